@@ -1,0 +1,102 @@
+//! The command line, and the one place where errors become exit statuses.
+
+mod checker;
+mod checks;
+mod contract;
+mod history;
+mod outline;
+mod preferences;
+mod setup;
+mod sharing;
+mod upkeep;
+
+use std::{io, process::ExitCode};
+
+use clap::Parser;
+
+/// Signed receipts for tests and checks: rerun only what changed.
+#[derive(Parser)]
+#[command(name = "click", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Checks(checks::Command),
+    #[command(flatten)]
+    History(history::Command),
+    #[command(flatten)]
+    Setup(setup::Command),
+    #[command(flatten)]
+    Preferences(preferences::Command),
+    #[command(flatten)]
+    Contract(contract::Command),
+    #[command(flatten)]
+    Outline(outline::Command),
+    #[command(flatten)]
+    Sharing(sharing::Command),
+    #[command(flatten)]
+    Upkeep(upkeep::Command),
+    #[command(flatten)]
+    Checker(checker::Command),
+}
+
+impl Command {
+    fn execute(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Checks(command) => command.execute(),
+            Self::History(command) => command.execute(),
+            Self::Setup(command) => command.execute(),
+            Self::Preferences(command) => command.execute(),
+            Self::Contract(command) => command.execute(),
+            Self::Outline(command) => command.execute(),
+            Self::Sharing(command) => command.execute(),
+            Self::Upkeep(command) => command.execute(),
+            Self::Checker(command) => command.execute(),
+        }
+    }
+}
+
+/// The exit status of Click's own errors, by subcommand. `run` must not pass for a test result,
+/// and a host takes 2 from a hook as a refusal.
+fn failure_status(usage: bool) -> u8 {
+    match std::env::args_os().nth(1) {
+        Some(name) if name == "run" => 125,
+        Some(name) if name == "hook" => 0,
+        _ if usage => 2,
+        _ => 1,
+    }
+}
+
+pub fn main() -> ExitCode {
+    start_tracing();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(if error.use_stderr() { failure_status(true) } else { 0 });
+        }
+    };
+    cli.command.execute().unwrap_or_else(|error| {
+        let reader_left =
+            error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+        if !reader_left {
+            use io::Write;
+            let _ = writeln!(io::stderr(), "click: {error:#}");
+        }
+        ExitCode::from(failure_status(false))
+    })
+}
+
+fn start_tracing() {
+    if let Ok(level) = std::env::var("CLICK_LOG") {
+        tracing_subscriber::fmt()
+            .with_max_level(level.parse().unwrap_or(tracing::Level::DEBUG))
+            .with_timer(tracing_subscriber::fmt::time::uptime())
+            .with_writer(io::stderr)
+            .init();
+    }
+}

@@ -1,0 +1,1 @@
+//! Keeping needless text out of the agent's context.

@@ -1,0 +1,1 @@
+//! Symbols and imports of source files.

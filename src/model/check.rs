@@ -1,0 +1,82 @@
+//! What is asked for, and what Click has learnt about it.
+
+use std::fmt;
+
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+
+use super::{CheckId, Kind, Record, Time};
+
+/// A command line, its folder and the platform.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Check {
+    /// The workspace's own path, wherever it occurs in an argument, is [`Check::ROOT`].
+    pub argv: Vec<BString>,
+    /// Relative to the workspace; empty for its root.
+    pub folder: BString,
+    /// As in `linux-x86_64`.
+    pub platform: String,
+}
+
+impl Check {
+    /// No argument can hold a NUL, so this cannot be confused with one that a user typed.
+    pub const ROOT: &[u8] = b"\0";
+
+    pub fn id(&self) -> CheckId {
+        let mut hasher = blake3::Hasher::new_derive_key("click check v1");
+        bincode::serde::encode_into_std_write(self, &mut hasher, bincode::config::standard())
+            .expect("a hasher takes any write");
+        hasher.finalize().into()
+    }
+
+    /// The arguments as they are in a workspace at `root`.
+    pub fn argv_at(&self, root: &[u8]) -> Vec<BString> {
+        let located = |argument: &BString| argument.replace(Self::ROOT, root).into();
+        self.argv.iter().map(located).collect()
+    }
+
+    /// The arguments for people and for JSON, with `$ROOT` for the workspace.
+    pub fn words(&self) -> Vec<String> {
+        self.argv_at(b"$ROOT").iter().map(BString::to_string).collect()
+    }
+}
+
+/// The command line, quoted as a shell would need it.
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plain = |c: char| c.is_alphanumeric() || "-_./=:,+@%".contains(c);
+        let quote = |word: String| match shlex::try_quote(&word) {
+            Ok(quoted) if word.is_empty() || !word.chars().all(plain) => quoted.into_owned(),
+            _ => word,
+        };
+        let words: Vec<_> = self.words().into_iter().map(quote).collect();
+        f.pad(&words.join(" "))
+    }
+}
+
+/// Hints about how to run a check. They are unsigned, so they may steer a run but never grant a
+/// reuse.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckNotes {
+    /// Why the check must run without the observer.
+    pub unobserved: Option<String>,
+    /// Why the suite must run whole.
+    pub unsplit: Option<String>,
+    /// The last time that the whole command took.
+    pub whole_ms: Option<u64>,
+    /// What starting the runner costs.
+    pub startup_ms: Option<u64>,
+    /// The most memory that one group used.
+    pub peak_bytes: Option<u64>,
+    /// The suite's groups, each with its test files and its last duration in milliseconds.
+    pub groups: Vec<(Vec<BString>, u64)>,
+    /// Test files that have passed apart from the rest of the suite.
+    pub passed_alone: Vec<BString>,
+    /// Test files that must share one process.
+    pub together: Vec<Vec<BString>>,
+    pub updated: Option<Time>,
+}
+
+impl Record for CheckNotes {
+    const KIND: Kind = Kind::CheckNotes;
+}

@@ -1,0 +1,26 @@
+//! The variables that a run saw, without their values.
+
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, Kind, Record};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Environment {
+    /// Keys the hashes of ordinary variables.
+    pub salt: [u8; 32],
+    /// Sorted by name, with the noise left out.
+    pub variables: Vec<Variable>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: BString,
+    /// Whether the hash is under the machine's private key and not under the salt.
+    pub secret: bool,
+    pub hash: Digest,
+}
+
+impl Record for Environment {
+    const KIND: Kind = Kind::Environment;
+}

@@ -1,0 +1,118 @@
+//! The object log: a chain of requests and events.
+
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
+use super::{Cause, Check, Exit, Kind, ObjectId, Record, Time, contract::ContractEvent, help::Help};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LogEntry {
+    pub previous: Option<ObjectId>,
+    pub time: Time,
+    pub agent: String,
+    pub event: LogEvent,
+}
+
+impl Record for LogEntry {
+    const KIND: Kind = Kind::LogEntry;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LogEvent {
+    Request(Request),
+    Edit(Edit),
+    Help(Help),
+    Contract(ContractEvent),
+}
+
+/// One call of `click run`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    pub check: Check,
+    /// The tree when the request began. Its objects are stored only if a receipt needs them.
+    pub tree: ObjectId,
+    pub exit: Exit,
+    pub duration_ms: u64,
+    /// What the reused groups took when they ran.
+    pub saved_ms: u64,
+    /// The sum of the run groups' durations, less the time that they took side by side.
+    pub parallel_ms: u64,
+    /// The part of `duration_ms` in which no command was running.
+    pub overhead_ms: u64,
+    /// Recorded output that a one-line answer stood in for.
+    pub saved_bytes: u64,
+    /// Whether the answer came from the groups of a split or narrowed suite.
+    pub split: bool,
+    pub groups: Vec<GroupEntry>,
+    /// Tests that were run again to confirm a split group's failure.
+    pub confirmations: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GroupEntry {
+    /// Empty for a whole command.
+    pub files: Vec<BString>,
+    pub decision: GroupDecision,
+    pub cause: Cause,
+    pub receipt: Option<ObjectId>,
+    /// `None` for a group that was skipped.
+    pub exit: Option<Exit>,
+    /// How long it took, now or when its receipt was made.
+    pub duration_ms: u64,
+    /// It has both passed and failed on these inputs.
+    pub flaky: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum GroupDecision {
+    Ran,
+    Reused,
+    Skipped,
+}
+
+impl GroupDecision {
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Ran => "ran",
+            Self::Reused => "reused",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Ran,
+    Reused,
+    Partial,
+}
+
+impl Decision {
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Ran => "ran",
+            Self::Reused => "reused",
+            Self::Partial => "partial",
+        }
+    }
+}
+
+impl Request {
+    pub fn decision(&self) -> Decision {
+        let all = |decision| self.groups.iter().all(|group| group.decision == decision);
+        if all(GroupDecision::Ran) {
+            Decision::Ran
+        } else if all(GroupDecision::Reused) {
+            Decision::Reused
+        } else {
+            Decision::Partial
+        }
+    }
+}
+
+/// An agent changed files through one of its host's edit tools.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    /// Relative to the workspace.
+    pub paths: Vec<BString>,
+}

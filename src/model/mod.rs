@@ -1,0 +1,33 @@
+//! Ids, paths, reason codes and every stored record.
+//!
+//! The types that implement [`Record`], and all that they contain, are the wire format that
+//! `format/` specifies: the order of fields and variants is fixed, and golden vectors pin it.
+
+mod check;
+pub mod contract;
+mod environment;
+pub mod help;
+pub mod hook;
+mod id;
+mod log;
+mod observation;
+mod path;
+mod reason;
+mod receipt;
+mod record;
+mod time;
+mod tree;
+
+pub use check::{Check, CheckNotes};
+pub use environment::{Environment, Variable};
+pub use id::{CheckId, Digest, ObjectId, PublicKey};
+pub use log::{Decision, Edit, GroupDecision, GroupEntry, LogEntry, LogEvent, Request};
+pub use observation::{
+    CodeUse, Entry, EntryKind, Filter, Function, Input, Listing, Lookup, Observation, Pin, State,
+};
+pub use path::{Anchor, Places, StoredPath, bytes_of, os_string_of};
+pub use reason::{Cause, Reason};
+pub use receipt::{Executable, Exit, Exposure, OutputInfo, Receipt, StdinUse, Stream, Watched};
+pub use record::{Kind, Record, Signature, Signed};
+pub use time::Time;
+pub use tree::{Tree, TreeEntry, TreeEntryKind};

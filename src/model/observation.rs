@@ -1,0 +1,131 @@
+//! What a group's processes read, listed, found absent and left behind.
+
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
+use super::{Anchor, Digest, Kind, Record, StoredPath};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Observation {
+    /// Sorted by path. No path passes through a symlink: each hop is an input of its own.
+    pub inputs: Vec<Input>,
+    pub listings: Vec<Listing>,
+    /// What the run left behind, as it was at the end.
+    pub outputs: Vec<Input>,
+    /// The programs that the run looked for on `PATH`; `None` if `PATH` counts by its text.
+    pub lookups: Option<Vec<Lookup>>,
+    /// Addresses that the run contacted and did not itself bind.
+    pub services: Vec<String>,
+    /// Anchors that must be where they were, because an input names their location.
+    pub pins: Vec<Pin>,
+    /// Python sources among `inputs` of which only a part was used.
+    pub code: Vec<CodeUse>,
+    /// Why every source counts whole, where function level was tried.
+    pub code_gap: Option<String>,
+    /// Why some accesses may be missing.
+    pub gap: Option<String>,
+}
+
+impl Record for Observation {
+    const KIND: Kind = Kind::Observation;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Input {
+    pub path: StoredPath,
+    pub state: State,
+}
+
+/// What must be at a path, without following a symlink there.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum State {
+    Absent,
+    /// Only its kind matters.
+    Exists(EntryKind),
+    Directory {
+        mode: u32,
+    },
+    File {
+        content: Digest,
+        mode: u32,
+        /// Nanoseconds since the epoch, for a file that was stat-ed and never opened.
+        modified: Option<i64>,
+    },
+    Symlink {
+        target: BString,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum EntryKind {
+    File,
+    Directory,
+    Symlink,
+    /// A socket, pipe or device.
+    Special,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: BString,
+    pub kind: EntryKind,
+}
+
+/// A folder's entries, less known caches.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Listing {
+    pub path: StoredPath,
+    /// Sorted; only those that pass the filter.
+    pub entries: Vec<Entry>,
+    /// Present where only a runner's own discovery listed the folder.
+    pub filter: Option<Filter>,
+    /// Names that the run itself created, which count neither way.
+    pub created: Vec<BString>,
+}
+
+/// The names that a runner's discovery could care about. In a pattern, `*` stands for any bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Filter {
+    pub names: Vec<BString>,
+    /// A subfolder counts too if a name anywhere below it matches one of these.
+    pub below: Vec<BString>,
+    /// Subfolders that discovery never enters.
+    pub pruned: Vec<BString>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Lookup {
+    pub name: BString,
+    /// The first program of that name on `PATH`, with symlinks in its folder resolved.
+    pub found: Option<StoredPath>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Pin {
+    pub anchor: Anchor,
+    /// The hash of the anchor's location.
+    pub location: Digest,
+    /// The input that ties the run to it.
+    pub by: StoredPath,
+}
+
+/// The part of a Python source that a process depended on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CodeUse {
+    pub path: StoredPath,
+    /// The interpreter that loaded it, which must also judge its next version.
+    pub interpreter: StoredPath,
+    /// The hash of everything outside function bodies.
+    pub outline: Digest,
+    /// The hash of each warning that compiling it gave.
+    pub warnings: Vec<Digest>,
+    /// The functions that were run or inspected.
+    pub used: Vec<Function>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Function {
+    /// The qualified name, made unique within its file.
+    pub name: String,
+    pub body: Digest,
+}

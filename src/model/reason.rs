@@ -1,0 +1,96 @@
+//! Why a group was reused, run or skipped.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! reasons {
+    ($($variant:ident $code:literal $words:literal,)*) => {
+        /// Codes are a contract and variants are stored by position: append, never rename.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Reason {
+            $($variant,)*
+        }
+
+        impl Reason {
+            pub const ALL: &[Reason] = &[$(Reason::$variant,)*];
+
+            pub fn code(self) -> &'static str {
+                match self {
+                    $(Reason::$variant => $code,)*
+                }
+            }
+
+            pub fn words(self) -> &'static str {
+                match self {
+                    $(Reason::$variant => $words,)*
+                }
+            }
+        }
+    };
+}
+
+reasons! {
+    ExactState "exact-state" "the workspace and every input are the same",
+    InputsUnchanged "inputs-unchanged" "nothing that the check looked at has changed",
+    CodeUnchanged "code-unchanged" "only code that the group never ran has changed",
+    OwnerPolicy "owner-policy" "the committed policy declares every change safe",
+    Narrowed "narrowed" "it does not import the uncommitted changes",
+    NoReceipt "no-receipt" "there is no earlier run to reuse",
+    InputChanged "input-changed" "an input changed",
+    WorkspaceChanged "workspace-changed" "the workspace changed, and the earlier run was not observed",
+    EnvironmentChanged "environment-changed" "the environment changed",
+    ExecutableChanged "executable-changed" "the program changed",
+    OutputChanged "output-changed" "a file that the earlier run left behind changed",
+    ExternalService "external-service" "it talks to an outside service",
+    ObservationIncomplete "observation-incomplete" "not all that the earlier run did could be seen",
+    ChangedDuringRun "changed-during-run" "an input changed while the earlier run was under way",
+    Expired "expired" "the receipt is too old",
+    Flaky "flaky" "it has both passed and failed on these inputs",
+    Forced "forced" "a real run was asked for",
+    Repeated "repeated" "the agent repeated the command after a reuse",
+    AlwaysRun "always-run" "this command always runs",
+    UntrustedSigner "untrusted-signer" "the receipt's signer is not trusted",
+    ReceiptDamaged "receipt-damaged" "the receipt could not be read",
+    Interrupted "interrupted" "the earlier run did not finish by itself",
+    ReadsStdin "reads-stdin" "it reads standard input",
+    OutputUnavailable "output-unavailable" "the output that is needed was not recorded",
+    SandboxChanged "sandbox-changed" "the earlier run failed under another sandbox",
+    SplitUnsafe "split-unsafe" "running the suite in groups could change its verdict",
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.code())
+    }
+}
+
+/// A reason with the file, variable or address behind it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cause {
+    pub reason: Reason,
+    /// May be empty.
+    pub detail: String,
+}
+
+impl Reason {
+    pub fn because(self, detail: impl fmt::Display) -> Cause {
+        Cause { reason: self, detail: detail.to_string() }
+    }
+}
+
+impl From<Reason> for Cause {
+    fn from(reason: Reason) -> Self {
+        reason.because("")
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.reason.code())?;
+        if !self.detail.is_empty() {
+            write!(f, ": {}", self.detail)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! The workspace's files as a Merkle tree, one object per folder.
+
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, Kind, ObjectId, Record};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tree {
+    /// Sorted by name, bytewise. A folder with no file below it is left out.
+    pub entries: Vec<TreeEntry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TreeEntry {
+    pub name: BString,
+    pub kind: TreeEntryKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TreeEntryKind {
+    File(Digest),
+    Executable(Digest),
+    /// The hash of the link's target.
+    Symlink(Digest),
+    /// A folder or a submodule.
+    Tree(ObjectId),
+}
+
+impl Record for Tree {
+    const KIND: Kind = Kind::Tree;
+}

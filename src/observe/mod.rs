@@ -1,0 +1,5 @@
+//! What a run read and wrote.
+
+mod rules;
+
+pub use rules::{Discovery, Rules};

@@ -1,0 +1,34 @@
+//! What an adapter knows about its tool, handed down as data.
+
+use crate::model::Filter;
+
+/// Globs here are matched against `./path` for the workspace, `~/path` for the home folder,
+/// `$TMPDIR/path` for the temp folder, and the absolute path otherwise. `*` stays within one name
+/// and `**` crosses folders. A glob that matches a folder covers all below it.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// Caches: what the run itself writes there is ignored, and what it only reads is an input.
+    /// The usual ones, and folders with a `CACHEDIR.TAG`, need not be named.
+    pub scratch: Vec<String>,
+    /// Caches that the adapter vouches are keyed by content. Nothing there is an input or output.
+    pub content_keyed: Vec<String>,
+    /// A build's products. They are outputs even inside a cache folder.
+    pub products: Vec<String>,
+    /// Programs whose writes are bound by their state after the run, although they looked at the
+    /// path first. Each is a file name, in which `*` stands for any text.
+    pub builders: Vec<String>,
+    /// Files that the tool compares by content though it may only stat them, so that their
+    /// modification time is not bound.
+    pub timeless: Vec<String>,
+    /// Programs that may outlive the run without making its observation incomplete.
+    pub harmless_survivors: Vec<String>,
+    /// Programs that never run the project's code, so that their listings are discovery.
+    pub discovery: Vec<Discovery>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Discovery {
+    /// A file name, in which `*` stands for any text.
+    pub program: String,
+    pub filter: Filter,
+}

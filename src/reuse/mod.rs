@@ -1,0 +1,1 @@
+//! The pure decision and the owner's policy.

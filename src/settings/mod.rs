@@ -1,0 +1,1 @@
+//! The user's home: switches, modes, the signing key and trust.

@@ -1,0 +1,1 @@
+//! Parsing shell command lines.

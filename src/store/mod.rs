@@ -1,0 +1,1 @@
+//! Objects, refs and the log.

@@ -1,0 +1,1 @@
+//! Drives a real host against a scripted model.

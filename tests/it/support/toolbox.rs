@@ -1,0 +1,1 @@
+//! The pinned tools that `tests/run` installs.
