@@ -1,1 +1,19 @@
 //! The user's home: switches, modes, the signing key and trust.
+//!
+//! All of it lies outside the workspace, where a sandboxed command cannot write. Hooks read it on
+//! every call, so reading takes no lock and creates nothing; every write is a rename.
+
+mod config;
+mod files;
+mod home;
+mod key;
+mod mode;
+mod schema;
+mod trust;
+mod value;
+
+pub use files::write_atomically;
+pub use home::Home;
+pub use mode::Mode;
+pub use schema::{OutputStyle, Setting, Settings};
+pub use trust::TrustedKey;

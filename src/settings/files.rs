@@ -1,0 +1,73 @@
+//! Reading and replacing the small files of the home.
+
+use std::{
+    io::{self, ErrorKind, Read, Write},
+    path::Path,
+};
+
+use tempfile::NamedTempFile;
+
+const MAX_BYTES: u64 = 1 << 20;
+
+/// A file's text without its byte-order mark, or `None` if there is no such file.
+pub(super) fn read_text(path: &Path) -> io::Result<Option<String>> {
+    let invalid = |why| io::Error::new(ErrorKind::InvalidData, format!("{} {why}", path.display()));
+    let file = match fs_err::File::open(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        opened => opened?,
+    };
+    let mut bytes = Vec::new();
+    if file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(invalid("is larger than 1 MiB"));
+    }
+    let text = String::from_utf8(bytes).map_err(|_| invalid("is not UTF-8 text"))?;
+    Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
+}
+
+/// Replaces a file in one step, making its folder if need be. Only the user can read it.
+pub fn write_atomically(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    put_in_place(staged_beside(path, bytes.as_ref())?, path)
+}
+
+/// Changes a file that the user also edits, one writer at a time. A symlink to it, its
+/// permissions and its line endings survive. `change` gets the text with plain line feeds.
+pub(super) fn rewrite(
+    path: &Path,
+    change: impl FnOnce(&str) -> anyhow::Result<String>,
+) -> anyhow::Result<()> {
+    let lock = fs_err::File::create(make_folder_of(path)?.join(".lock"))?;
+    lock.file().lock()?;
+    let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let old = read_text(&path)?.unwrap_or_default();
+    let mut new = change(&old.replace("\r\n", "\n"))?;
+    if old.contains("\r\n") {
+        new = new.replace('\n', "\r\n");
+    }
+    let staged = staged_beside(&path, new.as_bytes())?;
+    if let Ok(metadata) = path.metadata() {
+        staged.as_file().set_permissions(metadata.permissions())?;
+    }
+    staged.as_file().sync_all()?;
+    Ok(put_in_place(staged, &path)?)
+}
+
+/// A private temporary file with these bytes, in the folder of `path`.
+pub(super) fn staged_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut staged = NamedTempFile::new_in(make_folder_of(path)?)?;
+    staged.write_all(bytes)?;
+    Ok(staged)
+}
+
+fn put_in_place(staged: NamedTempFile, path: &Path) -> io::Result<()> {
+    staged.persist(path).map(drop).map_err(|failure| {
+        io::Error::new(failure.error.kind(), format!("cannot replace {}: {}", path.display(), failure.error))
+    })
+}
+
+fn make_folder_of(path: &Path) -> io::Result<&Path> {
+    let folder = path.parent().unwrap_or(path);
+    fs_err::create_dir_all(folder)?;
+    Ok(folder)
+}

@@ -1,0 +1,118 @@
+//! Every setting, with its default and its description.
+
+use std::time::Duration;
+
+use super::{Mode, value::Value};
+
+/// What a reused pass prints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum OutputStyle {
+    /// One line for a reused pass
+    Brief,
+    /// The recorded stdout and stderr
+    Full,
+}
+
+/// One key of the settings file.
+pub struct Setting {
+    pub name: &'static str,
+    pub about: &'static str,
+    show: fn(&Settings) -> String,
+    read: fn(&mut Settings, &str) -> Result<(), String>,
+}
+
+macro_rules! settings {
+    ($(#[doc = $about:literal] $name:ident: $type:ty = $default:expr,)*) => {
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct Settings {
+            $(#[doc = $about] pub $name: $type,)*
+            /// What is wrong with the file, each with its path and line. A key with a mistake
+            /// keeps its default.
+            pub problems: Vec<String>,
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($name: $default,)* problems: Vec::new() }
+            }
+        }
+
+        impl Setting {
+            pub const ALL: &[Setting] = &[$(Setting {
+                name: stringify!($name),
+                about: $about.trim_ascii(),
+                show: |settings| settings.$name.show(),
+                read: |settings, text| Value::read(text).map(|value| settings.$name = value),
+            },)*];
+        }
+    };
+}
+
+settings! {
+    /// The mode of workspaces that have none of their own
+    mode: Mode = Mode::Evidence,
+    /// What a reused pass prints: brief or full
+    output: OutputStyle = OutputStyle::Brief,
+    /// Answer checks from receipts
+    reuse: bool = true,
+    /// Record what each check reads (Linux)
+    observer: bool = true,
+    /// Run test suites in groups, and rerun only the stale ones
+    split: bool = true,
+    /// Reuse Python tests when only functions that they never ran changed
+    function_level: bool = false,
+    /// Run for real when an agent repeats a command after a reuse
+    repeat: bool = true,
+    /// Cut failing output that is longer than the agent's host keeps
+    shorten_failures: bool = true,
+    /// Record agents' edits in the log
+    log_edits: bool = true,
+    /// Refuse an agent's second read of an unchanged file
+    read_memory: bool = true,
+    /// Answer the first read of a large file with its outline
+    outlines: bool = true,
+    /// Narrow an agent's JS/TS suite to the tests of uncommitted changes
+    narrow: bool = true,
+    /// Tell an agent of the type and lint errors that its edit added
+    new_errors: bool = true,
+    /// Levels of importers that a narrowed suite always includes
+    narrow_depth: u32 = 2,
+    /// The most test files in a narrowed suite
+    narrow_limit: u32 = 40,
+    /// How long an observed pass is reused
+    pass_lifetime: Duration = Duration::from_hours(24),
+    /// How long a failure is replayed
+    failure_lifetime: Duration = Duration::from_mins(30),
+    /// How long a result that was not observed is reused
+    unobserved_lifetime: Duration = Duration::from_mins(30),
+    /// How long to wait for another agent's run of the same check
+    wait: Duration = Duration::from_mins(10),
+    /// The size past which a workspace's store is trimmed
+    store_cap: u64 = 1 << 30,
+    /// Groups that run at once; 0 for all cores
+    jobs: u32 = 0,
+}
+
+impl Setting {
+    /// Looks a key up, taking `-` for `_`.
+    pub fn named(name: &str) -> Result<&'static Setting, String> {
+        let wanted = name.to_ascii_lowercase().replace('-', "_");
+        Self::ALL.iter().find(|setting| setting.name == wanted).ok_or_else(|| {
+            let begins_alike = |name: &&str| wanted.get(..3).is_some_and(|start| name.contains(start));
+            let similar: Vec<_> = Self::ALL.iter().map(|setting| setting.name).filter(begins_alike).collect();
+            match similar.as_slice() {
+                [] => format!("there is no setting {name:?}; `click config list` shows them all"),
+                _ => format!("there is no setting {name:?}; did you mean {}?", similar.join(" or ")),
+            }
+        })
+    }
+
+    /// Its value in `settings`, as the user would write it.
+    pub fn value(&self, settings: &Settings) -> String {
+        (self.show)(settings)
+    }
+
+    pub(super) fn assign(&self, settings: &mut Settings, text: &str) -> Result<(), String> {
+        (self.read)(settings, text.trim()).map_err(|why| format!("{}: {why}", self.name))
+    }
+}
