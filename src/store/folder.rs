@@ -1,0 +1,113 @@
+//! Making `.click`, and opening files in it.
+//!
+//! A branch can commit anything under `.click`, symlinks included, so nothing there is followed.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::Path,
+};
+
+use fs_err as fs;
+use tempfile::NamedTempFile;
+
+use super::Store;
+
+pub(super) const TEMP: &str = "tmp";
+pub(super) const LOCKS: &str = "locks";
+const POLICY: &str = "policy.toml";
+const GITIGNORE: &str = "*\n!/policy.toml\n";
+
+impl Store {
+    /// Makes `.click`, in which git sees only the policy.
+    pub fn ensure(&self) -> io::Result<()> {
+        match fs::symlink_metadata(&self.dir) {
+            Ok(found) if found.is_symlink() => return Err(is_a_symlink(&self.dir)),
+            Ok(found) if found.is_dir() => {}
+            _ => fs::create_dir_all(&self.dir)?,
+        }
+        for entry in fs::read_dir(&self.dir)? {
+            let entry = entry?;
+            if entry.file_name() != POLICY && entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+                return Err(is_a_symlink(&entry.path()));
+            }
+        }
+        let gitignore = self.dir.join(".gitignore");
+        if !std::fs::read_to_string(&gitignore).is_ok_and(|text| text.lines().any(|line| line == "*")) {
+            replace(&self.dir, &gitignore, GITIGNORE.as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+fn is_a_symlink(path: &Path) -> io::Error {
+    io::Error::other(format!("{} is a symlink, which Click does not write through", path.display()))
+}
+
+/// Runs `create`, and once more if the folder that it needs had to be made.
+fn in_folder<T>(folder: &Path, mut create: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    create().or_else(|error| match error.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {
+            if folder.is_file() {
+                fs::remove_file(folder)?;
+            }
+            fs::create_dir_all(folder)?;
+            create()
+        }
+        _ => Err(error),
+    })
+}
+
+pub(super) fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+/// A file in the store's own temporary folder, from where a rename is atomic.
+pub(super) fn temp_file(dir: &Path) -> io::Result<NamedTempFile> {
+    let folder = dir.join(TEMP);
+    // Opened by hand so that the umask, and not tempfile's 0600, decides who can read the store.
+    let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+    in_folder(&folder, || tempfile::Builder::new().prefix("").rand_bytes(12).make_in(&folder, create))
+        .map_err(naming(&folder))
+}
+
+pub(super) fn put_in_place(file: NamedTempFile, path: &Path) -> io::Result<()> {
+    let mut temp = file.into_temp_path();
+    in_folder(path.parent().unwrap_or(path), || {
+        std::fs::rename(&temp, path).or_else(|error| {
+            if !remove_unless_file(path)? {
+                return Err(error);
+            }
+            std::fs::rename(&temp, path)
+        })
+    })
+    .map_err(naming(path))?;
+    temp.disable_cleanup(true);
+    Ok(())
+}
+
+pub(super) fn replace(dir: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = temp_file(dir)?;
+    file.as_file_mut().write_all(bytes).map_err(naming(path))?;
+    put_in_place(file, path)
+}
+
+/// Opens a file for reading and writing, and makes it if need be.
+pub(super) fn open_or_create(path: &Path) -> io::Result<File> {
+    remove_unless_file(path)?;
+    let open = || File::options().read(true).write(true).create(true).truncate(false).open(path);
+    in_folder(path.parent().unwrap_or(path), open).map_err(naming(path))
+}
+
+/// Clears away a folder or symlink that stands where a file belongs, and says whether there was one.
+pub(super) fn remove_unless_file(path: &Path) -> io::Result<bool> {
+    match std::fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).map(|()| true),
+        Ok(found) if !found.is_file() => fs::remove_file(path).map(|()| true),
+        _ => Ok(false),
+    }
+}
+
+pub(super) fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}

@@ -1,0 +1,21 @@
+//! A running estimate of the store's size, so that a request need not measure it.
+//!
+//! The length of the file `usage` is the number of blocks in use. Writers append to it, which needs
+//! no lock, and the collector sets it to what it measured.
+
+use std::{fs::File, io::Write, path::Path};
+
+const FILE: &str = "usage";
+/// Sizes are rounded up to this, as most file systems round them.
+pub(super) const BLOCK: u64 = 4096;
+
+pub(super) fn on_disk(length: u64) -> u64 {
+    length.max(1).next_multiple_of(BLOCK)
+}
+
+/// Does nothing until the store has been measured once.
+pub(super) fn add(dir: &Path, bytes: u64) {
+    if let Ok(mut file) = File::options().append(true).open(dir.join(FILE)) {
+        let _ = file.write_all(&vec![0; (bytes / BLOCK) as usize]);
+    }
+}
