@@ -1,1 +1,16 @@
-//! The log and the dashboard.
+//! The history as people and scripts read it: `log`, `show` and the dashboard.
+
+mod edits;
+mod event;
+mod filter;
+mod json;
+mod log;
+mod receipt;
+mod screen;
+mod show;
+mod text;
+
+pub use filter::{Filter, parse_since};
+pub use log::{Layout, print_log};
+pub use screen::{Colour, Screen};
+pub use show::{Parts, Subject};

@@ -42,8 +42,7 @@ impl Home {
     pub fn set(&self, setting: &Setting, text: &str) -> anyhow::Result<()> {
         let mut settings = Settings::default();
         setting.assign(&mut settings, text).map_err(anyhow::Error::msg)?;
-        let shown = setting.value(&settings);
-        let mut value = shown.parse().unwrap_or_else(|_| Value::from(shown));
+        let mut value = setting.literal(&settings);
         self.edit(|document| {
             let key = spellings(document, setting).pop().unwrap_or_else(|| setting.name.to_owned());
             if let Some(old) = document.get(&key).and_then(Item::as_value) {

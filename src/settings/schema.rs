@@ -112,6 +112,12 @@ impl Setting {
         (self.show)(settings)
     }
 
+    /// Its value as TOML.
+    pub fn literal(&self, settings: &Settings) -> toml_edit::Value {
+        let text = self.value(settings);
+        text.parse().unwrap_or_else(|_| text.into())
+    }
+
     pub(super) fn assign(&self, settings: &mut Settings, text: &str) -> Result<(), String> {
         (self.read)(settings, text.trim()).map_err(|why| format!("{}: {why}", self.name))
     }

@@ -1,12 +1,40 @@
 //! Reading the log.
 
+mod log;
+mod show;
+
 use std::process::ExitCode;
 
+use crate::report::{Colour, Screen};
+
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Log(log::Args),
+    Show(show::Args),
+}
 
 impl Command {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
-        match self {}
+        match self {
+            Self::Log(args) => args.execute(),
+            Self::Show(args) => args.execute(),
+        }?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+#[derive(clap::Args)]
+struct ScreenArgs {
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t)]
+    color: Colour,
+    /// Do not use a pager
+    #[arg(long)]
+    no_pager: bool,
+}
+
+impl From<ScreenArgs> for Screen {
+    fn from(args: ScreenArgs) -> Self {
+        Self { colour: args.color, pager: !args.no_pager }
     }
 }

@@ -1,12 +1,25 @@
-//! The user's mode and settings.
+//! The user's modes and settings.
+
+mod config;
+mod mode;
 
 use std::process::ExitCode;
 
+use crate::settings::Home;
+
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Mode(mode::Args),
+    Config(config::Args),
+}
 
 impl Command {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
-        match self {}
+        let home = Home::locate();
+        match self {
+            Self::Mode(args) => args.execute(&home),
+            Self::Config(args) => args.execute(&home),
+        }?;
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,0 +1,68 @@
+use std::io::{self, Write};
+
+use crate::settings::{Home, Setting, Settings};
+
+/// Show or change your settings, which apply to every workspace
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  click config list
+  click config set narrow false
+  click config set pass_lifetime 12h")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Print every setting with its value and meaning
+    List,
+    /// Print one setting's value
+    Get {
+        #[arg(value_parser = Setting::named)]
+        key: &'static Setting,
+    },
+    /// Change a setting
+    Set {
+        #[arg(value_parser = Setting::named)]
+        key: &'static Setting,
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+    /// Give a setting its default again
+    Unset {
+        #[arg(value_parser = Setting::named)]
+        key: &'static Setting,
+    },
+    /// Print where the settings file is
+    Path,
+}
+
+impl Args {
+    pub fn execute(self, home: &Home) -> anyhow::Result<()> {
+        let mut out = io::stdout().lock();
+        match self.action.unwrap_or(Action::List) {
+            Action::List => list(&mut out, &home.settings())?,
+            Action::Get { key } => writeln!(out, "{}", key.value(&home.settings()))?,
+            Action::Set { key, value } => home.set(key, &value)?,
+            Action::Unset { key } => home.unset(key)?,
+            Action::Path => writeln!(out, "{}", home.config_file().display())?,
+        }
+        for problem in home.settings().problems {
+            let _ = writeln!(io::stderr(), "click: warning: {problem}");
+        }
+        Ok(())
+    }
+}
+
+/// Valid as a settings file.
+fn list(out: &mut impl Write, settings: &Settings) -> io::Result<()> {
+    let defaults = Settings::default();
+    for setting in Setting::ALL {
+        let (value, default) =
+            (setting.literal(settings).to_string(), setting.literal(&defaults).to_string());
+        let note = if value == default { String::new() } else { format!(" (default: {default})") };
+        writeln!(out, "{:<28} # {}{note}", format!("{} = {value}", setting.name), setting.about)?;
+    }
+    Ok(())
+}

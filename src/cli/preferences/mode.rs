@@ -1,0 +1,35 @@
+use std::io::{self, Write};
+
+use anyhow::Context;
+
+use crate::{
+    settings::{Home, Mode},
+    workspace::require_root,
+};
+
+/// Show or set this workspace's mode
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  click mode
+  click mode guarded
+  click config set mode off    # the default for all workspaces")]
+pub struct Args {
+    #[arg(value_enum, ignore_case = true)]
+    mode: Option<Mode>,
+    /// Follow your default mode again
+    #[arg(long, conflicts_with = "mode")]
+    reset: bool,
+}
+
+impl Args {
+    pub fn execute(self, home: &Home) -> anyhow::Result<()> {
+        let root = require_root()?;
+        match self.mode {
+            Some(mode) => home.set_mode(&root, mode),
+            None if self.reset => home.reset_mode(&root),
+            None => Ok(()),
+        }
+        .context("cannot change the mode")?;
+        Ok(writeln!(io::stdout(), "{}", home.mode(&root)?)?)
+    }
+}

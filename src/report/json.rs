@@ -1,0 +1,101 @@
+//! `click log --json`. Scripts rely on these fields: add to them, but never rename one.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+};
+
+use serde::Serialize;
+
+use super::{event::Content, text::strings};
+use crate::model::{GroupEntry, LogEntry, ObjectId, Request, bytes_of};
+
+#[derive(Serialize)]
+struct Line<'a, T> {
+    id: String,
+    kind: &'static str,
+    time: String,
+    agent: &'a str,
+    #[serde(flatten)]
+    rest: T,
+}
+
+#[derive(Serialize)]
+struct RequestFields<'a> {
+    argv: Vec<String>,
+    folder: String,
+    tree: String,
+    exit_code: i32,
+    decision: &'static str,
+    duration_ms: u64,
+    saved_ms: u64,
+    parallel_ms: u64,
+    overhead_ms: u64,
+    saved_bytes: u64,
+    split: bool,
+    confirmations: u32,
+    groups: Vec<GroupFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct GroupFields<'a> {
+    files: Vec<String>,
+    decision: &'static str,
+    reason: &'static str,
+    detail: &'a str,
+    receipt: Option<String>,
+    exit_code: Option<i32>,
+    duration_ms: u64,
+    flaky: bool,
+}
+
+pub fn write_entry(out: &mut dyn Write, root: &Path, id: ObjectId, entry: &LogEntry) -> io::Result<()> {
+    match Content::of(entry) {
+        Content::Request(request) => write_line(out, id, entry, "request", request_fields(request, root)),
+        Content::Event(event) => write_line(out, id, entry, event.kind, event),
+    }
+}
+
+fn write_line(
+    out: &mut dyn Write,
+    id: ObjectId,
+    entry: &LogEntry,
+    kind: &'static str,
+    rest: impl Serialize,
+) -> io::Result<()> {
+    let time = format!("{:.0}", entry.time.timestamp());
+    let mut line = serde_json::to_vec(&Line { id: id.to_string(), kind, time, agent: &entry.agent, rest })?;
+    line.push(b'\n');
+    out.write_all(&line)
+}
+
+fn request_fields<'a>(request: &'a Request, root: &Path) -> RequestFields<'a> {
+    RequestFields {
+        argv: strings(&request.check.argv_at(bytes_of(root))),
+        folder: request.check.folder.to_string(),
+        tree: request.tree.to_string(),
+        exit_code: request.exit.code(),
+        decision: request.decision().code(),
+        duration_ms: request.duration_ms,
+        saved_ms: request.saved_ms,
+        parallel_ms: request.parallel_ms,
+        overhead_ms: request.overhead_ms,
+        saved_bytes: request.saved_bytes,
+        split: request.split,
+        confirmations: request.confirmations,
+        groups: request.groups.iter().map(group_fields).collect(),
+    }
+}
+
+fn group_fields(group: &GroupEntry) -> GroupFields<'_> {
+    GroupFields {
+        files: strings(&group.files),
+        decision: group.decision.code(),
+        reason: group.cause.reason.code(),
+        detail: &group.cause.detail,
+        receipt: group.receipt.map(|id| id.to_string()),
+        exit_code: group.exit.map(|exit| exit.code()),
+        duration_ms: group.duration_ms,
+        flaky: group.flaky,
+    }
+}

@@ -1,0 +1,205 @@
+//! `click show`: one request or receipt, with its output.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, bail};
+use bytesize::ByteSize;
+
+use super::{
+    Filter, Screen, edits, log,
+    receipt::{Observed, inputs_summary},
+    text::{self, BAD, FAINT, ID, Inert, STRONG, field, human_duration, paint, some_of},
+};
+use crate::{
+    model::{Kind, LogEntry, LogEvent, ObjectId, PublicKey, Receipt, Request, Signed, Stream},
+    store::Store,
+};
+
+#[expect(clippy::large_enum_variant, reason = "a process makes one")]
+pub enum Subject {
+    Entry(ObjectId, LogEntry),
+    Receipt(ObjectId, Signed<Receipt>),
+}
+
+/// What to show besides the header.
+#[derive(Clone, Copy, Debug)]
+pub struct Parts {
+    pub inputs: bool,
+    pub output: bool,
+}
+
+impl Subject {
+    /// What the start of an id names; without one, the newest request.
+    pub fn find(store: &Store, prefix: Option<&str>) -> anyhow::Result<Self> {
+        let Some(prefix) = prefix else {
+            let newest = Filter::default().entries(store).next();
+            let (id, entry) = newest.context("the log is empty; `click run -- COMMAND` starts it")??;
+            return Ok(Self::Entry(id, entry));
+        };
+        match store.resolve(prefix)? {
+            (id, Kind::LogEntry) => Ok(Self::Entry(id, store.get(id)?)),
+            (id, Kind::Receipt) => Ok(Self::Receipt(id, store.get(id)?)),
+            (id, Kind::Contract) => bail!("{} is a contract; see `click contract show`", id.short()),
+            (id, kind) => bail!("{} is not a request or a receipt, but of kind {kind:?}", id.short()),
+        }
+    }
+
+    pub fn print(
+        &self,
+        store: &Store,
+        trusted: &[PublicKey],
+        parts: Parts,
+        screen: Screen,
+    ) -> anyhow::Result<()> {
+        screen.print(|out| {
+            let mut page = Page { out, store, trusted, parts };
+            Ok(match self {
+                Self::Entry(id, entry) => page.entry(*id, entry),
+                Self::Receipt(id, receipt) => page.receipt(*id, receipt),
+            }?)
+        })
+    }
+
+    /// Writes only the recorded bytes, each to the stream that it came from.
+    pub fn replay(&self, store: &Store) -> anyhow::Result<()> {
+        let receipts = match self {
+            Self::Receipt(id, _) => vec![*id],
+            Self::Entry(_, LogEntry { event: LogEvent::Request(request), .. }) => receipts_of(request),
+            Self::Entry(..) => Vec::new(),
+        };
+        anyhow::ensure!(!receipts.is_empty(), "no output was recorded");
+        Screen::VERBATIM.print(|out| {
+            for id in receipts {
+                let output = store.get::<Signed<Receipt>>(id)?.body.output.id;
+                let written = store.read_output(output, |stream, bytes| match stream {
+                    Stream::Stdout => out.write_all(bytes),
+                    Stream::Stderr => out.flush().and_then(|()| io::stderr().write_all(bytes)),
+                });
+                written.context("the output cannot be read")??;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Failures first.
+fn receipts_of(request: &Request) -> Vec<ObjectId> {
+    let mut groups: Vec<_> = request.groups.iter().collect();
+    groups.sort_by_key(|group| log::importance(group));
+    let mut seen = std::collections::HashSet::new();
+    groups.iter().filter_map(|group| group.receipt).filter(|id| seen.insert(*id)).collect()
+}
+
+struct Page<'a> {
+    out: &'a mut dyn Write,
+    store: &'a Store,
+    trusted: &'a [PublicKey],
+    parts: Parts,
+}
+
+impl Page<'_> {
+    fn entry(&mut self, id: ObjectId, entry: &LogEntry) -> io::Result<()> {
+        log::write_entry(self.out, id, entry, usize::MAX)?;
+        let LogEvent::Request(request) = &entry.event else { return Ok(()) };
+        let edits = edits::behind(self.store, entry, request);
+        if !edits.is_empty() {
+            self.heading("Edits behind the change")?;
+        }
+        for edit in edits {
+            let before = human_duration(entry.time.since(edit.time).as_millis() as u64);
+            writeln!(self.out, "    {} by {}, {before} earlier", Inert(edit.path), Inert(edit.agent))?;
+        }
+        for id in receipts_of(request) {
+            writeln!(self.out)?;
+            match self.store.get(id) {
+                Ok(receipt) => self.receipt(id, &receipt)?,
+                Err(error) => self.trouble(format_args!("receipt {} cannot be read: {error}", id.short()))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn receipt(&mut self, id: ObjectId, signed: &Signed<Receipt>) -> io::Result<()> {
+        let receipt = &signed.body;
+        let observed = Observed::load(self.store, receipt);
+        let outcome = paint(text::exit_style(receipt.exit), text::outcome(receipt.exit));
+        let standing = match (signed.is_authentic(), self.trusted.contains(&signed.signer)) {
+            (true, true) => paint(FAINT, "trusted"),
+            (true, false) => paint(BAD, "not trusted"),
+            (false, _) => paint(BAD, "the signature is not valid"),
+        };
+        let commit = receipt.head.as_ref().map(|head| format!(", on commit {head:.10}")).unwrap_or_default();
+
+        let out = &mut *self.out;
+        writeln!(out, "{}", paint(ID, format_args!("receipt {id}")))?;
+        field(out, "Command", paint(STRONG, text::command_line(&receipt.check)))?;
+        if !receipt.files.is_empty() {
+            field(out, "Files", Inert(some_of(&receipt.files, usize::MAX)))?;
+        }
+        field(out, "Agent", Inert(&receipt.agent))?;
+        field(out, "Date", text::date(receipt.started))?;
+        field(out, "Result", format_args!("{outcome} in {}", human_duration(receipt.duration_ms)))?;
+        if !receipt.summary.is_empty() {
+            field(out, "Summary", Inert(&receipt.summary))?;
+        }
+        field(
+            out,
+            "Program",
+            Inert(format_args!("{} ({})", receipt.executable.path, receipt.check.platform)),
+        )?;
+        field(out, "Tree", Inert(format_args!("{}{commit}", receipt.tree_after.short())))?;
+        field(out, "Inputs", Inert(inputs_summary(&observed)))?;
+        field(out, "Signer", format_args!("{} {standing}", signed.signer))?;
+        if let Some(obstacle) = &receipt.obstacle {
+            field(out, "Reuse", Inert(format_args!("never, because of {obstacle}")))?;
+        }
+        if let (true, Ok(observed)) = (self.parts.inputs, &observed) {
+            self.inputs(receipt, observed)?;
+        }
+        if self.parts.output {
+            self.output(receipt)?;
+        }
+        Ok(())
+    }
+
+    fn inputs(&mut self, receipt: &Receipt, observed: &Observed) -> io::Result<()> {
+        self.heading("Inputs")?;
+        for input in observed.dependencies() {
+            write!(self.out, "    {:<8}{}", input.role, Inert(input.name))?;
+            if !input.note.is_empty() {
+                write!(self.out, "  {}", paint(FAINT, input.note))?;
+            }
+            writeln!(self.out)?;
+        }
+        receipt
+            .watched
+            .iter()
+            .try_for_each(|watched| writeln!(self.out, "    watched {}", Inert(&watched.path)))
+    }
+
+    fn output(&mut self, receipt: &Receipt) -> io::Result<()> {
+        if receipt.output.bytes == 0 {
+            return self.heading("No output");
+        }
+        self.heading(format_args!("Output ({})", ByteSize(receipt.output.bytes)))?;
+        let mut last = b'\n';
+        let read = self.store.read_output(receipt.output.id, |_, bytes| {
+            last = bytes.last().copied().unwrap_or(last);
+            self.out.write_all(bytes)
+        });
+        match read {
+            Ok(written) => written?,
+            Err(error) => return self.trouble(format_args!("the output cannot be read: {error}")),
+        }
+        // The reset also ends an escape sequence that the output left open.
+        write!(self.out, "{}{}", anstyle::Reset, if last == b'\n' { "" } else { "\n" })
+    }
+
+    fn heading(&mut self, title: impl std::fmt::Display) -> io::Result<()> {
+        writeln!(self.out, "\n{}", paint(STRONG, title))
+    }
+
+    fn trouble(&mut self, message: std::fmt::Arguments<'_>) -> io::Result<()> {
+        writeln!(self.out, "{}", paint(BAD, message))
+    }
+}

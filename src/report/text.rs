@@ -1,0 +1,98 @@
+//! Outside text made safe for a terminal, and the styles of Click's own.
+
+use std::fmt::{self, Display, Write};
+
+use anstyle::{AnsiColor, Style};
+use bstr::BString;
+use jiff::tz::TimeZone;
+
+use crate::model::{Check, Exit, Time};
+
+pub const ID: Style = AnsiColor::Yellow.on_default();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const REUSED: Style = AnsiColor::Cyan.on_default();
+pub const RAN: Style = AnsiColor::Magenta.on_default();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+
+/// Shows a value on one line, with every character that could steer a terminal spelt out.
+pub struct Inert<T>(pub T);
+
+impl<T: Display> Display for Inert<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let steers =
+            |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let mut text = String::new();
+        for c in self.0.to_string().chars() {
+            if steers(c) { text.extend(c.escape_default()) } else { text.write_char(c)? }
+        }
+        f.pad(&text)
+    }
+}
+
+/// Inert text in a style. A width applies to the text alone.
+pub fn paint(style: Style, text: impl Display) -> impl Display {
+    fmt::from_fn(move |f| {
+        write!(f, "{style}")?;
+        Inert(&text).fmt(f)?;
+        write!(f, "{style:#}")
+    })
+}
+
+/// A number with its noun, as in "1 file" and "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first few of some names, and how many follow.
+pub fn some_of(names: &[impl Display], most: usize) -> String {
+    let shown: Vec<_> = names.iter().take(most).map(ToString::to_string).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+pub fn strings(names: &[BString]) -> Vec<String> {
+    names.iter().map(BString::to_string).collect()
+}
+
+/// A command line with its folder, where that is not the workspace's root.
+pub fn command_line(check: &Check) -> String {
+    if check.folder.is_empty() { check.to_string() } else { format!("{check}  (in {})", check.folder) }
+}
+
+pub fn outcome(exit: Exit) -> String {
+    match exit {
+        Exit::Code(0) => "passed".to_owned(),
+        Exit::Code(code) => format!("failed (exit {code})"),
+        Exit::Signal(signal) => format!("killed (signal {signal})"),
+    }
+}
+
+pub fn exit_style(exit: Exit) -> Style {
+    if exit.passed() { GOOD } else { BAD }
+}
+
+/// The local time and how long ago that was.
+pub fn date(time: Time) -> String {
+    let local = time.timestamp().to_zoned_datetime(TimeZone::system());
+    format!("{} ({})", local.strftime("%a %Y-%m-%d %H:%M:%S %z"), time.ago(Time::now()))
+}
+
+/// Writes a line of a header, as in `Agent:   claude:8f60c`.
+pub fn field(out: &mut dyn std::io::Write, name: &str, value: impl Display) -> std::io::Result<()> {
+    writeln!(out, "{:<9}{value}", format!("{name}:"))
+}
+
+/// A length of time for people, as in "1.2 s".
+pub fn human_duration(millis: u64) -> String {
+    match (millis, millis.saturating_add(500) / 1_000) {
+        (0..1_000, _) => format!("{millis} ms"),
+        (1_000..9_950, _) => format!("{:.1} s", millis as f64 / 1e3),
+        (_, seconds @ 0..120) => format!("{seconds} s"),
+        (_, seconds @ 120..3_600) => format!("{} min {} s", seconds / 60, seconds % 60),
+        (_, seconds) => format!("{} h {} min", seconds / 3_600, seconds % 3_600 / 60),
+    }
+}
