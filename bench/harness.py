@@ -1,0 +1,195 @@
+"""What the benchmarks share: throwaway repositories, paired timing and Markdown tables."""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+PROJECT = Path(__file__).resolve().parent.parent
+
+Word = str | Path
+
+
+def arguments(description: str | None, rounds: int = 21) -> argparse.ArgumentParser:
+    """A parser with --click and --rounds, to which a benchmark adds its own sizes."""
+    parser = argparse.ArgumentParser(description=description)
+    release = str(PROJECT / "target/release/click")
+    parser.add_argument(
+        "--click", type=_program, default=release, help="the binary (default: a release build)"
+    )
+    parser.add_argument("--rounds", type=positive, default=rounds, help="timed runs of each case")
+    return parser
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def _program(text: str) -> Path:
+    found = shutil.which(text)
+    if found is None:
+        raise argparse.ArgumentTypeError(f"{text} is not a program; run `cargo build --release`")
+    return Path(found).resolve()
+
+
+def toolbox(*sets: str) -> Path:
+    """Installs sets of pinned tools, and returns the folder that holds them all."""
+    subprocess.run([PROJECT / "tests/toolbox/install", *sets], check=True, stdout=sys.stderr)
+    return Path(os.environ.get("CLICK_TOOLS") or PROJECT / ".tools").resolve()
+
+
+@dataclass(frozen=True)
+class Done:
+    code: int
+    stdout: str
+    stderr: str
+    ms: float
+    #: Of the largest process. It cannot be below this interpreter's own, which a child starts with.
+    peak_bytes: int
+
+
+class Repo:
+    """A git repository with its own home and a sealed environment, deleted after `with`."""
+
+    def __init__(self, click: Path, source: Path | None = None) -> None:
+        """Starts empty or as a copy of `source`, with nothing committed yet."""
+        self._cleanup = tempfile.TemporaryDirectory(prefix="click-bench-")
+        self.scratch = Path(self._cleanup.name).resolve()
+        self.root = self.scratch / "repo"
+        for name in ("repo", "home", "tmp", "bin"):
+            (self.scratch / name).mkdir()
+        (self.scratch / "bin/click").symlink_to(click)
+        self.env = {
+            "HOME": str(self.scratch / "home"),
+            "TMPDIR": str(self.scratch / "tmp"),
+            "PATH": f"{self.scratch / 'bin'}:/usr/local/bin:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+        }
+        for role in ("AUTHOR", "COMMITTER"):
+            self.env |= {f"GIT_{role}_NAME": "bench", f"GIT_{role}_EMAIL": "bench@example.com"}
+        if source is not None:
+            shutil.copytree(source, self.root, symlinks=True, dirs_exist_ok=True)
+        self.run("git", "init", "-q", "-b", "main")
+        # Git would otherwise repack in the background, during the timed runs.
+        self.run("git", "config", "gc.auto", "0")
+        self.run("git", "config", "maintenance.auto", "false")
+        self.write(".git/info/exclude", "__pycache__/\nnode_modules\n")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.cleanup()
+
+    def prepend_path(self, folder: Path) -> None:
+        self.env["PATH"] = f"{folder}:{self.env['PATH']}"
+
+    def write(self, name: Word, text: str) -> None:
+        """Writes a file; one that starts with `#!` is executable."""
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        if text.startswith("#!"):
+            path.chmod(0o755)
+
+    def commit(self) -> None:
+        self.run("git", "add", "-A")
+        self.run("git", "commit", "-q", "--allow-empty", "-m", "state")
+
+    def run(
+        self,
+        *argv: Word,
+        stdin: str | None = None,
+        env: Mapping[str, str] | None = None,
+        code: int | None = 0,
+    ) -> Done:
+        """Runs and times a command. Ends the benchmark unless it exits with `code` (None for any)."""
+        environment = {**self.env, **(env or {})}
+        program = shutil.which(argv[0], path=environment["PATH"]) if "/" not in str(argv[0]) else None
+        # Files and not pipes, so that this process sleeps while the command runs.
+        with (
+            tempfile.TemporaryFile() as given,
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as err,
+        ):
+            given.write((stdin or "").encode())
+            given.seek(0)
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                argv,
+                executable=program,
+                cwd=self.root,
+                env=environment,
+                stdin=subprocess.DEVNULL if stdin is None else given,
+                stdout=out,
+                stderr=err,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            ms = (time.perf_counter() - start) * 1000
+            process.returncode = os.waitstatus_to_exitcode(status)
+            out.seek(0)
+            err.seek(0)
+            stdout, stderr = out.read().decode(errors="replace"), err.read().decode(errors="replace")
+        if code is not None and process.returncode != code:
+            line = shlex.join(map(str, argv))
+            sys.exit(f"{line} exited with {process.returncode}, not {code}\n{stdout[-2000:]}{stderr[-2000:]}")
+        peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return Done(process.returncode, stdout, stderr, ms, peak_bytes)
+
+    def newest(self) -> Any:
+        """The newest request, as `click log --json` gives it."""
+        return json.loads(self.run("click", "log", "--json", "-n", "1").stdout)
+
+    def ask(self, decision: str, *argv: Word, flags: Sequence[str] = (), code: int | None = 0) -> Done:
+        """Times `click run`. Ends the benchmark on another decision, whose time would mean nothing."""
+        done = self.run("click", "run", *flags, "--", *argv, code=code)
+        request = self.newest()
+        if request["decision"] != decision:
+            sys.exit(f"expected the decision {decision}: {json.dumps(request)}\n{done.stderr[-2000:]}")
+        return done
+
+
+def medians(cases: Mapping[str, Callable[[], Done]], rounds: int, warmups: int = 1) -> dict[str, float]:
+    """The median milliseconds of each case.
+
+    The cases take turns, each round in the opposite order, so that a busy spell of the machine
+    hits them all alike. A case may prepare itself: only the command that it returns is timed.
+    """
+    times: dict[str, list[float]] = {name: [] for name in cases}
+    for turn in range(warmups + rounds):
+        for name in reversed(list(cases)) if turn % 2 else cases:
+            times[name].append(cases[name]().ms)
+    return {name: statistics.median(samples[warmups:]) for name, samples in times.items()}
+
+
+def duration(ms: float) -> str:
+    return f"{ms:.1f} ms" if abs(ms) < 1000 else f"{ms / 1000:.2f} s"
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:.1f} MB"
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Prints a Markdown table. One with targets ends in the columns Target and Result."""
+    lines = [header, ["---"] * len(header), *rows]
+    print(f"### {title}\n")
+    for line in lines:
+        print("| " + " | ".join(str(cell).replace("|", r"\|") for cell in line) + " |")
+    print(flush=True)
