@@ -1,1 +1,19 @@
-//! Symbols and imports of source files.
+//! The project map: each file's symbols and imports, from tree-sitter.
+//!
+//! What is parsed is kept under `.click/cache/` by content hash, so only changed files are parsed
+//! again. The map is read from syntax alone: it does not see symbols that macros make, nor imports
+//! whose names are computed.
+
+mod cache;
+mod imports;
+mod language;
+mod outline;
+mod preprocessor;
+mod symbols;
+
+pub use cache::Cache;
+pub use language::Language;
+pub use outline::{NoOutline, outline};
+
+/// Larger files are generated or data, and would take seconds to parse.
+pub const MAX_SOURCE_BYTES: u64 = 4 << 20;
