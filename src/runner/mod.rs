@@ -1,6 +1,19 @@
-//! One adapter per tool.
+//! Which commands are checks, and what Click knows about the tool behind each.
+//!
+//! Recognition decides only what is intercepted and which caches are excused. A wrong guess costs
+//! a reuse or records a run needlessly; whether a receipt holds is for the observer to prove.
 
 mod adapter;
+mod combined;
+mod command;
+mod invocation;
+mod options;
+mod profile;
 pub mod python;
+mod recognise;
+mod tools;
 
 pub use adapter::{Adapter, Helpers, Launch, Purpose};
+pub use invocation::Invocation;
+pub use recognise::{PROGRAMS, Recognition, recognise};
+pub use tools::generic;

@@ -68,6 +68,11 @@ pub fn go() -> PathBuf {
     installed("go", "go", "bin")
 }
 
+/// `cargo-nextest`.
+pub fn nextest() -> PathBuf {
+    installed("nextest", "nextest", "bin")
+}
+
 /// The SDK's root, which holds `dotnet`.
 pub fn dotnet() -> PathBuf {
     installed("dotnet", "dotnet", "lib/dotnet")

@@ -1,0 +1,160 @@
+//! Vitest, Jest, ESLint, the TypeScript compiler, Biome and the package managers.
+
+use std::{
+    io::IsTerminal,
+    path::{Path, PathBuf},
+};
+
+use super::{Adapted, INFORMS, INTERACTS, READS_INPUT, WRITES};
+use crate::{
+    observe::Rules,
+    runner::{
+        Launch, Purpose,
+        command::{Command, Stop},
+        options::{self, listed, strings},
+        profile::{Profile, counted, joined, last_line, set_default},
+    },
+};
+
+pub fn is_tool(name: &str) -> bool {
+    listed("vitest jest eslint tsc biome", name)
+}
+
+pub(super) fn rules() -> Rules {
+    Rules {
+        scratch: strings("./**/node_modules/.vite* ./**/node_modules/.cache $TMPDIR/jest_* ~/.npm"),
+        content_keyed: strings("$TMPDIR/node-compile-cache $TMPDIR/v8-compile-cache*"),
+        builders: strings("tsc"),
+        ..Rules::default()
+    }
+}
+
+/// An update check would make every run depend on an outside service.
+pub(super) fn stay_offline(launch: &mut Launch) {
+    set_default(launch, "npm_config_update_notifier", "false");
+}
+
+/// The `node_modules` folder that a globally installed program lies in.
+fn global_modules(program: &Path) -> Vec<PathBuf> {
+    let program = dunce::canonicalize(program).unwrap_or_default();
+    program
+        .ancestors()
+        .filter(|it| it.ends_with("node_modules"))
+        .last()
+        .map(Path::to_owned)
+        .into_iter()
+        .collect()
+}
+
+fn profile(name: &str, purpose: Purpose) -> Profile {
+    Profile { rules: rules(), package_folders: global_modules, ..Profile::new(name, purpose) }
+}
+
+pub fn package_manager() -> Profile {
+    Profile { rules: rules(), prepare: stay_offline, ..Profile::new("package manager", Purpose::Analysis) }
+}
+
+fn refuse_debugger(command: &Command) -> Result<(), Stop> {
+    command.refuse("--inspect --inspect-brk --inspectBrk", INTERACTS)?;
+    match command.variable("NODE_OPTIONS").is_some_and(|options| options.contains("--inspect")) {
+        true => Err(Stop::Untouched("NODE_OPTIONS starts a debugger".into())),
+        false => Ok(()),
+    }
+}
+
+pub(super) fn vitest(command: &Command) -> Adapted {
+    let args = command.args();
+    let valued = "-c --config -r --root --dir --project --reporter -t --testNamePattern --mode --pool";
+    let verb = options::operands(args, valued).next().map_or("", |(_, verb)| verb);
+    match verb {
+        "watch" | "dev" => return Err(command.untouched(verb, INTERACTS)),
+        "bench" | "init" | "list" | "complete" | "doctor" => return Err(Stop::Unknown),
+        _ => {}
+    }
+    command.refuse("-w --watch --ui --open --standalone --api", INTERACTS)?;
+    command.refuse("-u --update --clearCache", WRITES)?;
+    command.refuse("-v", INFORMS)?;
+    refuse_debugger(command)?;
+    let runs_once = verb == "run"
+        || args.iter().any(|arg| listed("--run --no-watch --watch=false", arg))
+        || command.variable("CI").is_some_and(|value| !value.is_empty() && value != "false");
+    if !runs_once && std::io::stdin().is_terminal() {
+        return Err(Stop::Untouched("`vitest` without `run` watches for changes in a terminal".into()));
+    }
+    let shuffled =
+        options::find(args, "--sequence.shuffle --sequence.shuffle.files --sequence.shuffle.tests");
+    Ok(Profile {
+        always_runs: super::unseeded(shuffled, options::find(args, "--sequence.seed")),
+        summary: |tail| last_line(tail, |line| line.starts_with("Tests ")),
+        ..profile("vitest", Purpose::Test)
+    })
+}
+
+pub(super) fn jest(command: &Command) -> Adapted {
+    let args = command.args();
+    command.refuse("--watch --watchAll --watch-all --init", INTERACTS)?;
+    command.refuse("-u --updateSnapshot --update-snapshot --clearCache --clear-cache", WRITES)?;
+    command.refuse("-v --showConfig --listTests", INFORMS)?;
+    refuse_debugger(command)?;
+    let from_cache = options::find(args, "-f --onlyFailures --only-failures");
+    Ok(Profile {
+        always_runs: from_cache
+            .map(|flag| format!("{flag} picks tests by the last run"))
+            .or_else(|| super::unseeded(options::find(args, "--randomize"), options::find(args, "--seed"))),
+        summary: |tail| last_line(tail, |line| line.starts_with("Tests:")),
+        ..profile("jest", Purpose::Test)
+    })
+}
+
+pub(super) fn eslint(command: &Command) -> Adapted {
+    command.refuse("--fix --suppress-all --suppress-rule --prune-suppressions", WRITES)?;
+    command.refuse("--init --inspect-config --mcp", INTERACTS)?;
+    command.refuse("--stdin", READS_INPUT)?;
+    command.refuse("-v --env-info --print-config", INFORMS)?;
+    refuse_debugger(command)?;
+    Ok(Profile {
+        summary: |tail| {
+            Some(last_line(tail, |line| line.starts_with('✖'))?.trim_start_matches("✖ ").to_owned())
+        },
+        ..profile("eslint", Purpose::Analysis)
+    })
+}
+
+pub(super) fn tsc(command: &Command) -> Adapted {
+    // The compiler ignores the case of its flags, and takes one dash for two.
+    let normal = |arg: &String| arg.to_ascii_lowercase().replacen("--", "-", 1);
+    let args: Vec<_> = command.args().iter().map(normal).collect();
+    let informing = match options::find(&args, "-b -build") {
+        Some(_) => "-dry",
+        None => "-v -all -showconfig",
+    };
+    for (flags, effect) in
+        [("-w -watch -lsp -api", INTERACTS), ("-init -clean", WRITES), (informing, INFORMS)]
+    {
+        if let Some(flag) = options::find(&args, flags) {
+            let dash = if flag.len() > 2 { "-" } else { "" };
+            return Err(command.untouched(&format!("{dash}{flag}"), effect));
+        }
+    }
+    Ok(Profile {
+        summary: |tail| counted(tail.lines().filter(|line| line.contains("error TS")).count(), "error"),
+        ..profile("tsc", Purpose::Analysis)
+    })
+}
+
+pub(super) fn biome(command: &Command) -> Adapted {
+    let verb =
+        command.args().first().filter(|verb| listed("check lint format ci", verb)).ok_or(Stop::Unknown)?;
+    command.refuse("--write --fix --apply --apply-unsafe --suppress", WRITES)?;
+    command.refuse("--watch", INTERACTS)?;
+    command.refuse("--stdin-file-path", READS_INPUT)?;
+    Ok(Profile {
+        summary: |tail| {
+            let checked = last_line(tail, |line| line.starts_with("Checked "));
+            let found = tail.lines().filter_map(|line| line.strip_prefix("Found "));
+            let checked = checked.and_then(|line| Some(line.split_once(" in ")?.0.to_owned()));
+            joined([checked].into_iter().chain(found.map(|it| Some(it.trim_end_matches('.').to_owned()))))
+        },
+        ..profile(&format!("biome {verb}"), Purpose::Analysis)
+    })
+}
