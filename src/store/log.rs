@@ -1,28 +1,49 @@
 //! The log: a chain of entries, each naming the one before it.
 
+use std::collections::HashSet;
+
 use super::{
     ReadError, Store, Writer,
-    refs::{LOG, LOG_START},
+    refs::{LOG, LOG_GAPS, LOG_START},
 };
 use crate::model::{LogEntry, LogEvent, ObjectId, Time};
 
 impl Store {
-    /// Newest first. An error is the last item, since a lost entry takes the link to the rest.
+    /// Newest first. An error is the last item, since a lost entry takes the link to the rest
+    /// until the collector bridges the gap.
     pub fn log(&self) -> impl Iterator<Item = Result<(ObjectId, LogEntry), ReadError>> + '_ {
         let start = || self.refs.find_loose(LOG_START).ok().flatten();
+        let read = |id| Ok((id, self.objects.get::<LogEntry>(id)?));
         let oldest = start();
-        let mut next = self.refs.find_loose(LOG).transpose();
+        let mut head = self.refs.find_loose(LOG).transpose();
+        let mut last: Option<(ObjectId, Option<ObjectId>)> = None;
+        // Hashes cannot form a cycle, but a damaged bridge could.
+        let mut bridged = HashSet::new();
         std::iter::from_fn(move || {
-            let read = next.take()?.and_then(|id| Ok((id, self.objects.get::<LogEntry>(id)?)));
-            match &read {
-                Ok((id, entry)) if Some(*id) != oldest => next = entry.previous.map(Ok),
+            let item = match last.take() {
+                None => head.take()?.and_then(read),
+                Some((id, _)) if Some(id) == oldest => return None,
+                Some((id, previous)) => match previous.map(read) {
+                    Some(Ok(entry)) => Ok(entry),
+                    broken => {
+                        let bridge = self.refs.find_loose(&gap_name(id)).ok().flatten();
+                        bridge.filter(|_| bridged.insert(id)).map(read).or(broken)?
+                    }
+                },
+            };
+            match &item {
+                Ok((id, entry)) => last = Some((*id, entry.previous)),
                 // The collector cut the log while it was being read.
                 Err(ReadError::Missing(_)) if start() != oldest => return None,
-                _ => {}
+                Err(_) => {}
             }
-            Some(read)
+            Some(item)
         })
     }
+}
+
+pub(super) fn gap_name(newer: ObjectId) -> String {
+    format!("{LOG_GAPS}{newer}")
 }
 
 impl Writer<'_> {

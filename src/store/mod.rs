@@ -6,6 +6,9 @@
 //! a lost one only costs a run. `format/` specifies the bytes.
 
 mod folder;
+mod fsck;
+mod gc;
+mod links;
 mod lock;
 mod log;
 mod object;
@@ -19,8 +22,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
 
+pub use fsck::Findings;
+pub use gc::{Collected, Limits};
+pub use links::Link;
 pub use lock::Claim;
-pub use object::ReadError;
+pub use object::{Expansion, MAX_COMPRESSED_BYTES, ReadError, Verified};
 pub use output::OutputWriter;
 pub use receipts::Candidates;
 pub use writer::Writer;

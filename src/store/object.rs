@@ -3,19 +3,22 @@
 use std::{
     cell::RefCell,
     fs::File,
-    io::{self, BufReader, Read, Write},
+    io::{self, BufReader, Read},
     path::{Path, PathBuf},
 };
 
+use bytesize::ByteSize;
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use super::{folder, output};
 use crate::model::{Kind, ObjectId, Record};
 
 /// The newest version of any kind that this build reads.
-pub(super) const VERSION: u8 = 1;
-/// The most that an object other than an output may hold.
-pub const MAX_RECORD_BYTES: u64 = 1 << 28;
+const VERSION: u8 = 1;
+/// The most that an object may take on disk.
+pub const MAX_COMPRESSED_BYTES: u64 = 256 << 20;
+/// Bounds the memory that decompressing takes, at 8 MiB.
+const MAX_WINDOW_LOG: u32 = 23;
 pub(super) const COMPRESSION_LEVEL: i32 = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -69,17 +72,26 @@ impl Objects {
         open().map_err(|error| ReadError::from_io(id, error))
     }
 
-    pub fn get<T: Record>(&self, id: ObjectId) -> Result<T, ReadError> {
+    pub fn read(&self, id: ObjectId) -> Result<Verified, ReadError> {
         let (file, length) = self.open(id)?;
-        let mut bytes = Vec::new();
-        match unpack(id, file.take(length), &mut bytes)? {
-            kind if kind == T::KIND => decode(id, &bytes),
-            kind => Err(ReadError::WrongKind(id, kind)),
-        }
+        // Knowing the length saves the read that would find the end.
+        Verified::unpack(id, file.take(length), Expansion::STORE)
+    }
+
+    pub fn get<T: Record>(&self, id: ObjectId) -> Result<T, ReadError> {
+        self.read(id)?.decode()
     }
 
     pub fn verify(&self, id: ObjectId) -> Result<Kind, ReadError> {
-        unpack(id, self.open(id)?.0, &mut Vec::new())
+        Ok(self.read(id)?.kind)
+    }
+
+    /// The kind that an object claims to be. Only one that claims to be new is read to its end.
+    pub fn peek(&self, id: ObjectId) -> Result<Kind, ReadError> {
+        let mut header = [0; 2];
+        decompress(self.open(id)?.0, |content| content.read_exact(&mut header))
+            .map_err(|error| ReadError::from_io(id, error))?;
+        kind_of(header[0]).filter(|_| header[1] == VERSION).map_or_else(|| self.verify(id), Ok)
     }
 
     /// `prefix` has at least two hex digits.
@@ -94,12 +106,6 @@ impl Objects {
     }
 }
 
-/// Decodes the verified bytes of an object. What has the right hash and yet does not decode holds
-/// a variant that was added later, such as a new reason code.
-pub(super) fn decode<T: Record>(id: ObjectId, bytes: &[u8]) -> Result<T, ReadError> {
-    T::decode_body(&bytes[2..]).map_err(|_| ReadError::Future(id))
-}
-
 pub(super) fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let mut compressor = zstd::bulk::Compressor::new(COMPRESSION_LEVEL)?;
     compressor.include_checksum(true)?;
@@ -111,38 +117,77 @@ thread_local! {
     static CONTEXT: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
 }
 
-/// Verifies a compressed object in flat memory, and leaves a record's bytes in `record`.
-pub(super) fn unpack(id: ObjectId, compressed: impl Read, record: &mut Vec<u8>) -> Result<Kind, ReadError> {
-    let mut hasher = blake3::Hasher::new();
-    let header = CONTEXT.with_borrow_mut(|context| {
+/// An object whose hash is right.
+pub struct Verified {
+    pub id: ObjectId,
+    pub kind: Kind,
+    /// Uncompressed.
+    pub length: u64,
+    /// Empty for an output, which is never held in memory.
+    bytes: Vec<u8>,
+}
+
+impl Verified {
+    /// Checks a compressed object, and gives up if it expands beyond `limits`.
+    pub fn unpack(id: ObjectId, compressed: impl Read, limits: Expansion) -> Result<Self, ReadError> {
+        let mut hasher = blake3::Hasher::new();
+        let mut bytes = Vec::with_capacity(1024);
+        let header = decompress(compressed, |content| {
+            let mut header = [0; 2];
+            content.read_exact(&mut header)?;
+            if header == output::HEADER {
+                output::scan(content, hasher.update(&header), limits.output)?;
+            } else {
+                bytes.extend(header);
+                content.take(limits.record).read_to_end(&mut bytes)?;
+                if hasher.update(&bytes).count() > limits.record {
+                    return Err(expands_beyond(limits.record));
+                }
+            }
+            Ok(header)
+        });
+        // By now zstd's own checksum has ruled out that a flipped bit only looks like a new version.
+        let [kind, version] = header.map_err(|error| ReadError::from_io(id, error))?;
+        match kind_of(kind) {
+            _ if version > VERSION => Err(ReadError::Future(id)),
+            _ if id != hasher.finalize().into() => Err(ReadError::Damaged(id, "its hash is wrong".into())),
+            Some(kind) if version == VERSION => Ok(Self { id, kind, length: hasher.count(), bytes }),
+            _ => Err(ReadError::Future(id)),
+        }
+    }
+
+    /// What has the right hash and yet does not decode holds a variant that was added later, such
+    /// as a new reason code.
+    pub fn decode<T: Record>(&self) -> Result<T, ReadError> {
+        if self.kind != T::KIND {
+            return Err(ReadError::WrongKind(self.id, self.kind));
+        }
+        T::decode_body(&self.bytes[2..]).map_err(|_| ReadError::Future(self.id))
+    }
+}
+
+/// The most bytes that an object may expand to.
+#[derive(Clone, Copy)]
+pub struct Expansion {
+    pub record: u64,
+    pub output: u64,
+}
+
+impl Expansion {
+    pub const STORE: Self = Self { record: 256 << 20, output: 2 << 30 };
+}
+
+pub(super) fn expands_beyond(limit: u64) -> io::Error {
+    io::Error::other(format!("it expands to more than {}", ByteSize(limit)))
+}
+
+fn decompress<T>(compressed: impl Read, read: impl FnOnce(&mut dyn Read) -> io::Result<T>) -> io::Result<T> {
+    CONTEXT.with_borrow_mut(|context| {
         let _ = context.reset(ResetDirective::SessionOnly);
         let mut content = zstd::Decoder::with_context(BufReader::new(compressed), context);
-        content.window_log_max(23)?;
-        let mut header = [0; 2];
-        content.read_exact(&mut header)?;
-        if header == output::HEADER {
-            hasher.write_all(&header)?;
-            output::scan(&mut content, &mut hasher)?;
-        } else {
-            record.clear();
-            record.reserve(1024);
-            record.extend(header);
-            content.take(MAX_RECORD_BYTES).read_to_end(record)?;
-            if record.len() as u64 > MAX_RECORD_BYTES {
-                return Err(io::Error::other("it expands to more than 256 MiB"));
-            }
-            hasher.write_all(record)?;
-        }
-        Ok(header)
-    });
-    // By now zstd's own checksum has ruled out that a flipped bit only looks like a new version.
-    let [kind, version] = header.map_err(|error| ReadError::from_io(id, error))?;
-    match kind_of(kind) {
-        _ if version > VERSION => Err(ReadError::Future(id)),
-        _ if id != hasher.finalize().into() => Err(ReadError::Damaged(id, "its hash is wrong".into())),
-        Some(kind) if version == VERSION => Ok(kind),
-        _ => Err(ReadError::Future(id)),
-    }
+        content.window_log_max(MAX_WINDOW_LOG)?;
+        read(&mut content)
+    })
 }
 
 fn kind_of(byte: u8) -> Option<Kind> {

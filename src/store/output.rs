@@ -4,14 +4,13 @@ use std::io::{self, Read, Seek, Write};
 
 use tempfile::NamedTempFile;
 
-use super::{ReadError, Store, folder, object};
+use super::{
+    ReadError, Store, folder,
+    object::{self, Expansion, MAX_COMPRESSED_BYTES, Verified},
+};
 use crate::model::{Kind, ObjectId, Stream};
 
 pub(super) const HEADER: [u8; 2] = [Kind::Output as u8, 1];
-/// The most that an output may hold, with its framing.
-pub const MAX_OUTPUT_BYTES: u64 = 2 << 30;
-/// The most that any object may take on disk.
-pub const MAX_COMPRESSED_BYTES: u64 = 256 << 20;
 const CHUNK_BYTES: usize = 64 << 10;
 
 /// An output on its way to [`Writer::put_output`](super::Writer::put_output). Dropping it leaves
@@ -61,7 +60,7 @@ impl OutputWriter {
         }
         let full = self.pending.len() == CHUNK_BYTES;
         self.pending.clear();
-        if self.hasher.count() > MAX_OUTPUT_BYTES {
+        if self.hasher.count() > Expansion::STORE.output {
             return Err(io::Error::other("the output is longer than 2 GiB"));
         }
         if full || self.hasher.count() > MAX_COMPRESSED_BYTES / 2 {
@@ -109,7 +108,7 @@ impl Store {
         // The file stays open between the two passes, so the collector cannot take it away.
         let mut file = self.first_sound(|store| {
             let (file, _) = store.objects.open(id)?;
-            match object::unpack(id, &file, &mut Vec::new())? {
+            match Verified::unpack(id, &file, Expansion::STORE)?.kind {
                 Kind::Output => Ok(file),
                 kind => Err(ReadError::WrongKind(id, kind)),
             }
@@ -131,19 +130,19 @@ impl Store {
 }
 
 /// Checks the framing of an output's body, and hashes it.
-pub(super) fn scan(body: &mut impl Read, hasher: &mut blake3::Hasher) -> io::Result<()> {
+pub(super) fn scan(body: &mut dyn Read, hasher: &mut blake3::Hasher, limit: u64) -> io::Result<()> {
     let mut chunk = Vec::new();
     while let Some((_, frame)) = read_chunk(body, &mut chunk)? {
         hasher.update(&frame).update(&chunk);
-        if hasher.count() > MAX_OUTPUT_BYTES {
-            return Err(io::Error::other("it expands to more than 2 GiB"));
+        if hasher.count() > limit {
+            return Err(object::expands_beyond(limit));
         }
     }
     Ok(())
 }
 
 /// Fills `chunk`, and returns its stream and the five bytes before it.
-fn read_chunk(body: &mut impl Read, chunk: &mut Vec<u8>) -> io::Result<Option<(Stream, [u8; 5])>> {
+fn read_chunk(body: &mut dyn Read, chunk: &mut Vec<u8>) -> io::Result<Option<(Stream, [u8; 5])>> {
     let mut frame = [0; 5];
     if body.read(&mut frame[..1])? == 0 {
         return Ok(None);

@@ -6,7 +6,7 @@ use super::{
     ReadError, Store, Writer,
     refs::{Listing, PACKED},
 };
-use crate::model::{CheckId, ObjectId, Receipt, Signed, Time};
+use crate::model::{CheckId, ObjectId, PublicKey, Receipt, Signed, Time};
 
 pub(super) const CHECKS: &str = "refs/checks/";
 pub(super) const TREES: &str = "refs/trees/";
@@ -43,10 +43,18 @@ fn folders(check: CheckId, tree: ObjectId) -> [String; 2] {
     [format!("{TREES}{tree}/{check}/"), format!("{CHECKS}{check}/")]
 }
 
+pub(super) fn signer_part(signer: PublicKey) -> String {
+    hex::encode(&signer.0[..8])
+}
+
+pub(super) fn names_a_receipt(name: &str) -> bool {
+    name.starts_with(CHECKS) || name.starts_with(TREES)
+}
+
 /// A receipt's ref under its tree, and the one under its check.
 pub(super) fn ref_names(id: ObjectId, receipt: &Signed<Receipt>) -> [String; 2] {
     let Signed { body, signer, .. } = receipt;
-    let leaf = format!("{:016x}-{}-{}", body.started.0, hex::encode(&signer.0[..8]), hex::encode(&id.0[..8]));
+    let leaf = format!("{:016x}-{}-{}", body.started.0, signer_part(*signer), hex::encode(&id.0[..8]));
     folders(body.check.id(), body.tree_after).map(|folder| folder + &leaf)
 }
 

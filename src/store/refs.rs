@@ -24,12 +24,14 @@ use super::{
 };
 use crate::model::{CheckId, Digest, ObjectId};
 
-/// The newest entry of the log. Never packed, like [`LOG_START`].
+/// The newest entry of the log. No ref whose name starts like this is ever packed.
 pub(super) const LOG: &str = "refs/log";
 /// The oldest entry that the collector kept.
 pub(super) const LOG_START: &str = "refs/log-start";
+/// Under an entry's id, the older entry to go on with where the chain is broken.
+pub(super) const LOG_GAPS: &str = "refs/log-gaps/";
 pub(super) const NOTES: &str = "refs/notes/";
-pub(super) const PINS: &str = "refs/pins/";
+const PINS: &str = "refs/pins/";
 pub(super) const PACKED: &str = "packed-refs";
 const PACKED_HEADER: &str = "# pack-refs with: peeled fully-peeled sorted \n";
 
@@ -63,7 +65,7 @@ impl Refs {
         Self(store)
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.git_dir().join(name)
     }
 
@@ -162,6 +164,21 @@ impl Refs {
         }
     }
 
+    /// If `packed-refs` is not as it was written, its lines that still parse.
+    pub fn salvage_packed(&self) -> io::Result<Option<BTreeMap<String, ObjectId>>> {
+        if self.has_file(PACKED) != Ok(true) {
+            return Ok(None);
+        }
+        let text = fs_err::read(self.path(PACKED))?;
+        let parse = |line: &[u8]| {
+            let (id, name) = line.to_str().ok()?.split_once(' ')?;
+            FullName::try_from(name).ok().filter(|_| name.starts_with("refs/"))?;
+            Some((name.to_owned(), id.parse().ok()?))
+        };
+        let refs = text.lines().filter_map(parse).collect();
+        Ok((packed_text(&refs).as_bytes() != text).then_some(refs))
+    }
+
     /// Waits for the right to change refs.
     pub fn lock(&self) -> io::Result<LockedRefs<'_>> {
         Ok(LockedRefs { refs: self, _lock: Lock::exclusive(self.0.git_dir(), "refs", PATIENCE)? })
@@ -218,19 +235,8 @@ impl LockedRefs<'_> {
 
     /// Rewrites a damaged `packed-refs` from the lines that still parse.
     pub fn mend_packed(&self) -> io::Result<()> {
-        let path = self.refs.path(PACKED);
-        folder::remove_unless_file(&path)?;
-        let text = match fs_err::read(&path) {
-            Err(error) if folder::is_absence(&error) => return Ok(()),
-            text => text?,
-        };
-        let parse = |line: &[u8]| {
-            let (id, name) = line.to_str().ok()?.split_once(' ')?;
-            FullName::try_from(name).ok()?;
-            Some((name.to_owned(), id.parse().ok()?))
-        };
-        let refs = text.lines().filter_map(parse).collect();
-        if packed_text(&refs).as_bytes() == text { Ok(()) } else { self.write_packed(&refs) }
+        folder::remove_unless_file(&self.refs.path(PACKED))?;
+        self.refs.salvage_packed()?.map_or(Ok(()), |refs| self.write_packed(&refs))
     }
 
     /// Replaces `packed-refs`. gix would want to peel each ref as a git object to do this.

@@ -3,7 +3,13 @@
 //! The length of the file `usage` is the number of blocks in use. Writers append to it, which needs
 //! no lock, and the collector sets it to what it measured.
 
-use std::{fs::File, io::Write, path::Path};
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::Path,
+};
+
+use super::folder;
 
 const FILE: &str = "usage";
 /// Sizes are rounded up to this, as most file systems round them.
@@ -18,4 +24,13 @@ pub(super) fn add(dir: &Path, bytes: u64) {
     if let Ok(mut file) = File::options().append(true).open(dir.join(FILE)) {
         let _ = file.write_all(&vec![0; (bytes / BLOCK) as usize]);
     }
+}
+
+/// `None` if the store was never measured.
+pub(super) fn estimate(dir: &Path) -> Option<u64> {
+    Some(std::fs::symlink_metadata(dir.join(FILE)).ok()?.len().saturating_mul(BLOCK))
+}
+
+pub(super) fn set(dir: &Path, bytes: u64) -> io::Result<()> {
+    folder::open_or_create(&dir.join(FILE))?.set_len(bytes / BLOCK)
 }

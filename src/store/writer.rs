@@ -32,7 +32,7 @@ impl Store {
 impl Writer<'_> {
     pub fn put(&self, record: &impl Record) -> anyhow::Result<ObjectId> {
         let bytes = record.encode();
-        ensure!(bytes.len() as u64 <= object::MAX_RECORD_BYTES, "the record is larger than 256 MiB");
+        ensure!(bytes.len() as u64 <= object::Expansion::STORE.record, "the record is larger than 256 MiB");
         let id = blake3::hash(&bytes).into();
         if self.lacks(id) {
             let compressed = object::compress(&bytes)?;
