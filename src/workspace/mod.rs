@@ -1,5 +1,87 @@
 //! The repository, its tree and the present facts.
 
+mod caches;
+mod compare;
+mod environment;
+mod git;
+mod listing;
+mod program;
 mod root;
+mod snapshot;
+mod stamp;
+mod stat_cache;
+mod walk;
+mod watched;
 
+use std::path::Path;
+
+pub use caches::is_known_cache;
+pub use compare::{Comparer, is_absence};
+pub use environment::{NOISE, SANDBOX_NOISE, Variables, replace_path, sandbox};
+pub use listing::{passes, read_entries};
+pub use program::{find_program, path_folders};
 pub use root::{find_root, require_root};
+pub use snapshot::{Snapshot, changed_paths};
+pub use stamp::{Stamp, kind_of};
+pub use stat_cache::{Content, StatCache};
+pub use watched::watched_stats;
+
+use crate::{
+    model::Places,
+    reuse::{POLICY_PATH, Policy},
+};
+
+pub struct Workspace {
+    places: Places,
+    repository: gix::ThreadSafeRepository,
+    cache: StatCache,
+}
+
+impl Workspace {
+    /// `root` is what [`find_root`] gave.
+    pub fn open(root: &Path) -> anyhow::Result<Self> {
+        let resolved = |path: std::path::PathBuf| dunce::canonicalize(&path).unwrap_or(path);
+        let places = Places {
+            workspace: root.to_owned(),
+            // A home that is the root folder would claim every path.
+            home: std::env::home_dir().map(resolved).filter(|home| home.is_absolute() && home.parent().is_some()),
+            temp: resolved(std::env::temp_dir()),
+        };
+        Ok(Self { repository: git::open(root)?, cache: StatCache::open(&places), places })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.places.workspace
+    }
+
+    pub fn places(&self) -> &Places {
+        &self.places
+    }
+
+    pub fn cache(&self) -> &StatCache {
+        &self.cache
+    }
+
+    /// Hashes the tracked and unignored files as they are on disk now.
+    pub fn snapshot(&self) -> anyhow::Result<Snapshot> {
+        walk::snapshot(self)
+    }
+
+    /// The committed policy, with warnings for the user. One with a mistake grants nothing.
+    pub fn policy(&self) -> (Policy, Vec<String>) {
+        use bstr::ByteSlice;
+        let committed = self.committed(POLICY_PATH);
+        let on_disk = std::fs::read(self.root().join(POLICY_PATH)).ok();
+        let text = |bytes: &Option<Vec<u8>>| bytes.as_ref().map(|bytes| bytes.replace("\r\n", "\n"));
+        let mut warnings = Vec::new();
+        if text(&committed) != text(&on_disk) {
+            warnings.push(format!("{POLICY_PATH} has uncommitted changes, which count only once committed"));
+        }
+        let policy = committed.map_or_else(|| Ok(Policy::default()), |bytes| Policy::parse(&bytes));
+        let policy = policy.unwrap_or_else(|mistake| {
+            warnings.push(format!("{mistake}; the policy is not in force"));
+            Policy::broken()
+        });
+        (policy, warnings)
+    }
+}

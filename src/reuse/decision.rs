@@ -1,0 +1,270 @@
+//! From receipts and the present facts to a reuse or a run.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use bstr::{BStr, ByteSlice};
+
+use super::{Evidence, OutputNeed, Present, Stdin};
+use crate::model::{Cause, Reason, StdinUse, StoredPath, Variable};
+
+#[derive(Debug)]
+pub enum Outcome<'a> {
+    Reuse(&'a Evidence, Cause),
+    Run(Cause),
+}
+
+#[derive(Debug)]
+pub struct Ruling<'a> {
+    pub outcome: Outcome<'a>,
+    /// Whether earlier runs on these inputs passed, so that a new run can be seen to disagree.
+    pub verdicts: BTreeSet<bool>,
+}
+
+/// Decides one group, given the receipts of its check in any order.
+pub fn decide<'a>(candidates: &'a [Evidence], present: &Present) -> Ruling<'a> {
+    let mut newest_first: Vec<_> = candidates.iter().collect();
+    newest_first.sort_by_key(|evidence| Reverse(evidence.receipt.started));
+
+    let mut matching: Vec<(&Evidence, Cause)> = Vec::new();
+    let mut misses = Vec::new();
+    let mut usable = None;
+    for evidence in newest_first {
+        // Once there is an answer, only a receipt that could contradict it is worth comparing.
+        if usable.is_some_and(|at: usize| passed(matching[at].0) == passed(evidence)) {
+            continue;
+        }
+        match same_setting(evidence, present).and_then(|()| same_inputs(evidence, present)) {
+            Err(cause) => misses.push(cause),
+            Ok(route) => {
+                match fit_for_reuse(evidence, present) {
+                    Ok(()) => usable = usable.or(Some(matching.len())),
+                    Err(cause) => misses.push(cause),
+                }
+                matching.push((evidence, route));
+            }
+        }
+    }
+
+    let witnesses = || matching.iter().map(|(evidence, _)| *evidence).filter(|e| is_witness(e, present));
+    let verdicts = witnesses().filter(|evidence| is_conclusive(evidence)).map(passed).collect();
+    let outcome = match usable.map(|at| &matching[at]) {
+        Some((chosen, route)) => match witnesses().find(|other| contradicts(other, chosen)) {
+            Some(other) => Outcome::Run(disagreement(chosen, other)),
+            None => Outcome::Reuse(chosen, route.clone()),
+        },
+        None => Outcome::Run(nearest(misses)),
+    };
+    Ruling { outcome, verdicts }
+}
+
+fn passed(evidence: &Evidence) -> bool {
+    evidence.receipt.exit.passed()
+}
+
+/// The miss that tells most: the newest of those that differ only in their inputs, if any does.
+fn nearest(misses: Vec<Cause>) -> Cause {
+    let distance = |cause: &Cause| match cause.reason {
+        Reason::UntrustedSigner => 2,
+        Reason::EnvironmentChanged | Reason::ExecutableChanged => 1,
+        _ => 0,
+    };
+    misses.into_iter().min_by_key(distance).unwrap_or(Reason::NoReceipt.into())
+}
+
+/// Whether a run's verdict says anything about a run now.
+fn is_witness(evidence: &Evidence, present: &Present) -> bool {
+    let receipt = &evidence.receipt;
+    let cut_short = |cause: &Cause| matches!(cause.reason, Reason::Interrupted | Reason::ReadsStdin);
+    let remembered_for = present.rule.max_age.unwrap_or(present.lifetimes.pass);
+    !receipt.obstacle.as_ref().is_some_and(cut_short)
+        && present.now.since(receipt.started) <= remembered_for
+        && (passed(evidence) || receipt.sandbox == present.sandbox)
+}
+
+/// Whether nothing but the recorded inputs can explain a run's verdict.
+fn is_conclusive(evidence: &Evidence) -> bool {
+    evidence.receipt.obstacle.is_none() && evidence.services().next().is_none()
+}
+
+fn contradicts(other: &Evidence, chosen: &Evidence) -> bool {
+    let newer = other.receipt.started >= chosen.receipt.started;
+    let alike = is_conclusive(other) && other.receipt.sandbox == chosen.receipt.sandbox;
+    passed(other) != passed(chosen) && (newer || alike)
+}
+
+fn disagreement(chosen: &Evidence, other: &Evidence) -> Cause {
+    let (pass, failure) = if passed(chosen) { (chosen, other) } else { (other, chosen) };
+    Reason::Flaky.because(format_args!("passed in {} and failed in {}", pass.id.short(), failure.id.short()))
+}
+
+/// The signer, the program and the environment.
+fn same_setting(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
+    if !present.trusted.contains(&evidence.signer) {
+        return Err(Reason::UntrustedSigner.because(evidence.signer));
+    }
+    if evidence.receipt.executable != *present.executable {
+        return Err(Reason::ExecutableChanged.because(&present.executable.path));
+    }
+    let variables = present.disk.variables(&evidence.environment.salt);
+    let mut changed = changed_variables(&evidence.environment.variables, &variables);
+    changed.retain(|name| !present.rule.ignores_variable(name));
+    if changed.contains(b"PATH".as_bstr()) && path_counts_by_lookups(evidence) {
+        changed.remove(b"PATH".as_bstr());
+        let lookups = evidence.observations.iter().flat_map(|part| part.lookups.iter().flatten());
+        if let Some(moved) = { lookups }.find(|lookup| present.disk.lookup(&lookup.name) != lookup.found) {
+            return Err(Reason::ExecutableChanged.because(format_args!("{} on PATH", moved.name)));
+        }
+    }
+    match changed.is_empty() {
+        true => Ok(()),
+        false => Err(Reason::EnvironmentChanged.because(listed(changed))),
+    }
+}
+
+fn path_counts_by_lookups(evidence: &Evidence) -> bool {
+    evidence.gap().is_none() && evidence.observations.iter().all(|part| part.lookups.is_some())
+}
+
+fn changed_variables<'a>(then: &'a [Variable], now: &'a [Variable]) -> BTreeSet<&'a BStr> {
+    if then == now {
+        return BTreeSet::new();
+    }
+    let only_in = |these: &'a [Variable], those: &'a [Variable]| {
+        these.iter().filter(move |variable| !those.contains(variable)).map(|v| v.name.as_bstr())
+    };
+    only_in(then, now).chain(only_in(now, then)).collect()
+}
+
+/// Finds the route by which the receipt's inputs are those of the present.
+fn same_inputs(evidence: &Evidence, present: &Present) -> Result<Cause, Cause> {
+    let receipt = &evidence.receipt;
+    let mut changed = BTreeSet::new();
+    let parts = receipt.observations.iter().zip(&evidence.observations);
+    let differences: Vec<_> = parts.map(|(id, part)| present.disk.differences(*id, part, &receipt.root)).collect();
+    for part in &differences {
+        if let Some(input) = &part.pinned_by {
+            return Err(Reason::InputChanged.because(format_args!("{input} points at another workspace or home")));
+        }
+        changed.extend(&part.inputs);
+    }
+    if !changed.is_empty() {
+        only_unused_code(evidence, present, &changed).map_err(|detail| Reason::InputChanged.because(detail))?;
+    }
+    if let Some(output) = differences.iter().find_map(|part| part.output.as_ref()) {
+        return Err(Reason::OutputChanged.because(output));
+    }
+    match evidence.gap() {
+        None if !changed.is_empty() => Ok(Reason::CodeUnchanged.because(listed(changed))),
+        None if receipt.tree_after == present.tree => Ok(Reason::ExactState.into()),
+        None => Ok(Reason::InputsUnchanged.into()),
+        Some(gap) => same_workspace(evidence, present).map_err(|change| match evidence.observations.is_empty() {
+            true => Reason::WorkspaceChanged.because(change),
+            false => Reason::ObservationIncomplete.because(format_args!("{gap}, and {change} changed")),
+        }),
+    }
+}
+
+/// Spares a pass whose changed inputs are all Python sources, changed only where it never went.
+fn only_unused_code(evidence: &Evidence, present: &Present, changed: &BTreeSet<&StoredPath>) -> Result<(), String> {
+    let code = || evidence.observations.iter().flat_map(|part| &part.code);
+    if !present.function_level || !passed(evidence) || evidence.gap().is_some() {
+        return Err(listed(changed));
+    }
+    if let Some(gap) = evidence.observations.iter().find_map(|part| part.code_gap.as_ref()) {
+        return Err(format!("{} (whole files count: {gap})", listed(changed)));
+    }
+    let whole: Vec<_> = changed.iter().filter(|path| !code().any(|used| used.path == ***path)).collect();
+    if !whole.is_empty() {
+        return Err(listed(whole));
+    }
+    for used in code().filter(|used| changed.contains(&used.path)) {
+        if let Some(change) = present.disk.code_change(used) {
+            return Err(format!("{}: {change}", used.path));
+        }
+    }
+    Ok(())
+}
+
+/// The routes that need no observation. The error names what changed.
+fn same_workspace(evidence: &Evidence, present: &Present) -> Result<Cause, String> {
+    let receipt = &evidence.receipt;
+    let route = if receipt.tree_after == present.tree {
+        Reason::ExactState.into()
+    } else {
+        let changed = present.disk.changed_since(receipt.tree_after).ok_or("the workspace")?;
+        let same_policy = receipt.policy.is_some() && receipt.policy == present.rule.policy;
+        let unsafe_: Vec<_> = changed.iter().filter(|path| !(same_policy && present.rule.is_safe(path))).collect();
+        if !unsafe_.is_empty() || changed.is_empty() {
+            return Err(listed(unsafe_));
+        }
+        Reason::OwnerPolicy.because(listed(&changed))
+    };
+    if receipt.head.as_deref() != present.head {
+        return Err("HEAD".into());
+    }
+    match receipt.watched.iter().find(|watched| present.disk.watched_stats(&watched.path) != watched.stats) {
+        Some(watched) if watched.path == StoredPath::in_workspace("") => Err("an ignored file".into()),
+        Some(watched) => Err(watched.path.to_string()),
+        None => Ok(route),
+    }
+}
+
+/// What can rule out a receipt although its inputs are the same.
+fn fit_for_reuse(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
+    let receipt = &evidence.receipt;
+    if let Some(obstacle) = &receipt.obstacle {
+        return Err(obstacle.clone());
+    }
+    let failed_test = !passed(evidence) && present.is_test;
+    if let Some(service) = evidence.services().find(|service| failed_test || !present.rule.declares(service)) {
+        return Err(Reason::ExternalService.because(service));
+    }
+    if failed_test && let Some(gap) = evidence.gap() {
+        return Err(Reason::ObservationIncomplete.because(format_args!("it failed, and {gap}")));
+    }
+    if !passed(evidence) && receipt.sandbox != present.sandbox {
+        return Err(Reason::SandboxChanged.because(format_args!("it failed under {}", receipt.sandbox)));
+    }
+    if let (StdinUse::Read, Stdin::Open) | (StdinUse::Read | StdinUse::Duplicated, Stdin::Waiting) =
+        (receipt.stdin, present.stdin)
+    {
+        return Err(Reason::ReadsStdin.into());
+    }
+    if let OutputNeed::Exact { merged, terminal } = present.output {
+        let output = receipt.output;
+        if output.bytes > 0 && (output.terminal != terminal || (output.merged && !merged)) {
+            return Err(Reason::OutputUnavailable.because("it was recorded through another kind of stream"));
+        }
+    }
+    within_lifetime(evidence, present)
+}
+
+fn within_lifetime(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
+    /// Machines that share receipts do not agree on the time exactly.
+    const CLOCK_SKEW_SECONDS: u64 = 300;
+    let (rule, lifetimes, started) = (present.rule, present.lifetimes, evidence.receipt.started);
+    let lifetime = match (passed(evidence), evidence.gap()) {
+        (false, _) => rule.failure_max_age.unwrap_or(lifetimes.failure),
+        (true, None) => rule.max_age.unwrap_or(lifetimes.pass),
+        (true, Some(_)) => rule.max_age.unwrap_or(lifetimes.unobserved),
+    };
+    if started.since(present.now).as_secs() > CLOCK_SKEW_SECONDS {
+        return Err(Reason::Expired.because("its time lies in the future"));
+    }
+    let ended = crate::model::Time(started.0.saturating_add(evidence.receipt.duration_ms));
+    match present.now.since(ended) < lifetime {
+        true => Ok(()),
+        false => Err(Reason::Expired.because(format_args!("it ran {}", started.ago(present.now)))),
+    }
+}
+
+/// The first few causes by name, and how many more there are.
+fn listed<T: ToString>(causes: impl IntoIterator<Item = T>) -> String {
+    const NAMED: usize = 3;
+    let mut causes = causes.into_iter();
+    let named: Vec<_> = causes.by_ref().take(NAMED).map(|cause| cause.to_string()).collect();
+    match causes.count() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}

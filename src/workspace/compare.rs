@@ -1,0 +1,119 @@
+//! Holding an observation against the disk.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Stamp, Workspace, kind_of, passes, read_entries};
+use crate::{
+    model::{Anchor, Digest, Entry, EntryKind, Input, Listing, Observation, State, StoredPath, bytes_of},
+    reuse::Differences,
+};
+
+/// Fewer inputs than this are not worth handing to another thread.
+const BATCH: usize = 256;
+
+/// Compares observations with the disk as it is at one moment: it remembers what it has listed.
+pub struct Comparer<'a> {
+    workspace: &'a Workspace,
+    listed: Mutex<FxHashMap<PathBuf, Option<Arc<Vec<Entry>>>>>,
+}
+
+impl<'a> Comparer<'a> {
+    pub fn new(workspace: &'a Workspace) -> Self {
+        Self { workspace, listed: Mutex::default() }
+    }
+
+    /// `root` is where the workspace was when the observation was made.
+    pub fn differences(&self, observation: &Observation, root: &StoredPath) -> Differences {
+        let places = self.workspace.places();
+        let origin = places.locate(root).filter(|origin| *origin != places.workspace);
+        let differs = |input: &&Input| !places.locate(&input.path).is_some_and(|path| self.holds(&path, &input.state));
+        let seen_from_here = |input: &Input| self.difference_from_here(origin.as_deref()?, input);
+
+        let inputs = observation.inputs.par_iter().with_min_len(BATCH);
+        let inputs = inputs.filter_map(|input| differs(&input).then(|| input.path.clone()).or_else(|| seen_from_here(input)));
+        let mut inputs: Vec<_> = inputs.collect();
+        inputs.extend(observation.listings.iter().filter_map(|listing| self.listing_change(listing)));
+        let moved = |anchor, was| places.location(anchor).map(|location| Digest::of(bytes_of(location))) != Some(was);
+        Differences {
+            inputs,
+            output: observation.outputs.par_iter().with_min_len(BATCH).find_first(differs).map(|output| output.path.clone()),
+            pinned_by: observation.pins.iter().find(|pin| moved(pin.anchor, pin.location)).map(|pin| pin.by.clone()),
+        }
+    }
+
+    fn holds(&self, path: &Path, state: &State) -> bool {
+        let metadata = match fs::symlink_metadata(path) {
+            Ok(metadata) => metadata,
+            Err(error) => return *state == State::Absent && is_absence(&error),
+        };
+        let stamp = Stamp::of(&metadata);
+        match state {
+            State::Absent => false,
+            State::Exists(kind) => kind_of(metadata.file_type()) == *kind,
+            State::Directory { mode } => metadata.is_dir() && stamp.mode == *mode,
+            State::File { content, mode, modified } => {
+                metadata.is_file()
+                    && stamp.mode == *mode
+                    && modified.is_none_or(|modified| modified == stamp.modified)
+                    && self.workspace.cache.content(path, &stamp).is_ok_and(|found| found.digest == *content)
+            }
+            State::Symlink { target } => fs::read_link(path).is_ok_and(|found| bytes_of(&found) == target),
+        }
+    }
+
+    /// An entry that was added to the folder or taken from it.
+    fn listing_change(&self, listing: &Listing) -> Option<StoredPath> {
+        let folder = self.workspace.places().locate(&listing.path);
+        let Some((folder, entries)) = folder.and_then(|folder| self.entries(&folder).map(|entries| (folder, entries))) else {
+            return Some(listing.path.clone());
+        };
+        let recorded = |entry: &Entry| listing.entries.binary_search(entry).is_ok();
+        let passes = listing.filter.as_ref().map(|filter| passes(filter, &folder));
+        let counts = |entry: &Entry| !listing.created.contains(&entry.name) && passes.as_ref().is_none_or(|passes| passes(entry));
+        let added = entries.iter().find(|entry| !recorded(entry) && counts(entry));
+        let removed = || listing.entries.iter().find(|entry| entries.binary_search(entry).is_err());
+        added.or_else(removed).map(|entry| listing.path.join(&entry.name))
+    }
+
+    fn entries(&self, folder: &Path) -> Option<Arc<Vec<Entry>>> {
+        let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        listed.entry(folder.to_owned()).or_insert_with(|| read_entries(folder).ok().map(Arc::new)).clone()
+    }
+
+    /// A run in a workspace at `origin` may have reached an outside path by going up from there, in
+    /// which case a run here reaches another. Returns such a path if it is not as the input was.
+    fn difference_from_here(&self, origin: &Path, input: &Input) -> Option<StoredPath> {
+        let places = self.workspace.places();
+        if input.path.anchor == Anchor::Workspace || input.path.path.is_empty() {
+            return None;
+        }
+        let path = places.locate(&input.path)?;
+        let (steps, above) = origin.ancestors().enumerate().find(|(_, above)| path.starts_with(above))?;
+        let rest = path.strip_prefix(above).ok()?;
+        let mut candidates = Vec::new();
+        if input.state == State::Absent {
+            // Tools search every folder above the project for their configuration.
+            let new_ancestors = places.workspace.ancestors().skip(1).filter(|folder| !origin.starts_with(folder));
+            candidates.extend(new_ancestors.map(|folder| folder.join(rest)));
+        }
+        let within_home = places.home.as_ref().is_some_and(|home| above.starts_with(home));
+        let is_installed = above.parent().is_none()
+            || (input.path.anchor == Anchor::Home && (!within_home || input.path.path.starts_with(b".")));
+        if !is_installed && input.state != State::Exists(EntryKind::Directory) {
+            candidates.push(places.workspace.ancestors().take(steps + 1).last()?.join(rest));
+        }
+        let differs = |candidate: &PathBuf| *candidate != path && !self.holds(candidate, &input.state);
+        candidates.into_iter().find(differs).map(|candidate| places.store(&candidate))
+    }
+}
+
+pub fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename)
+}

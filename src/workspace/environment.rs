@@ -1,0 +1,151 @@
+//! The variables that count, and the sandbox that Click runs under.
+
+use std::{env, path::Path};
+
+use bstr::{BString, ByteSlice};
+
+use crate::model::{Environment, Places, PublicKey, Variable, bytes_of};
+
+/// Variables that say who or where the caller is, and nothing about the check. `docs/reuse.md`
+/// repeats this list. A `*` ends a prefix.
+pub const NOISE: &[&str] = &[
+    // The terminal and the shell.
+    "_", "COLORFGBG", "COLORTERM", "COLUMNS", "EDITOR", "GH_PAGER", "GIT_EDITOR", "GIT_PAGER", "HIST*", "ITERM_*",
+    "KITTY_*", "LESS*", "LINES", "LSCOLORS", "LS_COLORS", "OLDPWD", "PAGER", "PROMPT_COMMAND", "PS1", "PS2", "PWD",
+    "SHELL", "SHLVL", "STY", "TERM", "TERMINFO", "TERM_*", "TMUX", "TMUX_*", "VISUAL", "VSCODE_*", "VTE_VERSION",
+    "WEZTERM_*", "WINDOW", "WINDOWID", "WT_*", "ZELLIJ*",
+    // The login. A file in the temp folder is an input of its own.
+    "DBUS_SESSION_BUS_ADDRESS", "GPG_TTY", "HOSTNAME", "INVOCATION_ID", "JOURNAL_STREAM", "LOGNAME", "MAIL",
+    "MOTD_SHOWN", "SECURITYSESSIONID", "SSH_AGENT_PID", "SSH_AUTH_SOCK", "SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY",
+    "SYSTEMD_EXEC_PID", "TMPDIR", "TMPPREFIX", "USER", "USERNAME", "XDG_RUNTIME_DIR", "XDG_SEAT", "XDG_SESSION_*",
+    "XDG_VTNR",
+    // One run of a CI job.
+    "ACTIONS_*", "BUILDKITE_BUILD_*", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_*", "CI_CONCURRENT_*", "CI_JOB_*", "CI_NODE_*",
+    "CI_PIPELINE_*", "CI_RUNNER_*", "GITHUB_ACTION", "GITHUB_ACTION_*", "GITHUB_ACTOR*", "GITHUB_ENV",
+    "GITHUB_EVENT_PATH", "GITHUB_JOB", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_RUN_*", "GITHUB_SHA", "GITHUB_STATE",
+    "GITHUB_STEP_SUMMARY", "GITHUB_TRIGGERING_ACTOR", "GITHUB_WORKFLOW*", "RUNNER_NAME", "RUNNER_TRACKING_ID",
+    // The agent's host, and Click.
+    "AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_*", "CLAUDE_CONFIG_DIR", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR", "CLAUDE_TMPDIR", "CLICK_*", "AGENTVERA_ALL_TESTS", "CODEX_*", "COREPACK_ENABLE_AUTO_PIN",
+    "NoDefaultCurrentDirectoryInExePath", "SANDBOX_RUNTIME",
+];
+
+/// What Claude Code's sandbox sets anew for each conversation. Outside it these count.
+pub const SANDBOX_NOISE: &[&str] = &[
+    "*_PROXY", "*_proxy", "CLOUDSDK_PROXY_*", "DISABLE_V8_COMPILE_CACHE", "GIT_CONFIG_*", "GIT_SSH_COMMAND",
+    "NODE_DISABLE_COMPILE_CACHE",
+];
+
+const SECRET_WORDS: &[&str] =
+    &["AUTH", "COOKIE", "CREDENTIAL", "DSN", "KEY", "PASS", "PRIVATE", "PWD", "SECRET", "SESSION", "TOKEN"];
+/// A shorter value would be found in any output by chance.
+const SHORTEST_SECRET: usize = 6;
+
+/// The present environment, ready to be hashed.
+pub struct Variables {
+    /// Sorted by name, without the noise, with the workspace and home paths taken out of the values.
+    counted: Vec<(BString, BString, bool)>,
+    secrets: Vec<BString>,
+    private_key: [u8; 32],
+    salt: [u8; 32],
+}
+
+impl Variables {
+    pub fn capture(places: &Places, key: &ed25519_dalek::SigningKey) -> Self {
+        let sandboxed = env::var_os("SANDBOX_RUNTIME").is_some();
+        let (mut counted, mut secrets) = (Vec::new(), Vec::new());
+        let locations = locations(places);
+        for (name, value) in env::vars_os() {
+            let (name, value) = (bytes_of(&name), bytes_of(&value));
+            let is_noise = is_among(NOISE, name) || (sandboxed && is_among(SANDBOX_NOISE, name));
+            let secret = looks_secret(name, value);
+            if secret && value.len() >= SHORTEST_SECRET && !Path::new(&*value.to_os_str_lossy()).exists() {
+                secrets.push(value.to_owned());
+            }
+            if !is_noise {
+                let normalised = locations.iter().fold(value.to_vec(), |text, (from, to)| replace_path(&text, from, to));
+                counted.push((name.to_owned(), normalised.into(), secret));
+            }
+        }
+        counted.sort();
+        let signer = PublicKey(key.verifying_key().to_bytes());
+        Self {
+            counted,
+            secrets,
+            private_key: blake3::derive_key("click secret variables v1", key.as_bytes()),
+            salt: blake3::derive_key("click variable salt v1", &signer.0),
+        }
+    }
+
+    pub fn snapshot(&self) -> Environment {
+        Environment { salt: self.salt, variables: self.hashed(&self.salt) }
+    }
+
+    pub fn hashed(&self, salt: &[u8; 32]) -> Vec<Variable> {
+        let hash = |(name, value, secret): &(BString, BString, bool)| {
+            let mut hasher = blake3::Hasher::new_keyed(if *secret { &self.private_key } else { salt });
+            let hash = hasher.update(name).update(b"=").update(value).finalize().into();
+            Variable { name: name.clone(), secret: *secret, hash }
+        };
+        self.counted.iter().map(hash).collect()
+    }
+
+    /// The values that must not leave the machine.
+    pub fn secrets(&self) -> &[BString] {
+        &self.secrets
+    }
+}
+
+/// Each spelling of the workspace and the home, with what stands for it. A value holds no NUL.
+fn locations(places: &Places) -> Vec<(BString, &'static [u8])> {
+    let homes = places.home.iter().cloned().chain(env::home_dir().filter(|_| places.home.is_some()));
+    let homes = homes.map(|home| (bytes_of(&home).to_owned(), b"\0home".as_slice()));
+    [(bytes_of(&places.workspace).to_owned(), b"\0workspace".as_slice())].into_iter().chain(homes).collect()
+}
+
+/// Replaces `path` in `text` wherever it is a whole path or the start of one.
+pub fn replace_path(text: &[u8], path: &[u8], with: &[u8]) -> Vec<u8> {
+    let continues_name = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte));
+    let (mut replaced, mut copied) = (Vec::with_capacity(text.len()), 0);
+    for at in text.find_iter(path) {
+        if !continues_name(text.get(at + path.len())) {
+            replaced.extend_from_slice(&text[copied..at]);
+            replaced.extend_from_slice(with);
+            copied = at + path.len();
+        }
+    }
+    replaced.extend_from_slice(&text[copied..]);
+    replaced
+}
+
+fn is_among(patterns: &[&str], name: &[u8]) -> bool {
+    patterns.iter().any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+        (Some(suffix), _) => name.ends_with_str(suffix),
+        (_, Some(prefix)) => name.starts_with_str(prefix),
+        _ => name == pattern.as_bytes(),
+    })
+}
+
+fn looks_secret(name: &[u8], value: &[u8]) -> bool {
+    // `GIT_AUTHOR_NAME` is no secret, and a session's id is one only as a login.
+    let name = name.to_ascii_uppercase().replace("AUTHOR_", "").replace("SESSION_ID", "");
+    let authority = value.split_once_str("://").and_then(|(_, rest)| rest.split_str("/").next());
+    let is_place = matches!(&name[..], b"PWD" | b"OLDPWD") || name.starts_with(b"XDG_");
+    (!is_place && SECRET_WORDS.iter().any(|word| name.contains_str(word)))
+        || authority.is_some_and(|authority| authority.contains(&b'@'))
+}
+
+/// Describes how Click is confined, which can be all that made a check fail.
+pub fn sandbox() -> String {
+    let hosts = [("SANDBOX_RUNTIME", "Claude Code's sandbox"), ("CODEX_SANDBOX", "Codex's sandbox"), ("CODEX_SANDBOX_NETWORK_DISABLED", "Codex's network block")];
+    let mut marks: Vec<_> = hosts.iter().filter(|(name, _)| env::var_os(name).is_some()).map(|(_, mark)| mark.to_string()).collect();
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let field = |name: &str| status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
+    if let Some(filters) = field("Seccomp_filters:").filter(|count| *count != "0") {
+        marks.push(format!("{filters} seccomp filters"));
+    }
+    if field("Uid:") == Some("0") {
+        marks.push("root".into());
+    }
+    if marks.is_empty() { "no sandbox".into() } else { marks.join(", ") }
+}

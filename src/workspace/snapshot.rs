@@ -1,0 +1,155 @@
+//! The workspace's files at one moment, and how two moments differ.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use bstr::BString;
+
+use crate::{
+    model::{ObjectId, Record, Tree, TreeEntry, TreeEntryKind},
+    store::{ReadError, Store, Writer},
+};
+
+pub struct Snapshot {
+    pub tree: ObjectId,
+    root: Folder,
+    ignored: Vec<PathBuf>,
+}
+
+pub(super) struct Folder {
+    id: ObjectId,
+    /// Sorted by name.
+    children: Vec<(BString, Child)>,
+}
+
+pub(super) enum Child {
+    /// `stamp` is a hash of the file's stamp.
+    File { kind: TreeEntryKind, stamp: u64 },
+    Folder(Box<Folder>),
+}
+
+impl Child {
+    fn kind(&self) -> TreeEntryKind {
+        match self {
+            Child::File { kind, .. } => *kind,
+            Child::Folder(folder) => TreeEntryKind::Tree(folder.id),
+        }
+    }
+}
+
+fn tree_of(children: &[(BString, Child)]) -> Tree {
+    let entry = |(name, child): &(BString, Child)| TreeEntry { name: name.clone(), kind: child.kind() };
+    Tree { entries: children.iter().map(entry).collect() }
+}
+
+impl Folder {
+    pub(super) fn new(children: Vec<(BString, Child)>) -> Self {
+        Self { id: tree_of(&children).object_id(), children }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.children.is_empty()
+    }
+
+    fn visit(&self, prefix: &[u8], each: &mut impl FnMut(BString, TreeEntryKind, u64)) {
+        for (name, child) in &self.children {
+            match child {
+                Child::File { kind, stamp } => each([prefix, name].concat().into(), *kind, *stamp),
+                Child::Folder(folder) => folder.visit(&[prefix, name, b"/"].concat(), each),
+            }
+        }
+    }
+
+    fn store(&self, writer: &Writer) -> anyhow::Result<()> {
+        // Folders are written before their parents, so a stored one has all below it stored.
+        if !writer.contains(self.id) {
+            for (_, child) in &self.children {
+                if let Child::Folder(folder) = child {
+                    folder.store(writer)?;
+                }
+            }
+            writer.put(&tree_of(&self.children))?;
+        }
+        Ok(())
+    }
+}
+
+impl Snapshot {
+    pub(super) fn new(root: Folder, ignored: Vec<PathBuf>) -> Self {
+        Self { tree: root.id, root, ignored }
+    }
+
+    /// Every file, by its path from the workspace's root.
+    pub fn files(&self) -> Vec<(BString, TreeEntryKind)> {
+        let mut files = Vec::new();
+        self.root.visit(b"", &mut |path, kind, _| files.push((path, kind)));
+        files
+    }
+
+    /// The topmost ignored files and folders, caches among them, as absolute paths.
+    pub fn ignored(&self) -> &[PathBuf] {
+        &self.ignored
+    }
+
+    /// A file that was added, deleted or written since `earlier`, even if its bytes are as they were.
+    pub fn first_touched_since(&self, earlier: &Snapshot) -> Option<BString> {
+        let mut before = BTreeMap::new();
+        earlier.root.visit(b"", &mut |path, kind, stamp| drop(before.insert(path, (kind, stamp))));
+        let mut touched = None;
+        self.root.visit(b"", &mut |path, kind, stamp| {
+            if before.remove(&path) != Some((kind, stamp)) {
+                touched.get_or_insert(path);
+            }
+        });
+        touched.or(before.into_keys().next())
+    }
+
+    pub fn store(&self, writer: &Writer) -> anyhow::Result<()> {
+        self.root.store(writer)
+    }
+}
+
+/// The files that differ between a stored tree and a snapshot, sorted.
+pub fn changed_paths(store: &Store, old: ObjectId, new: &Snapshot) -> Result<Vec<BString>, ReadError> {
+    let mut changed = Vec::new();
+    compare(store, Some(old), Some(&new.root), b"", &mut changed)?;
+    changed.sort();
+    Ok(changed)
+}
+
+fn compare(
+    store: &Store,
+    old: Option<ObjectId>,
+    new: Option<&Folder>,
+    prefix: &[u8],
+    changed: &mut Vec<BString>,
+) -> Result<(), ReadError> {
+    /// No real path is this long, so only a forged tree could nest further.
+    const PATH_LIMIT: usize = 4096;
+    if old == new.map(|folder| folder.id) {
+        return Ok(());
+    }
+    if prefix.len() > PATH_LIMIT {
+        changed.push(prefix.into());
+        return Ok(());
+    }
+    let old = old.map(|id| store.get::<Tree>(id)).transpose()?.unwrap_or_default();
+    let mut pairs: BTreeMap<_, _> = old.entries.iter().map(|entry| (&entry.name, (Some(entry.kind), None))).collect();
+    for (name, child) in new.iter().flat_map(|folder| &folder.children) {
+        pairs.entry(name).or_default().1 = Some(child);
+    }
+    for (name, (was, is)) in pairs {
+        let (old_file, old_folder) = match was {
+            Some(TreeEntryKind::Tree(id)) => (None, Some(id)),
+            file => (file, None),
+        };
+        let (new_file, new_folder) = match is {
+            Some(Child::Folder(folder)) => (None, Some(&**folder)),
+            file => (file.map(Child::kind), None),
+        };
+        if old_file != new_file {
+            changed.push([prefix, name].concat().into());
+        }
+        compare(store, old_folder, new_folder, &[prefix, name, b"/"].concat(), changed)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,207 @@
+//! File hashes, remembered by their stamps in `.click/index`.
+//!
+//! The file is a header, the sorted keys, and one fixed-size row for each key. It is only ever
+//! replaced whole, and may be deleted at any time.
+
+use std::{
+    fs::File,
+    hash::BuildHasher,
+    io::{self, BufWriter, Read, Write},
+    path::{Path, PathBuf},
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use memchr::memmem::Finder;
+use memmap2::Mmap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Stamp;
+use crate::model::{Digest, Places, bytes_of};
+
+const HEADER: usize = 32;
+const KEY: usize = 8;
+const ROW: usize = 48;
+/// Files up to this size are also searched for the workspace's and the home's paths.
+const SEARCHED_SIZE: u64 = 4 << 20;
+/// Rows that a request did not use are dropped once there are this many of them.
+const UNUSED_LIMIT: usize = 300_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Content {
+    pub digest: Digest,
+    /// The bytes hold the workspace's own path, so a copy elsewhere would still point here.
+    pub names_workspace: bool,
+    pub names_home: bool,
+}
+
+pub struct StatCache {
+    path: PathBuf,
+    header: [u8; HEADER],
+    map: Option<Mmap>,
+    used: Vec<AtomicBool>,
+    fresh: Mutex<FxHashMap<u64, Fresh>>,
+    workspace: Finder<'static>,
+    home: Option<Finder<'static>>,
+}
+
+struct Fresh {
+    stamp: Stamp,
+    content: Content,
+    read_at: i64,
+}
+
+impl StatCache {
+    pub(super) fn open(places: &Places) -> Self {
+        let home = places.home.as_ref().map(|home| [bytes_of(home).as_ref(), b"/".as_slice()].concat());
+        let workspace = bytes_of(&places.workspace);
+        let mut hasher = blake3::Hasher::new_derive_key("click stat cache v1");
+        let header = hasher.update(workspace).update(&[0]).update(home.as_deref().unwrap_or_default()).finalize().into();
+        let path = places.workspace.join(".click").join("index");
+        let map = map_file(&path).filter(|map| map.starts_with(&header) && (map.len() - HEADER).is_multiple_of(KEY + ROW));
+        let rows = map.as_ref().map_or(0, |map| (map.len() - HEADER) / (KEY + ROW));
+        Self {
+            path,
+            header,
+            map,
+            used: (0..rows).map(|_| AtomicBool::new(false)).collect(),
+            fresh: Mutex::default(),
+            workspace: Finder::new(workspace).into_owned(),
+            home: home.map(|home| Finder::new(&home).into_owned()),
+        }
+    }
+
+    /// The content of the regular file at `path`, whose stamp the caller has just taken.
+    pub fn content(&self, path: &Path, stamp: &Stamp) -> io::Result<Content> {
+        let key = FxBuildHasher.hash_one(bytes_of(path));
+        if let Some(content) = self.remembered(key, stamp) {
+            return Ok(content);
+        }
+        let read_at = Stamp::now();
+        let mut file = open_without_waiting(path)?;
+        let content = self.read(&mut file, stamp.size)?;
+        if Stamp::HAS_CHANGE_TIME && !stamp.is_racy_at(read_at) && Stamp::of(&file.metadata()?) == *stamp {
+            self.fresh().insert(key, Fresh { stamp: *stamp, content, read_at });
+        }
+        Ok(content)
+    }
+
+    /// What a file or a symlink with these bytes holds.
+    pub fn content_of(&self, bytes: &[u8]) -> Content {
+        let ends_there = |at: usize| {
+            let next = bytes.get(at + self.workspace.needle().len());
+            !next.is_some_and(|next| next.is_ascii_alphanumeric() || b"-_".contains(next))
+        };
+        Content {
+            digest: Digest::of(bytes),
+            names_workspace: self.workspace.find_iter(bytes).any(ends_there),
+            names_home: self.home.as_ref().is_some_and(|home| home.find(bytes).is_some()),
+        }
+    }
+
+    fn read(&self, file: &mut File, size: u64) -> io::Result<Content> {
+        let mut start = Vec::with_capacity(size.min(SEARCHED_SIZE) as usize + 1);
+        file.take(SEARCHED_SIZE).read_to_end(&mut start)?;
+        let mut content = self.content_of(&start);
+        if start.len() as u64 == SEARCHED_SIZE {
+            content.digest = blake3::Hasher::new().update(&start).update_reader(file)?.finalize().into();
+        }
+        Ok(content)
+    }
+
+    fn fresh(&self) -> MutexGuard<'_, FxHashMap<u64, Fresh>> {
+        self.fresh.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn tables(&self) -> (&[[u8; KEY]], &[[u8; ROW]]) {
+        let body = self.map.as_ref().map_or(&[][..], |map| &map[HEADER..]);
+        let (keys, rows) = body.split_at(self.used.len() * KEY);
+        (keys.as_chunks().0, rows.as_chunks().0)
+    }
+
+    fn remembered(&self, key: u64, stamp: &Stamp) -> Option<Content> {
+        let (keys, rows) = self.tables();
+        if let Ok(at) = keys.binary_search_by_key(&key, |bytes| u64::from_le_bytes(*bytes))
+            && let Some(content) = decode_row(&rows[at], stamp)
+        {
+            self.used[at].store(true, Relaxed);
+            return Some(content);
+        }
+        self.fresh().get(&key).filter(|fresh| fresh.stamp == *stamp).map(|fresh| fresh.content)
+    }
+
+    /// Keeps the new hashes for later requests. `.click` must exist.
+    pub fn save(&self) -> io::Result<()> {
+        let fresh = self.fresh();
+        let Some(folder) = self.path.parent().filter(|_| !fresh.is_empty()) else {
+            return Ok(());
+        };
+        let file = tempfile::Builder::new().prefix("index-").tempfile_in(folder)?;
+        // On a network file system the clock that stamps files can lag behind this machine's.
+        let lag = (Stamp::now() - Stamp::of(&file.as_file().metadata()?).changed).max(0);
+        let settled = fresh.iter().filter(|(_, new)| !new.stamp.is_racy_at(new.read_at - lag));
+        let mut table: Vec<_> = settled.map(|(key, new)| (*key, encode_row(&new.stamp, &new.content))).collect();
+
+        let (keys, rows) = self.tables();
+        let keep_unused = self.used.iter().filter(|used| !used.load(Relaxed)).count() < UNUSED_LIMIT;
+        let kept = (0..keys.len()).filter(|&at| keep_unused || self.used[at].load(Relaxed));
+        table.extend(kept.map(|at| (u64::from_le_bytes(keys[at]), rows[at])));
+        // The sort is stable, so of two rows for one path the fresh one stays.
+        table.sort_by_key(|(key, _)| *key);
+        table.dedup_by_key(|(key, _)| *key);
+
+        let mut out = BufWriter::with_capacity(1 << 18, file);
+        out.write_all(&self.header)?;
+        table.iter().try_for_each(|(key, _)| out.write_all(&key.to_le_bytes()))?;
+        table.iter().try_for_each(|(_, row)| out.write_all(row))?;
+        out.into_inner()?.persist(&self.path)?;
+        Ok(())
+    }
+}
+
+/// A row is the digest, a byte of flags, and 15 bytes of a hash over those and the stamp. So a
+/// changed file and a damaged row fail the same comparison.
+fn encode_row(stamp: &Stamp, content: &Content) -> [u8; ROW] {
+    let mut row = [0; ROW];
+    row[..32].copy_from_slice(&content.digest.0);
+    row[32] = u8::from(content.names_workspace) | u8::from(content.names_home) << 1;
+    let seal = seal(&row[..33], stamp);
+    row[33..].copy_from_slice(&seal);
+    row
+}
+
+fn decode_row(row: &[u8; ROW], stamp: &Stamp) -> Option<Content> {
+    (row[33..] == seal(&row[..33], stamp)).then_some(Content {
+        digest: Digest(*row.first_chunk()?),
+        names_workspace: row[32] & 1 != 0,
+        names_home: row[32] & 2 != 0,
+    })
+}
+
+fn seal(facts: &[u8], stamp: &Stamp) -> [u8; 15] {
+    let mut bytes = [0; 33 + 40];
+    bytes[..33].copy_from_slice(facts);
+    let fields = [stamp.device, stamp.inode, stamp.size, stamp.modified as u64, stamp.changed as u64];
+    for (slot, field) in bytes[33..].chunks_exact_mut(8).zip(fields) {
+        slot.copy_from_slice(&field.to_le_bytes());
+    }
+    let hash = blake3::hash(&bytes);
+    std::array::from_fn(|at| hash.as_bytes()[at])
+}
+
+fn map_file(path: &Path) -> Option<Mmap> {
+    let file = open_without_waiting(path).ok()?;
+    // SAFETY: Click never writes to this file in place: it is replaced by rename, which leaves the
+    // mapped inode as it is. Every row is verified before it is believed.
+    unsafe { Mmap::map(&file) }.ok()
+}
+
+/// A pipe put in a file's place must not hang Click.
+fn open_without_waiting(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+    options.read(true).open(path)
+}
