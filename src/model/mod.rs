@@ -29,5 +29,5 @@ pub use path::{Anchor, Places, StoredPath, bytes_of, os_string_of};
 pub use reason::{Cause, Reason};
 pub use receipt::{Executable, Exit, Exposure, OutputInfo, Receipt, StdinUse, Stream, Watched};
 pub use record::{Kind, Record, Signature, Signed};
-pub use time::Time;
+pub use time::{Time, human_duration};
 pub use tree::{Tree, TreeEntry, TreeEntryKind};

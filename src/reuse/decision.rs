@@ -112,7 +112,7 @@ fn same_setting(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
         changed.remove(b"PATH".as_bstr());
         let lookups = evidence.observations.iter().flat_map(|part| part.lookups.iter().flatten());
         if let Some(moved) = { lookups }.find(|lookup| present.disk.lookup(&lookup.name) != lookup.found) {
-            return Err(Reason::ExecutableChanged.because(format_args!("{} on PATH", moved.name)));
+            return Err(Reason::ExecutableChanged.because(format_args!("{} (on PATH)", moved.name)));
         }
     }
     match changed.is_empty() {
@@ -140,15 +140,18 @@ fn same_inputs(evidence: &Evidence, present: &Present) -> Result<Cause, Cause> {
     let receipt = &evidence.receipt;
     let mut changed = BTreeSet::new();
     let parts = receipt.observations.iter().zip(&evidence.observations);
-    let differences: Vec<_> = parts.map(|(id, part)| present.disk.differences(*id, part, &receipt.root)).collect();
+    let differences: Vec<_> =
+        parts.map(|(id, part)| present.disk.differences(*id, part, &receipt.root)).collect();
     for part in &differences {
         if let Some(input) = &part.pinned_by {
-            return Err(Reason::InputChanged.because(format_args!("{input} points at another workspace or home")));
+            return Err(Reason::InputChanged
+                .because(format_args!("{input} (it points at another workspace or home)")));
         }
         changed.extend(&part.inputs);
     }
     if !changed.is_empty() {
-        only_unused_code(evidence, present, &changed).map_err(|detail| Reason::InputChanged.because(detail))?;
+        only_unused_code(evidence, present, &changed)
+            .map_err(|detail| Reason::InputChanged.because(detail))?;
     }
     if let Some(output) = differences.iter().find_map(|part| part.output.as_ref()) {
         return Err(Reason::OutputChanged.because(output));
@@ -157,15 +160,21 @@ fn same_inputs(evidence: &Evidence, present: &Present) -> Result<Cause, Cause> {
         None if !changed.is_empty() => Ok(Reason::CodeUnchanged.because(listed(changed))),
         None if receipt.tree_after == present.tree => Ok(Reason::ExactState.into()),
         None => Ok(Reason::InputsUnchanged.into()),
-        Some(gap) => same_workspace(evidence, present).map_err(|change| match evidence.observations.is_empty() {
-            true => Reason::WorkspaceChanged.because(change),
-            false => Reason::ObservationIncomplete.because(format_args!("{gap}, and {change} changed")),
-        }),
+        Some(gap) => {
+            same_workspace(evidence, present).map_err(|change| match evidence.observations.is_empty() {
+                true => Reason::WorkspaceChanged.because(change),
+                false => Reason::ObservationIncomplete.because(format_args!("{gap}, and {change} changed")),
+            })
+        }
     }
 }
 
 /// Spares a pass whose changed inputs are all Python sources, changed only where it never went.
-fn only_unused_code(evidence: &Evidence, present: &Present, changed: &BTreeSet<&StoredPath>) -> Result<(), String> {
+fn only_unused_code(
+    evidence: &Evidence,
+    present: &Present,
+    changed: &BTreeSet<&StoredPath>,
+) -> Result<(), String> {
     let code = || evidence.observations.iter().flat_map(|part| &part.code);
     if !present.function_level || !passed(evidence) || evidence.gap().is_some() {
         return Err(listed(changed));
@@ -179,7 +188,7 @@ fn only_unused_code(evidence: &Evidence, present: &Present, changed: &BTreeSet<&
     }
     for used in code().filter(|used| changed.contains(&used.path)) {
         if let Some(change) = present.disk.code_change(used) {
-            return Err(format!("{}: {change}", used.path));
+            return Err(format!("{} ({change})", used.path));
         }
     }
     Ok(())
@@ -193,7 +202,8 @@ fn same_workspace(evidence: &Evidence, present: &Present) -> Result<Cause, Strin
     } else {
         let changed = present.disk.changed_since(receipt.tree_after).ok_or("the workspace")?;
         let same_policy = receipt.policy.is_some() && receipt.policy == present.rule.policy;
-        let unsafe_: Vec<_> = changed.iter().filter(|path| !(same_policy && present.rule.is_safe(path))).collect();
+        let unsafe_: Vec<_> =
+            changed.iter().filter(|path| !(same_policy && present.rule.is_safe(path))).collect();
         if !unsafe_.is_empty() || changed.is_empty() {
             return Err(listed(unsafe_));
         }
@@ -216,7 +226,8 @@ fn fit_for_reuse(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
         return Err(obstacle.clone());
     }
     let failed_test = !passed(evidence) && present.is_test;
-    if let Some(service) = evidence.services().find(|service| failed_test || !present.rule.declares(service)) {
+    if let Some(service) = evidence.services().find(|service| failed_test || !present.rule.declares(service))
+    {
         return Err(Reason::ExternalService.because(service));
     }
     if failed_test && let Some(gap) = evidence.gap() {

@@ -144,8 +144,10 @@ impl Policy {
     /// disagree the more careful one wins, and one that names the files outranks one that does not.
     pub fn rule(&self, argv: &[OsString], files: &[BString]) -> Rule {
         let line = line_of(argv);
-        let covers = |set: &GlobSet| !files.is_empty() && files.iter().all(|file| set.is_match(file.to_path_lossy()));
-        let applies = |entry: &&Entry| entry.command.is_match(&line) && entry.files.as_ref().is_none_or(covers);
+        let covers =
+            |set: &GlobSet| !files.is_empty() && files.iter().all(|file| set.is_match(file.to_path_lossy()));
+        let applies =
+            |entry: &&Entry| entry.command.is_match(&line) && entry.files.as_ref().is_none_or(covers);
         let entries: Vec<_> = self.entries.iter().filter(applies).collect();
         let rules = || entries.iter().map(|entry| &entry.rule);
         let safety = |for_files: bool| -> Vec<_> {
@@ -167,7 +169,8 @@ impl Policy {
 
     /// For each test file, which entries name it. Files with different answers need separate groups.
     pub fn entries_naming(&self, file: &[u8]) -> Vec<usize> {
-        let names = |entry: &Entry| entry.files.as_ref().is_some_and(|set| set.is_match(file.to_path_lossy()));
+        let names =
+            |entry: &Entry| entry.files.as_ref().is_some_and(|set| set.is_match(file.to_path_lossy()));
         (0..self.entries.len()).filter(|&at| names(&self.entries[at])).collect()
     }
 }
@@ -182,14 +185,19 @@ impl Entry {
                 return Err(Mistake(inputs.span(), "give `safe_changes` or `inputs`, not both".into()));
             }
             (None, Some(inputs)) if inputs.get_ref().is_empty() => {
-                return Err(Mistake(inputs.span(), "`inputs` is empty, which would make every change safe".into()));
+                return Err(Mistake(
+                    inputs.span(),
+                    "`inputs` is empty, which would make every change safe".into(),
+                ));
             }
             (Some(safe), None) => Some(Safety::Only(path_globs(&safe)?)),
             (None, Some(inputs)) => Some(Safety::AllBut(path_globs(inputs.get_ref())?)),
             (None, None) => None,
         };
         let duration = |text: Option<Spanned<String>>| {
-            let parse = |text: Spanned<String>| parse_duration(text.get_ref()).map_err(|why| Mistake(text.span(), why));
+            let parse = |text: Spanned<String>| {
+                parse_duration(text.get_ref()).map_err(|why| Mistake(text.span(), why))
+            };
             text.map(parse).transpose()
         };
         let program = first_word.trim_end_matches('*');
@@ -256,7 +264,11 @@ fn service_globs(patterns: &[Spanned<String>]) -> Result<GlobSet, Mistake> {
 fn path_globs(patterns: &[Spanned<String>]) -> Result<GlobSet, Mistake> {
     globs(patterns, true, |pattern| {
         let trimmed = pattern.trim_end_matches('/');
-        if trimmed.is_empty() || pattern.starts_with('!') || pattern.contains('\\') || pattern.split('/').any(|name| name == "..") {
+        if trimmed.is_empty()
+            || pattern.starts_with('!')
+            || pattern.contains('\\')
+            || pattern.split('/').any(|name| name == "..")
+        {
             return Err("a path here lies inside the repository, uses `/` and cannot be negated");
         }
         let from_root = trimmed.trim_start_matches("./").trim_start_matches('/');
@@ -276,7 +288,9 @@ fn globs(
 ) -> Result<GlobSet, Mistake> {
     let mut set = GlobSet::builder();
     for pattern in patterns {
-        let mistake = |cause: &dyn std::fmt::Display| Mistake(pattern.span(), format!("{:?}: {cause}", pattern.get_ref()));
+        let mistake = |cause: &dyn std::fmt::Display| {
+            Mistake(pattern.span(), format!("{:?}: {cause}", pattern.get_ref()))
+        };
         for glob in expand(pattern.get_ref().trim()).map_err(|cause| mistake(&cause))? {
             let built = GlobBuilder::new(&glob).literal_separator(paths).backslash_escape(true).build();
             set.add(built.map_err(|error| mistake(error.kind()))?);

@@ -33,18 +33,31 @@ impl<'a> Comparer<'a> {
     pub fn differences(&self, observation: &Observation, root: &StoredPath) -> Differences {
         let places = self.workspace.places();
         let origin = places.locate(root).filter(|origin| *origin != places.workspace);
-        let differs = |input: &&Input| !places.locate(&input.path).is_some_and(|path| self.holds(&path, &input.state));
+        let differs =
+            |input: &&Input| !places.locate(&input.path).is_some_and(|path| self.holds(&path, &input.state));
         let seen_from_here = |input: &Input| self.difference_from_here(origin.as_deref()?, input);
 
         let inputs = observation.inputs.par_iter().with_min_len(BATCH);
-        let inputs = inputs.filter_map(|input| differs(&input).then(|| input.path.clone()).or_else(|| seen_from_here(input)));
+        let inputs = inputs.filter_map(|input| {
+            differs(&input).then(|| input.path.clone()).or_else(|| seen_from_here(input))
+        });
         let mut inputs: Vec<_> = inputs.collect();
         inputs.extend(observation.listings.iter().filter_map(|listing| self.listing_change(listing)));
-        let moved = |anchor, was| places.location(anchor).map(|location| Digest::of(bytes_of(location))) != Some(was);
+        let moved =
+            |anchor, was| places.location(anchor).map(|location| Digest::of(bytes_of(location))) != Some(was);
         Differences {
             inputs,
-            output: observation.outputs.par_iter().with_min_len(BATCH).find_first(differs).map(|output| output.path.clone()),
-            pinned_by: observation.pins.iter().find(|pin| moved(pin.anchor, pin.location)).map(|pin| pin.by.clone()),
+            output: observation
+                .outputs
+                .par_iter()
+                .with_min_len(BATCH)
+                .find_first(differs)
+                .map(|output| output.path.clone()),
+            pinned_by: observation
+                .pins
+                .iter()
+                .find(|pin| moved(pin.anchor, pin.location))
+                .map(|pin| pin.by.clone()),
         }
     }
 
@@ -71,12 +84,16 @@ impl<'a> Comparer<'a> {
     /// An entry that was added to the folder or taken from it.
     fn listing_change(&self, listing: &Listing) -> Option<StoredPath> {
         let folder = self.workspace.places().locate(&listing.path);
-        let Some((folder, entries)) = folder.and_then(|folder| self.entries(&folder).map(|entries| (folder, entries))) else {
+        let Some((folder, entries)) =
+            folder.and_then(|folder| self.entries(&folder).map(|entries| (folder, entries)))
+        else {
             return Some(listing.path.clone());
         };
         let recorded = |entry: &Entry| listing.entries.binary_search(entry).is_ok();
         let passes = listing.filter.as_ref().map(|filter| passes(filter, &folder));
-        let counts = |entry: &Entry| !listing.created.contains(&entry.name) && passes.as_ref().is_none_or(|passes| passes(entry));
+        let counts = |entry: &Entry| {
+            !listing.created.contains(&entry.name) && passes.as_ref().is_none_or(|passes| passes(entry))
+        };
         let added = entries.iter().find(|entry| !recorded(entry) && counts(entry));
         let removed = || listing.entries.iter().find(|entry| entries.binary_search(entry).is_err());
         added.or_else(removed).map(|entry| listing.path.join(&entry.name))
@@ -100,7 +117,8 @@ impl<'a> Comparer<'a> {
         let mut candidates = Vec::new();
         if input.state == State::Absent {
             // Tools search every folder above the project for their configuration.
-            let new_ancestors = places.workspace.ancestors().skip(1).filter(|folder| !origin.starts_with(folder));
+            let new_ancestors =
+                places.workspace.ancestors().skip(1).filter(|folder| !origin.starts_with(folder));
             candidates.extend(new_ancestors.map(|folder| folder.join(rest)));
         }
         let within_home = places.home.as_ref().is_some_and(|home| above.starts_with(home));
@@ -115,5 +133,8 @@ impl<'a> Comparer<'a> {
 }
 
 pub fn is_absence(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename)
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename
+    )
 }

@@ -10,29 +10,119 @@ use crate::model::{Environment, Places, PublicKey, Variable, bytes_of};
 /// repeats this list. A `*` ends a prefix.
 pub const NOISE: &[&str] = &[
     // The terminal and the shell.
-    "_", "COLORFGBG", "COLORTERM", "COLUMNS", "EDITOR", "GH_PAGER", "GIT_EDITOR", "GIT_PAGER", "HIST*", "ITERM_*",
-    "KITTY_*", "LESS*", "LINES", "LSCOLORS", "LS_COLORS", "OLDPWD", "PAGER", "PROMPT_COMMAND", "PS1", "PS2", "PWD",
-    "SHELL", "SHLVL", "STY", "TERM", "TERMINFO", "TERM_*", "TMUX", "TMUX_*", "VISUAL", "VSCODE_*", "VTE_VERSION",
-    "WEZTERM_*", "WINDOW", "WINDOWID", "WT_*", "ZELLIJ*",
+    "_",
+    "COLORFGBG",
+    "COLORTERM",
+    "COLUMNS",
+    "EDITOR",
+    "GH_PAGER",
+    "GIT_EDITOR",
+    "GIT_PAGER",
+    "HIST*",
+    "ITERM_*",
+    "KITTY_*",
+    "LESS*",
+    "LINES",
+    "LSCOLORS",
+    "LS_COLORS",
+    "OLDPWD",
+    "PAGER",
+    "PROMPT_COMMAND",
+    "PS1",
+    "PS2",
+    "PWD",
+    "SHELL",
+    "SHLVL",
+    "STY",
+    "TERM",
+    "TERMINFO",
+    "TERM_*",
+    "TMUX",
+    "TMUX_*",
+    "VISUAL",
+    "VSCODE_*",
+    "VTE_VERSION",
+    "WEZTERM_*",
+    "WINDOW",
+    "WINDOWID",
+    "WT_*",
+    "ZELLIJ*",
     // The login. A file in the temp folder is an input of its own.
-    "DBUS_SESSION_BUS_ADDRESS", "GPG_TTY", "HOSTNAME", "INVOCATION_ID", "JOURNAL_STREAM", "LOGNAME", "MAIL",
-    "MOTD_SHOWN", "SECURITYSESSIONID", "SSH_AGENT_PID", "SSH_AUTH_SOCK", "SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY",
-    "SYSTEMD_EXEC_PID", "TMPDIR", "TMPPREFIX", "USER", "USERNAME", "XDG_RUNTIME_DIR", "XDG_SEAT", "XDG_SESSION_*",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "GPG_TTY",
+    "HOSTNAME",
+    "INVOCATION_ID",
+    "JOURNAL_STREAM",
+    "LOGNAME",
+    "MAIL",
+    "MOTD_SHOWN",
+    "SECURITYSESSIONID",
+    "SSH_AGENT_PID",
+    "SSH_AUTH_SOCK",
+    "SSH_CLIENT",
+    "SSH_CONNECTION",
+    "SSH_TTY",
+    "SYSTEMD_EXEC_PID",
+    "TMPDIR",
+    "TMPPREFIX",
+    "USER",
+    "USERNAME",
+    "XDG_RUNTIME_DIR",
+    "XDG_SEAT",
+    "XDG_SESSION_*",
     "XDG_VTNR",
     // One run of a CI job.
-    "ACTIONS_*", "BUILDKITE_BUILD_*", "BUILDKITE_JOB_ID", "CIRCLE_BUILD_*", "CI_CONCURRENT_*", "CI_JOB_*", "CI_NODE_*",
-    "CI_PIPELINE_*", "CI_RUNNER_*", "GITHUB_ACTION", "GITHUB_ACTION_*", "GITHUB_ACTOR*", "GITHUB_ENV",
-    "GITHUB_EVENT_PATH", "GITHUB_JOB", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_RUN_*", "GITHUB_SHA", "GITHUB_STATE",
-    "GITHUB_STEP_SUMMARY", "GITHUB_TRIGGERING_ACTOR", "GITHUB_WORKFLOW*", "RUNNER_NAME", "RUNNER_TRACKING_ID",
+    "ACTIONS_*",
+    "BUILDKITE_BUILD_*",
+    "BUILDKITE_JOB_ID",
+    "CIRCLE_BUILD_*",
+    "CI_CONCURRENT_*",
+    "CI_JOB_*",
+    "CI_NODE_*",
+    "CI_PIPELINE_*",
+    "CI_RUNNER_*",
+    "GITHUB_ACTION",
+    "GITHUB_ACTION_*",
+    "GITHUB_ACTOR*",
+    "GITHUB_ENV",
+    "GITHUB_EVENT_PATH",
+    "GITHUB_JOB",
+    "GITHUB_OUTPUT",
+    "GITHUB_PATH",
+    "GITHUB_RUN_*",
+    "GITHUB_SHA",
+    "GITHUB_STATE",
+    "GITHUB_STEP_SUMMARY",
+    "GITHUB_TRIGGERING_ACTOR",
+    "GITHUB_WORKFLOW*",
+    "RUNNER_NAME",
+    "RUNNER_TRACKING_ID",
     // The agent's host, and Click.
-    "AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_*", "CLAUDE_CONFIG_DIR", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDE_PID",
-    "CLAUDE_PROJECT_DIR", "CLAUDE_TMPDIR", "CLICK_*", "AGENTVERA_ALL_TESTS", "CODEX_*", "COREPACK_ENABLE_AUTO_PIN",
-    "NoDefaultCurrentDirectoryInExePath", "SANDBOX_RUNTIME",
+    "AI_AGENT",
+    "CLAUDECODE",
+    "CLAUDE_CODE_*",
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_EFFORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_TMPDIR",
+    "CLICK_*",
+    "AGENTVERA_ALL_TESTS",
+    "CODEX_*",
+    "COREPACK_ENABLE_AUTO_PIN",
+    "NoDefaultCurrentDirectoryInExePath",
+    "SANDBOX_RUNTIME",
 ];
 
 /// What Claude Code's sandbox sets anew for each conversation. Outside it these count.
 pub const SANDBOX_NOISE: &[&str] = &[
-    "*_PROXY", "*_proxy", "CLOUDSDK_PROXY_*", "DISABLE_V8_COMPILE_CACHE", "GIT_CONFIG_*", "GIT_SSH_COMMAND",
+    "*_PROXY",
+    "*_proxy",
+    "CLOUDSDK_PROXY_*",
+    "DISABLE_V8_COMPILE_CACHE",
+    "GIT_CONFIG_*",
+    "GIT_SSH_COMMAND",
     "NODE_DISABLE_COMPILE_CACHE",
 ];
 
@@ -63,7 +153,8 @@ impl Variables {
                 secrets.push(value.to_owned());
             }
             if !is_noise {
-                let normalised = locations.iter().fold(value.to_vec(), |text, (from, to)| replace_path(&text, from, to));
+                let normalised =
+                    locations.iter().fold(value.to_vec(), |text, (from, to)| replace_path(&text, from, to));
                 counted.push((name.to_owned(), normalised.into(), secret));
             }
         }
@@ -105,7 +196,8 @@ fn locations(places: &Places) -> Vec<(BString, &'static [u8])> {
 
 /// Replaces `path` in `text` wherever it is a whole path or the start of one.
 pub fn replace_path(text: &[u8], path: &[u8], with: &[u8]) -> Vec<u8> {
-    let continues_name = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte));
+    let continues_name =
+        |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte));
     let (mut replaced, mut copied) = (Vec::with_capacity(text.len()), 0);
     for at in text.find_iter(path) {
         if !continues_name(text.get(at + path.len())) {
@@ -137,10 +229,19 @@ fn looks_secret(name: &[u8], value: &[u8]) -> bool {
 
 /// Describes how Click is confined, which can be all that made a check fail.
 pub fn sandbox() -> String {
-    let hosts = [("SANDBOX_RUNTIME", "Claude Code's sandbox"), ("CODEX_SANDBOX", "Codex's sandbox"), ("CODEX_SANDBOX_NETWORK_DISABLED", "Codex's network block")];
-    let mut marks: Vec<_> = hosts.iter().filter(|(name, _)| env::var_os(name).is_some()).map(|(_, mark)| mark.to_string()).collect();
+    let hosts = [
+        ("SANDBOX_RUNTIME", "Claude Code's sandbox"),
+        ("CODEX_SANDBOX", "Codex's sandbox"),
+        ("CODEX_SANDBOX_NETWORK_DISABLED", "Codex's network block"),
+    ];
+    let mut marks: Vec<_> = hosts
+        .iter()
+        .filter(|(name, _)| env::var_os(name).is_some())
+        .map(|(_, mark)| mark.to_string())
+        .collect();
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let field = |name: &str| status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
+    let field =
+        |name: &str| status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
     if let Some(filters) = field("Seccomp_filters:").filter(|count| *count != "0") {
         marks.push(format!("{filters} seccomp filters"));
     }

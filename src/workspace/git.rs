@@ -25,8 +25,13 @@ pub(super) fn open(root: &Path) -> anyhow::Result<gix::ThreadSafeRepository> {
 pub(super) fn read_index(repository: &gix::Repository) -> anyhow::Result<gix::index::File> {
     // The index only says which ignored files are tracked, which is not worth its checksum's time.
     let skip_checksum = true;
-    gix::index::File::at_or_default(repository.index_path(), repository.object_hash(), skip_checksum, <_>::default())
-        .context("cannot read git's index")
+    gix::index::File::at_or_default(
+        repository.index_path(),
+        repository.object_hash(),
+        skip_checksum,
+        <_>::default(),
+    )
+    .context("cannot read git's index")
 }
 
 impl Workspace {
@@ -46,7 +51,8 @@ impl Workspace {
     pub fn siblings(&self) -> Vec<PathBuf> {
         let repository = self.repository.to_thread_local();
         let linked = repository.worktrees().unwrap_or_default();
-        let main = dunce::canonicalize(repository.common_dir()).ok().filter(|common| common.ends_with(".git"));
+        let main =
+            dunce::canonicalize(repository.common_dir()).ok().filter(|common| common.ends_with(".git"));
         let roots = linked.iter().filter_map(|worktree| dunce::canonicalize(worktree.base().ok()?).ok());
         let main = main.and_then(|common| common.parent().map(Path::to_owned));
         main.into_iter().chain(roots).filter(|root| root != self.root()).collect()
@@ -64,8 +70,10 @@ impl Workspace {
                 }
             }
         }
-        let submodules: BTreeMap<_, _> = committed.extract_if(.., |_, (kind, _)| *kind == EntryKind::Commit).collect();
-        let in_submodule = |path: &BString| path.find_iter("/").any(|at| submodules.contains_key(path[..at].as_bstr()));
+        let submodules: BTreeMap<_, _> =
+            committed.extract_if(.., |_, (kind, _)| *kind == EntryKind::Commit).collect();
+        let in_submodule =
+            |path: &BString| path.find_iter("/").any(|at| submodules.contains_key(path[..at].as_bstr()));
         let mut files = snapshot.files();
         files.retain(|(path, _)| !in_submodule(path));
 
@@ -78,7 +86,12 @@ impl Workspace {
             committed.remove(path);
         }
         changed.extend(committed.into_keys());
-        changed.extend(submodules.into_iter().filter(|(path, (_, id))| self.submodule_differs(path, id)).map(|(path, _)| path));
+        changed.extend(
+            submodules
+                .into_iter()
+                .filter(|(path, (_, id))| self.submodule_differs(path, id))
+                .map(|(path, _)| path),
+        );
         changed.sort();
         Ok(changed)
     }
@@ -92,8 +105,11 @@ impl Workspace {
     ) -> bool {
         let file = self.root().join(os_string_of(path));
         let bytes = match (kind, committed_kind) {
-            (TreeEntryKind::Symlink(_), EntryKind::Link) => std::fs::read_link(file).map(|to| bytes_of(&to).to_vec()),
-            (TreeEntryKind::File(_), EntryKind::Blob) | (TreeEntryKind::Executable(_), EntryKind::BlobExecutable) => {
+            (TreeEntryKind::Symlink(_), EntryKind::Link) => {
+                std::fs::read_link(file).map(|to| bytes_of(&to).to_vec())
+            }
+            (TreeEntryKind::File(_), EntryKind::Blob)
+            | (TreeEntryKind::Executable(_), EntryKind::BlobExecutable) => {
                 let entry = index.entry_by_path(path.as_bstr()).filter(|entry| entry.id == id);
                 if entry.is_some_and(|entry| is_as_indexed(&file, entry, index)) {
                     return true;
@@ -110,7 +126,8 @@ impl Workspace {
         let root = self.root().join(os_string_of(path));
         let is_clean = || -> anyhow::Result<bool> {
             let submodule = Workspace::open(&root)?;
-            Ok(submodule.head() == Some(commit.to_string()) && submodule.uncommitted(&submodule.snapshot()?)?.is_empty())
+            Ok(submodule.head() == Some(commit.to_string())
+                && submodule.uncommitted(&submodule.snapshot()?)?.is_empty())
         };
         root.join(".git").exists() && !is_clean().unwrap_or(false)
     }

@@ -16,8 +16,10 @@ pub fn read_entries(folder: &Path) -> io::Result<Vec<Entry>> {
         let name = BString::from(found.file_name().into_encoded_bytes());
         let kind = kind_of(found.file_type()?);
         // Claude Code's sandbox mounts a device over each dot-file that it protects, present or not.
-        let is_placeholder = || found.metadata().is_ok_and(|seen| kind_of(seen.file_type()) == EntryKind::Special);
-        if !is_known_cache(&name) && !(kind == EntryKind::File && name.starts_with(b".") && is_placeholder()) {
+        let is_placeholder =
+            || found.metadata().is_ok_and(|seen| kind_of(seen.file_type()) == EntryKind::Special);
+        if !is_known_cache(&name) && !(kind == EntryKind::File && name.starts_with(b".") && is_placeholder())
+        {
             entries.push(Entry { name, kind });
         }
     }
@@ -27,10 +29,10 @@ pub fn read_entries(folder: &Path) -> io::Result<Vec<Entry>> {
 
 /// A test of whether an entry of `folder` passes `filter`.
 pub fn passes<'a>(filter: &'a Filter, folder: &'a Path) -> impl Fn(&Entry) -> bool + 'a {
-    let (names, below, pruned) = (Names::new(&filter.names), Names::new(&filter.below), Names::new(&filter.pruned));
+    let (names, below, pruned) =
+        (Names::new(&filter.names), Names::new(&filter.below), Names::new(&filter.pruned));
     move |entry| {
-        names.matches(&entry.name)
-            || (!filter.below.is_empty() && leads_to(&below, &pruned, folder, entry))
+        names.matches(&entry.name) || (!filter.below.is_empty() && leads_to(&below, &pruned, folder, entry))
     }
 }
 
@@ -72,7 +74,8 @@ impl<'a> Names<'a> {
     }
 
     fn matches(&self, name: &[u8]) -> bool {
-        let matches_glob = |glob: &&[u8]| gix::glob::wildmatch(glob.as_bstr(), name.as_bstr(), <_>::default());
+        let matches_glob =
+            |glob: &&[u8]| gix::glob::wildmatch(glob.as_bstr(), name.as_bstr(), <_>::default());
         self.literals.contains(name)
             || name.split_once_str(".").is_some_and(|(stem, _)| self.stems.contains(stem))
             || self.globs.iter().any(matches_glob)

@@ -44,7 +44,9 @@ impl Workspace {
         let places = Places {
             workspace: root.to_owned(),
             // A home that is the root folder would claim every path.
-            home: std::env::home_dir().map(resolved).filter(|home| home.is_absolute() && home.parent().is_some()),
+            home: std::env::home_dir()
+                .map(resolved)
+                .filter(|home| home.is_absolute() && home.parent().is_some()),
             temp: resolved(std::env::temp_dir()),
         };
         Ok(Self { repository: git::open(root)?, cache: StatCache::open(&places), places })

@@ -29,7 +29,8 @@ impl Workspace {
     /// program; Python takes the first file when it looks for `pyvenv.cfg` or a module there.
     pub fn lookup(&self, name: &[u8]) -> Option<StoredPath> {
         let name = os_string_of(name);
-        let files: Vec<_> = path_folders().into_iter().filter(|folder| folder.join(&name).is_file()).collect();
+        let files: Vec<_> =
+            path_folders().into_iter().filter(|folder| folder.join(&name).is_file()).collect();
         let is_program = |folder: &&PathBuf| which::which(folder.join(&name)).is_ok();
         let folder = files.iter().find(is_program).or(files.first())?;
         Some(self.places.store(&dunce::canonicalize(folder).ok()?.join(name)))

@@ -23,7 +23,10 @@ pub(super) struct Folder {
 
 pub(super) enum Child {
     /// `stamp` is a hash of the file's stamp.
-    File { kind: TreeEntryKind, stamp: u64 },
+    File {
+        kind: TreeEntryKind,
+        stamp: u64,
+    },
     Folder(Box<Folder>),
 }
 
@@ -133,7 +136,8 @@ fn compare(
         return Ok(());
     }
     let old = old.map(|id| store.get::<Tree>(id)).transpose()?.unwrap_or_default();
-    let mut pairs: BTreeMap<_, _> = old.entries.iter().map(|entry| (&entry.name, (Some(entry.kind), None))).collect();
+    let mut pairs: BTreeMap<_, _> =
+        old.entries.iter().map(|entry| (&entry.name, (Some(entry.kind), None))).collect();
     for (name, child) in new.iter().flat_map(|folder| &folder.children) {
         pairs.entry(name).or_default().1 = Some(child);
     }

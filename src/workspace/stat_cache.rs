@@ -58,9 +58,15 @@ impl StatCache {
         let home = places.home.as_ref().map(|home| [bytes_of(home).as_ref(), b"/".as_slice()].concat());
         let workspace = bytes_of(&places.workspace);
         let mut hasher = blake3::Hasher::new_derive_key("click stat cache v1");
-        let header = hasher.update(workspace).update(&[0]).update(home.as_deref().unwrap_or_default()).finalize().into();
+        let header: [u8; HEADER] = hasher
+            .update(workspace)
+            .update(&[0])
+            .update(home.as_deref().unwrap_or_default())
+            .finalize()
+            .into();
         let path = places.workspace.join(".click").join("index");
-        let map = map_file(&path).filter(|map| map.starts_with(&header) && (map.len() - HEADER).is_multiple_of(KEY + ROW));
+        let map = map_file(&path)
+            .filter(|map| map.starts_with(&header) && (map.len() - HEADER).is_multiple_of(KEY + ROW));
         let rows = map.as_ref().map_or(0, |map| (map.len() - HEADER) / (KEY + ROW));
         Self {
             path,
@@ -142,7 +148,8 @@ impl StatCache {
         // On a network file system the clock that stamps files can lag behind this machine's.
         let lag = (Stamp::now() - Stamp::of(&file.as_file().metadata()?).changed).max(0);
         let settled = fresh.iter().filter(|(_, new)| !new.stamp.is_racy_at(new.read_at - lag));
-        let mut table: Vec<_> = settled.map(|(key, new)| (*key, encode_row(&new.stamp, &new.content))).collect();
+        let mut table: Vec<_> =
+            settled.map(|(key, new)| (*key, encode_row(&new.stamp, &new.content))).collect();
 
         let (keys, rows) = self.tables();
         let keep_unused = self.used.iter().filter(|used| !used.load(Relaxed)).count() < UNUSED_LIMIT;

@@ -72,7 +72,12 @@ impl IgnoreRules<'_> {
 impl Walk<'_> {
     fn repository(&self, repository: &gix::Repository, root: &Path) -> anyhow::Result<Folder> {
         let index = git::read_index(repository)?;
-        let patterns = Search::from_git_dir(repository.common_dir(), user_ignore_file(repository), &mut Vec::new(), <_>::default());
+        let patterns = Search::from_git_dir(
+            repository.common_dir(),
+            user_ignore_file(repository),
+            &mut Vec::new(),
+            <_>::default(),
+        );
         let rules = IgnoreRules { patterns: patterns.unwrap_or_default(), outer: None };
         let scope = Scope { root, index: &index, tracked: index.entries(), rules: Some(&rules) };
         Ok(self.folder(scope, root, b"")?)
@@ -81,7 +86,8 @@ impl Walk<'_> {
     /// `prefix` is the folder's path within its repository, with a slash at the end unless empty.
     fn folder(&self, scope: Scope, path: &Path, prefix: &[u8]) -> io::Result<Folder> {
         let named = |entry: DirEntry| (BString::from(entry.file_name().into_encoded_bytes()), entry);
-        let mut entries = fs::read_dir(path)?.map(|entry| entry.map(named)).collect::<io::Result<Vec<_>>>()?;
+        let mut entries =
+            fs::read_dir(path)?.map(|entry| entry.map(named)).collect::<io::Result<Vec<_>>>()?;
         let has = |name: &str| entries.iter().any(|(found, _)| found == name);
         if !prefix.is_empty()
             && has(".git")
@@ -104,7 +110,9 @@ impl Walk<'_> {
         let only_files = entries.iter().all(|(_, entry)| !entry.file_type().is_ok_and(|kind| kind.is_dir()));
         let children = entries.into_par_iter().with_min_len(if only_files { BATCH } else { 1 });
         let children = children.filter_map(|(name, entry)| {
-            let child = self.child(scope, prefix, &name, &entry).unwrap_or_else(|error| unreadable(&entry, &error))?;
+            let child = self
+                .child(scope, prefix, &name, &entry)
+                .unwrap_or_else(|error| unreadable(&entry, &error))?;
             Some((name, child))
         });
         Ok(Folder::new(children.collect()))
@@ -112,7 +120,8 @@ impl Walk<'_> {
 
     fn child(&self, scope: Scope, prefix: &[u8], name: &[u8], entry: &DirEntry) -> io::Result<Option<Child>> {
         let is_folder = entry.file_type()?.is_dir();
-        let below_prefix = |tracked: &gix::index::Entry| &tracked.path(scope.index).as_bytes()[prefix.len()..];
+        let below_prefix =
+            |tracked: &gix::index::Entry| &tracked.path(scope.index).as_bytes()[prefix.len()..];
         let is_tracked = scope.tracked.binary_search_by_key(&name, below_prefix).is_ok();
         if is_tracked && !is_folder {
             return self.file(entry);
@@ -122,7 +131,8 @@ impl Walk<'_> {
         let rest = &scope.tracked[start..];
         let tracked = &rest[..rest.partition_point(|tracked| tracked.path(scope.index).starts_with(&path))];
         let is_cache = is_known_cache(name);
-        let rules = scope.rules.filter(|rules| !is_cache && !rules.ignore(&path[..path.len() - 1], is_folder));
+        let rules =
+            scope.rules.filter(|rules| !is_cache && !rules.ignore(&path[..path.len() - 1], is_folder));
         if rules.is_none() && !is_tracked && (tracked.is_empty() || !is_folder) {
             self.ignored.lock().unwrap_or_else(PoisonError::into_inner).push(entry.path());
             return Ok(None);
@@ -141,7 +151,11 @@ impl Walk<'_> {
             TreeEntryKind::Symlink(Digest::of(bytes_of(&fs::read_link(entry.path())?)))
         } else if metadata.is_file() {
             let digest = self.workspace.cache.content(&entry.path(), &stamp)?.digest;
-            if stamp.mode & 0o100 == 0 { TreeEntryKind::File(digest) } else { TreeEntryKind::Executable(digest) }
+            if stamp.mode & 0o100 == 0 {
+                TreeEntryKind::File(digest)
+            } else {
+                TreeEntryKind::Executable(digest)
+            }
         } else {
             // Git tracks no socket or device, and a sandbox mounts devices as placeholders.
             return Ok(None);
