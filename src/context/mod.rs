@@ -2,12 +2,15 @@
 //!
 //! They never decide whether work is correct, so their own trouble is traced and the call goes on.
 
+mod checker;
 mod conversation;
+mod errors;
 mod reads;
 
 use std::path::Path;
 
 use bstr::BString;
+pub use checker::serve as serve_checks;
 pub use conversation::follow;
 
 use crate::{
@@ -26,10 +29,12 @@ pub fn handle(event: &Event, home: &Home, settings: &Settings, root: &Path) -> V
     let answer = match &event.moment {
         Moment::BeforeTool(call) => match &call.tool {
             Tool::Shell { .. } | Tool::Read { .. } => reads::before(&hook, call),
+            Tool::Edit { paths } => errors::before(&hook, paths),
             _ => Ok(Verdict::default()),
         },
         Moment::AfterTool(call, outcome) => match &call.tool {
             Tool::Shell { .. } | Tool::Read { .. } => reads::after(&hook, call, outcome),
+            Tool::Edit { paths } => errors::after(&hook, paths, outcome),
             _ => Ok(Verdict::default()),
         },
         _ => Ok(Verdict::default()),

@@ -2,11 +2,18 @@
 
 use std::process::ExitCode;
 
+use crate::{context, settings::Home, workspace};
+
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Check edits in this workspace until idle. Hooks start this; it is not for people
+    #[command(hide = true)]
+    Checker,
+}
 
 impl Command {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
-        match self {}
+        context::serve_checks(&Home::locate(), &workspace::require_root()?)?;
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -111,6 +111,11 @@ impl Graph {
         levels
     }
 
+    /// These files, and all that lead to them.
+    pub fn dependents<'a>(&'a self, files: &'a [BString]) -> impl Iterator<Item = &'a BStr> {
+        self.levels(files.iter().map(|file| (file.as_bstr(), 0))).into_keys()
+    }
+
     /// The files that use this one's exports, the likeliest to break first: those that name it,
     /// then those that get it through a re-export, and the nearest of each.
     pub fn importers<'a>(&'a self, file: &'a BStr) -> Vec<&'a BStr> {

@@ -1,0 +1,65 @@
+// What the checkers have in common.
+"use strict";
+
+const fs = require("node:fs");
+const path = require("node:path");
+
+/**
+ * @typedef {{edited: string[], added: string[], removed: string[]}} Changes since the last job
+ * @typedef {{id: number, deadline: number, files: string[], changes: Changes}} Job
+ * @typedef {{line: number, code: string, message: string}} Finding an error; lines start at 1
+ * @typedef {Finding & {file: string}} Problem
+ * @typedef {{notice(changes: Changes): void, check(file: string): Promise<Finding[]>}} Checker
+ */
+
+/**
+ * The folders that hold a file, from its own up to `top`, or up to the top of the disk.
+ * @param {string} file
+ * @param {string} [top]
+ */
+function foldersAbove(file, top) {
+  const folders = [];
+  for (let folder = file; folder !== top && folder !== path.dirname(folder); ) {
+    folder = path.dirname(folder);
+    folders.push(folder);
+  }
+  return folders;
+}
+
+/**
+ * The files with one of these names that lie above a file, nearest first.
+ * @param {string} file
+ * @param {string[]} names
+ * @param {string} [top]
+ */
+function findAbove(file, names, top) {
+  const places = foldersAbove(file, top).flatMap((folder) => names.map((name) => path.join(folder, name)));
+  return places.filter((place) => fs.existsSync(place));
+}
+
+/**
+ * The project's own copy of a package, never a global one.
+ * @param {string} file
+ * @param {string} name
+ * @returns {{folder: string, major: number} | undefined}
+ */
+function findPackage(file, name) {
+  const [manifest] = findAbove(file, [`node_modules/${name}/package.json`]);
+  if (!manifest) return undefined;
+  const { version } = JSON.parse(fs.readFileSync(manifest, "utf8"));
+  return { folder: fs.realpathSync(path.dirname(manifest)), major: parseInt(version, 10) };
+}
+
+/**
+ * @template T
+ * @param {Map<string, T>} map
+ * @param {string} key
+ * @param {() => T} make
+ */
+function kept(map, key, make) {
+  const value = map.get(key) ?? make();
+  map.set(key, value);
+  return value;
+}
+
+module.exports = { findAbove, findPackage, kept };

@@ -1,0 +1,77 @@
+//! Telling the errors that an edit made from those that it only moved.
+
+use std::{collections::BTreeMap, path::Path, sync::LazyLock};
+
+use bstr::ByteSlice;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::{context::checker::Problem, model::Digest};
+
+/// An error, with what is needed to know it again after the lines around it have changed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Placed {
+    pub problem: Problem,
+    /// Of its line's text, without the indent.
+    source: Digest,
+    lines_below: usize,
+}
+
+type Likeness<'a> = &'a dyn Fn(&Placed, &Placed) -> bool;
+
+pub fn place(root: &Path, problems: Vec<Problem>) -> Vec<Placed> {
+    let mut files: BTreeMap<String, Vec<Digest>> = BTreeMap::new();
+    let place = |problem: Problem| {
+        let lines = files.entry(problem.file.clone()).or_insert_with(|| {
+            let text = std::fs::read(root.join(&problem.file)).unwrap_or_default();
+            text.lines().map(|line| Digest::of(line.trim_ascii())).collect()
+        });
+        let source = lines.get(problem.line.saturating_sub(1)).copied().unwrap_or_else(|| Digest::of(b""));
+        Placed { source, lines_below: lines.len().saturating_sub(problem.line), problem }
+    };
+    problems.into_iter().map(place).collect()
+}
+
+/// The errors of `after` that no error of `before` accounts for. Each old one accounts for one.
+/// `is_gone` says whether a file has been moved or deleted.
+pub fn new_errors<'a>(
+    before: &[Placed],
+    after: &'a [Placed],
+    is_gone: impl Fn(&str) -> bool,
+) -> Vec<&'a Problem> {
+    let mut old: BTreeMap<_, Vec<&Placed>> = BTreeMap::new();
+    for error in before {
+        old.entry(wording(&error.problem)).or_default().push(error);
+    }
+    let same_file = |a: &Placed, b: &Placed| a.problem.file == b.problem.file;
+    let same_text = |a: &Placed, b: &Placed| a.source == b.source;
+    // One edit leaves a line as far from the file's top, or from its end, as it was.
+    let same_place =
+        |a: &Placed, b: &Placed| a.problem.line == b.problem.line || a.lines_below == b.lines_below;
+    let between =
+        |a: &Placed, b: &Placed| (a.problem.line < b.problem.line) == (a.lines_below < b.lines_below);
+    let likeness: [Likeness; 4] = [
+        &|a, b| same_file(a, b) && same_text(a, b) && same_place(a, b),
+        &|a, b| same_file(a, b) && same_text(a, b),
+        // The edit changed the very line, and left its error.
+        &|a, b| same_file(a, b) && (same_place(a, b) || between(a, b)),
+        &|a, b| same_text(a, b) && is_gone(&a.problem.file),
+    ];
+    let mut unmatched: Vec<_> = after.iter().map(|error| (wording(&error.problem), error)).collect();
+    for is_alike in likeness {
+        unmatched.retain(|(wording, error)| {
+            let Some(candidates) = old.get_mut(wording) else { return true };
+            let found = candidates.iter().position(|candidate| is_alike(candidate, error));
+            found.map(|at| candidates.remove(at)).is_none()
+        });
+    }
+    unmatched.into_iter().map(|(_, error)| &error.problem).collect()
+}
+
+/// Some messages cite other lines, or count them.
+fn wording(problem: &Problem) -> (&str, String) {
+    static POSITION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:line|column) [0-9]+|lines \([0-9]+\)").expect("the pattern is valid")
+    });
+    (&problem.code, POSITION.replace_all(&problem.message, "").into_owned())
+}
