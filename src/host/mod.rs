@@ -1,1 +1,20 @@
-//! Claude Code and Codex CLI.
+//! Claude Code and Codex CLI: their hook calls, the routing of their commands through
+//! `click run`, and the plugin.
+//!
+//! A payload becomes one [`Event`](crate::model::hook::Event), and one
+//! [`Verdict`](crate::model::hook::Verdict) becomes the reply. Hooks run outside the hosts'
+//! sandboxes and commands inside, so a hook leaves in the user's home what `click run` needs to
+//! know about its caller.
+
+mod caller;
+mod conversation;
+mod dispatch;
+mod edits;
+mod intercept;
+mod notes;
+mod patch;
+mod payload;
+mod reply;
+
+pub use caller::Caller;
+pub use dispatch::answer;

@@ -8,6 +8,25 @@ pub enum Host {
     Codex,
 }
 
+impl Host {
+    pub const ALL: [Host; 2] = [Host::Claude, Host::Codex];
+
+    /// Its command, which also starts its agents' names.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex CLI",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Event {
     pub host: Host,
@@ -24,11 +43,12 @@ pub struct Event {
 impl Event {
     /// The name that the log shows for this agent.
     pub fn agent(&self) -> String {
-        let host = match self.host {
-            Host::Claude => "claude",
-            Host::Codex => "codex",
-        };
-        agent_name(host, self.subagent.as_deref().unwrap_or(&self.session))
+        agent_name(self.host.name(), self.agent_id())
+    }
+
+    /// The subagent's id, or the session's for the main agent.
+    pub fn agent_id(&self) -> &str {
+        self.subagent.as_deref().unwrap_or(&self.session)
     }
 }
 

@@ -1,1 +1,1 @@
-//! Tests of hosts.
+//! The plugin, the hook and interception.

@@ -1,0 +1,32 @@
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use super::HostName;
+use crate::host;
+
+/// Answer one hook call of an agent's host
+///
+/// The plugin runs this. It reads one JSON payload on stdin, writes the reply, if any, to stdout,
+/// and always exits with 0.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  click hook claude < payload.json")]
+pub struct Args {
+    #[arg(required_unless_present = "identify")]
+    host: Option<HostName>,
+    /// Lets the plugin tell Click from other programs of the same name
+    #[arg(long, hide = true)]
+    identify: bool,
+}
+
+pub fn execute(args: Args) -> anyhow::Result<ExitCode> {
+    let reply = match args.host {
+        Some(name) => host::answer(name.into(), io::stdin().lock()).map(|reply| reply.to_string()),
+        None => Some(env!("CARGO_PKG_NAME").to_owned()),
+    };
+    if let Some(reply) = reply {
+        writeln!(io::stdout(), "{reply}")?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,100 @@
+//! What the hooks remember of one conversation: where it started, and each agent's last shell call.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::notes;
+use crate::{
+    model::{Digest, Time, bytes_of, os_string_of},
+    settings::{Home, write_atomically},
+};
+
+const KEPT_FOR: Duration = Duration::from_hours(24 * 14);
+
+pub struct Conversation {
+    folder: PathBuf,
+}
+
+/// A shell call that holds a check. The line itself can hold secrets, so only hashes are kept.
+#[derive(Serialize, Deserialize)]
+pub struct CheckCall {
+    pub agent: String,
+    pub time: Time,
+    pub line: String,
+    /// The argument lists of its commands, as far as they are literal.
+    pub commands: Vec<String>,
+    /// When the agent's previous shell call was made, if it had the same line.
+    pub repeats: Option<Time>,
+}
+
+/// A short hash of texts, fit for a file name.
+pub fn fingerprint<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+    let bytes: Vec<u8> = parts.into_iter().flat_map(|part| [part.as_ref(), b"\0"].concat()).collect();
+    hex::encode(&Digest::of(&bytes).0[..12])
+}
+
+impl Conversation {
+    pub fn of(home: &Home, session: &str) -> Self {
+        Self { folder: Self::all(home).join(fingerprint([session])) }
+    }
+
+    fn all(home: &Home) -> PathBuf {
+        notes::folder(home).join("conversations")
+    }
+
+    pub fn remove_stale(home: &Home) {
+        for entry in std::fs::read_dir(Self::all(home)).into_iter().flatten().flatten() {
+            let idle = entry.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
+            if idle.is_some_and(|idle| idle > KEPT_FOR) {
+                let _ = std::fs::remove_dir_all(entry.path());
+            }
+        }
+    }
+
+    pub fn functions_file(&self) -> PathBuf {
+        self.folder.join("functions.sh")
+    }
+
+    /// The folder that the host was started in. A call's own folder can be anywhere.
+    pub fn origin(&self) -> Option<PathBuf> {
+        Some(os_string_of(&std::fs::read(self.folder.join("origin")).ok()?).into())
+    }
+
+    pub fn set_origin(&self, folder: &Path) -> io::Result<()> {
+        write_atomically(&self.folder.join("origin"), bytes_of(folder))
+    }
+
+    fn call_file(&self, agent_id: &str) -> PathBuf {
+        self.folder.join(fingerprint([agent_id])).with_extension("call")
+    }
+
+    /// `agent_id` is a subagent's id, or the session's for the main agent.
+    pub fn last_call(&self, agent_id: &str) -> Option<CheckCall> {
+        read_call(&self.call_file(agent_id))
+    }
+
+    pub fn last_calls(&self) -> impl Iterator<Item = CheckCall> {
+        let files = std::fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        files
+            .filter(|file| file.extension().is_some_and(|it| it == "call"))
+            .filter_map(|file| read_call(&file))
+    }
+
+    pub fn set_last_call(&self, agent_id: &str, call: &CheckCall) -> io::Result<()> {
+        write_atomically(&self.call_file(agent_id), serde_json::to_vec(call)?)
+    }
+
+    /// The agent did something else, so its next check is no repeat.
+    pub fn forget_last_call(&self, agent_id: &str) {
+        let _ = std::fs::remove_file(self.call_file(agent_id));
+    }
+}
+
+fn read_call(file: &Path) -> Option<CheckCall> {
+    serde_json::from_slice(&std::fs::read(file).ok()?).ok()
+}

@@ -1,0 +1,106 @@
+//! Sending the checks in an agent's line through `click run --auto`.
+//!
+//! Both hosts hold the user's permission rules against the line that they run, so its text must
+//! not change. Instead, each program that starts a check becomes a shell function of the same name.
+//! Claude Code sources the functions before every line; Codex's line gets a first line that does.
+
+pub mod codex_rules;
+mod functions;
+mod spellings;
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use super::{
+    conversation::{CheckCall, Conversation, fingerprint},
+    notes,
+};
+use crate::{
+    model::{
+        Time, bytes_of,
+        hook::{Event, Host},
+    },
+    settings::{Home, Mode},
+    shell::{self, Command, quote},
+    workspace::find_root,
+};
+use codex_rules::Rules;
+
+const CODEX_FUNCTIONS: &str = "click-functions.sh";
+
+/// Has Claude Code source the conversation's functions, whenever there are any.
+pub fn prepare(host: Host, conversation: &Conversation) -> io::Result<()> {
+    let Some(env_file) = std::env::var_os("CLAUDE_ENV_FILE").filter(|_| host == Host::Claude) else {
+        return Ok(());
+    };
+    let file = quote(&notes::shell_path(&conversation.functions_file())?);
+    let line = format!("\nif [ -r {file} ]; then . {file}; fi\n");
+    if !std::fs::read_to_string(&env_file).is_ok_and(|text| text.contains(&line)) {
+        fs_err::OpenOptions::new().create(true).append(true).open(env_file)?.write_all(line.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// One file for all conversations, so that a rule can name it.
+pub fn codex_functions(home: &Home) -> PathBuf {
+    notes::folder(home).join(CODEX_FUNCTIONS)
+}
+
+/// Defines the functions that a line needs. For Codex, returns the line to run instead.
+pub fn route(event: &Event, home: &Home, text: &str) -> anyhow::Result<Option<String>> {
+    let conversation = Conversation::of(home, &event.session);
+    let line = shell::parse(text);
+    let checks = spellings::checks(text, line.as_ref(), &event.cwd, home);
+    if checks.is_empty() {
+        conversation.forget_last_call(event.agent_id());
+        if event.host == Host::Claude && is_off(home, &event.cwd) {
+            let _ = std::fs::remove_file(conversation.functions_file());
+        }
+        return Ok(None);
+    }
+
+    let commands = line.as_ref().map_or(&[][..], |line| &line.commands);
+    let typed = fingerprint([bytes_of(&event.cwd), text.trim().into()]);
+    let previous = conversation.last_call(event.agent_id()).filter(|call| call.line == typed);
+    let call = CheckCall {
+        agent: event.agent(),
+        time: Time::now(),
+        line: typed,
+        commands: commands.iter().filter_map(Command::argv).map(fingerprint).collect(),
+        repeats: previous.map(|call| call.time),
+    };
+    conversation.set_last_call(event.agent_id(), &call)?;
+
+    let mut names: Vec<_> = checks.iter().filter_map(|check| check.first()).cloned().collect();
+    names.retain(|name| functions::can_name(name));
+    names.sort();
+    names.dedup();
+    if event.host == Host::Claude {
+        functions::define(&conversation.functions_file(), &names)?;
+        return Ok(None);
+    }
+    let file = codex_functions(home);
+    let path = notes::shell_path(&file)?;
+    let rules = Rules::read(&event.cwd);
+    // Codex lifts its sandbox only if every command of a line is allowed, the added one included.
+    let would_lose_allowance =
+        checks.iter().all(|check| rules.may_allow(check)) && !rules.allows(&[".", &path]);
+    // On Windows its shell is PowerShell.
+    if cfg!(windows) || names.is_empty() || would_lose_allowance {
+        return Ok(None);
+    }
+    functions::define(&file, &names)?;
+    Ok(Some(format!(". {}\n{text}", quote(&path))))
+}
+
+fn is_off(home: &Home, folder: &Path) -> bool {
+    find_root(folder).is_some_and(|root| home.mode(&root).is_ok_and(|mode| mode == Mode::Off))
+}
+
+/// A line without the first line that [`route`] gave it.
+pub fn as_typed(line: &str) -> &str {
+    let own = || Some(format!(". {}\n", quote(&notes::shell_path(&codex_functions(&Home::locate())).ok()?)));
+    line.starts_with(". ").then(own).flatten().and_then(|own| line.strip_prefix(&own)).unwrap_or(line)
+}

@@ -1,0 +1,22 @@
+# Written by Click. Each function below sends one spelling of a check through `click run`.
+
+# Only Bash outside POSIX mode and zsh allow functions with names such as ./gradlew.
+[ -n "${BASH_VERSION-}${ZSH_VERSION-}" ] || return 0
+case :${SHELLOPTS-}: in *:posix:*) return 0 ;; esac
+
+# These lines could tell a function from a program: a job's id would be that of a subshell, and
+# a program that is not installed would be found.
+case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in
+*'$!'* | *'$\!'* | *'${!}'* | *'kill %'* | *'kill -'*' %'* | *'jobs -'*) return 0 ;;
+*'command -'[vV]* | *[\ \'\"\(\;]type\ * | *[\ \'\"\(\;]hash\ *) return 0 ;;
+esac
+case ${ZSH_EXECUTION_STRING-} in *which\ *) return 0 ;; esac
+
+# A copy of the agent's own output, which Click's line reaches from inside a pipeline.
+if [ -n "${ZSH_VERSION-}" ]; then
+    exec {__click_fd}>&1
+else
+    __click_fd=97
+    exec 97>&1
+fi
+

@@ -1,0 +1,72 @@
+//! Which commands of a line are worth sending to `click run --auto`.
+//!
+//! This only has to be a good guess: `click run` sees the expanded words in the real folder, and
+//! executes untouched whatever is not a check.
+
+use std::{ffi::OsString, path::Path};
+
+use crate::{
+    host::{notes, payload::native_path},
+    runner::{self, Recognition},
+    settings::{Home, Mode},
+    shell::{Command, Line, Word},
+    workspace::find_root,
+};
+
+/// The leading literal words of each command that may be a check, the program as it is spelt.
+pub fn checks(text: &str, line: Option<&Line>, cwd: &Path, home: &Home) -> Vec<Vec<String>> {
+    let Some(line) = line else { return guess(text, cwd, home) };
+    let check = |command: &Command| {
+        let (words, complete) = leading_words(&command.words);
+        let folder = command.folder.as_ref().map(|folder| cwd.join(native_path(&folder.to_string_lossy())));
+        let known = folder.filter(|folder| folder.is_dir());
+        let folder = known.as_deref().unwrap_or(cwd);
+        let argv: Vec<OsString> = words.iter().map(Into::into).collect();
+        let is_check = (is_known_program(words.first()?) && (!complete || known.is_none()))
+            || matches!(runner::recognise(&argv, folder), Recognition::Check(_));
+        let root = find_root(folder)?;
+        ((is_check || policy_names(&root, &argv)) && is_active(home, &root)).then_some(words)
+    };
+    line.commands.iter().filter_map(check).collect()
+}
+
+/// For a line that is not understood: any word that is a known program.
+fn guess(text: &str, cwd: &Path, home: &Home) -> Vec<Vec<String>> {
+    if text.len() > crate::shell::MAX_LINE_BYTES || !find_root(cwd).is_some_and(|root| is_active(home, &root))
+    {
+        return Vec::new();
+    }
+    let words = text.split(|c: char| c.is_whitespace() || ";&|()`".contains(c));
+    words.filter(|word| is_known_program(word)).map(|word| vec![word.to_owned()]).collect()
+}
+
+/// The words up to the first that the shell expands, and whether that is all of them.
+fn leading_words(mut words: &[Word]) -> (Vec<String>, bool) {
+    // After the shell's own `time`, a function is still found.
+    while let [first, rest @ ..] = words
+        && matches!(first.literal(), Some("time" | "-p"))
+    {
+        words = rest;
+    }
+    let text = |word: &Word| match word {
+        Word::Literal(text) => Some(text.clone()),
+        Word::Home(path) => notes::shell_path(&std::env::home_dir()?.join(path)).ok(),
+        Word::Pattern(_) | Word::Dynamic(_) => None,
+    };
+    let leading: Vec<_> = words.iter().map_while(text).collect();
+    let complete = leading.len() == words.len();
+    (leading, complete)
+}
+
+pub fn is_known_program(spelling: &str) -> bool {
+    let name = spelling.rsplit('/').next().unwrap_or(spelling);
+    runner::PROGRAMS.contains(&name.trim_end_matches(".exe"))
+}
+
+fn policy_names(_root: &Path, _argv: &[OsString]) -> bool {
+    false
+}
+
+fn is_active(home: &Home, root: &Path) -> bool {
+    home.mode(root).is_ok_and(|mode| mode != Mode::Off)
+}
