@@ -36,7 +36,7 @@ pub fn behind(store: &Store, entry: &LogEntry, request: &Request) -> Vec<Edited>
         groups.iter().any(|(group, observed)| {
             group.cause.reason == Reason::WorkspaceChanged
                 || subject(&group.cause.detail) == path.to_str_lossy()
-                || observed.as_ref().is_some_and(|observed| observed.includes(&stored))
+                || observed.as_ref().is_some_and(|observed| observed.paths().any(|input| *input == stored))
         })
     };
 

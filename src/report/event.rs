@@ -62,7 +62,7 @@ impl From<&Help> for Event {
                 ("outline-given", path, format!("outlined {path} ({outline} for {file})"))
             }
             Help::NewErrors { path, count: errors } => {
-                let errors = count(*errors as usize, "new error");
+                let errors = count(errors, "new error");
                 ("new-errors", path, format!("reported {errors} after an edit of {path}"))
             }
         };

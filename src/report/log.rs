@@ -52,8 +52,10 @@ pub fn print_log(root: &Path, filter: &Filter, layout: Layout, screen: Screen) -
         Ok(None)
     })?;
     if let Some(error) = damage {
-        let _ =
-            writeln!(io::stderr(), "click: the rest of the log cannot be read: {error}; see `click fsck`");
+        let _ = writeln!(
+            io::stderr(),
+            "click: the rest of the log cannot be read: {error}; run `click fsck --repair`"
+        );
     }
     Ok(())
 }
@@ -93,7 +95,7 @@ pub(super) fn write_entry(
     };
     writeln!(out, "{}", paint(ID, format_args!("{kind} {id}")))?;
     field(out, "Agent", Inert(&entry.agent))?;
-    field(out, "Date", text::date(entry.time))?;
+    field(out, "Date", format_args!("{} ({})", text::date(entry.time), entry.time.ago(Time::now())))?;
     match content {
         Content::Request(request) => write_request(out, request, most_groups),
         Content::Event(event) => writeln!(out, "\n    {}", Inert(event.summary)),

@@ -1,5 +1,6 @@
 //! The history as people and scripts read it: `log`, `show` and the dashboard.
 
+pub mod dashboard;
 mod edits;
 mod event;
 mod filter;
@@ -8,7 +9,7 @@ mod log;
 mod receipt;
 mod screen;
 mod show;
-mod text;
+pub mod text;
 
 pub use filter::{Filter, parse_since};
 pub use log::{Layout, print_log};

@@ -1,21 +1,24 @@
 //! A receipt with its observations, in words for `show` and the dashboard.
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::HashSet};
 
-use super::text::count;
+use super::text::{self, command_line, count, human_duration, some_of};
 use crate::{
-    model::{Anchor, EntryKind, Input, ObjectId, Observation, Receipt, Signed, State, StoredPath},
+    model::{Anchor, EntryKind, ObjectId, Observation, PublicKey, Receipt, Signed, State, StoredPath},
     store::{ReadError, Store},
 };
 
+/// The order in which dependencies are listed: the most telling first.
+const ROLES: [&str; 10] =
+    ["service", "read", "wrote", "removed", "listed", "link", "program", "folder", "exists", "absent"];
+
 /// Something that a run depended on or left behind.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Dependency {
-    /// Sorts the workspace before the home folder and the system.
-    pub anchor: Anchor,
-    pub name: String,
-    /// What the run did with it: `read`, `absent`, `listed` and so on.
+#[derive(PartialEq)]
+pub struct Dependency<'a> {
+    /// One of [`ROLES`].
     pub role: &'static str,
+    /// A program's name or an address takes the place of a path in the workspace.
+    pub name: Cow<'a, StoredPath>,
     /// May be empty.
     pub note: String,
 }
@@ -29,23 +32,24 @@ impl Observed {
         receipt.observations.iter().map(load).collect::<Result<_, _>>().map(Self)
     }
 
-    /// Whether the run's result could hang on this path.
-    pub fn includes(&self, path: &StoredPath) -> bool {
-        self.0.iter().flat_map(|part| &part.inputs).any(|input| input.path == *path)
+    pub fn paths(&self) -> impl Iterator<Item = &StoredPath> {
+        self.0.iter().flat_map(|part| &part.inputs).map(|input| &input.path)
     }
 
-    /// Sorted, without duplicates.
-    pub fn dependencies(&self) -> BTreeSet<Dependency> {
-        self.0.iter().flat_map(dependencies).collect()
+    /// Those in the workspace first, without duplicates.
+    pub fn dependencies(&self) -> Vec<Dependency<'_>> {
+        let mut all: Vec<_> = self.0.iter().flat_map(dependencies).collect();
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        all.sort_by_cached_key(|one| (one.name.anchor, ROLES.iter().position(|role| *role == one.role)));
+        all.dedup();
+        all
     }
 
-    /// As in "812 paths, 14 of them in the workspace".
-    pub fn summary(&self) -> String {
+    fn summary(&self) -> String {
         if self.0.is_empty() {
-            return "not observed, so the receipt holds only for the same workspace".to_owned();
+            return "not observed, so any change in the workspace counts".to_owned();
         }
-        let paths: BTreeSet<_> =
-            self.0.iter().flat_map(|part| &part.inputs).map(|input| &input.path).collect();
+        let paths: HashSet<_> = self.paths().collect();
         let inside = paths.iter().filter(|path| path.anchor == Anchor::Workspace).count();
         let summary = format!("{}, {inside} in the workspace", count(paths.len(), "path"));
         match self.0.iter().find_map(|part| part.gap.as_ref()) {
@@ -55,45 +59,65 @@ impl Observed {
     }
 }
 
-/// [`Observed::summary`], or why there is none.
-pub fn inputs_summary(observed: &Result<Observed, ReadError>) -> String {
-    observed.as_ref().map_or_else(|error| format!("cannot be read: {error}"), Observed::summary)
+/// A receipt's header, as names and values. The values are outside text.
+pub fn facts(
+    signed: &Signed<Receipt>,
+    observed: &Result<Observed, ReadError>,
+    trusted: &[PublicKey],
+) -> Vec<(&'static str, String)> {
+    let receipt = &signed.body;
+    let standing = match (signed.is_authentic(), trusted.contains(&signed.signer)) {
+        (true, true) => "trusted",
+        (true, false) => "not trusted",
+        (false, _) => "the signature is not valid",
+    };
+    let commit = receipt.head.as_ref().map(|head| format!(", on commit {head:.10}")).unwrap_or_default();
+    let mut facts = vec![
+        ("Command", command_line(&receipt.check)),
+        ("Files", some_of(&receipt.files, usize::MAX)),
+        ("Agent", receipt.agent.clone()),
+        ("Date", text::date(receipt.started)),
+        ("Result", format!("{} in {}", text::outcome(receipt.exit), human_duration(receipt.duration_ms))),
+        ("Summary", receipt.summary.clone()),
+        ("Program", format!("{} ({})", receipt.executable.path, receipt.check.platform)),
+        ("Tree", format!("{}{commit}", receipt.tree_after.short())),
+        ("Inputs", observed.as_ref().map_or_else(ToString::to_string, Observed::summary)),
+        ("Signer", format!("{} ({standing})", signed.signer)),
+        ("Reuse", receipt.obstacle.as_ref().map(|cause| format!("never ({cause})")).unwrap_or_default()),
+    ];
+    facts.retain(|(_, value)| !value.is_empty());
+    facts
 }
 
-pub fn dependencies(observation: &Observation) -> Vec<Dependency> {
-    let at = |path: &StoredPath, role, note| Dependency {
-        anchor: path.anchor,
-        name: path.to_string(),
-        role,
-        note,
-    };
-    let named = |name, role, note| Dependency { anchor: Anchor::Workspace, name, role, note };
-    let input = |Input { path, state }: &Input| match state {
-        State::Absent => at(path, "absent", String::new()),
-        State::Exists(EntryKind::Directory) | State::Directory { .. } => at(path, "folder", String::new()),
-        State::Exists(_) => at(path, "exists", String::new()),
-        State::Symlink { target } => at(path, "link", format!("to {target}")),
-        State::File { .. } => {
-            let code = observation.code.iter().find(|code| code.path == *path);
-            at(
-                path,
-                "read",
-                code.map(|code| count(code.used.len(), "function") + " used").unwrap_or_default(),
-            )
-        }
-    };
-    let mut all: Vec<_> = observation.inputs.iter().map(input).collect();
+fn dependencies(observation: &Observation) -> Vec<Dependency<'_>> {
+    let mut all = Vec::new();
+    let mut add = |role, name, note| all.push(Dependency { role, name, note });
+    for input in &observation.inputs {
+        let (role, note) = match &input.state {
+            State::Absent => ("absent", None),
+            State::Exists(EntryKind::Directory) | State::Directory { .. } => ("folder", None),
+            State::Exists(_) => ("exists", None),
+            State::Symlink { target } => ("link", Some(format!("to {target}"))),
+            State::File { .. } => {
+                let code = observation.code.iter().find(|code| code.path == input.path);
+                ("read", code.map(|code| count(code.used.len(), "function") + " used"))
+            }
+        };
+        add(role, Cow::Borrowed(&input.path), note.unwrap_or_default());
+    }
     for listing in &observation.listings {
-        all.push(at(&listing.path, "listed", count(listing.entries.len(), "name")));
+        add("listed", Cow::Borrowed(&listing.path), count(listing.entries.len(), "name"));
     }
     for output in &observation.outputs {
         let role = if output.state == State::Absent { "removed" } else { "wrote" };
-        all.push(at(&output.path, role, String::new()));
+        add(role, Cow::Borrowed(&output.path), String::new());
     }
     for lookup in observation.lookups.iter().flatten() {
         let found = lookup.found.as_ref().map_or("not on PATH".to_owned(), StoredPath::to_string);
-        all.push(named(lookup.name.to_string(), "program", found));
+        add("program", Cow::Owned(StoredPath::in_workspace(lookup.name.clone())), found);
     }
-    all.extend(observation.services.iter().map(|address| named(address.clone(), "service", String::new())));
+    for address in &observation.services {
+        add("service", Cow::Owned(StoredPath::in_workspace(address.as_str())), String::new());
+    }
     all
 }

@@ -7,8 +7,8 @@ use bytesize::ByteSize;
 
 use super::{
     Filter, Screen, edits, log,
-    receipt::{Observed, inputs_summary},
-    text::{self, BAD, FAINT, ID, Inert, STRONG, field, human_duration, paint, some_of},
+    receipt::{self, Observed},
+    text::{BAD, FAINT, ID, Inert, STRONG, field, human_duration, paint},
 };
 use crate::{
     model::{Kind, LogEntry, LogEvent, ObjectId, PublicKey, Receipt, Request, Signed, Stream},
@@ -122,36 +122,9 @@ impl Page<'_> {
     fn receipt(&mut self, id: ObjectId, signed: &Signed<Receipt>) -> io::Result<()> {
         let receipt = &signed.body;
         let observed = Observed::load(self.store, receipt);
-        let outcome = paint(text::exit_style(receipt.exit), text::outcome(receipt.exit));
-        let standing = match (signed.is_authentic(), self.trusted.contains(&signed.signer)) {
-            (true, true) => paint(FAINT, "trusted"),
-            (true, false) => paint(BAD, "not trusted"),
-            (false, _) => paint(BAD, "the signature is not valid"),
-        };
-        let commit = receipt.head.as_ref().map(|head| format!(", on commit {head:.10}")).unwrap_or_default();
-
-        let out = &mut *self.out;
-        writeln!(out, "{}", paint(ID, format_args!("receipt {id}")))?;
-        field(out, "Command", paint(STRONG, text::command_line(&receipt.check)))?;
-        if !receipt.files.is_empty() {
-            field(out, "Files", Inert(some_of(&receipt.files, usize::MAX)))?;
-        }
-        field(out, "Agent", Inert(&receipt.agent))?;
-        field(out, "Date", text::date(receipt.started))?;
-        field(out, "Result", format_args!("{outcome} in {}", human_duration(receipt.duration_ms)))?;
-        if !receipt.summary.is_empty() {
-            field(out, "Summary", Inert(&receipt.summary))?;
-        }
-        field(
-            out,
-            "Program",
-            Inert(format_args!("{} ({})", receipt.executable.path, receipt.check.platform)),
-        )?;
-        field(out, "Tree", Inert(format_args!("{}{commit}", receipt.tree_after.short())))?;
-        field(out, "Inputs", Inert(inputs_summary(&observed)))?;
-        field(out, "Signer", format_args!("{} {standing}", signed.signer))?;
-        if let Some(obstacle) = &receipt.obstacle {
-            field(out, "Reuse", Inert(format_args!("never, because of {obstacle}")))?;
+        writeln!(self.out, "{}", paint(ID, format_args!("receipt {id}")))?;
+        for (name, value) in receipt::facts(signed, &observed, self.trusted) {
+            field(self.out, name, Inert(value))?;
         }
         if let (true, Ok(observed)) = (self.parts.inputs, &observed) {
             self.inputs(receipt, observed)?;
@@ -165,7 +138,7 @@ impl Page<'_> {
     fn inputs(&mut self, receipt: &Receipt, observed: &Observed) -> io::Result<()> {
         self.heading("Inputs")?;
         for input in observed.dependencies() {
-            write!(self.out, "    {:<8}{}", input.role, Inert(input.name))?;
+            write!(self.out, "    {:<8}{}", input.role, Inert(&input.name))?;
             if !input.note.is_empty() {
                 write!(self.out, "  {}", paint(FAINT, input.note))?;
             }

@@ -41,8 +41,18 @@ pub fn paint(style: Style, text: impl Display) -> impl Display {
 }
 
 /// A number with its noun, as in "1 file" and "2 files".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = grouped(number);
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// A whole number with commas, as in "12,000".
+pub fn grouped(number: impl Display) -> String {
+    let mut digits = number.to_string();
+    for at in (1..digits.len().saturating_sub(2)).rev().step_by(3) {
+        digits.insert(at, ',');
+    }
+    digits
 }
 
 /// The first few of some names, and how many follow.
@@ -75,10 +85,18 @@ pub fn exit_style(exit: Exit) -> Style {
     if exit.passed() { GOOD } else { BAD }
 }
 
-/// The local time and how long ago that was.
+/// The local time to the second, as in "Fri 2026-01-02 03:04:05 +0100".
 pub fn date(time: Time) -> String {
-    let local = time.timestamp().to_zoned_datetime(TimeZone::system());
-    format!("{} ({})", local.strftime("%a %Y-%m-%d %H:%M:%S %z"), time.ago(Time::now()))
+    in_local_time(time, "%a %Y-%m-%d %H:%M:%S %z")
+}
+
+/// The local time to the minute, as in "Jan 2, 03:04".
+pub fn local(time: Time) -> String {
+    in_local_time(time, "%b %-d, %H:%M")
+}
+
+fn in_local_time(time: Time, format: &str) -> String {
+    time.timestamp().to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
 }
 
 /// Writes a line of a header, as in `Agent:   claude:8f60c`.

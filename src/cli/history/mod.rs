@@ -1,5 +1,6 @@
 //! Reading the log.
 
+mod dashboard;
 mod log;
 mod show;
 
@@ -11,6 +12,7 @@ use crate::report::{Colour, Screen};
 pub enum Command {
     Log(log::Args),
     Show(show::Args),
+    Dashboard(dashboard::Args),
 }
 
 impl Command {
@@ -18,6 +20,7 @@ impl Command {
         match self {
             Self::Log(args) => args.execute(),
             Self::Show(args) => args.execute(),
+            Self::Dashboard(args) => args.execute(),
         }?;
         Ok(ExitCode::SUCCESS)
     }

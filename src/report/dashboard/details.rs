@@ -1,0 +1,139 @@
+//! The newest requests one by one, as the JSON that `page.js` reads.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Serialize;
+
+use super::{
+    embed::{Budget, line},
+    receipts::{self, ReceiptDetail},
+};
+use crate::{
+    model::{GroupEntry, LogEntry, LogEvent, ObjectId, PublicKey, Reason, Request},
+    report::{
+        log::importance,
+        text::{command_line, human_duration, outcome},
+    },
+    store::Store,
+};
+
+const MOST_REQUESTS: usize = 5_000;
+const MOST_BYTES: usize = 4_500_000;
+/// Edits and helps lie between the requests, and take as long to read.
+const MOST_ENTRIES: usize = 50_000;
+
+#[derive(Serialize)]
+pub struct Details {
+    requests: Vec<RequestDetail>,
+    /// A reused group is the same in request after request, so requests name them by position.
+    groups: Vec<GroupDetail>,
+    receipts: BTreeMap<String, ReceiptDetail>,
+    /// Each code in plain words.
+    reasons: BTreeMap<&'static str, &'static str>,
+}
+
+#[derive(Serialize)]
+struct RequestDetail {
+    id: String,
+    time: u64,
+    agent: String,
+    command: String,
+    decision: &'static str,
+    passed: bool,
+    outcome: String,
+    took: String,
+    saved: Option<String>,
+    split: bool,
+    /// Failures first, then what ran.
+    groups: Vec<usize>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+struct GroupDetail {
+    files: Vec<String>,
+    decision: &'static str,
+    reason: &'static str,
+    detail: String,
+    receipt: Option<String>,
+    failed: bool,
+    flaky: bool,
+    took: String,
+}
+
+impl Details {
+    pub fn gather(store: &Store, trusted: &[PublicKey]) -> Self {
+        let mut gathered = Gathered::default();
+        let mut budget = Budget(MOST_BYTES);
+        for (id, entry) in store.log().map_while(Result::ok).take(MOST_ENTRIES) {
+            if let LogEvent::Request(request) = &entry.event
+                && (gathered.requests.len() == MOST_REQUESTS
+                    || gathered.add(id, &entry, request, &mut budget).is_none())
+            {
+                break;
+            }
+        }
+        Self {
+            requests: gathered.requests,
+            groups: gathered.groups,
+            receipts: receipts::gather(store, trusted, &gathered.receipts),
+            reasons: Reason::ALL.iter().map(|reason| (reason.code(), reason.words())).collect(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.requests.len()
+    }
+}
+
+#[derive(Default)]
+struct Gathered {
+    requests: Vec<RequestDetail>,
+    groups: Vec<GroupDetail>,
+    positions: HashMap<GroupDetail, usize>,
+    /// In the order in which they deserve a place in the page; some occur twice.
+    receipts: Vec<ObjectId>,
+}
+
+impl Gathered {
+    /// `None` once the budget is spent.
+    fn add(&mut self, id: ObjectId, entry: &LogEntry, request: &Request, budget: &mut Budget) -> Option<()> {
+        let mut groups: Vec<_> = request.groups.iter().collect();
+        groups.sort_by_key(|group| importance(group));
+        let detail = RequestDetail {
+            id: id.short(),
+            time: entry.time.0,
+            agent: line(&entry.agent, 100),
+            command: line(command_line(&request.check), 2_000),
+            decision: request.decision().code(),
+            passed: request.exit.passed(),
+            outcome: outcome(request.exit),
+            took: human_duration(request.duration_ms),
+            saved: (request.saved_ms > 0).then(|| human_duration(request.saved_ms)),
+            split: request.split,
+            groups: groups.into_iter().map(|group| self.position(group, budget)).collect::<Option<_>>()?,
+        };
+        budget.admits(&detail).then(|| self.requests.push(detail))
+    }
+
+    fn position(&mut self, group: &GroupEntry, budget: &mut Budget) -> Option<usize> {
+        let detail = GroupDetail {
+            files: group.files.iter().map(|file| line(file, 500)).collect(),
+            decision: group.decision.code(),
+            reason: group.cause.reason.code(),
+            detail: line(&group.cause.detail, 500),
+            receipt: group.receipt.map(|id| id.short()),
+            failed: group.exit.is_some_and(|exit| !exit.passed()),
+            flaky: group.flaky,
+            took: human_duration(group.duration_ms),
+        };
+        if let Some(&position) = self.positions.get(&detail) {
+            return Some(position);
+        }
+        budget.admits(&detail).then(|| {
+            self.receipts.extend(group.receipt);
+            self.positions.insert(detail.clone(), self.groups.len());
+            self.groups.push(detail);
+            self.groups.len() - 1
+        })
+    }
+}

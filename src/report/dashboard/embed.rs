@@ -1,0 +1,31 @@
+//! Outside text on its way into the page, and the room that it takes there.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+use crate::report::text::Inert;
+
+/// One line of at most `most` characters, with control characters spelt out.
+pub fn line(text: impl Display, most: usize) -> String {
+    let mut text = Inert(text).to_string();
+    if let Some((end, _)) = text.char_indices().nth(most) {
+        text.replace_range(end.., "…");
+    }
+    text
+}
+
+/// JSON for a `<script>` element, which only a `<` could end.
+pub fn script_text(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the page's data has only strings for keys").replace('<', "\\u003c")
+}
+
+/// The bytes of the page that are left for one kind of detail.
+pub struct Budget(pub usize);
+
+impl Budget {
+    /// Charges for a value, unless it does not fit.
+    pub fn admits(&mut self, value: &impl Serialize) -> bool {
+        self.0.checked_sub(script_text(value).len() + 1).map(|left| self.0 = left).is_some()
+    }
+}

@@ -1,0 +1,78 @@
+//! The dashboard: one static page, built from the log.
+//!
+//! Its figures cover the whole log. Single requests and receipts are embedded newest first up to
+//! fixed budgets, so that the page's size does not grow with the history. Outside text reaches the
+//! page only through the template's escaping, or as JSON that the script puts into text nodes.
+
+mod advice;
+mod cache;
+mod charts;
+mod details;
+mod embed;
+mod receipts;
+mod server;
+mod summary;
+mod tables;
+
+use std::path::Path;
+
+use anyhow::anyhow;
+use askama::Template;
+
+use self::{advice::Obstacle, charts::Charts, details::Details, tables::Tables};
+use super::text::{Inert, count, grouped, local};
+use crate::{
+    model::{PublicKey, Time},
+    store::Store,
+};
+
+pub use server::Server;
+
+#[derive(Template)]
+#[template(path = "page.html", config = "src/report/dashboard/askama.toml")]
+struct Page {
+    workspace: String,
+    built: String,
+    requests: u64,
+    /// Why the log ends before its start.
+    damage: Option<String>,
+    /// `None` while there is no request.
+    charts: Option<Charts>,
+    obstacles: Vec<Obstacle>,
+    tables: Tables,
+    /// How many of the requests `details` holds.
+    embedded: u64,
+    details: String,
+    /// Lets the page's own script, and no other, run.
+    nonce: String,
+}
+
+impl Page {
+    const STYLE: &str = include_str!("page.css");
+    const SCRIPT: &str = include_str!("page.js");
+}
+
+/// The page for the workspace at `root`, as one file that needs nothing else.
+pub fn build(root: &Path, store: &Store, trusted: &[PublicKey]) -> anyhow::Result<String> {
+    let ((summary, damage), details) =
+        rayon::join(|| cache::summarise(store), || Details::gather(store, trusted));
+    let page = Page {
+        workspace: Inert(root.file_name().unwrap_or(root.as_os_str()).display()).to_string(),
+        built: local(Time::now()),
+        requests: summary.total.requests(),
+        damage: damage.map(|error| error.to_string()),
+        charts: Charts::of(&summary),
+        obstacles: advice::obstacles(&summary),
+        tables: Tables::of(&summary, store),
+        embedded: details.len() as u64,
+        details: embed::script_text(&details),
+        nonce: random_token()?,
+    };
+    Ok(page.render()?)
+}
+
+fn random_token() -> anyhow::Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| anyhow!("no randomness: {error}"))?;
+    Ok(hex::encode(bytes))
+}

@@ -1,0 +1,127 @@
+//! The newest receipts, with as much of their inputs and output as a page can carry.
+
+use std::collections::{BTreeMap, HashSet};
+
+use bstr::ByteSlice;
+use bytesize::ByteSize;
+use serde::Serialize;
+
+use super::embed::{Budget, line};
+use crate::{
+    model::{Exposure, ObjectId, PublicKey, Receipt, Signed},
+    report::receipt::{self, Observed},
+    store::Store,
+};
+
+const MOST_RECEIPTS: usize = 300;
+const MOST_BYTES: usize = 4_000_000;
+/// Listed for one receipt, those in the workspace first.
+const MOST_INPUTS: usize = 150;
+/// A longer output keeps this much of its start, and twice as much of its end.
+const HEAD_BYTES: usize = 8_000;
+/// An output is verified whole before any of it is shown, which takes time. So does decoding.
+const MOST_OUTPUT_BYTES_READ: u64 = 64 << 20;
+const MOST_INPUTS_READ: usize = 500_000;
+
+#[derive(Serialize)]
+pub struct ReceiptDetail {
+    /// Names and values, as `click show` has them.
+    facts: Vec<(&'static str, String)>,
+    /// The role, name and note of each.
+    inputs: Vec<(&'static str, String, String)>,
+    more_inputs: usize,
+    output: String,
+    /// Why the output is not here, or not all of it.
+    output_note: Option<String>,
+}
+
+/// Takes receipts in order until a budget is spent. Those that cannot be read are left out.
+pub fn gather(store: &Store, trusted: &[PublicKey], ids: &[ObjectId]) -> BTreeMap<String, ReceiptDetail> {
+    let mut reader = Reader { store, trusted, output_bytes_left: MOST_OUTPUT_BYTES_READ, inputs_read: 0 };
+    let mut budget = Budget(MOST_BYTES);
+    let mut seen = HashSet::new();
+    let distinct = ids.iter().filter(|id| seen.insert(**id)).take(MOST_RECEIPTS);
+    let details = distinct.filter_map(|id| Some((id.short(), reader.detail(*id)?)));
+    details.take_while(|detail| budget.admits(detail)).collect()
+}
+
+struct Reader<'a> {
+    store: &'a Store,
+    trusted: &'a [PublicKey],
+    output_bytes_left: u64,
+    inputs_read: usize,
+}
+
+impl Reader<'_> {
+    fn detail(&mut self, id: ObjectId) -> Option<ReceiptDetail> {
+        if self.inputs_read > MOST_INPUTS_READ {
+            return None;
+        }
+        let signed = self.store.get::<Signed<Receipt>>(id).ok()?;
+        let observed = Observed::load(self.store, &signed.body);
+        let facts = receipt::facts(&signed, &observed, self.trusted);
+        let mut inputs = observed.as_ref().map(Observed::dependencies).unwrap_or_default();
+        let all = inputs.len();
+        inputs.truncate(MOST_INPUTS);
+        self.inputs_read += all;
+        let (output, output_note) =
+            self.output(&signed.body).unwrap_or_else(|why| (String::new(), Some(why)));
+        let mut detail = ReceiptDetail {
+            facts: facts.into_iter().map(|(name, value)| (name, line(value, 2_000))).collect(),
+            more_inputs: all - inputs.len(),
+            inputs: inputs
+                .into_iter()
+                .map(|input| (input.role, line(input.name, 500), line(input.note, 500)))
+                .collect(),
+            output,
+            output_note,
+        };
+        if signed.body.exposure == Exposure::Receipt {
+            detail.facts.retain(|(name, _)| !matches!(*name, "Command" | "Files" | "Reuse"));
+            detail.inputs.clear();
+            detail.more_inputs = all;
+        }
+        if signed.body.exposure != Exposure::None {
+            detail.facts.retain(|(name, _)| *name != "Summary");
+        }
+        Some(detail)
+    }
+
+    fn output(&mut self, receipt: &Receipt) -> Result<(String, Option<String>), String> {
+        // The page is a file that people pass on.
+        if receipt.exposure != Exposure::None {
+            return Err(
+                "It is left out, because the value of a secret-looking variable appeared in this run.".into(),
+            );
+        }
+        let size = ByteSize(receipt.output.bytes).display().si();
+        let left = self.output_bytes_left.checked_sub(receipt.output.bytes);
+        self.output_bytes_left = left.ok_or_else(|| format!("At {size} it is too long for this page."))?;
+
+        let (mut head, mut tail, mut length) = (Vec::new(), Vec::new(), 0);
+        let read = self.store.read_output(receipt.output.id, |_, bytes| {
+            length += bytes.len();
+            let (start, rest) = bytes.split_at(bytes.len().min(HEAD_BYTES - head.len()));
+            head.extend(start);
+            tail.extend(rest);
+            tail.drain(..tail.len().saturating_sub(2 * HEAD_BYTES));
+            Ok(())
+        });
+        read.map_err(|error| format!("It cannot be read: {error}."))?.map_err(|error| error.to_string())?;
+        if head.len() + tail.len() == length {
+            return Ok((as_seen(&[head, tail].concat()), None));
+        }
+        let text = format!("{}\n\n[…]\n\n{}", as_seen(&head), as_seen(&tail));
+        Ok((text, Some(format!("This is the start and the end of {size}."))))
+    }
+}
+
+/// Output as a terminal would leave it: no escape codes, and the last state of a progress line.
+fn as_seen(bytes: &[u8]) -> String {
+    let text = bytes.to_str_lossy();
+    let plain = |line: &str| {
+        let line = anstream::adapter::strip_str(line).to_string();
+        line.rsplit('\r').find(|part| !part.is_empty()).unwrap_or_default().to_owned()
+    };
+    text.split('\n').map(plain).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,169 @@
+//! The page's smaller lists: commands, flaky groups, contracts and helps.
+
+use std::cmp::Reverse;
+
+use bytesize::ByteSize;
+
+use super::{
+    embed::line,
+    summary::{Amount, Helps, Stage, Summary, narrow},
+};
+use crate::{
+    model::contract::Contract,
+    report::text::{command_line, count, grouped, human_duration, local, some_of},
+    store::Store,
+};
+
+pub struct Tables {
+    pub commands: Top<Command>,
+    pub flaky: Top<Flaky>,
+    pub contracts: Top<ContractRow>,
+    pub denied_without_contract: u64,
+    pub helps: [Help; 4],
+}
+
+/// The first rows of a list, and how many follow them.
+pub struct Top<T> {
+    pub rows: Vec<T>,
+    pub others: usize,
+}
+
+pub struct Command {
+    pub line: String,
+    pub requests: String,
+    /// The style of each decision, with its number of requests.
+    pub decisions: [(&'static str, u64); 3],
+    pub saved: String,
+}
+
+pub struct Flaky {
+    pub command: String,
+    pub files: String,
+    pub times: String,
+    pub last: String,
+}
+
+pub struct ContractRow {
+    pub id: String,
+    pub goal: String,
+    pub allow: String,
+    pub state: &'static str,
+    pub since: String,
+    pub denials: u64,
+    pub breaches: u64,
+}
+
+pub struct Help {
+    pub title: &'static str,
+    pub figure: String,
+    pub note: String,
+}
+
+impl<T> Top<T> {
+    fn of<I: Copy, K: Ord>(
+        items: impl IntoIterator<Item = I>,
+        most: usize,
+        rank: impl Fn(I) -> K,
+        row: impl Fn(I) -> T,
+    ) -> Self {
+        let mut items: Vec<_> = items.into_iter().collect();
+        items.sort_by_key(|item| Reverse(rank(*item)));
+        Self {
+            others: items.len().saturating_sub(most),
+            rows: items.into_iter().take(most).map(row).collect(),
+        }
+    }
+}
+
+impl Tables {
+    pub fn of(summary: &Summary, store: &Store) -> Self {
+        Self {
+            commands: commands(summary),
+            flaky: flaky(summary),
+            contracts: contracts(summary, store),
+            denied_without_contract: summary.denied_without_contract,
+            helps: helps(&summary.helps),
+        }
+    }
+}
+
+fn commands(summary: &Summary) -> Top<Command> {
+    Top::of(
+        &summary.checks,
+        8,
+        |(check, sums)| (sums.saved_ms, sums.requests(), &check.argv, &check.folder),
+        |(check, sums)| Command {
+            line: line(command_line(check), 200),
+            requests: grouped(sums.requests()),
+            decisions: [("reused", sums.reused), ("partial", sums.partial), ("ran", sums.ran)],
+            saved: human_duration(narrow(sums.saved_ms)),
+        },
+    )
+}
+
+fn flaky(summary: &Summary) -> Top<Flaky> {
+    Top::of(
+        &summary.flaky,
+        20,
+        |(names, seen)| (seen.last, names),
+        |((command, files), seen)| Flaky {
+            command: command.clone(),
+            files: files.clone(),
+            times: count(seen.count, "time"),
+            last: local(seen.last),
+        },
+    )
+}
+
+fn contracts(summary: &Summary, store: &Store) -> Top<ContractRow> {
+    Top::of(
+        &summary.contracts,
+        50,
+        |(id, progress)| (progress.latest, id),
+        |(id, progress)| {
+            let contract = store.get::<Contract>(*id);
+            ContractRow {
+                id: id.short(),
+                goal: contract
+                    .as_ref()
+                    .map_or_else(ToString::to_string, |contract| line(&contract.goal, 400)),
+                allow: contract.map(|contract| line(some_of(&contract.allow, 6), 400)).unwrap_or_default(),
+                state: match progress.latest {
+                    Some((_, Stage::Staged)) => "staged",
+                    Some((_, Stage::Approved)) => "approved",
+                    Some((_, Stage::Fulfilled)) => "fulfilled",
+                    Some((_, Stage::Cancelled)) => "cancelled",
+                    None => "unknown",
+                },
+                since: progress.latest.map(|(time, _)| local(time)).unwrap_or_default(),
+                denials: progress.denials,
+                breaches: progress.breaches,
+            }
+        },
+    )
+}
+
+fn helps(helps: &Helps) -> [Help; 4] {
+    let size = |bytes: Amount| ByteSize(narrow(bytes)).display().si();
+    let help = |title, number, note| Help { title, figure: grouped(number), note };
+    let kept_out = size(helps.refused_bytes.saturating_sub(helps.repeated_bytes));
+    let overridden = grouped(helps.reads_repeated);
+    [
+        help(
+            "Reads refused",
+            helps.reads_refused,
+            format!("{kept_out} not sent again; {overridden} overridden"),
+        ),
+        help(
+            "Outlines given",
+            helps.outlines,
+            format!("{} shorter than the files", size(helps.outline_saved_bytes)),
+        ),
+        help("Suites narrowed", helps.suites_narrowed, count(helps.files_skipped, "test file") + " skipped"),
+        help(
+            "New errors caught",
+            helps.new_errors,
+            format!("after {}", count(helps.edits_with_errors, "edit")),
+        ),
+    ]
+}
