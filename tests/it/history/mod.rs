@@ -1,1 +1,10 @@
-//! Tests of history.
+//! `log`, `show`, the dashboard, modes and settings.
+
+mod browser;
+mod dashboard;
+mod home;
+mod log;
+mod page;
+mod past;
+mod settings;
+mod show;

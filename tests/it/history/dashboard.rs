@@ -1,0 +1,248 @@
+use std::{
+    io::{BufRead, BufReader, Read, Write},
+    net::TcpStream,
+    process::{Child, Stdio},
+};
+
+use click::{
+    model::{
+        GroupDecision, GroupEntry, LogEvent, Reason, Time,
+        contract::{Contract, ContractEvent, ContractStep},
+        help::Help,
+    },
+    store::Store,
+};
+use regex::Regex;
+use serde_json::Value;
+
+use super::past::{MINUTE, START, delete_object, group, morning, ran, record, request, reused};
+use crate::support::Repo;
+
+pub fn page(repo: &Repo) -> String {
+    repo.click(&["dashboard", "--out", "-"]).ok().stdout
+}
+
+/// The page's words, with one space for each run of tags.
+fn words(page: &str) -> String {
+    let main = &page[page.find("<main>").unwrap()..page.find("</main>").unwrap()];
+    Regex::new(r"(<[^>]*>|\s)+").unwrap().replace_all(main, " ").into_owned()
+}
+
+pub fn details(page: &str) -> Value {
+    let json = page.split_once(r#"id="details">"#).unwrap().1.split_once("</script>").unwrap().0;
+    serde_json::from_str(json).unwrap()
+}
+
+#[track_caller]
+fn says(page: &str, phrases: &[&str]) {
+    let words = words(page);
+    for phrase in phrases {
+        assert!(words.contains(phrase), "{phrase:?} is not in: {words}");
+    }
+}
+
+/// A running `click dashboard`.
+pub struct Served {
+    process: Child,
+    pub url: String,
+}
+
+impl Served {
+    pub fn start(repo: &Repo) -> Self {
+        let mut command = repo.command(&["click", "dashboard", "--no-open"]);
+        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { process, url }
+    }
+
+    fn address_and_query(&self) -> (&str, &str) {
+        self.url.strip_prefix("http://").unwrap().split_once('/').unwrap()
+    }
+
+    fn send(&self, method: &str, target: &str, host: &str) -> String {
+        let mut stream = TcpStream::connect(self.address_and_query().0).unwrap();
+        write!(stream, "{method} /{target} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
+        let mut response = String::new();
+        stream.read_to_string(&mut response).unwrap();
+        response
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}
+
+#[test]
+fn an_empty_log_says_what_to_do() {
+    let repo = Repo::new(&[]);
+    says(&page(&repo), &["No checks yet", "click run --", "click install"]);
+    assert!(!repo.root.join(".click").exists());
+    assert!(repo.click(&["dashboard", "--out", "no/folder.html"]).exits(1).stderr.contains("no/folder.html"));
+}
+
+#[test]
+fn savings_add_up_with_parallel_time_apart() {
+    let repo = Repo::new(&[]);
+    morning(&repo);
+    says(
+        &page(&repo),
+        &[
+            "3 requests, one bar for each 5 seconds",
+            "Time saved by reuse estimate 4.0 s",
+            "66% 1 reused 1 partial 1 ran",
+            "Output avoided 8.0 kB An estimated 2,000 tokens",
+            "Gained by parallel groups estimate 300 ms",
+            "overhead 30 ms 10 ms a request",
+            "03:05:05 2.0 s 1 reused, 0 partial, 0 ran 4.0 kB 0 ms 10 ms",
+        ],
+    );
+}
+
+#[test]
+fn culprits_are_ranked_by_the_time_that_they_cost() {
+    let repo = Repo::new(&[]);
+    let flaky = GroupEntry { flaky: true, ..group(GroupDecision::Ran, Reason::Flaky, "", &["test_net.py"]) };
+    for event in [
+        ran(&["make"], Reason::NoReceipt, ""),
+        ran(&["make"], Reason::EnvironmentChanged, "BUILD_ID"),
+        ran(&["make"], Reason::InputChanged, "a.py"),
+        ran(&["make"], Reason::InputChanged, "b.py and 2 more"),
+        ran(&["make"], Reason::InputChanged, "b.py (deleted)"),
+        ran(&["make"], Reason::ExternalService, "127.0.0.1:5432"),
+        request(&["pytest"], vec![flaky]),
+    ] {
+        record(&repo, START, "a", event);
+    }
+    says(
+        &page(&repo),
+        &[
+            "not counted an input changed 6.0 s input-changed b.py 2 runs 4.0 s a.py 1 run 2.0 s",
+            "BUILD_ID 1 run 2.0 s Give each variable the same value",
+            "127.0.0.1:5432 1 run 2.0 s Start the service",
+            "pytest test_net.py 1 time",
+        ],
+    );
+}
+
+#[test]
+fn helps_and_contracts_are_counted() {
+    let repo = Repo::new(&[]);
+    let contract = Contract {
+        goal: "Mend the parser".into(),
+        allow: vec!["src/**".into()],
+        deny: Vec::new(),
+        keep: Vec::new(),
+        checks: Vec::new(),
+        staged: Time(START),
+    };
+    let id = Store::open(&repo.root).writer().unwrap().put(&contract).unwrap();
+    let step = |step| LogEvent::Contract(ContractEvent { contract: Some(id), step });
+    let events = [
+        LogEvent::Help(Help::ReadRefused { path: "a".into(), saved_bytes: 5_000 }),
+        LogEvent::Help(Help::ReadRefused { path: "b".into(), saved_bytes: 2_000 }),
+        LogEvent::Help(Help::ReadRepeated { path: "b".into(), bytes: 2_000 }),
+        LogEvent::Help(Help::OutlineGiven { path: "c".into(), file_bytes: 9_000, outline_bytes: 1_000 }),
+        LogEvent::Help(Help::NewErrors { path: "d".into(), count: 3 }),
+        request(
+            &["jest"],
+            vec![group(GroupDecision::Skipped, Reason::Narrowed, "", &["a.test.js", "b.test.js"])],
+        ),
+        step(ContractStep::Staged),
+        step(ContractStep::Approved { approval: id }),
+        step(ContractStep::Denied { action: "edit".into(), cause: "outside".into() }),
+    ];
+    for (event, minute) in events.into_iter().zip(0..) {
+        record(&repo, START + minute * MINUTE, "a", event);
+    }
+    says(
+        &page(&repo),
+        &[
+            "Reads refused 2 5.0 kB not sent again; 1 overridden",
+            "Outlines given 1 8.0 kB",
+            "Suites narrowed 1 2 test files skipped",
+            "New errors caught 3 after 1 edit",
+            &format!("Mend the parser {} src/** approved Jan 2, 03:11 1 0", id.short()),
+        ],
+    );
+}
+
+#[test]
+fn markup_stays_text_and_the_page_needs_nothing_else() {
+    let repo = Repo::new(&[]);
+    let text = "</script><!--<img src=x>\x1b[31m";
+    record(&repo, START, text, ran(&["echo", text], Reason::InputChanged, text));
+    let page = page(&repo);
+    assert_eq!(page.matches("</script").count(), 2);
+    assert!(!page.contains("<img") && !page.contains("<!--") && !page.contains('\x1b'));
+    assert_eq!(details(&page)["groups"][0]["detail"], r"</script><!--<img src=x>\u{1b}[31m");
+    assert!(!Regex::new(r#"(src|href)="(https?:|/)|url\(|@import"#).unwrap().is_match(&page));
+}
+
+#[test]
+fn times_and_figures_at_their_limits_still_make_a_page() {
+    let repo = Repo::new(&[]);
+    let long =
+        GroupEntry { duration_ms: u64::MAX, ..group(GroupDecision::Reused, Reason::ExactState, "", &[]) };
+    for time in [0, START, u64::MAX] {
+        let LogEvent::Request(mut request) = reused(&["make"]) else { unreachable!() };
+        (request.saved_ms, request.groups) = (u64::MAX, vec![long.clone()]);
+        record(&repo, time, "a", LogEvent::Request(request));
+    }
+    says(&page(&repo), &["3 requests", "100% 3 reused"]);
+}
+
+#[test]
+fn a_long_log_is_counted_whole_through_its_cache_and_embedded_in_part() {
+    let repo = Repo::new(&[]);
+    let long_command = ["echo", &"<".repeat(1_000)];
+    let ids: Vec<_> = (0..1_000).map(|at| record(&repo, START + at, "a", reused(&long_command))).collect();
+    let first = page(&repo);
+    let embedded = details(&first)["requests"].as_array().unwrap().len();
+    assert!(first.len() < 5_000_000 && embedded > 500);
+    says(&first, &["1,000 reused", &format!("The newest {embedded} of 1,000 requests")]);
+
+    // Only the cache can now account for the older entries.
+    delete_object(&repo, ids[995]);
+    record(&repo, START + MINUTE, "a", ran(&["make"], Reason::Forced, ""));
+    says(&page(&repo), &["1,000 reused 0 partial 1 ran"]);
+
+    let cache = repo.root.join(".click/cache/dashboard");
+    let sound = std::fs::read(&cache).unwrap();
+    let without_cache = [" 4 reused 0 partial 1 ran", "Older entries of the log cannot be read"];
+    repo.write(&cache, [&sound[..sound.len() - 1], &[1]].concat());
+    says(&page(&repo), &without_cache);
+    repo.write(&cache, sound);
+    delete_object(&repo, ids[0]);
+    says(&page(&repo), &without_cache);
+}
+
+#[test]
+fn the_server_wants_its_token_and_a_loopback_name_and_shows_new_requests() {
+    let repo = Repo::new(&[]);
+    let served = Served::start(&repo);
+    let (address, query) = served.address_and_query();
+    assert!(address.starts_with("127.0.0.1:"));
+    assert_ne!(query, Served::start(&repo).address_and_query().1);
+    says(&served.send("GET", query, address), &["No checks yet"]);
+    morning(&repo);
+    says(&served.send("GET", query, "localhost:8080"), &["3 requests"]);
+
+    for (status, method, target, host) in [
+        (403, "GET", "", address),
+        (403, "GET", &query[..query.len() - 1], address),
+        (403, "GET", query, "localhost.example.com"),
+        (404, "GET", &format!(".git/config{query}"), address),
+        (405, "POST", query, address),
+    ] {
+        let response = served.send(method, target, host);
+        assert!(
+            response.starts_with(&format!("HTTP/1.1 {status}")) && !response.contains("pytest"),
+            "{response}"
+        );
+    }
+    let port = address.split_once(':').unwrap().1;
+    assert!(repo.click(&["dashboard", "--port", port]).exits(1).stderr.contains("cannot listen on port"));
+}
