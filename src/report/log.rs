@@ -11,10 +11,10 @@ use super::{
     Filter, Screen,
     event::Content,
     json,
-    text::{self, BAD, FAINT, ID, Inert, RAN, REUSED, STRONG, count, field, human_duration, paint, some_of},
+    text::{self, BAD, FAINT, ID, Inert, RAN, REUSED, STRONG, count, field, paint, some_of},
 };
 use crate::{
-    model::{Decision, GroupDecision, GroupEntry, LogEntry, ObjectId, Request, Time},
+    model::{Decision, GroupDecision, GroupEntry, LogEntry, ObjectId, Request, Time, human_duration},
     store::Store,
 };
 

@@ -2,15 +2,20 @@
 
 use std::{borrow::Cow, collections::HashSet};
 
-use super::text::{self, command_line, count, human_duration, some_of};
+use super::text::{self, command_line, count, some_of};
 use crate::{
-    model::{Anchor, EntryKind, ObjectId, Observation, PublicKey, Receipt, Signed, State, StoredPath},
+    model::{
+        Anchor, EntryKind, ObjectId, Observation, PublicKey, Receipt, Signed, State, StoredPath,
+        human_duration,
+    },
     store::{ReadError, Store},
 };
 
 /// The order in which dependencies are listed: the most telling first.
-const ROLES: [&str; 10] =
-    ["service", "read", "wrote", "removed", "listed", "link", "program", "folder", "exists", "absent"];
+const ROLES: &[&str] = &[
+    "service", "read", "wrote", "removed", "listed", "link", "program", "folder", "exists", "denied",
+    "absent",
+];
 
 /// Something that a run depended on or left behind.
 #[derive(PartialEq)]
@@ -102,6 +107,8 @@ fn dependencies(observation: &Observation) -> Vec<Dependency<'_>> {
                 let code = observation.code.iter().find(|code| code.path == input.path);
                 ("read", code.map(|code| count(code.used.len(), "function") + " used"))
             }
+            #[allow(unreachable_patterns)]
+            _ => ("denied", None),
         };
         add(role, Cow::Borrowed(&input.path), note.unwrap_or_default());
     }

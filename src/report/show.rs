@@ -8,10 +8,12 @@ use bytesize::ByteSize;
 use super::{
     Filter, Screen, edits, log,
     receipt::{self, Observed},
-    text::{BAD, FAINT, ID, Inert, STRONG, field, human_duration, paint},
+    text::{BAD, FAINT, ID, Inert, STRONG, field, paint},
 };
 use crate::{
-    model::{Kind, LogEntry, LogEvent, ObjectId, PublicKey, Receipt, Request, Signed, Stream},
+    model::{
+        Kind, LogEntry, LogEvent, ObjectId, PublicKey, Receipt, Request, Signed, Stream, human_duration,
+    },
     store::Store,
 };
 

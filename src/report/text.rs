@@ -103,14 +103,3 @@ fn in_local_time(time: Time, format: &str) -> String {
 pub fn field(out: &mut dyn std::io::Write, name: &str, value: impl Display) -> std::io::Result<()> {
     writeln!(out, "{:<9}{value}", format!("{name}:"))
 }
-
-/// A length of time for people, as in "1.2 s".
-pub fn human_duration(millis: u64) -> String {
-    match (millis, millis.saturating_add(500) / 1_000) {
-        (0..1_000, _) => format!("{millis} ms"),
-        (1_000..9_950, _) => format!("{:.1} s", millis as f64 / 1e3),
-        (_, seconds @ 0..120) => format!("{seconds} s"),
-        (_, seconds @ 120..3_600) => format!("{} min {} s", seconds / 60, seconds % 60),
-        (_, seconds) => format!("{} h {} min", seconds / 3_600, seconds % 3_600 / 60),
-    }
-}

@@ -7,8 +7,8 @@ use super::{
     summary::{Amount, Reruns, Summary, narrow},
 };
 use crate::{
-    model::Reason,
-    report::text::{count, human_duration},
+    model::{Reason, human_duration},
+    report::text::count,
 };
 
 const MOST_CULPRITS: usize = 6;

@@ -5,8 +5,8 @@ use jiff::{Timestamp, tz::TimeZone};
 
 use super::summary::{Amount, Summary, Sums, narrow};
 use crate::{
-    model::Time,
-    report::text::{grouped, human_duration},
+    model::{Time, human_duration},
+    report::text::grouped,
 };
 
 const MOST_BARS: i64 = 48;

@@ -9,10 +9,10 @@ use super::{
     receipts::{self, ReceiptDetail},
 };
 use crate::{
-    model::{GroupEntry, LogEntry, LogEvent, ObjectId, PublicKey, Reason, Request},
+    model::{GroupEntry, LogEntry, LogEvent, ObjectId, PublicKey, Reason, Request, human_duration},
     report::{
         log::importance,
-        text::{command_line, human_duration, outcome},
+        text::{command_line, outcome},
     },
     store::Store,
 };

@@ -9,8 +9,8 @@ use super::{
     summary::{Amount, Helps, Stage, Summary, narrow},
 };
 use crate::{
-    model::contract::Contract,
-    report::text::{command_line, count, grouped, human_duration, local, some_of},
+    model::{contract::Contract, human_duration},
+    report::text::{command_line, count, grouped, local, some_of},
     store::Store,
 };
 
