@@ -1,6 +1,6 @@
 //! Which agents' edits made a request run again.
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 
 use super::receipt::Observed;
 use crate::{
@@ -35,7 +35,7 @@ pub fn behind(store: &Store, entry: &LogEntry, request: &Request) -> Vec<Edited>
         let stored = StoredPath::in_workspace(path.clone());
         groups.iter().any(|(group, observed)| {
             group.cause.reason == Reason::WorkspaceChanged
-                || subject(&group.cause.detail) == path.to_str_lossy()
+                || subjects(&group.cause.detail).any(|named| path == named)
                 || observed.as_ref().is_some_and(|observed| observed.paths().any(|input| *input == stored))
         })
     };
@@ -58,14 +58,11 @@ pub fn behind(store: &Store, entry: &LogEntry, request: &Request) -> Vec<Edited>
     edits
 }
 
-/// The file, variable or address that a cause's detail starts with.
-pub fn subject(detail: &str) -> &str {
-    let detail =
-        detail.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")).map_or(detail, |(start, _)| start);
-    match detail.strip_suffix(" more").and_then(|rest| rest.rsplit_once(" and ")) {
-        Some((start, number)) if number.parse::<u64>().is_ok() => subject(start),
-        _ => detail,
-    }
+/// The files, variables or addresses in a cause's detail, such as `a, b and 2 more (a remark)`.
+pub fn subjects(detail: &str) -> impl Iterator<Item = &str> {
+    let list = detail.split_once(" (").filter(|_| detail.ends_with(')')).map_or(detail, |(list, _)| list);
+    let counted = list.strip_suffix(" more").and_then(|rest| rest.rsplit_once(" and "));
+    counted.filter(|(_, more)| more.parse::<u64>().is_ok()).map_or(list, |(named, _)| named).split(", ")
 }
 
 fn observed(store: &Store, group: &GroupEntry) -> Option<Observed> {

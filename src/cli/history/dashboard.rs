@@ -6,7 +6,6 @@ use std::{
 use crate::{
     report::dashboard::{Server, build},
     settings::Home,
-    store::Store,
     workspace::require_root,
 };
 
@@ -31,7 +30,7 @@ pub struct Args {
 impl Args {
     pub fn execute(self) -> anyhow::Result<()> {
         let root = require_root()?;
-        let page = || build(&root, &Store::open(&root), &Home::locate().trusted());
+        let page = || build(&root, &super::store_with_siblings(&root), &Home::locate().trusted());
         match &self.out {
             Some(path) if path.as_os_str() == "-" => Ok(io::stdout().write_all(page()?.as_bytes())?),
             Some(path) => Ok(fs_err::write(path, page()?)?),

@@ -4,9 +4,13 @@ mod dashboard;
 mod log;
 mod show;
 
-use std::process::ExitCode;
+use std::{path::Path, process::ExitCode};
 
-use crate::report::{Colour, Screen};
+use crate::{
+    report::{Colour, Screen},
+    store::Store,
+    workspace::Workspace,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -24,6 +28,12 @@ impl Command {
         }?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// A request can have been answered from a receipt in another worktree's store.
+fn store_with_siblings(root: &Path) -> Store {
+    let siblings = Workspace::open(root).map(|workspace| workspace.siblings());
+    Store::open(root).with_siblings(siblings.unwrap_or_default())
 }
 
 #[derive(clap::Args)]

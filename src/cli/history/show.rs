@@ -1,7 +1,6 @@
 use crate::{
     report::{Parts, Subject},
     settings::Home,
-    store::Store,
     workspace::require_root,
 };
 
@@ -29,7 +28,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<()> {
-        let store = Store::open(&require_root()?);
+        let store = super::store_with_siblings(&require_root()?);
         let subject = Subject::find(&store, self.id.as_deref())?;
         if self.raw {
             return subject.replay(&store);

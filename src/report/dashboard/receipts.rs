@@ -77,7 +77,6 @@ impl Reader<'_> {
             output_note,
         };
         if signed.body.exposure == Exposure::Receipt {
-            detail.facts.retain(|(name, _)| !matches!(*name, "Command" | "Files" | "Reuse"));
             detail.inputs.clear();
             detail.more_inputs = all;
         }

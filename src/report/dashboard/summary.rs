@@ -16,7 +16,7 @@ use crate::{
         help::Help,
     },
     report::{
-        edits::subject,
+        edits::subjects,
         text::{command_line, some_of},
     },
 };
@@ -158,20 +158,24 @@ impl Summary {
 
     fn add_rerun(&mut self, check: &Check, group: &GroupEntry) {
         use Reason::*;
-        let culprit = match group.cause.reason {
+        let culprits = match group.cause.reason {
             // A first run is no rerun.
             NoReceipt => return,
             InputChanged | WorkspaceChanged | EnvironmentChanged | ExecutableChanged | OutputChanged
             | ExternalService | ChangedDuringRun | UntrustedSigner
                 if !group.cause.detail.is_empty() =>
             {
-                subject(&group.cause.detail).to_owned()
+                subjects(&group.cause.detail).map(str::to_owned).collect()
             }
-            _ => command_line(check),
+            _ => vec![command_line(check)],
         };
-        let reruns = self.reruns.entry((group.cause.reason, culprit)).or_default();
-        reruns.groups += 1;
-        reruns.ms += Amount::from(group.duration_ms);
+        // Those that changed together share the blame, so that no time is counted twice.
+        let share = Amount::from(group.duration_ms) / culprits.len() as Amount;
+        for culprit in culprits {
+            let reruns = self.reruns.entry((group.cause.reason, culprit)).or_default();
+            reruns.groups += 1;
+            reruns.ms += share;
+        }
     }
 
     fn add_contract(&mut self, time: Time, event: ContractEvent) {

@@ -109,8 +109,8 @@ fn culprits_are_ranked_by_the_time_that_they_cost() {
         ran(&["make"], Reason::NoReceipt, ""),
         ran(&["make"], Reason::EnvironmentChanged, "BUILD_ID"),
         ran(&["make"], Reason::InputChanged, "a.py"),
-        ran(&["make"], Reason::InputChanged, "b.py and 2 more"),
-        ran(&["make"], Reason::InputChanged, "b.py (deleted)"),
+        ran(&["make"], Reason::InputChanged, "b.py, c.py and 2 more"),
+        ran(&["make"], Reason::InputChanged, "b.py (whole files count: a (new) tracer)"),
         ran(&["make"], Reason::ExternalService, "127.0.0.1:5432"),
         request(&["pytest"], vec![flaky]),
     ] {
@@ -119,7 +119,7 @@ fn culprits_are_ranked_by_the_time_that_they_cost() {
     says(
         &page(&repo),
         &[
-            "not counted an input changed 6.0 s input-changed b.py 2 runs 4.0 s a.py 1 run 2.0 s",
+            "not counted an input changed 6.0 s input-changed b.py 2 runs 3.0 s a.py 1 run 2.0 s c.py 1 run 1.0 s",
             "BUILD_ID 1 run 2.0 s Give each variable the same value",
             "127.0.0.1:5432 1 run 2.0 s Start the service",
             "pytest test_net.py 1 time",
