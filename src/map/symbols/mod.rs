@@ -182,6 +182,9 @@ fn signature(whole: Node, node: Node, definition: &Definition, text: &str) -> St
         one_line(&kept).trim_end_matches([' ', '{', '[', ':', ';', '=', ',', '\\']).to_owned();
     if node.kind() == "call_expression" {
         signature.push(')');
+    } else if let Some(name) = definition.name.filter(|name| name.start_byte() >= end) {
+        // C names a typedef after its body.
+        signature = format!("{signature} {}", one_line(text_of(name, text)));
     }
     signature
 }
