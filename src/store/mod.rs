@@ -15,6 +15,7 @@ mod object;
 mod output;
 mod receipts;
 mod refs;
+mod transfer;
 mod usage;
 mod writer;
 
@@ -29,6 +30,7 @@ pub use lock::Claim;
 pub use object::{Expansion, MAX_COMPRESSED_BYTES, ReadError, Verified};
 pub use output::OutputWriter;
 pub use receipts::Candidates;
+pub use transfer::Publication;
 pub use writer::Writer;
 
 use crate::model::{CheckId, CheckNotes, Kind, ObjectId, Record};

@@ -6,7 +6,7 @@ use tempfile::NamedTempFile;
 
 use super::{
     ReadError, Store, folder,
-    object::{self, Expansion, MAX_COMPRESSED_BYTES, Verified},
+    object::{self, Expansion, MAX_COMPRESSED_BYTES},
 };
 use crate::model::{Kind, ObjectId, Stream};
 
@@ -106,15 +106,11 @@ impl Store {
         mut sink: impl FnMut(Stream, &[u8]) -> io::Result<()>,
     ) -> Result<io::Result<()>, ReadError> {
         // The file stays open between the two passes, so the collector cannot take it away.
-        let mut file = self.first_sound(|store| {
-            let (file, _) = store.objects.open(id)?;
-            match Verified::unpack(id, &file, Expansion::STORE)?.kind {
-                Kind::Output => Ok(file),
-                kind => Err(ReadError::WrongKind(id, kind)),
-            }
-        })?;
+        let (object, file) = self.open_verified(id)?;
+        if object.kind != Kind::Output {
+            return Err(ReadError::WrongKind(id, object.kind));
+        }
         let mut replay = || {
-            file.rewind()?;
             let mut content = zstd::Decoder::new(&file)?;
             content.read_exact(&mut [0; HEADER.len()])?;
             let mut chunk = Vec::new();

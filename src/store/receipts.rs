@@ -112,7 +112,8 @@ impl Writer<'_> {
         let names = ref_names(id, receipt);
         let refs = self.store.refs.lock()?;
         refs.edit(&names.clone().map(|name| (name, Some(id))))?;
-        self.count_files(4);
+        // Two files, and up to three folders for them.
+        self.count_blocks(5);
 
         let mut unwanted = Vec::new();
         for folder in folders(receipt.body.check.id(), receipt.body.tree_after) {

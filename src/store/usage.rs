@@ -20,9 +20,9 @@ pub(super) fn on_disk(length: u64) -> u64 {
 }
 
 /// Does nothing until the store has been measured once.
-pub(super) fn add(dir: &Path, bytes: u64) {
+pub(super) fn add(dir: &Path, blocks: u64) {
     if let Ok(mut file) = File::options().append(true).open(dir.join(FILE)) {
-        let _ = file.write_all(&vec![0; (bytes / BLOCK) as usize]);
+        let _ = file.write_all(&vec![0; blocks as usize]);
     }
 }
 

@@ -1,8 +1,13 @@
 //! Adding to the store.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::{
+    io::{self, Read},
+    path::Path,
+    sync::atomic::{AtomicU64, Ordering},
+};
 
 use anyhow::{Context, ensure};
+use tempfile::NamedTempFile;
 
 use super::{
     OutputWriter, ReadError, Store, folder,
@@ -17,7 +22,7 @@ pub(super) const WRITERS: &str = "writers";
 /// Keeps the collector out, so hold it briefly, and across everything that belongs together.
 pub struct Writer<'a> {
     pub(super) store: &'a Store,
-    added_bytes: AtomicU64,
+    added_blocks: AtomicU64,
     _lock: Lock,
 }
 
@@ -25,7 +30,7 @@ impl Store {
     pub fn writer(&self) -> anyhow::Result<Writer<'_>> {
         self.ensure()?;
         let lock = Lock::shared(&self.dir, WRITERS, PATIENCE)?;
-        Ok(Writer { store: self, added_bytes: AtomicU64::new(0), _lock: lock })
+        Ok(Writer { store: self, added_blocks: AtomicU64::new(0), _lock: lock })
     }
 }
 
@@ -35,18 +40,20 @@ impl Writer<'_> {
         ensure!(bytes.len() as u64 <= object::Expansion::STORE.record, "the record is larger than 256 MiB");
         let id = blake3::hash(&bytes).into();
         if self.lacks(id) {
-            let compressed = object::compress(&bytes)?;
-            folder::replace(&self.store.dir, &self.store.objects.path(id), &compressed)?;
-            self.count(compressed.len() as u64);
+            self.write(id, object::compress(&bytes)?.as_slice())?;
         }
         Ok(id)
+    }
+
+    /// Stores an object that the caller has verified.
+    pub fn put_compressed(&self, id: ObjectId, compressed: impl Read) -> io::Result<()> {
+        if self.lacks(id) { self.write(id, compressed) } else { Ok(()) }
     }
 
     pub fn put_output(&self, output: OutputWriter) -> anyhow::Result<ObjectId> {
         let (id, file) = output.finish().context("cannot record the output")?;
         if self.lacks(id) {
-            self.count(file.as_file().metadata()?.len());
-            folder::put_in_place(file, &self.store.objects.path(id))?;
+            self.place(id, file.as_file().metadata()?.len(), file)?;
         }
         Ok(id)
     }
@@ -57,7 +64,7 @@ impl Writer<'_> {
     }
 
     /// A damaged object is replaced, and one from a newer version is left alone.
-    pub(super) fn lacks(&self, id: ObjectId) -> bool {
+    fn lacks(&self, id: ObjectId) -> bool {
         !matches!(self.store.objects.verify(id), Ok(_) | Err(ReadError::Future(_)))
     }
 
@@ -72,17 +79,26 @@ impl Writer<'_> {
         self.store.refs.lock()?.edit(&[(refs::pin_name(name), id)])
     }
 
-    pub(super) fn count(&self, length: u64) {
-        self.added_bytes.fetch_add(usage::on_disk(length), Ordering::Relaxed);
+    fn write(&self, id: ObjectId, mut compressed: impl Read) -> io::Result<()> {
+        let mut file = folder::temp_file(&self.store.dir)?;
+        let length = io::copy(&mut compressed, file.as_file_mut()).map_err(folder::naming(file.path()))?;
+        self.place(id, length, file)
     }
 
-    pub(super) fn count_files(&self, small_files: u64) {
-        self.count(small_files * usage::BLOCK);
+    fn place(&self, id: ObjectId, length: u64, file: NamedTempFile) -> io::Result<()> {
+        let path = self.store.objects.path(id);
+        let new_folder = !path.parent().is_some_and(Path::is_dir);
+        self.count_blocks(usage::on_disk(length) / usage::BLOCK + u64::from(new_folder));
+        folder::put_in_place(file, &path)
+    }
+
+    pub(super) fn count_blocks(&self, blocks: u64) {
+        self.added_blocks.fetch_add(blocks, Ordering::Relaxed);
     }
 }
 
 impl Drop for Writer<'_> {
     fn drop(&mut self) {
-        usage::add(&self.store.dir, *self.added_bytes.get_mut());
+        usage::add(&self.store.dir, *self.added_blocks.get_mut());
     }
 }

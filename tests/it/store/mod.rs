@@ -2,3 +2,4 @@
 
 mod basics;
 pub mod samples;
+mod upkeep;

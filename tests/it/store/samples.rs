@@ -1,12 +1,28 @@
 //! Small records for tests that fill a store without running anything.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use click::{model::*, store::Store};
 use ed25519_dalek::SigningKey;
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use crate::support::Repo;
 
 pub fn key(seed: u8) -> SigningKey {
     SigningKey::from_bytes(&[seed; 32])
+}
+
+pub fn public_key(seed: u8) -> PublicKey {
+    PublicKey(key(seed).verifying_key().to_bytes())
+}
+
+pub fn repo_and_store() -> (Repo, Store) {
+    let repo = Repo::new(&[]);
+    let store = Store::open(&repo.root);
+    (repo, store)
 }
 
 pub fn check(name: &str) -> Check {
@@ -30,12 +46,21 @@ pub struct Run {
     pub signer: u8,
     pub exit: i32,
     pub output: Vec<u8>,
+    pub exposure: Exposure,
 }
 
 impl Default for Run {
     fn default() -> Self {
         let (content, output) = ("one".to_owned(), b"ok\n".to_vec());
-        Self { check: "test", content, started: Time::now(), signer: 1, exit: 0, output }
+        Self {
+            check: "test",
+            content,
+            started: Time::now(),
+            signer: 1,
+            exit: 0,
+            output,
+            exposure: Exposure::None,
+        }
     }
 }
 
@@ -74,7 +99,7 @@ impl Run {
                 terminal: false,
             },
             summary: "1 passed".into(),
-            exposure: Exposure::None,
+            exposure: self.exposure,
             obstacle: None,
         };
         writer.publish(&Signed::new(receipt, &key(self.signer))).unwrap()
@@ -101,4 +126,45 @@ pub fn object_path(store: &Store, id: ObjectId) -> PathBuf {
 pub fn files_below(folder: &Path) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
     entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
+}
+
+pub fn contents(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
+    files_below(folder).into_iter().map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+}
+
+/// As `du` counts it on a file system with blocks of 4 KiB.
+pub fn disk_usage(folder: &Path) -> u64 {
+    let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
+    entries.map(|entry| entry.metadata().unwrap().len().next_multiple_of(4096)).sum()
+}
+
+pub fn days_ago(days: u64) -> Time {
+    Time(Time::now().0 - days * 86_400_000)
+}
+
+/// The same cases on every run, unless `PROPTEST_RNG_SEED` or `PROPTEST_CASES` asks for others.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    if std::env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = cases;
+    }
+    config
+}
+
+/// These bytes with a few stretches replaced. The bytes that announce a long number come often.
+pub fn mutations(bytes: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
+    let byte = prop_oneof![any::<u8>(), 0..4u8, 250..=255u8];
+    let splice = (any::<prop::sample::Index>(), 0..4usize, prop::collection::vec(byte, 0..10), any::<bool>());
+    prop::collection::vec(splice, 1..4).prop_map(move |splices| {
+        let mut bytes = bytes.clone();
+        for (at, removed, inserted, in_place) in splices {
+            let start = at.index(bytes.len() + 1);
+            let end = bytes.len().min(start + if in_place { inserted.len() } else { removed });
+            bytes.splice(start..end, inserted);
+        }
+        bytes
+    })
 }
