@@ -1,1 +1,16 @@
-//! Bundles and git remotes.
+//! Moving receipts between machines, as bundles and through git remotes.
+//!
+//! Nothing here grants trust. An imported receipt is stored whoever signed it, and meets the same
+//! decision as a local one. Only receipts and their parts travel: never the log, and never what
+//! held the value of a secret-looking variable.
+
+mod bundle;
+mod export;
+mod git;
+mod import;
+mod remote;
+
+pub use bundle::Refusal;
+pub use export::{Export, Selection, Withheld};
+pub use import::{Bundle, Imported};
+pub use remote::{Pulled, Pushed, Remote};

@@ -1,0 +1,81 @@
+use std::{
+    io::{self, IsTerminal, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Context, ensure};
+use bytesize::ByteSize;
+use globset::{Glob, GlobMatcher};
+
+use crate::{
+    model::Time,
+    report::{parse_since, text::count},
+    share::{Export, Selection, Withheld},
+    store::Store,
+    workspace::require_root,
+};
+
+/// Write receipts, with all that they need, to one bundle
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  click export receipts.bundle
+  click export --since 1d --check 'pytest*' --no-output receipts.bundle
+  click export - | ssh build 'cd project && click import -'")]
+pub struct Args {
+    /// The bundle, or - for standard output
+    file: PathBuf,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+#[derive(clap::Args)]
+pub struct Filters {
+    /// Only receipts made since then: an age such as 2h, or a date
+    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
+    since: Option<Time>,
+    /// Only checks whose command line matches this glob; may be repeated
+    #[arg(long = "check", value_name = "GLOB", value_parser = parse_glob)]
+    checks: Vec<GlobMatcher>,
+    /// Leave out what the checks printed
+    #[arg(long)]
+    no_output: bool,
+}
+
+fn parse_glob(text: &str) -> Result<GlobMatcher, globset::Error> {
+    Ok(Glob::new(text)?.compile_matcher())
+}
+
+impl From<Filters> for Selection {
+    fn from(Filters { since, checks, no_output }: Filters) -> Self {
+        Self { since, checks, without_output: no_output }
+    }
+}
+
+impl Args {
+    pub fn execute(self) -> anyhow::Result<()> {
+        let store = Store::open(&require_root()?);
+        let _still = store.hold_still();
+        let export = Export::new(&store, &self.filters.into())?;
+        if self.file.as_os_str() == "-" {
+            ensure!(!io::stdout().is_terminal(), "a bundle is binary: name a file, or pipe it");
+            export.write(io::stdout().lock())?;
+        } else {
+            export.write_file(&self.file).with_context(|| format!("cannot write {}", self.file.display()))?;
+        }
+        // Standard output may be the bundle, under any name.
+        let receipts = count(export.receipts.len(), "receipt");
+        writeln!(io::stderr(), "Exported {receipts} ({})", ByteSize(export.bytes()))?;
+        Ok(tell_withheld(export.withheld)?)
+    }
+}
+
+pub fn tell_withheld(withheld: Withheld) -> io::Result<()> {
+    let causes = [
+        (withheld.secret_receipts, "left out for holding the value of a secret-looking variable"),
+        (withheld.secret_outputs, "sent without output, which holds the value of a secret-looking variable"),
+        (withheld.incomplete, "left out as damaged, or as older than a failure that was left out"),
+        (withheld.crowded_out, "left out for lack of room; --no-output makes more"),
+    ];
+    let mut present = causes.into_iter().filter(|&(receipts, _)| receipts > 0);
+    present.try_for_each(|(receipts, why)| writeln!(io::stderr(), "{} {why}", count(receipts, "receipt")))
+}
