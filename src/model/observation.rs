@@ -54,6 +54,8 @@ pub enum State {
     Symlink {
         target: BString,
     },
+    /// The user may not read it, or not search a folder above it.
+    Denied,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

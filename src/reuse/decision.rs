@@ -57,6 +57,30 @@ pub fn decide<'a>(candidates: &'a [Evidence], present: &Present) -> Ruling<'a> {
     Ruling { outcome, verdicts }
 }
 
+/// Whether a check counts as done for the present workspace: the newest run that speaks for it
+/// passed. A run that cannot be reused speaks for the very tree that it ran on. The environment
+/// and the program are taken to be that run's own.
+pub fn has_passed(candidates: &[Evidence], present: &Present) -> Result<(), Cause> {
+    let mut trusted: Vec<_> = candidates.iter().filter(|evidence| present.trusted.contains(&evidence.signer)).collect();
+    trusted.sort_by_key(|evidence| Reverse(evidence.receipt.started));
+    let mut misses = Vec::new();
+    for evidence in trusted {
+        let receipt = &evidence.receipt;
+        let ran_here = receipt.tree_before == present.tree && receipt.tree_after == present.tree;
+        let speaks = same_inputs(evidence, present).and_then(|_| match &receipt.obstacle {
+            Some(cut_short) if cut_short.reason == Reason::Interrupted => Err(cut_short.clone()),
+            _ if ran_here || !passed(evidence) => Ok(()),
+            _ => fit_for_reuse(evidence, present),
+        });
+        match speaks {
+            Ok(()) if passed(evidence) => return Ok(()),
+            Ok(()) => return Err(Reason::NoReceipt.because("it failed on these inputs")),
+            Err(cause) => misses.push(cause),
+        }
+    }
+    Err(nearest(misses))
+}
+
 fn passed(evidence: &Evidence) -> bool {
     evidence.receipt.exit.passed()
 }

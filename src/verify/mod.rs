@@ -1,1 +1,108 @@
-//! A request from start to end.
+//! A request from start to end: plan its groups, decide, execute, record and print.
+//!
+//! Click's own trouble never fails a request. It costs the reuse or the receipt, with a line that
+//! says so, and the command runs all the same.
+
+mod console;
+mod explain;
+mod helpers;
+mod process;
+mod record;
+mod scanner;
+mod session;
+mod shorten;
+mod subject;
+mod view;
+mod whole;
+
+use std::{ffi::OsString, path::Path, time::Instant};
+
+pub use explain::{Explained, Forecast, holds_whole, status, why};
+pub use process::{end_like, pass_through};
+
+use self::{console::Console, session::Session, subject::Subject};
+use crate::{
+    model::{Exit, hook::Host},
+    observe,
+    runner::{self, Adapter, Recognition},
+    settings::{Home, Mode, OutputStyle},
+    workspace::{Workspace, find_root},
+};
+
+/// Who asks.
+#[derive(Clone, Debug)]
+pub struct Asker {
+    pub agent: String,
+    pub host: Option<Host>,
+    /// The agent's last call was this same line, and was answered wholly from receipts.
+    pub repeated: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub force: bool,
+    /// The command was intercepted: leave it alone unless it is a check.
+    pub auto: bool,
+    pub output: Option<OutputStyle>,
+    pub no_split: bool,
+}
+
+/// Runs or reuses a command. If it is not to be recorded, it replaces this process where it can.
+pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> Asker) -> Exit {
+    let started = Instant::now();
+    let mut console = Console::new();
+    let untouched = |console: &Console, why: Option<String>| {
+        why.filter(|_| !options.auto).inspect(|why| console.say(format_args!("not recorded: {why}")));
+        pass_through(argv)
+    };
+    let Ok(folder) = std::env::current_dir() else {
+        return untouched(&console, Some("the current folder cannot be read".into()));
+    };
+    let Some(root) = find_root(&folder) else {
+        return untouched(&console, Some("this folder is not in a git repository".into()));
+    };
+    let adapter = match adapter_for(argv, &folder, &root, options.auto) {
+        Ok(adapter) => adapter,
+        Err(why) => return untouched(&console, why),
+    };
+    let home = Home::locate();
+    // An outer Click must see all that this command reads, so no receipt may stand in for it.
+    if home.mode(&root).is_ok_and(|mode| mode == Mode::Off) || process::is_nested() || observe::is_observed() {
+        return untouched(&console, None);
+    }
+
+    let asker = asker(&root);
+    let settings = home.settings();
+    console.configure(options, &settings, asker.host);
+    let prepared = Session::open(&root, &home, settings, asker, &console).and_then(|session| {
+        let snapshot = session.workspace.snapshot()?;
+        Ok((session, snapshot))
+    });
+    let (session, snapshot) = match prepared {
+        Ok(prepared) => prepared,
+        Err(error) => {
+            console.say(format_args!("not recorded: {error:#}"));
+            return pass_through(argv);
+        }
+    };
+    // Starting a program that cannot be found or read gives the error and status that a shell would.
+    let Ok(subject) = Subject::new(&session, argv, &folder, adapter) else {
+        return pass_through(argv);
+    };
+    let request = whole::answer(&session, &subject, snapshot, options);
+    session.finish(request, started)
+}
+
+/// The error says why the command is to be left alone, if that is worth saying.
+fn adapter_for(argv: &[OsString], folder: &Path, root: &Path, auto: bool) -> Result<Box<dyn Adapter>, Option<String>> {
+    let policy_names_it = || {
+        root.join(crate::reuse::POLICY_PATH).exists()
+            && Workspace::open(root).is_ok_and(|workspace| workspace.policy().0.names(argv))
+    };
+    match runner::recognise(argv, folder) {
+        Recognition::Check(adapter) => Ok(adapter),
+        Recognition::Untouched { why } => Err(Some(why)),
+        Recognition::Unknown if !auto || policy_names_it() => Ok(runner::generic()),
+        Recognition::Unknown => Err(None),
+    }
+}

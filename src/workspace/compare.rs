@@ -64,11 +64,13 @@ impl<'a> Comparer<'a> {
     fn holds(&self, path: &Path, state: &State) -> bool {
         let metadata = match fs::symlink_metadata(path) {
             Ok(metadata) => metadata,
-            Err(error) => return *state == State::Absent && is_absence(&error),
+            Err(error) if is_absence(&error) => return *state == State::Absent,
+            Err(_) => return *state == State::Denied,
         };
         let stamp = Stamp::of(&metadata);
         match state {
             State::Absent => false,
+            State::Denied => metadata.is_file() && self.workspace.cache.content(path, &stamp).is_err(),
             State::Exists(kind) => kind_of(metadata.file_type()) == *kind,
             State::Directory { mode } => metadata.is_dir() && stamp.mode == *mode,
             State::File { content, mode, modified } => {

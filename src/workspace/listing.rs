@@ -18,8 +18,8 @@ pub fn read_entries(folder: &Path) -> io::Result<Vec<Entry>> {
         // Claude Code's sandbox mounts a device over each dot-file that it protects, present or not.
         let is_placeholder =
             || found.metadata().is_ok_and(|seen| kind_of(seen.file_type()) == EntryKind::Special);
-        if !is_known_cache(&name) && !(kind == EntryKind::File && name.starts_with(b".") && is_placeholder())
-        {
+        let is_hidden_file = kind == EntryKind::File && name.starts_with(b".");
+        if !(is_known_cache(&name) || (is_hidden_file && is_placeholder())) {
             entries.push(Entry { name, kind });
         }
     }
@@ -34,6 +34,10 @@ pub fn passes<'a>(filter: &'a Filter, folder: &'a Path) -> impl Fn(&Entry) -> bo
     move |entry| {
         names.matches(&entry.name) || (!filter.below.is_empty() && leads_to(&below, &pruned, folder, entry))
     }
+}
+
+pub fn is_pruned(filter: &Filter, folder: &Path) -> bool {
+    Names::new(&filter.pruned).matches(folder.file_name().unwrap_or_default().as_encoded_bytes())
 }
 
 fn leads_to(wanted: &Names, pruned: &Names, folder: &Path, entry: &Entry) -> bool {

@@ -18,7 +18,7 @@ use std::path::Path;
 pub use caches::is_known_cache;
 pub use compare::{Comparer, is_absence};
 pub use environment::{NOISE, SANDBOX_NOISE, Variables, replace_path, sandbox};
-pub use listing::{passes, read_entries};
+pub use listing::{is_pruned, passes, read_entries};
 pub use program::{find_program, path_folders};
 pub use root::{find_root, require_root};
 pub use snapshot::{Snapshot, changed_paths};

@@ -96,7 +96,7 @@ impl Snapshot {
     /// A file that was added, deleted or written since `earlier`, even if its bytes are as they were.
     pub fn first_touched_since(&self, earlier: &Snapshot) -> Option<BString> {
         let mut before = BTreeMap::new();
-        earlier.root.visit(b"", &mut |path, kind, stamp| drop(before.insert(path, (kind, stamp))));
+        earlier.root.visit(b"", &mut |path, kind, stamp| before.extend([(path, (kind, stamp))]));
         let mut touched = None;
         self.root.visit(b"", &mut |path, kind, stamp| {
             if before.remove(&path) != Some((kind, stamp)) {

@@ -1,1 +1,19 @@
 //! pytest and unittest.
+
+mod helper;
+mod pytest;
+mod unittest;
+
+pub use pytest::pytest;
+pub use unittest::unittest;
+
+use crate::observe::Rules;
+
+/// Runners only ask whether these exist, and the observer controls the bytecode of the sources.
+fn rules() -> Rules {
+    let mut timeless = vec!["./**/*.{cfg,ini,toml}".to_owned()];
+    if std::env::var_os("PYTHONPYCACHEPREFIX").is_none() {
+        timeless.push("./**/*.py".into());
+    }
+    Rules { timeless, ..Rules::default() }
+}

@@ -1,0 +1,44 @@
+//! `click run`.
+
+use std::{ffi::OsString, process::ExitCode};
+
+use crate::{
+    host::Caller,
+    settings::OutputStyle,
+    verify::{self, Asker, Options},
+};
+
+/// Run a command, or reuse its result while that provably holds
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  click run -- pytest -q
+  click run --output full -- npm test | tail
+  click run --force -- cargo test
+
+It exits with the command's status, and with 125 for a mistake in its own arguments.")]
+pub struct Run {
+    /// Run it whole, as typed, whatever the receipts say
+    #[arg(long)]
+    force: bool,
+    /// Run or reuse a suite as one command
+    #[arg(long)]
+    no_split: bool,
+    /// How a reused pass is shown: one line, or the recorded output
+    #[arg(long, value_name = "STYLE")]
+    output: Option<OutputStyle>,
+    /// Leave what is not a check untouched, and apply the rules for agents
+    #[arg(long)]
+    auto: bool,
+    #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+    command: Vec<OsString>,
+}
+
+impl Run {
+    pub fn execute(self) -> ExitCode {
+        let options = Options { force: self.force, auto: self.auto, output: self.output, no_split: self.no_split };
+        verify::end_like(verify::run(&self.command, &options, |root| {
+            let Caller { agent, host, repeated, .. } = Caller::detect(root, &self.command);
+            Asker { agent, host, repeated }
+        }))
+    }
+}

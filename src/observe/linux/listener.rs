@@ -1,0 +1,93 @@
+//! The kernel's side of seccomp user notification.
+
+use std::{
+    io,
+    os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd},
+    time::Duration,
+};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::{Call, filter::NATIVE_ARCH, task::Task};
+
+// `_IOWR('!', n, size)` and `_IOW('!', 4, u64)`, from linux/seccomp.h.
+const RECEIVE: u32 = 0xc050_2100;
+const SEND: u32 = 0xc018_2101;
+const SET_FLAGS: u32 = 0x4008_2104;
+const SYNC_WAKE_UP: u64 = 1;
+
+pub enum Reply {
+    /// The kernel carries the call out.
+    Continue,
+    /// The call returns 0 without being carried out.
+    Succeed,
+    /// The call fails with this `errno`.
+    Fail(i32),
+}
+
+pub struct Listener(OwnedFd);
+
+impl AsFd for Listener {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+impl Listener {
+    pub fn new(descriptor: OwnedFd) -> Self {
+        // Handing the core straight to the supervisor and back halves the cost of a call. A kernel
+        // before 6.6 refuses, and is only slower.
+        // SAFETY: this request takes its flags by value.
+        unsafe { libc::ioctl(descriptor.as_raw_fd(), SET_FLAGS as _, SYNC_WAKE_UP) };
+        Self(descriptor)
+    }
+
+    /// Answers calls until no process has the filter any more.
+    pub fn serve(&self, mut answer: impl FnMut(&Call) -> Reply) {
+        // Receiving alone would block for ever after the last exit, before Linux 6.11.
+        while self.poll(PollFlags::IN, None).contains(PollFlags::IN) {
+            // SAFETY: the kernel wants the structure zeroed, which is a valid value for it.
+            let mut notice: libc::seccomp_notif = unsafe { std::mem::zeroed() };
+            // SAFETY: the request writes one `seccomp_notif`, and the pointer is to one.
+            if unsafe { libc::ioctl(self.0.as_raw_fd(), RECEIVE as _, &raw mut notice) } != 0 {
+                // The caller was killed or interrupted meanwhile; if the latter it will call again.
+                match io::Error::last_os_error().raw_os_error() {
+                    Some(libc::ENOENT | libc::EINTR) => continue,
+                    _ => return,
+                }
+            }
+            let call = Call {
+                task: Task(notice.pid),
+                number: notice.data.nr.into(),
+                is_native: notice.data.arch == NATIVE_ARCH,
+                args: notice.data.args,
+            };
+            let (error, flags) = match answer(&call) {
+                Reply::Continue => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                Reply::Succeed => (0, 0),
+                Reply::Fail(errno) => (-errno, 0),
+            };
+            let mut response = libc::seccomp_notif_resp { id: notice.id, val: 0, error, flags };
+            // SAFETY: the request reads one `seccomp_notif_resp`, and the pointer is to one.
+            while unsafe { libc::ioctl(self.0.as_raw_fd(), SEND as _, &raw mut response) } != 0
+                && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
+            {}
+        }
+    }
+
+    /// Whether the last process with the filter is gone within this time.
+    pub fn hangs_up_within(&self, time: Duration) -> bool {
+        self.poll(PollFlags::HUP, Timespec::try_from(time).ok()).contains(PollFlags::HUP)
+    }
+
+    fn poll(&self, events: PollFlags, timeout: Option<Timespec>) -> PollFlags {
+        loop {
+            let mut watched = [PollFd::new(&self.0, events)];
+            let outcome = poll(&mut watched, timeout.as_ref());
+            // The listener reports an error when a signal interrupts it.
+            if outcome != Err(rustix::io::Errno::INTR) && watched[0].revents() != PollFlags::ERR {
+                return watched[0].revents();
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! How a helper inside a runner speaks to the supervisor.
+//!
+//! A marker is an `access` call on `/dev/null/click`, followed by a verb and its fields, each after
+//! a newline. No such path can exist, so the call succeeds only under Click. Markers keep their
+//! place among a thread's other calls, and they can only excuse events that the kernel saw: a
+//! helper that fails to load costs reuse and nothing else.
+
+use bstr::{BString, ByteSlice};
+
+use crate::model::Filter;
+
+pub const PREFIX: &[u8] = b"/dev/null/click\n";
+
+/// Whether an observer is watching this process.
+pub fn is_observed() -> bool {
+    rustix::fs::access([PREFIX, b"hello"].concat(), rustix::fs::Access::EXISTS).is_ok()
+}
+
+/// What a thread's calls stand for, until the matching [`Marker::End`].
+#[derive(Clone, Debug)]
+pub enum Scope {
+    /// A runner is looking for files. A listing counts through the filter, and so does a stat,
+    /// by existence alone. A file that is opened is an input all the same.
+    Discovery(Filter),
+    /// The import system is loading a module in a process that records which functions run.
+    Import,
+    /// The project's own code runs within another scope.
+    Strict,
+}
+
+#[derive(Debug)]
+pub enum Marker {
+    Hello,
+    /// The helper has loaded. What the process listed before then, it listed for these names.
+    Started(Filter),
+    Begin(Scope),
+    End,
+    /// An earlier listing of this folder has been searched again, for these names.
+    Seek(BString, Filter),
+    /// The process was forked to run the group with this number.
+    Fork(u32),
+}
+
+impl Marker {
+    /// Reads what follows the prefix.
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let mut fields = text.split_str("\n");
+        Some(match fields.next()? {
+            b"hello" => Self::Hello,
+            b"started" => Self::Started(filter(fields)?),
+            b"discover" => Self::Begin(Scope::Discovery(filter(fields)?)),
+            b"import" => Self::Begin(Scope::Import),
+            b"strict" => Self::Begin(Scope::Strict),
+            b"end" => Self::End,
+            b"seek" => Self::Seek(fields.next()?.into(), filter(fields)?),
+            b"fork" => Self::Fork(fields.next()?.to_str().ok()?.parse().ok()?),
+            _ => return None,
+        })
+    }
+}
+
+/// Each field is a letter and a pattern: `n` for a name, `m` for a module with any ending, `b` for
+/// a name below, and `p` for a pruned folder.
+fn filter<'a>(fields: impl Iterator<Item = &'a [u8]>) -> Option<Filter> {
+    let mut filter = Filter::default();
+    for field in fields {
+        match field.split_first()? {
+            (b'n', name) => filter.names.push(name.into()),
+            (b'm', name) => filter.names.extend([name.into(), [name, b".*"].concat().into()]),
+            (b'b', name) => filter.below.push(name.into()),
+            (b'p', name) => filter.pruned.push(name.into()),
+            _ => return None,
+        }
+    }
+    Some(filter)
+}

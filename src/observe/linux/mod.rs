@@ -1,0 +1,191 @@
+//! The seccomp observer: starting a command under it, and ending its run.
+
+mod conclude;
+mod filter;
+mod interpreter;
+mod listener;
+mod marker;
+mod network;
+mod resolve;
+mod supervisor;
+mod syscalls;
+mod task;
+mod trace;
+mod zones;
+
+use std::{
+    io,
+    os::{fd::AsFd, unix::process::CommandExt},
+    process::{Command, ExitStatus, Stdio},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use self::{listener::Listener, supervisor::Supervisor, task::Task};
+use super::{BeforeStderr, Findings, Setup};
+pub use marker::is_observed;
+
+/// How long a helper process, such as a bundler's service, may take to follow its parent out.
+const GRACE: Duration = Duration::from_millis(250);
+
+/// A thread that carries the filter and waits for a command. Its children inherit the filter, and
+/// the rest of Click does not.
+pub struct Observer {
+    commands: mpsc::Sender<Command>,
+    started: mpsc::Receiver<io::Result<u32>>,
+    ended: mpsc::Receiver<io::Result<ExitStatus>>,
+    supervision: Supervision,
+}
+
+pub struct Session {
+    pid: u32,
+    ended: Mutex<mpsc::Receiver<io::Result<ExitStatus>>>,
+    supervision: Supervision,
+}
+
+struct Supervision {
+    listener: Arc<Listener>,
+    supervisor: Arc<Mutex<Supervisor>>,
+    thread: JoinHandle<()>,
+}
+
+impl Observer {
+    /// The error says why there can be no observer here.
+    pub fn new(setup: Setup, before_stderr: Option<BeforeStderr>) -> Result<Self, String> {
+        let inherited = task::inherited_descriptors();
+        let program = filter::program(inherited.iter().map(|(number, _)| *number), before_stderr.is_some());
+        let supervisor = Arc::new(Mutex::new(Supervisor::new(setup, inherited, before_stderr)?));
+        let (installed_sender, installed) = mpsc::channel();
+        let (canary_sender, canary) = mpsc::channel();
+        let (commands, command) = mpsc::channel();
+        let (started_sender, started) = mpsc::channel();
+        let (ended_sender, ended) = mpsc::channel();
+        let carrier = move || {
+            let _ = installed_sender.send(filter::install(&program));
+            let _ = canary_sender.send(marker::is_observed());
+            let Ok(command) = command.recv() else { return };
+            match spawn_bound_to_thread(command) {
+                Err(error) => drop(started_sender.send(Err(error))),
+                Ok(mut child) => {
+                    let _ = started_sender.send(Ok(child.id()));
+                    let _ = ended_sender.send(child.wait());
+                }
+            }
+        };
+        thread::Builder::new().spawn(carrier).map_err(|error| error.to_string())?;
+        let listener =
+            installed.recv().map_err(|error| error.to_string())?.map_err(|error| match error.kind() {
+                io::ErrorKind::ResourceBusy => "another seccomp listener is in place".to_owned(),
+                _ => format!("seccomp refused it: {error}"),
+            })?;
+        let supervision = Supervision::start(Arc::new(Listener::new(listener)), supervisor)?;
+        if canary.recv() != Ok(true) {
+            return Err("it cannot read a process's memory here".into());
+        }
+        Ok(Self { commands, started, ended, supervision })
+    }
+
+    pub fn spawn(self, command: Command) -> io::Result<Session> {
+        self.commands.send(command).map_err(|_| io::Error::other("the observer's thread is gone"))?;
+        let pid = self.started.recv().map_err(io::Error::other)??;
+        Ok(Session { pid, ended: Mutex::new(self.ended), supervision: self.supervision })
+    }
+}
+
+/// Without its supervisor a process could open no file, so it must not outlive a killed Click.
+fn spawn_bound_to_thread(mut command: Command) -> io::Result<std::process::Child> {
+    use rustix::process::{Signal, set_parent_process_death_signal};
+    // SAFETY: the closure makes one system call and touches no memory, as is required after fork.
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
+    command.spawn()
+}
+
+impl Supervision {
+    fn start(listener: Arc<Listener>, supervisor: Arc<Mutex<Supervisor>>) -> Result<Self, String> {
+        let (own_listener, own_supervisor) = (listener.clone(), supervisor.clone());
+        let serve = move || own_listener.serve(|call| lock(&own_supervisor).handle(call));
+        let thread = thread::Builder::new().spawn(serve).map_err(|error| error.to_string())?;
+        Ok(Self { listener, supervisor, thread })
+    }
+}
+
+impl Session {
+    pub fn pid(&self) -> u32 {
+        self.pid
+    }
+
+    pub fn wait(&self) -> io::Result<ExitStatus> {
+        lock(&self.ended).recv().map_err(io::Error::other)?
+    }
+
+    /// The findings for a child that announced itself as this fork, and has ended.
+    pub fn finish_fork(&self, fork: u32) -> Option<Findings> {
+        let supervisor = &self.supervision.supervisor;
+        let survivors = || lock(supervisor).survivors(Some(fork));
+        wait_until(|| survivors().is_empty());
+        let survivors = survivors();
+        let trace = lock(supervisor).take_fork(fork)?;
+        Some(conclude::findings(trace, &survivors))
+    }
+
+    /// Call it once the command has ended.
+    pub fn finish(self) -> Findings {
+        let Supervision { listener, supervisor, thread } = self.supervision;
+        let mut survivors = Vec::new();
+        if !listener.hangs_up_within(GRACE) {
+            survivors = lock(&supervisor).survivors(None);
+            if survivors.is_empty() && !listener.hangs_up_within(Duration::ZERO) {
+                survivors.push("a process".into());
+            }
+            leave_responder(&listener);
+        } else if thread.join().is_err() {
+            survivors.push("the observer's own failure".into());
+        }
+        let trace = lock(&supervisor).take_base();
+        conclude::findings(trace, &survivors)
+    }
+}
+
+fn wait_until(done: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !done() && start.elapsed() < GRACE {
+        thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// A daemon that the command started keeps the filter, and needs its calls answered for as long as
+/// it lives. `click respond` does that and nothing else.
+fn leave_responder(listener: &Listener) {
+    let start = || {
+        let mut responder = Command::new(std::env::current_exe()?);
+        responder.arg("respond").current_dir("/").process_group(0);
+        responder
+            .stdin(listener.as_fd().try_clone_to_owned()?)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+    };
+    if let Err(error) = start() {
+        tracing::warn!(%error, "no responder for the processes that outlive the run");
+    }
+}
+
+/// Lets every call on the listener at stdin go ahead, until no process is left to make one.
+pub fn respond_until_hangup() {
+    if let Ok(listener) = io::stdin().as_fd().try_clone_to_owned() {
+        Listener::new(listener).serve(|_| listener::Reply::Continue);
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A system call that waits for the supervisor.
+struct Call {
+    task: Task,
+    number: i64,
+    is_native: bool,
+    args: [u64; 6],
+}

@@ -1,0 +1,210 @@
+//! The system calls that touch paths or addresses, and what their arguments mean.
+
+use libc::*;
+
+/// A later call may do anything, so it makes an observation incomplete.
+pub const LAST_KNOWN: c_long = 471;
+
+/// Where a path is among a call's arguments.
+#[derive(Clone, Copy)]
+pub struct At {
+    /// The descriptor of the folder that a relative path starts from; the current one if `None`.
+    pub folder: Option<usize>,
+    pub path: usize,
+}
+
+/// Whether a symlink at the end of the path is followed.
+#[derive(Clone, Copy)]
+pub enum Follow {
+    Yes,
+    No,
+    /// Unless this argument has `AT_SYMLINK_NOFOLLOW`.
+    Flags(usize),
+}
+
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    Open {
+        at: At,
+        flags: usize,
+    },
+    /// `openat2`, whose flags lie behind a pointer.
+    OpenHow,
+    #[cfg(target_arch = "x86_64")]
+    Creat,
+    Stat(At, Follow),
+    /// It tells whether the path exists and may be used, and nothing of its content.
+    Access(At, Follow),
+    ReadLink(At),
+    Execute(At),
+    List,
+    /// It fails if the path exists.
+    Make(At),
+    Remove(At),
+    /// It changes an existing file's size, mode, owner, times or attributes.
+    Alter(At, Follow),
+    Rename {
+        from: At,
+        to: At,
+        flags: Option<usize>,
+    },
+    Link {
+        from: At,
+        to: At,
+    },
+    Bind,
+    Listen,
+    /// The address and its length are this argument and the next.
+    Contact(usize),
+    /// `sendmsg`, or `sendmmsg` with its count.
+    SendMessages {
+        count: Option<usize>,
+    },
+    /// It reads from the descriptor in this argument.
+    Receive(usize),
+    Duplicate,
+    Control,
+    WriteStderr,
+    Seccomp,
+    /// After it, paths may not mean to the supervisor what they mean to the process.
+    Blind(&'static str),
+    /// It is answered with ENOSYS, since it would hide reads.
+    Refused,
+}
+
+/// The test that the filter makes before it asks the supervisor.
+#[derive(Clone, Copy)]
+pub enum When {
+    Always,
+    Never,
+    NotNull(usize),
+    /// C libraries implement `fstat` as a stat of a descriptor with `AT_EMPTY_PATH`.
+    NotFstat {
+        flags: usize,
+    },
+    Inherited(usize),
+    Stderr,
+    StdinOrStderr,
+}
+
+pub fn trapped() -> impl Iterator<Item = (c_long, When)> {
+    (0..=LAST_KNOWN).filter_map(|number| {
+        let when = match meaning(number)? {
+            Meaning::Stat(_, Follow::Flags(flags)) => When::NotFstat { flags },
+            Meaning::Contact(address) => When::NotNull(address),
+            Meaning::Receive(descriptor) => When::Inherited(descriptor),
+            Meaning::Duplicate | Meaning::Control => When::StdinOrStderr,
+            Meaning::WriteStderr => When::Stderr,
+            Meaning::Refused => When::Never,
+            _ => When::Always,
+        };
+        Some((number, when))
+    })
+}
+
+const PLAIN: At = At { folder: None, path: 0 };
+const AT: At = At { folder: Some(0), path: 1 };
+const SECOND_AT: At = At { folder: Some(2), path: 3 };
+
+// These are newer than the libc crate's tables, and the same on every architecture.
+const FCHMODAT2: c_long = 452;
+const SETXATTRAT: c_long = 463;
+const GETXATTRAT: c_long = 464;
+const LISTXATTRAT: c_long = 465;
+const REMOVEXATTRAT: c_long = 466;
+const OPEN_TREE_ATTR: c_long = 467;
+const FILE_GETATTR: c_long = 468;
+const FILE_SETATTR: c_long = 469;
+
+#[allow(non_upper_case_globals, reason = "the names are libc's")]
+pub fn meaning(number: c_long) -> Option<Meaning> {
+    use Follow::{Flags, No, Yes};
+    use Meaning::*;
+    Some(match number {
+        SYS_openat => Open { at: AT, flags: 2 },
+        SYS_openat2 => OpenHow,
+        SYS_newfstatat => Stat(AT, Flags(3)),
+        SYS_statx | GETXATTRAT | LISTXATTRAT => Stat(AT, Flags(2)),
+        FILE_GETATTR => Stat(AT, Flags(4)),
+        SYS_getxattr | SYS_listxattr => Stat(PLAIN, Yes),
+        SYS_lgetxattr | SYS_llistxattr => Stat(PLAIN, No),
+        SYS_faccessat => Access(AT, Yes),
+        SYS_faccessat2 => Access(AT, Flags(3)),
+        SYS_chdir | SYS_statfs => Access(PLAIN, Yes),
+        SYS_inotify_add_watch => Access(At { folder: None, path: 1 }, Yes),
+        SYS_readlinkat => ReadLink(AT),
+        SYS_execve => Execute(PLAIN),
+        SYS_execveat => Execute(AT),
+        SYS_getdents64 => List,
+        SYS_mkdirat | SYS_mknodat => Make(AT),
+        SYS_symlinkat => Make(At { folder: Some(1), path: 2 }),
+        SYS_unlinkat => Remove(AT),
+        SYS_truncate | SYS_setxattr | SYS_removexattr => Alter(PLAIN, Yes),
+        SYS_lsetxattr | SYS_lremovexattr => Alter(PLAIN, No),
+        SYS_fchmodat => Alter(AT, Yes),
+        SYS_utimensat | FCHMODAT2 => Alter(AT, Flags(3)),
+        SYS_fchownat | FILE_SETATTR => Alter(AT, Flags(4)),
+        SETXATTRAT | REMOVEXATTRAT => Alter(AT, Flags(2)),
+        RENAMEAT => Rename { from: AT, to: SECOND_AT, flags: None },
+        SYS_renameat2 => Rename { from: AT, to: SECOND_AT, flags: Some(4) },
+        SYS_linkat => Link { from: AT, to: SECOND_AT },
+        SYS_bind => Bind,
+        SYS_listen => Listen,
+        SYS_connect => Contact(1),
+        SYS_sendto => Contact(4),
+        SYS_sendmsg => SendMessages { count: None },
+        SYS_sendmmsg => SendMessages { count: Some(2) },
+        SYS_read | SYS_readv | SYS_pread64 | SYS_preadv | SYS_preadv2 | SYS_recvfrom | SYS_recvmsg
+        | SYS_splice | SYS_tee | SYS_copy_file_range => Receive(0),
+        SENDFILE => Receive(1),
+        SYS_mmap => Receive(4),
+        SYS_dup | SYS_dup3 => Duplicate,
+        SYS_fcntl => Control,
+        SYS_write | SYS_writev => WriteStderr,
+        SYS_seccomp => Seccomp,
+        SYS_mount | SYS_umount2 | SYS_move_mount | SYS_open_tree | OPEN_TREE_ATTR | SYS_fsopen => {
+            Blind("mount")
+        }
+        SYS_chroot | SYS_pivot_root => Blind("chroot"),
+        SYS_setns => Blind("setns"),
+        SYS_open_by_handle_at => Blind("open_by_handle_at"),
+        SYS_io_uring_setup => Refused,
+        _ => return legacy_meaning(number),
+    })
+}
+
+// The libc crate lacks these two names on arm64.
+const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
+const SENDFILE: c_long = if cfg!(target_arch = "x86_64") { 40 } else { 71 };
+
+#[cfg(target_arch = "x86_64")]
+#[allow(non_upper_case_globals, reason = "the names are libc's")]
+fn legacy_meaning(number: c_long) -> Option<Meaning> {
+    use Follow::{No, Yes};
+    use Meaning::*;
+    const SECOND: At = At { folder: None, path: 1 };
+    Some(match number {
+        SYS_open => Open { at: PLAIN, flags: 1 },
+        SYS_creat => Creat,
+        SYS_stat => Stat(PLAIN, Yes),
+        SYS_lstat => Stat(PLAIN, No),
+        SYS_access => Access(PLAIN, Yes),
+        SYS_readlink => ReadLink(PLAIN),
+        SYS_getdents => List,
+        SYS_mkdir | SYS_mknod => Make(PLAIN),
+        SYS_symlink => Make(SECOND),
+        SYS_unlink | SYS_rmdir => Remove(PLAIN),
+        SYS_chmod | SYS_chown | SYS_utime | SYS_utimes => Alter(PLAIN, Yes),
+        SYS_lchown => Alter(PLAIN, No),
+        SYS_futimesat => Alter(AT, Yes),
+        SYS_rename => Rename { from: PLAIN, to: SECOND, flags: None },
+        SYS_link => Link { from: PLAIN, to: SECOND },
+        SYS_dup2 => Duplicate,
+        _ => return None,
+    })
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn legacy_meaning(_number: c_long) -> Option<Meaning> {
+    None
+}

@@ -1,0 +1,45 @@
+//! The observer's interface on systems that have none.
+
+use std::{
+    io,
+    process::{Command, ExitStatus},
+};
+
+use super::{BeforeStderr, Findings, Setup};
+
+pub enum Observer {}
+pub enum Session {}
+
+impl Observer {
+    pub fn new(_setup: Setup, _before_stderr: Option<BeforeStderr>) -> Result<Self, String> {
+        Err("it needs Linux on x86-64 or arm64".into())
+    }
+
+    pub fn spawn(self, _command: Command) -> io::Result<Session> {
+        match self {}
+    }
+}
+
+impl Session {
+    pub fn pid(&self) -> u32 {
+        match *self {}
+    }
+
+    pub fn wait(&self) -> io::Result<ExitStatus> {
+        match *self {}
+    }
+
+    pub fn finish_fork(&self, _fork: u32) -> Option<Findings> {
+        match *self {}
+    }
+
+    pub fn finish(self) -> Findings {
+        match self {}
+    }
+}
+
+pub fn is_observed() -> bool {
+    false
+}
+
+pub fn respond_until_hangup() {}

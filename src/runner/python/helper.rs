@@ -1,0 +1,29 @@
+//! The Python code that Click loads into a runner.
+
+use std::{env, io};
+
+use crate::runner::{Helpers, Launch};
+
+macro_rules! embedded {
+    ($($path:literal,)*) => {
+        &[$(($path, include_str!(concat!("helper/", $path)))),*]
+    };
+}
+
+const FILES: &[(&str, &str)] = embedded![
+    "sitecustomize.py",
+    "_click/__init__.py",
+    "_click/imports.py",
+    "_click/marks.py",
+    "_click/pytest_discovery.py",
+    "_click/unittest_discovery.py",
+];
+
+/// Puts the helper first on `PYTHONPATH`, from which it removes itself.
+pub fn inject(launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
+    let folder = helpers.unpack(FILES)?;
+    let others = env::var_os("PYTHONPATH").filter(|path| !path.is_empty());
+    let paths = std::iter::once(folder).chain(others.iter().flat_map(env::split_paths));
+    launch.env.push(("PYTHONPATH".into(), env::join_paths(paths).map_err(io::Error::other)?));
+    Ok(())
+}

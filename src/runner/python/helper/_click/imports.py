@@ -1,0 +1,62 @@
+"""Excuses the listings that the import system makes: only the names that it looks up matter."""
+
+import sys
+
+from . import marks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+machinery: "Any" = sys.modules["_frozen_importlib_external"]
+_waiting: "dict[str, list[Callable[[Any], None]]]" = {}
+_METADATA = ("discover", "n*.dist-info", "n*.egg-info", "n*.egg", "nEGG-INFO")
+
+
+def after_import(name: str, patch: "Callable[[Any], None]") -> None:
+    if name in sys.modules:
+        patch(sys.modules[name])
+    else:
+        _waiting.setdefault(name, []).append(patch)
+
+
+def excuse_listings() -> None:
+    finder = machinery.FileFinder
+    find_spec = finder.find_spec
+    sought: set[tuple[str, str]] = set()
+
+    def seeking(self: "Any", fullname: str, target: "Any" = None) -> "Any":
+        lookup = (self.path, fullname.rpartition(".")[2])
+        if lookup not in sought or not lookup[0].startswith("/"):
+            sought.add(lookup)
+            marks.send("seek", lookup[0], "m" + lookup[1])
+        spec = find_spec(self, fullname, target)
+        if fullname in _waiting and spec is not None and spec.loader is not None:
+            _patch_once_loaded(spec.loader, _waiting.pop(fullname))
+        return spec
+
+    finder.find_spec = seeking
+    finder._fill_cache = marks.within(("discover",), finder._fill_cache)
+    loaded = {part for name in sys.modules for part in name.split(".")}
+    marks.send("started", "n*.pth", "n*.start", "musercustomize", *("m" + name for name in loaded))
+    for name in ("importlib.metadata", "importlib_metadata"):
+        after_import(name, _excuse_metadata)
+
+
+def _patch_once_loaded(loader: "Any", patches: "list[Callable[[Any], None]]") -> None:
+    def exec_module(module: "Any") -> None:
+        del loader.exec_module
+        loader.exec_module(module)
+        for patch in patches:
+            # A runner whose internals differ goes without the patch, which costs only reuse.
+            try:  # noqa: SIM105
+                patch(module)
+            except AttributeError:
+                pass
+
+    loader.exec_module = exec_module
+
+
+def _excuse_metadata(metadata: "Any") -> None:
+    metadata.FastPath.children = marks.within(_METADATA, metadata.FastPath.children)

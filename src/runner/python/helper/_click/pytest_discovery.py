@@ -1,0 +1,79 @@
+"""Excuses pytest's search for test files, in which it lists folders and stats every entry."""
+
+import sys
+
+from . import marks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_HOOKS = (
+    "pytest_collect_file",
+    "pytest_collect_directory",
+    "pytest_ignore_collect",
+    "pytest_pycollect_makemodule",
+)
+
+# Registered with the first configuration that is made; a test may make more.
+plugins: "list[object]" = []
+
+
+def install(config_module: "Any") -> None:
+    manager = config_module.PytestPluginManager
+    manager._loadconftestmodules = marks.strictly(manager._loadconftestmodules)
+    manager._set_initial_conftests = marks.within(("discover", "ntest*"), manager._set_initial_conftests)
+    get_config = config_module.get_config
+
+    def get_first_config(*args: "Any", **keywords: "Any") -> "Any":
+        config_module.get_config = get_config
+        config = get_config(*args, **keywords)
+        # Before pytest 8 there is no `Dir`, and every listing stays strict.
+        if hasattr(sys.modules["_pytest.main"], "Dir"):
+            for folder in (sys.modules["_pytest.main"].Dir, sys.modules["_pytest.python"].Package):
+                folder.collect = _excused(folder.collect)
+        for plugin in plugins:
+            config.pluginmanager.register(plugin)
+        return config
+
+    config_module.get_config = get_first_config
+
+
+def _excused(collect: "Callable[[Any], Any]") -> "Callable[[Any], Any]":
+    def excused(folder: "Any") -> "Any":
+        __tracebackhide__ = True
+        scope = _scope(folder)
+        return collect(folder) if scope is None else marks.within(scope, list)(collect(folder))
+
+    return excused
+
+
+def _scope(folder: "Any") -> "tuple[str, ...] | None":
+    """The names that matter in a folder, or `None` if nothing can be excused."""
+    config = folder.config
+    collects_anything = False
+    for name in _HOOKS:
+        for hook in getattr(config.hook, name).get_hookimpls():
+            if getattr(hook.function, "__module__", "").startswith("_pytest."):
+                continue
+            if hook.wrapper or hook.hookwrapper:
+                return None
+            if getattr(hook.function, "__module__", "") != marks.__name__:
+                hook.function = marks.strictly(hook.function)
+            collects_anything |= name in ("pytest_collect_file", "pytest_collect_directory")
+
+    arguments = folder.session._initialpaths
+    if not any(path in arguments for path in (folder.path, *folder.path.parents)):
+        # It is only on the way to the files that were named.
+        return ("discover", "n__init__.py")
+    wanted = list(config.getini("python_files"))
+    wanted += ["conftest.py", *(config.getoption("doctestglob", None) or ["test*.txt"])]
+    if config.getoption("doctestmodules", False):
+        wanted.append("*.py")
+    if collects_anything:
+        wanted.append("*")
+    wanted = [pattern.rpartition("/")[2] for pattern in wanted]
+    pruned = [pattern for pattern in config.getini("norecursedirs") if "/" not in pattern]
+    names = [kind + pattern for pattern in wanted for kind in "nb"]
+    return ("discover", "n__init__.py", *names, *("p" + pattern for pattern in pruned))

@@ -1,0 +1,111 @@
+//! Processes on Unix.
+
+mod channels;
+mod descriptors;
+mod signals;
+
+use std::{
+    ffi::OsStr,
+    io,
+    os::unix::process::{CommandExt, ExitStatusExt},
+    process::{Child, Command, ExitStatus},
+    time::Instant,
+};
+
+pub use descriptors::{stdin, streams_are_one, take_agent_descriptor, write_all};
+pub use signals::{die_of, interruption, recording_mark};
+
+use self::channels::Pump;
+use super::{Ended, Job, Sink, recorded_command};
+use crate::{
+    model::{Exit, Time},
+    observe::{self, Observer, Setup},
+};
+
+pub fn command(program: &OsStr) -> Command {
+    Command::new(program)
+}
+
+pub fn replace_process(mut command: Command) -> io::Result<Exit> {
+    Err(command.exec())
+}
+
+enum Process {
+    Observed(observe::Session),
+    Plain(Child),
+}
+
+pub struct Running<S> {
+    process: Process,
+    pump: Pump<S>,
+    forwarding: signals::Forwarding,
+    job: Job,
+    merged: bool,
+    started: (Time, Instant),
+}
+
+pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
+    let pump = Pump::new(sink);
+    // Two pipes keep the streams apart, and the observer keeps their order. Without it, or on a
+    // terminal, only a single channel does the latter.
+    let keeps_order = job.layout.merged && !job.layout.is_terminal();
+    let observer = job.observe.clone().and_then(|(workspace, rules)| {
+        let setup = Setup { workspace, rules, folder: job.folder.clone() };
+        let observer = Observer::new(setup, keeps_order.then(|| pump.drainer()));
+        observer.inspect_err(|why| tracing::debug!(why, "there is no observer")).ok()
+    });
+    let merged = job.layout.merged && !(keeps_order && observer.is_some());
+    let mut command = recorded_command(&job);
+    let pump = pump.connect(&mut command, job.layout, merged)?;
+
+    let started = (Time::now(), Instant::now());
+    let (process, forwarding) = signals::forward_to(|| {
+        Ok(match observer {
+            Some(observer) => observer.spawn(command).map(|session| (session.pid(), Process::Observed(session)))?,
+            None => { command }.spawn().map(|child| (child.id(), Process::Plain(child)))?,
+        })
+    })?;
+    Ok(Running { process, pump, forwarding, job, merged, started })
+}
+
+impl<S: Sink> Running<S> {
+    pub fn observer(&self) -> Option<&observe::Session> {
+        match &self.process {
+            Process::Observed(session) => Some(session),
+            Process::Plain(_) => None,
+        }
+    }
+
+    /// Waits for the command to end.
+    pub fn finish(mut self) -> io::Result<(Ended, S)> {
+        let status = match &mut self.process {
+            Process::Observed(session) => session.wait(),
+            Process::Plain(child) => child.wait(),
+        }?;
+        let duration_ms = self.started.1.elapsed().as_millis() as u64;
+        let interrupted_by = self.forwarding.finish();
+        let findings = match self.process {
+            Process::Observed(session) => Some(session.finish()),
+            Process::Plain(_) => None,
+        };
+        let pumped = self.pump.finish(findings.is_none())?;
+        let ended = Ended {
+            exit: exit_of(status),
+            started: self.started.0,
+            duration_ms,
+            interrupted_by,
+            merged: self.merged,
+            terminal: self.job.layout.is_terminal(),
+            had_stdin: self.job.with_stdin,
+            output_error: pumped.error,
+            // The observer names such a process itself, and knows whether it is harmless.
+            output_outlived: pumped.outlived && findings.as_ref().is_none_or(|findings| findings.observation.gap.is_some()),
+            findings,
+        };
+        Ok((ended, pumped.sink))
+    }
+}
+
+fn exit_of(status: ExitStatus) -> Exit {
+    status.signal().map_or_else(|| Exit::Code(status.code().unwrap_or(1)), Exit::Signal)
+}

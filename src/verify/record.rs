@@ -1,0 +1,143 @@
+//! From a finished run to its signed receipt.
+
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+
+use super::{
+    process::{self, Ended},
+    scanner::Scanner,
+    session::Session,
+    subject::{Group, Subject},
+};
+use crate::{
+    model::{
+        Cause, Exit, Exposure, ObjectId, OutputInfo, Reason, Receipt, Record, Signed, StdinUse, StoredPath, Watched,
+    },
+    reuse::Stdin,
+    runner::Purpose,
+    workspace::{Snapshot, watched_stats},
+};
+
+/// One real run, with all that its receipt needs.
+pub struct Run<'a> {
+    pub group: &'a Group,
+    pub ended: Ended,
+    pub scanner: Scanner,
+    /// The interpreters and package folders that a helper named.
+    pub places: Vec<PathBuf>,
+}
+
+pub struct Recorded {
+    pub id: ObjectId,
+    /// Nothing but its inputs can explain its verdict.
+    pub is_conclusive: bool,
+}
+
+pub fn record(session: &Session, subject: &Subject, run: Run, before: &Snapshot, after: &Snapshot) -> anyhow::Result<Recorded> {
+    let Run { group, mut ended, scanner, places } = run;
+    let key = session.key.as_ref().map_err(|why| anyhow!("{why}"))?;
+    let is_complete = ended.findings.as_ref().is_some_and(|findings| findings.observation.gap.is_none());
+    let stdin = stdin_use(subject, &ended, is_complete);
+    let mut obstacle = obstacle(session, &ended, stdin);
+    let mut watched = Vec::new();
+    if !is_complete {
+        obstacle = obstacle.or_else(|| after.first_touched_since(before).map(|path| Reason::ChangedDuringRun.because(path)));
+        watched = watch(session, subject, after, places);
+    }
+    let parts = ended.findings.take().into_iter().flat_map(|findings| findings.inherited.into_iter().chain([findings.observation]));
+    let observations: Vec<_> = parts.map(|part| Signed::new(part, key)).collect();
+    let is_conclusive = obstacle.is_none() && observations.iter().all(|part| part.body.services.is_empty());
+
+    let summary = subject.adapter.summary(&scanner.tail()).filter(|summary| !session.secrets().occur_in(summary.as_bytes()));
+    let output = scanner.writer.map_err(|why| anyhow!("{why}"))?;
+    let writer = session.store.writer()?;
+    after.store(&writer)?;
+    let mut receipt = Receipt {
+        check: group.check.clone(),
+        files: group.files.clone(),
+        root: session.workspace.places().stored_root(),
+        started: ended.started,
+        duration_ms: ended.duration_ms,
+        agent: session.asker.agent.clone(),
+        sandbox: session.sandbox.clone(),
+        tree_before: before.tree,
+        tree_after: after.tree,
+        head: session.head.clone(),
+        environment: writer.put(&session.variables.snapshot())?,
+        executable: subject.executable.clone(),
+        policy: group.rule.policy,
+        observations: observations.iter().map(|part| writer.put(part)).collect::<Result<_, _>>()?,
+        watched,
+        stdin,
+        exit: ended.exit,
+        output: OutputInfo {
+            id: writer.put_output(output)?,
+            bytes: scanner.bytes,
+            merged: ended.merged,
+            terminal: ended.terminal,
+        },
+        summary: summary.unwrap_or_default(),
+        exposure: if scanner.saw_secret { Exposure::Output } else { Exposure::None },
+        obstacle,
+    };
+    let exposes = |bytes: Vec<u8>| session.secrets().occur_in(&bytes);
+    if exposes(receipt.encode()) || observations.iter().any(|part| exposes(part.encode())) {
+        receipt.exposure = Exposure::Receipt;
+    }
+    Ok(Recorded { id: writer.publish(&Signed::new(receipt, key))?, is_conclusive })
+}
+
+/// Unseen, a known tool is taken to leave its stdin alone unless bytes wait there, and any other
+/// command to read it unless it is a terminal.
+fn stdin_use(subject: &Subject, ended: &Ended, is_complete: bool) -> StdinUse {
+    let seen = ended.findings.as_ref().map_or(StdinUse::Untouched, |findings| findings.stdin);
+    let is_known = subject.adapter.purpose() == Purpose::Analysis || subject.adapter.name() != crate::runner::generic().name();
+    let assumed = match is_complete {
+        true => StdinUse::Untouched,
+        false if is_known || std::io::IsTerminal::is_terminal(&std::io::stdin()) => StdinUse::Duplicated,
+        false => StdinUse::Read,
+    };
+    if ended.had_stdin { seen.max(assumed) } else { StdinUse::Untouched }
+}
+
+fn obstacle(session: &Session, ended: &Ended, stdin: StdinUse) -> Option<Cause> {
+    /// What `timeout` exits with, and a shell whose child died of a signal that ends a run.
+    const CUT_SHORT: [i32; 6] = [124, 129, 130, 137, 141, 143];
+    let findings = ended.findings.as_ref();
+    let got_bytes = match (stdin, session.stdin) {
+        (StdinUse::Untouched, _) | (_, Stdin::Empty) => false,
+        (StdinUse::Duplicated, Stdin::Open) => process::stdin() != Stdin::Open,
+        _ => true,
+    };
+    if let Some(signal) = ended.interrupted_by {
+        Some(Reason::Interrupted.because(format_args!("signal {signal}")))
+    } else if matches!(ended.exit, Exit::Signal(_)) || CUT_SHORT.contains(&ended.exit.code()) {
+        Some(Reason::Interrupted.because(format_args!("exit status {}", ended.exit.code())))
+    } else if got_bytes || findings.is_some_and(|findings| findings.read_inherited) {
+        Some(Reason::ReadsStdin.into())
+    } else if let Some(path) = findings.and_then(|findings| findings.changed_during_run.as_ref()) {
+        Some(Reason::ChangedDuringRun.because(path))
+    } else if let Some(hindrance) = findings.and_then(|findings| findings.hindrance.as_ref()) {
+        (!ended.exit.passed()).then(|| Reason::ObservationIncomplete.because(format_args!("{hindrance} (it does not work under the observer)")))
+    } else {
+        ended.output_outlived.then(|| Reason::ObservationIncomplete.because("a process kept the output open after the run"))
+    }
+}
+
+/// The ignored files, the package folders, and what a version manager's shim goes by.
+fn watch(session: &Session, subject: &Subject, after: &Snapshot, mut paths: Vec<PathBuf>) -> Vec<Watched> {
+    const VERSION_FILES: [&str; 7] =
+        [".tool-versions", ".python-version", ".node-version", ".nvmrc", "mise.toml", ".mise.toml", "rust-toolchain.toml"];
+    let places = session.workspace.places();
+    paths.extend(subject.adapter.package_folders(&subject.program));
+    if let Some(manager) = subject.program.parent().filter(|folder| folder.ends_with("shims")).and_then(|shims| shims.parent()) {
+        let folders = places.workspace.ancestors().skip(1).chain(places.home.as_deref());
+        paths.extend(folders.flat_map(|folder| VERSION_FILES.map(|name| folder.join(name))));
+        paths.push(manager.join("version"));
+        paths.extend(places.home.iter().map(|home| home.join(".config/mise")));
+    }
+    let outside = paths.iter().filter(|path| !path.starts_with(&places.workspace) || path.is_symlink()).map(|path| places.store(path));
+    let paths: std::collections::BTreeSet<_> = outside.chain([StoredPath::in_workspace("")]).collect();
+    paths.into_iter().map(|path| Watched { stats: watched_stats(places, after, &path), path }).collect()
+}

@@ -1,0 +1,107 @@
+//! What every group of one request shares.
+
+use std::{
+    collections::BTreeSet,
+    fmt::Display,
+    path::Path,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+    time::Instant,
+};
+
+use ed25519_dalek::SigningKey;
+
+use super::{Asker, console::Console, process, scanner::Secrets};
+use crate::{
+    model::{Exit, LogEvent, PublicKey, Request},
+    reuse::{Policy, Stdin},
+    settings::{Home, Settings},
+    store::Store,
+    workspace::{self, Variables, Workspace},
+};
+
+pub struct Session<'a> {
+    pub workspace: Arc<Workspace>,
+    pub store: Store,
+    pub settings: Settings,
+    pub policy: Policy,
+    /// The error says why nothing can be signed.
+    pub key: Result<SigningKey, String>,
+    pub trusted: Vec<PublicKey>,
+    pub variables: Variables,
+    pub head: Option<String>,
+    pub sandbox: String,
+    pub stdin: Stdin,
+    pub asker: Asker,
+    pub console: &'a Console,
+    secrets: OnceLock<Secrets>,
+    warned: Mutex<BTreeSet<String>>,
+}
+
+impl<'a> Session<'a> {
+    pub fn open(root: &Path, home: &Home, settings: Settings, asker: Asker, console: &'a Console) -> anyhow::Result<Self> {
+        let workspace = Workspace::open(root)?;
+        let (policy, warnings) = workspace.policy();
+        settings.problems.iter().chain(&warnings).for_each(|warning| console.say(warning));
+        let key = home.signing_key().map_err(|error| format!("{error:#}"));
+        // With no key of its own this machine can match no secret variable, and can sign nothing.
+        let variables = Variables::capture(workspace.places(), key.as_ref().unwrap_or(&SigningKey::from_bytes(&[0; 32])));
+        Ok(Self {
+            store: Store::open(root).with_siblings(workspace.siblings()),
+            head: workspace.head(),
+            workspace: Arc::new(workspace),
+            settings,
+            policy,
+            key,
+            trusted: home.trusted(),
+            variables,
+            sandbox: workspace::sandbox(),
+            stdin: process::stdin(),
+            asker,
+            console,
+            secrets: OnceLock::new(),
+            warned: Mutex::default(),
+        })
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        self.secrets.get_or_init(|| Secrets::new(self.variables.secrets()))
+    }
+
+    /// Why runs here go without the observer, if that is known before trying it.
+    pub fn observer_off(&self) -> Option<String> {
+        let variable = std::env::var("CLICK_OBSERVER").unwrap_or_default().to_ascii_lowercase();
+        let is_off = ["off", "0", "false", "no"].contains(&variable.as_str()) || !self.settings.observer;
+        is_off.then(|| "it is switched off".to_owned())
+    }
+
+    /// Says it once, however many groups meet the same trouble.
+    pub fn warn(&self, text: impl Display) {
+        let text = text.to_string();
+        if self.warned.lock().unwrap_or_else(PoisonError::into_inner).insert(text.clone()) {
+            self.console.say(text);
+        }
+    }
+
+    pub fn has_warned(&self) -> bool {
+        !self.warned.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
+    /// Logs the request. It comes with the time that its commands took in `duration_ms`.
+    pub fn finish(&self, mut request: Request, started: Instant) -> Exit {
+        let (exit, ran_ms) = (request.exit, request.duration_ms);
+        request.duration_ms = started.elapsed().as_millis() as u64;
+        request.overhead_ms = request.duration_ms.saturating_sub(ran_ms);
+        let logged = self.store.writer().and_then(|writer| writer.append(&self.asker.agent, LogEvent::Request(request)));
+        match logged {
+            Ok(_) => {
+                if let Err(error) = self.workspace.cache().save() {
+                    tracing::debug!(%error, "the stat cache was not saved");
+                }
+                self.store.collect_if_over(self.settings.store_cap, &self.trusted);
+            }
+            Err(error) if !self.has_warned() => self.warn(format_args!("not logged: {error:#}")),
+            Err(_) => {}
+        }
+        exit
+    }
+}

@@ -1,0 +1,75 @@
+//! The command that was asked for, and the groups that answer it.
+
+use std::{
+    ffi::OsString,
+    io,
+    path::{Path, PathBuf},
+};
+
+use bstr::BString;
+
+use super::session::Session;
+use crate::{
+    model::{Cause, Check, Executable, Reason, bytes_of},
+    reuse::Rule,
+    runner::Adapter,
+    workspace::{find_program, replace_path},
+};
+
+pub struct Subject {
+    pub folder: PathBuf,
+    pub adapter: Box<dyn Adapter>,
+    /// What the first word stands for, with its symlinks as they are.
+    pub program: PathBuf,
+    pub executable: Executable,
+    pub whole: Group,
+}
+
+/// What runs as one process tree.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub argv: Vec<OsString>,
+    pub check: Check,
+    /// Its test files, from the workspace's root; empty for a whole command.
+    pub files: Vec<BString>,
+    pub rule: Rule,
+}
+
+impl Subject {
+    pub fn new(session: &Session, argv: &[OsString], folder: &Path, adapter: Box<dyn Adapter>) -> io::Result<Self> {
+        let folder = dunce::canonicalize(folder)?;
+        let program = argv.first().and_then(|name| find_program(name, &folder)).ok_or(io::ErrorKind::NotFound)?;
+        let check = check_of(session, argv, &folder);
+        Ok(Self {
+            executable: session.workspace.executable(&program)?,
+            whole: Group { argv: argv.to_vec(), check, files: Vec::new(), rule: session.policy.rule(argv, &[]) },
+            folder,
+            adapter,
+            program,
+        })
+    }
+
+    /// Why no receipt may answer, whatever it says.
+    pub fn must_run(&self, session: &Session, group: &Group) -> Option<Cause> {
+        let why = if group.rule.always_run {
+            "the policy says so".to_owned()
+        } else if session.policy.is_broken() {
+            "the policy has a mistake".to_owned()
+        } else if !session.settings.reuse {
+            "reuse is switched off".to_owned()
+        } else {
+            self.adapter.always_runs()?
+        };
+        Some(Reason::AlwaysRun.because(why))
+    }
+}
+
+fn check_of(session: &Session, argv: &[OsString], folder: &Path) -> Check {
+    let places = session.workspace.places();
+    let portable = |word: &OsString| replace_path(bytes_of(word), bytes_of(&places.workspace), Check::ROOT).into();
+    Check {
+        argv: argv.iter().map(portable).collect(),
+        folder: places.store(folder).path,
+        platform: format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH),
+    }
+}
