@@ -31,6 +31,12 @@ impl StoredPath {
         Self { anchor: Anchor::Workspace, path: path.into() }
     }
 
+    /// The rest of `path` if it lies at or below `base`, separated by `/`.
+    pub fn below(base: &Path, path: &Path) -> Option<BString> {
+        let rest = bytes_of(path.strip_prefix(base).ok()?);
+        Some(if cfg!(windows) { rest.replace("\\", "/").into() } else { rest.into() })
+    }
+
     pub fn join(&self, name: &[u8]) -> Self {
         let mut joined = self.clone();
         if !joined.path.is_empty() && !joined.path.ends_with(b"/") {
@@ -86,17 +92,14 @@ impl Places {
     }
 
     fn store_from(&self, anchors: &[Anchor], path: &Path) -> StoredPath {
-        let below = |&anchor: &Anchor| Some((anchor, path.strip_prefix(self.location(anchor)?).ok()?));
-        let (anchor, rest) = anchors
+        let below = |&anchor: &Anchor| {
+            Some(StoredPath { anchor, path: StoredPath::below(self.location(anchor)?, path)? })
+        };
+        let nearest = anchors
             .iter()
             .filter_map(below)
-            .min_by_key(|(anchor, rest)| (*anchor != Anchor::Workspace, rest.as_os_str().len()))
-            .unwrap_or((Anchor::Absolute, path));
-        let bytes = bytes_of(rest);
-        StoredPath {
-            anchor,
-            path: if cfg!(windows) { bytes.replace("\\", "/").into() } else { bytes.into() },
-        }
+            .min_by_key(|found| (found.anchor != Anchor::Workspace, found.path.len()));
+        nearest.unwrap_or_else(|| StoredPath { anchor: Anchor::Absolute, path: bytes_of(path).into() })
     }
 
     /// Where a stored path is now; `None` for one in the home folder when there is no home.

@@ -20,7 +20,7 @@ mod linux;
 use std::{path::PathBuf, sync::Arc};
 
 pub use findings::{Findings, Footprint, Import};
-pub use linux::{Observer, Session, is_observed, respond_until_hangup};
+pub use linux::{Observer, Session, is_observed, probe, respond_until_hangup};
 pub use rules::{Discovery, Rules};
 
 use crate::workspace::Workspace;

@@ -12,7 +12,7 @@ pub struct Rules {
     pub scratch: Vec<String>,
     /// Caches that the adapter vouches are keyed by content. Nothing there is an input or output.
     pub content_keyed: Vec<String>,
-    /// A build's products. They are outputs even inside a cache folder.
+    /// A build's products. They are outputs even inside one of the usual caches, but not in `scratch`.
     pub products: Vec<String>,
     /// Programs whose writes are bound by their state after the run, although they looked at the
     /// path first. Each is a file name, in which `*` stands for any text.

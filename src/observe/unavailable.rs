@@ -7,12 +7,18 @@ use std::{
 
 use super::{BeforeStderr, Findings, Setup};
 
+const WHY: &str = "it needs Linux on x86-64 or arm64";
+
+pub fn probe() -> Result<(), String> {
+    Err(WHY.into())
+}
+
 pub enum Observer {}
 pub enum Session {}
 
 impl Observer {
     pub fn new(_setup: Setup, _before_stderr: Option<BeforeStderr>) -> Result<Self, String> {
-        Err("it needs Linux on x86-64 or arm64".into())
+        Err(WHY.into())
     }
 
     pub fn spawn(self, _command: Command) -> io::Result<Session> {

@@ -61,7 +61,8 @@ pub fn decide<'a>(candidates: &'a [Evidence], present: &Present) -> Ruling<'a> {
 /// passed. A run that cannot be reused speaks for the very tree that it ran on. The environment
 /// and the program are taken to be that run's own.
 pub fn has_passed(candidates: &[Evidence], present: &Present) -> Result<(), Cause> {
-    let mut trusted: Vec<_> = candidates.iter().filter(|evidence| present.trusted.contains(&evidence.signer)).collect();
+    let mut trusted: Vec<_> =
+        candidates.iter().filter(|evidence| present.trusted.contains(&evidence.signer)).collect();
     trusted.sort_by_key(|evidence| Reverse(evidence.receipt.started));
     let mut misses = Vec::new();
     for evidence in trusted {

@@ -37,7 +37,14 @@ impl Console {
     pub fn new() -> Self {
         let (agent, is_direct) = process::take_agent_descriptor().unzip();
         let is_direct = is_direct.unwrap_or(false);
-        Self { agent, is_direct, is_brief: true, layout: Layout::default(), kept_bytes: None, offers_repeat: false }
+        Self {
+            agent,
+            is_direct,
+            is_brief: true,
+            layout: Layout::default(),
+            kept_bytes: None,
+            offers_repeat: false,
+        }
     }
 
     pub fn configure(&mut self, options: &Options, settings: &Settings, host: Option<Host>) {
@@ -56,7 +63,11 @@ impl Console {
     }
 
     pub fn need(&self) -> OutputNeed {
-        if self.is_brief { OutputNeed::Any } else { OutputNeed::Exact { merged: self.layout.merged, terminal: self.layout.is_terminal() } }
+        if self.is_brief {
+            OutputNeed::Any
+        } else {
+            OutputNeed::Exact { merged: self.layout.merged, terminal: self.layout.is_terminal() }
+        }
     }
 
     pub fn is_for_agent(&self) -> bool {
@@ -103,14 +114,21 @@ impl ReuseLine {
             0 => "reused pass".to_owned(),
             code => format!("replayed failure (exit {code})"),
         };
-        Self { what, summary: receipt.summary.clone(), source: format!("{}, receipt {}", ran_by(evidence), evidence.id.short()) }
+        Self {
+            what,
+            summary: receipt.summary.clone(),
+            source: format!("{}, receipt {}", ran_by(evidence), evidence.id.short()),
+        }
     }
 
     /// The summary gives way so that the line stays within its limit.
     fn text(&self, offers_repeat: bool) -> String {
-        let end = format!("; {}{}", self.source, if offers_repeat { "; repeat the command to run it" } else { "" });
-        let room = LINE_LIMIT.saturating_sub("click: : ".len() + self.what.chars().count() + end.chars().count());
-        let summary = if self.summary.is_empty() { String::new() } else { format!(": {}", cut(&self.summary, room)) };
+        let end =
+            format!("; {}{}", self.source, if offers_repeat { "; repeat the command to run it" } else { "" });
+        let room =
+            LINE_LIMIT.saturating_sub("click: : ".len() + self.what.chars().count() + end.chars().count());
+        let summary =
+            if self.summary.is_empty() { String::new() } else { format!(": {}", cut(&self.summary, room)) };
         printable(&format!("{}{summary}{end}", self.what))
     }
 }
@@ -148,6 +166,7 @@ impl Screen {
 
     /// `whole` is the command that shows all of a failure, if there is one.
     pub fn finish(self, passed: bool, whole: Option<String>) -> io::Result<()> {
-        self.shortener.map_or(Ok(()), |shortener| shortener.finish(whole.filter(|_| !passed), &mut process::write_all))
+        self.shortener
+            .map_or(Ok(()), |shortener| shortener.finish(whole.filter(|_| !passed), &mut process::write_all))
     }
 }

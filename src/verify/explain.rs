@@ -6,13 +6,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use bstr::BString;
 
-use super::{Asker, adapter_for, console::Console, session::Session, subject::Subject, view::View};
+use super::{Asker, console::Console, session::Session, subject::Subject, view::View};
 use crate::{
     model::{Cause, Check, Exit, LogEvent, ObjectId, Reason, Time, bytes_of, os_string_of},
     reuse::{OutputNeed, Stdin},
+    runner,
     settings::Home,
     workspace::require_root,
 };
@@ -44,10 +45,8 @@ fn with_view<T>(root: &Path, ask: impl FnOnce(&Session, &View) -> anyhow::Result
 }
 
 fn subject_of(session: &Session, argv: &[OsString], folder: &Path) -> anyhow::Result<Subject> {
-    match adapter_for(argv, folder, session.workspace.root(), false) {
-        Ok(adapter) => Subject::new(session, argv, folder, adapter).with_context(|| format!("cannot start {:?}", argv[0])),
-        Err(why) => bail!("it always runs, and is not recorded: {}", why.unwrap_or_default()),
-    }
+    Subject::new(session, argv, folder, runner::recognise(argv, folder))
+        .with_context(|| format!("cannot start {:?}", argv[0]))
 }
 
 /// A stored check's command and folder in this workspace.
@@ -61,7 +60,8 @@ fn forecast_whole(session: &Session, subject: &Subject, view: &View) -> Forecast
         return Forecast { files: Vec::new(), cause, reuse: None };
     }
     let judgement = view.judge(subject, &subject.whole, OutputNeed::Any);
-    let reuse = judgement.reuse.map(|evidence| (evidence.id, evidence.receipt.exit, evidence.receipt.started));
+    let reuse =
+        judgement.reuse.map(|evidence| (evidence.id, evidence.receipt.exit, evidence.receipt.started));
     Forecast { files: Vec::new(), cause: judgement.cause, reuse }
 }
 
@@ -75,7 +75,9 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
 }
 
 pub fn why(argv: &[OsString]) -> anyhow::Result<Explained> {
-    with_view(&require_root()?, |session, view| Ok(explain(session, &subject_of(session, argv, &std::env::current_dir()?)?, view)))
+    with_view(&require_root()?, |session, view| {
+        Ok(explain(session, &subject_of(session, argv, &std::env::current_dir()?)?, view))
+    })
 }
 
 /// The checks that were asked for lately, newest first.
@@ -94,7 +96,11 @@ pub fn status() -> anyhow::Result<Vec<Explained>> {
                 Ok(subject) => explain(session, &subject, view),
                 Err(error) => {
                     let cause = Reason::ExecutableChanged.because(format_args!("{error:#}"));
-                    Explained { check, groups: vec![Forecast { files: Vec::new(), cause, reuse: None }], notes: Vec::new() }
+                    Explained {
+                        check,
+                        groups: vec![Forecast { files: Vec::new(), cause, reuse: None }],
+                        notes: Vec::new(),
+                    }
                 }
             }
         };
@@ -107,5 +113,7 @@ pub fn status() -> anyhow::Result<Vec<Explained>> {
 ///
 /// A hook's environment is not the agent's, so variables and `PATH` are taken as they were.
 pub fn holds_whole(root: &Path, check: &Check) -> anyhow::Result<Result<(), String>> {
-    with_view(root, |session, view| Ok(view.has_passed(check, &session.policy.rule(&located(root, check).0, &[]))))
+    with_view(root, |session, view| {
+        Ok(view.has_passed(check, &session.policy.rule(&located(root, check).0, &[])))
+    })
 }

@@ -19,12 +19,13 @@ use std::{ffi::OsString, path::Path, time::Instant};
 
 pub use explain::{Explained, Forecast, holds_whole, status, why};
 pub use process::{end_like, pass_through};
+pub use subject::check_of;
 
 use self::{console::Console, session::Session, subject::Subject};
 use crate::{
     model::{Exit, hook::Host},
     observe,
-    runner::{self, Adapter, Recognition},
+    runner::{self, Recognition},
     settings::{Home, Mode, OutputStyle},
     workspace::{Workspace, find_root},
 };
@@ -61,13 +62,14 @@ pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> As
     let Some(root) = find_root(&folder) else {
         return untouched(&console, Some("this folder is not in a git repository".into()));
     };
-    let adapter = match adapter_for(argv, &folder, &root, options.auto) {
-        Ok(adapter) => adapter,
-        Err(why) => return untouched(&console, why),
-    };
+    let recognition = runner::recognise(argv, &folder);
+    if options.auto && !is_intercepted(&recognition, argv, &root) {
+        return untouched(&console, None);
+    }
     let home = Home::locate();
     // An outer Click must see all that this command reads, so no receipt may stand in for it.
-    if home.mode(&root).is_ok_and(|mode| mode == Mode::Off) || process::is_nested() || observe::is_observed() {
+    if home.mode(&root).is_ok_and(|mode| mode == Mode::Off) || process::is_nested() || observe::is_observed()
+    {
         return untouched(&console, None);
     }
 
@@ -86,23 +88,20 @@ pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> As
         }
     };
     // Starting a program that cannot be found or read gives the error and status that a shell would.
-    let Ok(subject) = Subject::new(&session, argv, &folder, adapter) else {
+    let Ok(subject) = Subject::new(&session, argv, &folder, recognition) else {
         return pass_through(argv);
     };
     let request = whole::answer(&session, &subject, snapshot, options);
     session.finish(request, started)
 }
 
-/// The error says why the command is to be left alone, if that is worth saying.
-fn adapter_for(argv: &[OsString], folder: &Path, root: &Path, auto: bool) -> Result<Box<dyn Adapter>, Option<String>> {
-    let policy_names_it = || {
-        root.join(crate::reuse::POLICY_PATH).exists()
-            && Workspace::open(root).is_ok_and(|workspace| workspace.policy().0.names(argv))
-    };
-    match runner::recognise(argv, folder) {
-        Recognition::Check(adapter) => Ok(adapter),
-        Recognition::Untouched { why } => Err(Some(why)),
-        Recognition::Unknown if !auto || policy_names_it() => Ok(runner::generic()),
-        Recognition::Unknown => Err(None),
+fn is_intercepted(recognition: &Recognition, argv: &[OsString], root: &Path) -> bool {
+    match recognition {
+        Recognition::Check(_) => true,
+        Recognition::Untouched { .. } => false,
+        Recognition::Unknown => {
+            root.join(crate::reuse::POLICY_PATH).exists()
+                && Workspace::open(root).is_ok_and(|workspace| workspace.policy().0.names(argv))
+        }
     }
 }

@@ -12,7 +12,8 @@ use super::{
 };
 use crate::{
     model::{
-        Cause, Exit, Exposure, ObjectId, OutputInfo, Reason, Receipt, Record, Signed, StdinUse, StoredPath, Watched,
+        Cause, Exit, Exposure, ObjectId, OutputInfo, Reason, Receipt, Record, Signed, StdinUse, StoredPath,
+        Watched,
     },
     reuse::Stdin,
     runner::Purpose,
@@ -34,7 +35,13 @@ pub struct Recorded {
     pub is_conclusive: bool,
 }
 
-pub fn record(session: &Session, subject: &Subject, run: Run, before: &Snapshot, after: &Snapshot) -> anyhow::Result<Recorded> {
+pub fn record(
+    session: &Session,
+    subject: &Subject,
+    run: Run,
+    before: &Snapshot,
+    after: &Snapshot,
+) -> anyhow::Result<Recorded> {
     let Run { group, mut ended, scanner, places } = run;
     let key = session.key.as_ref().map_err(|why| anyhow!("{why}"))?;
     let is_complete = ended.findings.as_ref().is_some_and(|findings| findings.observation.gap.is_none());
@@ -42,14 +49,22 @@ pub fn record(session: &Session, subject: &Subject, run: Run, before: &Snapshot,
     let mut obstacle = obstacle(session, &ended, stdin);
     let mut watched = Vec::new();
     if !is_complete {
-        obstacle = obstacle.or_else(|| after.first_touched_since(before).map(|path| Reason::ChangedDuringRun.because(path)));
+        obstacle = obstacle
+            .or_else(|| after.first_touched_since(before).map(|path| Reason::ChangedDuringRun.because(path)));
         watched = watch(session, subject, after, places);
     }
-    let parts = ended.findings.take().into_iter().flat_map(|findings| findings.inherited.into_iter().chain([findings.observation]));
+    let parts = ended
+        .findings
+        .take()
+        .into_iter()
+        .flat_map(|findings| findings.inherited.into_iter().chain([findings.observation]));
     let observations: Vec<_> = parts.map(|part| Signed::new(part, key)).collect();
     let is_conclusive = obstacle.is_none() && observations.iter().all(|part| part.body.services.is_empty());
 
-    let summary = subject.adapter.summary(&scanner.tail()).filter(|summary| !session.secrets().occur_in(summary.as_bytes()));
+    let summary = subject
+        .adapter
+        .summary(&scanner.tail())
+        .filter(|summary| !session.secrets().occur_in(summary.as_bytes()));
     let output = scanner.writer.map_err(|why| anyhow!("{why}"))?;
     let writer = session.store.writer()?;
     after.store(&writer)?;
@@ -92,7 +107,8 @@ pub fn record(session: &Session, subject: &Subject, run: Run, before: &Snapshot,
 /// command to read it unless it is a terminal.
 fn stdin_use(subject: &Subject, ended: &Ended, is_complete: bool) -> StdinUse {
     let seen = ended.findings.as_ref().map_or(StdinUse::Untouched, |findings| findings.stdin);
-    let is_known = subject.adapter.purpose() == Purpose::Analysis || subject.adapter.name() != crate::runner::generic().name();
+    let is_known = subject.adapter.purpose() == Purpose::Analysis
+        || subject.adapter.name() != crate::runner::generic().name();
     let assumed = match is_complete {
         true => StdinUse::Untouched,
         false if is_known || std::io::IsTerminal::is_terminal(&std::io::stdin()) => StdinUse::Duplicated,
@@ -119,25 +135,42 @@ fn obstacle(session: &Session, ended: &Ended, stdin: StdinUse) -> Option<Cause> 
     } else if let Some(path) = findings.and_then(|findings| findings.changed_during_run.as_ref()) {
         Some(Reason::ChangedDuringRun.because(path))
     } else if let Some(hindrance) = findings.and_then(|findings| findings.hindrance.as_ref()) {
-        (!ended.exit.passed()).then(|| Reason::ObservationIncomplete.because(format_args!("{hindrance} (it does not work under the observer)")))
+        (!ended.exit.passed()).then(|| {
+            Reason::ObservationIncomplete
+                .because(format_args!("{hindrance} (it does not work under the observer)"))
+        })
     } else {
-        ended.output_outlived.then(|| Reason::ObservationIncomplete.because("a process kept the output open after the run"))
+        ended
+            .output_outlived
+            .then(|| Reason::ObservationIncomplete.because("a process kept the output open after the run"))
     }
 }
 
 /// The ignored files, the package folders, and what a version manager's shim goes by.
 fn watch(session: &Session, subject: &Subject, after: &Snapshot, mut paths: Vec<PathBuf>) -> Vec<Watched> {
-    const VERSION_FILES: [&str; 7] =
-        [".tool-versions", ".python-version", ".node-version", ".nvmrc", "mise.toml", ".mise.toml", "rust-toolchain.toml"];
+    const VERSION_FILES: [&str; 7] = [
+        ".tool-versions",
+        ".python-version",
+        ".node-version",
+        ".nvmrc",
+        "mise.toml",
+        ".mise.toml",
+        "rust-toolchain.toml",
+    ];
     let places = session.workspace.places();
     paths.extend(subject.adapter.package_folders(&subject.program));
-    if let Some(manager) = subject.program.parent().filter(|folder| folder.ends_with("shims")).and_then(|shims| shims.parent()) {
+    if let Some(manager) =
+        subject.program.parent().filter(|folder| folder.ends_with("shims")).and_then(|shims| shims.parent())
+    {
         let folders = places.workspace.ancestors().skip(1).chain(places.home.as_deref());
         paths.extend(folders.flat_map(|folder| VERSION_FILES.map(|name| folder.join(name))));
         paths.push(manager.join("version"));
         paths.extend(places.home.iter().map(|home| home.join(".config/mise")));
     }
-    let outside = paths.iter().filter(|path| !path.starts_with(&places.workspace) || path.is_symlink()).map(|path| places.store(path));
+    let outside = paths
+        .iter()
+        .filter(|path| !path.starts_with(&places.workspace) || path.is_symlink())
+        .map(|path| places.store(path));
     let paths: std::collections::BTreeSet<_> = outside.chain([StoredPath::in_workspace("")]).collect();
     paths.into_iter().map(|path| Watched { stats: watched_stats(places, after, &path), path }).collect()
 }

@@ -38,13 +38,20 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn open(root: &Path, home: &Home, settings: Settings, asker: Asker, console: &'a Console) -> anyhow::Result<Self> {
+    pub fn open(
+        root: &Path,
+        home: &Home,
+        settings: Settings,
+        asker: Asker,
+        console: &'a Console,
+    ) -> anyhow::Result<Self> {
         let workspace = Workspace::open(root)?;
         let (policy, warnings) = workspace.policy();
         settings.problems.iter().chain(&warnings).for_each(|warning| console.say(warning));
         let key = home.signing_key().map_err(|error| format!("{error:#}"));
         // With no key of its own this machine can match no secret variable, and can sign nothing.
-        let variables = Variables::capture(workspace.places(), key.as_ref().unwrap_or(&SigningKey::from_bytes(&[0; 32])));
+        let variables =
+            Variables::capture(workspace.places(), key.as_ref().unwrap_or(&SigningKey::from_bytes(&[0; 32])));
         Ok(Self {
             store: Store::open(root).with_siblings(workspace.siblings()),
             head: workspace.head(),
@@ -91,7 +98,10 @@ impl<'a> Session<'a> {
         let (exit, ran_ms) = (request.exit, request.duration_ms);
         request.duration_ms = started.elapsed().as_millis() as u64;
         request.overhead_ms = request.duration_ms.saturating_sub(ran_ms);
-        let logged = self.store.writer().and_then(|writer| writer.append(&self.asker.agent, LogEvent::Request(request)));
+        let logged = self
+            .store
+            .writer()
+            .and_then(|writer| writer.append(&self.asker.agent, LogEvent::Request(request)));
         match logged {
             Ok(_) => {
                 if let Err(error) = self.workspace.cache().save() {

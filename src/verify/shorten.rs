@@ -15,8 +15,20 @@ use crate::model::Stream;
 type Emit<'a> = &'a mut dyn FnMut(Stream, &[u8]) -> io::Result<()>;
 
 /// How test runners and compilers start to tell of a failure.
-const FAILURE_MARKS: &[&str] =
-    &["= FAILURES =", "= ERRORS =", "FAIL: ", "ERROR: ", " FAIL ", "● ", "failures:", "error[", "error:", ": error ", "[ERROR]", "Traceback ("];
+const FAILURE_MARKS: &[&str] = &[
+    "= FAILURES =",
+    "= ERRORS =",
+    "FAIL: ",
+    "ERROR: ",
+    " FAIL ",
+    "● ",
+    "failures:",
+    "error[",
+    "error:",
+    ": error ",
+    "[ERROR]",
+    "Traceback (",
+];
 
 pub struct Shortener {
     budget: usize,
@@ -36,7 +48,11 @@ impl Shortener {
     pub fn write(&mut self, stream: Stream, mut bytes: &[u8], emit: Emit) -> io::Result<()> {
         if self.held.is_none() && !self.is_open {
             let room = (self.budget / 5).saturating_sub(self.sent);
-            let now = if bytes.len() <= room { bytes.len() } else { bytes[..room].rfind_byte(b'\n').map_or(0, |end| end + 1) };
+            let now = if bytes.len() <= room {
+                bytes.len()
+            } else {
+                bytes[..room].rfind_byte(b'\n').map_or(0, |end| end + 1)
+            };
             emit(stream, &bytes[..now])?;
             self.sent += now;
             bytes = &bytes[now..];
@@ -57,7 +73,8 @@ impl Shortener {
 
     /// Cuts only if there is a command that shows the whole.
     pub fn finish(mut self, whole: Option<String>, emit: Emit) -> io::Result<()> {
-        let Some(whole) = whole.filter(|_| self.held.is_some() && self.sent + self.held_bytes > self.budget) else {
+        let Some(whole) = whole.filter(|_| self.held.is_some() && self.sent + self.held_bytes > self.budget)
+        else {
             return self.release(emit);
         };
         let mut text = tempfile::tempfile()?;
@@ -84,7 +101,12 @@ impl Shortener {
 }
 
 /// Whole lines from the first failure on, and the last lines, with a note wherever some are left out.
-fn excerpt(mut text: impl BufRead + Seek, first_room: usize, last_room: usize, whole: &str) -> io::Result<Vec<u8>> {
+fn excerpt(
+    mut text: impl BufRead + Seek,
+    first_room: usize,
+    last_room: usize,
+    whole: &str,
+) -> io::Result<Vec<u8>> {
     /// A longer line is taken in pieces.
     const LINE: u64 = 1_000;
     let mut each_line = |visit: &mut dyn FnMut(usize, &[u8])| -> io::Result<()> {

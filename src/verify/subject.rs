@@ -10,9 +10,9 @@ use bstr::BString;
 
 use super::session::Session;
 use crate::{
-    model::{Cause, Check, Executable, Reason, bytes_of},
+    model::{Cause, Check, Executable, Reason, StoredPath, bytes_of},
     reuse::Rule,
-    runner::Adapter,
+    runner::{self, Adapter, Recognition},
     workspace::{find_program, replace_path},
 };
 
@@ -23,6 +23,8 @@ pub struct Subject {
     pub program: PathBuf,
     pub executable: Executable,
     pub whole: Group,
+    /// Why it is no check, although its tool is known.
+    untouched: Option<String>,
 }
 
 /// What runs as one process tree.
@@ -36,16 +38,33 @@ pub struct Group {
 }
 
 impl Subject {
-    pub fn new(session: &Session, argv: &[OsString], folder: &Path, adapter: Box<dyn Adapter>) -> io::Result<Self> {
+    pub fn new(
+        session: &Session,
+        argv: &[OsString],
+        folder: &Path,
+        recognition: Recognition,
+    ) -> io::Result<Self> {
+        let (adapter, untouched) = match recognition {
+            Recognition::Check(adapter) => (adapter, None),
+            Recognition::Untouched { why } => (runner::generic(), Some(why)),
+            Recognition::Unknown => (runner::generic(), None),
+        };
         let folder = dunce::canonicalize(folder)?;
-        let program = argv.first().and_then(|name| find_program(name, &folder)).ok_or(io::ErrorKind::NotFound)?;
-        let check = check_of(session, argv, &folder);
+        let program =
+            argv.first().and_then(|name| find_program(name, &folder)).ok_or(io::ErrorKind::NotFound)?;
+        let check = check_of(session.workspace.root(), &folder, argv);
         Ok(Self {
             executable: session.workspace.executable(&program)?,
-            whole: Group { argv: argv.to_vec(), check, files: Vec::new(), rule: session.policy.rule(argv, &[]) },
+            whole: Group {
+                argv: argv.to_vec(),
+                check,
+                files: Vec::new(),
+                rule: session.policy.rule(argv, &[]),
+            },
             folder,
             adapter,
             program,
+            untouched,
         })
     }
 
@@ -58,18 +77,18 @@ impl Subject {
         } else if !session.settings.reuse {
             "reuse is switched off".to_owned()
         } else {
-            self.adapter.always_runs()?
+            self.untouched.clone().or_else(|| self.adapter.always_runs())?
         };
         Some(Reason::AlwaysRun.because(why))
     }
 }
 
-fn check_of(session: &Session, argv: &[OsString], folder: &Path) -> Check {
-    let places = session.workspace.places();
-    let portable = |word: &OsString| replace_path(bytes_of(word), bytes_of(&places.workspace), Check::ROOT).into();
+/// The check that a command is, run in `folder` of the workspace at `root`. Neither path has a symlink.
+pub fn check_of(root: &Path, folder: &Path, argv: &[OsString]) -> Check {
+    let portable = |word: &OsString| replace_path(bytes_of(word), bytes_of(root), Check::ROOT).into();
     Check {
         argv: argv.iter().map(portable).collect(),
-        folder: places.store(folder).path,
+        folder: StoredPath::below(root, folder).unwrap_or_default(),
         platform: format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH),
     }
 }

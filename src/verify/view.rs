@@ -14,7 +14,10 @@ use super::{
     subject::{Group, Subject},
 };
 use crate::{
-    model::{Cause, Check, CodeUse, Digest, Environment, Executable, ObjectId, Observation, Reason, Receipt, Signed, StoredPath, Time, Variable},
+    model::{
+        Cause, Check, CodeUse, Digest, Environment, Executable, ObjectId, Observation, Reason, Receipt,
+        Signed, StoredPath, Time, Variable,
+    },
     reuse::{self, Differences, Disk, Evidence, Lifetimes, Outcome, OutputNeed, Present, Rule},
     runner::Purpose,
     store::{Candidates, ReadError},
@@ -64,7 +67,10 @@ impl<'a> View<'a> {
     pub fn judge(&self, subject: &Subject, group: &Group, output: OutputNeed) -> Judgement {
         let (evidence, candidates) = self.evidence(&group.check);
         let is_test = subject.adapter.purpose() == Purpose::Test;
-        let ruling = reuse::decide(&evidence, &Present { is_test, output, ..self.present(&group.rule, &subject.executable) });
+        let ruling = reuse::decide(
+            &evidence,
+            &Present { is_test, output, ..self.present(&group.rule, &subject.executable) },
+        );
         // What cannot be read could be the failure that would contradict a pass.
         let (reuse, cause) = match (candidates.damaged.first(), ruling.outcome) {
             (Some(damage), _) => (None, Reason::ReceiptDamaged.because(damage)),
@@ -78,14 +84,20 @@ impl<'a> View<'a> {
     pub fn has_passed(&self, check: &Check, rule: &Rule) -> Result<(), String> {
         let (evidence, _) = self.evidence(check);
         let Some(any) = evidence.first() else { return Err("it has not run whole".into()) };
-        reuse::has_passed(&evidence, &self.present(rule, &any.receipt.executable)).map_err(|cause| cause.to_string())
+        reuse::has_passed(&evidence, &self.present(rule, &any.receipt.executable))
+            .map_err(|cause| cause.to_string())
     }
 
     fn evidence(&self, check: &Check) -> (Vec<Evidence>, Candidates) {
         let mut candidates = self.session.store.receipts(check.id(), self.snapshot.tree);
         let load = |id: &ObjectId| self.load(*id).map_err(|damage| candidates.damaged.extend(damage)).ok();
         // Refs are not signed, so one may name a receipt of some other check.
-        let evidence = candidates.ids.iter().filter_map(load).filter(|evidence| evidence.receipt.check == *check).collect();
+        let evidence = candidates
+            .ids
+            .iter()
+            .filter_map(load)
+            .filter(|evidence| evidence.receipt.check == *check)
+            .collect();
         (evidence, candidates)
     }
 
@@ -125,7 +137,9 @@ impl<'a> View<'a> {
         }
         // The receipt's signature covers these by their ids.
         let receipt = signed.body;
-        let environment = self.environments.get(receipt.environment, || store.get(receipt.environment).map(Arc::new).map_err(|error| error.to_string()));
+        let environment = self.environments.get(receipt.environment, || {
+            store.get(receipt.environment).map(Arc::new).map_err(|error| error.to_string())
+        });
         let observation = |&id: &ObjectId| {
             let read = || store.get::<Signed<Observation>>(id).map(|signed| Arc::new(signed.body));
             self.observations.get(id, || read().map_err(|error| error.to_string()))
@@ -156,7 +170,8 @@ impl Disk for View<'_> {
     }
 
     fn watched_stats(&self, path: &StoredPath) -> Digest {
-        self.watched.get(path.clone(), || watched_stats(self.session.workspace.places(), &self.snapshot, path))
+        self.watched
+            .get(path.clone(), || watched_stats(self.session.workspace.places(), &self.snapshot, path))
     }
 
     fn changed_since(&self, tree: ObjectId) -> Option<Vec<BString>> {

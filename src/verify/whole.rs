@@ -21,7 +21,10 @@ use super::{
     view::{Judgement, View},
 };
 use crate::{
-    model::{Cause, Digest, Exit, GroupDecision, GroupEntry, Reason, Record, Request, Stream, bytes_of, os_string_of},
+    model::{
+        Cause, Digest, Exit, GroupDecision, GroupEntry, Reason, Record, Request, Stream, bytes_of,
+        os_string_of,
+    },
     observe::bytecode,
     reuse::Evidence,
     runner::Launch,
@@ -74,7 +77,8 @@ pub fn unavailable(error: &ReadError) -> Cause {
 
 /// Waits, for a bounded time, for another request that is running the same check on the same state.
 pub fn take_turn(session: &Session, subject: &Subject, view: &View) -> Option<Claim> {
-    let state = [subject.whole.check.id().0, view.snapshot.tree.0, session.variables.snapshot().object_id().0];
+    let state =
+        [subject.whole.check.id().0, view.snapshot.tree.0, session.variables.snapshot().object_id().0];
     let start = Instant::now();
     loop {
         match session.store.claim(Digest::of(state.as_flattened()), &session.asker.agent).ok()? {
@@ -118,9 +122,16 @@ pub fn reused_entry(group: &Group, evidence: &Evidence, route: Cause) -> GroupEn
 }
 
 /// Nothing has been printed if this fails.
-pub fn reuse(session: &Session, subject: &Subject, view: &View, evidence: &Evidence, route: Cause) -> Result<Request, ReadError> {
+pub fn reuse(
+    session: &Session,
+    subject: &Subject,
+    view: &View,
+    evidence: &Evidence,
+    route: Cause,
+) -> Result<Request, ReadError> {
     let (console, receipt) = (session.console, &evidence.receipt);
-    let mut request = request_of(subject, view, receipt.exit, vec![reused_entry(&subject.whole, evidence, route)]);
+    let mut request =
+        request_of(subject, view, receipt.exit, vec![reused_entry(&subject.whole, evidence, route)]);
     request.saved_ms = receipt.duration_ms;
     let mut line = Some(ReuseLine::of(evidence));
     if receipt.exit.passed() && console.is_brief {
@@ -135,7 +146,8 @@ pub fn reuse(session: &Session, subject: &Subject, view: &View, evidence: &Evide
         screen.write(stream, bytes)
     })?;
     announce();
-    let shown = shown.and(screen.finish(receipt.exit.passed(), Some(format!("click show {}", evidence.id.short()))));
+    let shown =
+        shown.and(screen.finish(receipt.exit.passed(), Some(format!("click show {}", evidence.id.short()))));
     request.exit = after_showing(session, receipt.exit, shown);
     Ok(request)
 }
@@ -149,10 +161,13 @@ pub fn recorded_output(
     /// A path is not looked for across more of a line than this.
     const LONGEST_LINE: usize = 1 << 20;
     let (places, output) = (session.workspace.places(), evidence.receipt.output.id);
-    let Some(origin) = places.locate(&evidence.receipt.root).filter(|origin| *origin != places.workspace) else {
+    let Some(origin) = places.locate(&evidence.receipt.root).filter(|origin| *origin != places.workspace)
+    else {
         return session.store.read_output(output, each);
     };
-    let mut emit = |stream, text: &[u8]| each(stream, &replace_path(text, bytes_of(&origin), bytes_of(&places.workspace)));
+    let mut emit = |stream, text: &[u8]| {
+        each(stream, &replace_path(text, bytes_of(&origin), bytes_of(&places.workspace)))
+    };
     let mut pending = [Vec::new(), Vec::new()];
     let shown = session.store.read_output(output, |stream, bytes| {
         let pending = &mut pending[stream as usize];
@@ -161,7 +176,9 @@ pub fn recorded_output(
         let ready = if pending.len() - lines > LONGEST_LINE { pending.len() } else { lines };
         emit(stream, pending.drain(..ready).as_slice())
     })?;
-    Ok(shown.and_then(|()| emit(Stream::Stdout, &pending[0])).and_then(|()| emit(Stream::Stderr, &pending[1])))
+    Ok(shown
+        .and_then(|()| emit(Stream::Stdout, &pending[0]))
+        .and_then(|()| emit(Stream::Stderr, &pending[1])))
 }
 
 /// A pass whose output was lost is no pass. A reader that left has had all that it wanted.
@@ -207,29 +224,46 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
     }
     let mut notes = session.store.notes(group.check.id());
     notes.unobserved.iter().for_each(|why| console.say(format_args!("not observed: {why}")));
-    let mut job = job_for(session, subject, group, view, session.observer_off().is_some() || notes.unobserved.is_some());
+    let mut job = job_for(
+        session,
+        subject,
+        group,
+        view,
+        session.observer_off().is_some() || notes.unobserved.is_some(),
+    );
     let scratch = scratch_folder(&session.store).ok();
     let report = scratch.as_ref().map(|scratch| scratch.path().join("places"));
     if job.launch.env.iter().any(|(name, _)| name == "PYTHONPATH") {
         job.launch.env.extend(report.clone().map(|report| ("CLICK_PYTHON_PLACES".into(), report.into())));
     }
 
-    let sink = Live { screen: console.screen(), scanner: Scanner::new(&session.store, session.secrets().clone()) };
-    let (mut ended, Live { screen, scanner }) = match process::start(job, sink).and_then(process::Running::finish) {
-        Ok(finished) => finished,
-        Err(error) => {
-            let exit = process::could_not_start(&group.argv, &error);
-            return request_of(subject, view, exit, vec![ran_entry(group, cause, exit, 0)]);
-        }
-    };
+    let sink =
+        Live { screen: console.screen(), scanner: Scanner::new(&session.store, session.secrets().clone()) };
+    let (mut ended, Live { screen, scanner }) =
+        match process::start(job, sink).and_then(process::Running::finish) {
+            Ok(finished) => finished,
+            Err(error) => {
+                let exit = process::could_not_start(&group.argv, &error);
+                return request_of(subject, view, exit, vec![ran_entry(group, cause, exit, 0)]);
+            }
+        };
     let (exit, lost_output) = (ended.exit, ended.output_error.take());
     let mut entry = ran_entry(group, cause, exit, ended.duration_ms);
-    let hindrance = ended.findings.as_ref().and_then(|findings| findings.hindrance.clone()).filter(|_| !exit.passed());
+    let hindrance =
+        ended.findings.as_ref().and_then(|findings| findings.hindrance.clone()).filter(|_| !exit.passed());
     if lost_output.is_none() {
         let places = report.and_then(|report| std::fs::read(report).ok()).unwrap_or_default();
-        let places = places.split_str("\0").filter(|path| !path.is_empty()).map(|path| PathBuf::from(os_string_of(path))).collect();
+        let places = places
+            .split_str("\0")
+            .filter(|path| !path.is_empty())
+            .map(|path| PathBuf::from(os_string_of(path)))
+            .collect();
         let run = Run { group, ended, scanner, places };
-        match session.workspace.snapshot().and_then(|after| record(session, subject, run, &view.snapshot, &after)) {
+        match session
+            .workspace
+            .snapshot()
+            .and_then(|after| record(session, subject, run, &view.snapshot, &after))
+        {
             Ok(recorded) => {
                 entry.receipt = Some(recorded.id);
                 entry.flaky |= recorded.is_conclusive && judgement.verdicts.contains(&!exit.passed());

@@ -45,7 +45,13 @@ impl Why {
             writeln!(out, "{style}{verb:5}{style:#} {}", plain(&files))?;
             writeln!(out, "      {}: {}", plain(&group.cause.to_string()), group.cause.reason.words())?;
             if let Some((id, exit, time)) = group.reuse {
-                writeln!(out, "      receipt {}, exit {}, {}", id.short(), exit.code(), time.ago(Time::now()))?;
+                writeln!(
+                    out,
+                    "      receipt {}, exit {}, {}",
+                    id.short(),
+                    exit.code(),
+                    time.ago(Time::now())
+                )?;
             }
         }
         explained.notes.iter().try_for_each(|note| writeln!(out, "note: {}", plain(note)))?;
@@ -78,10 +84,13 @@ fn write_status(out: &mut impl Write, Explained { check, groups, .. }: &Explaine
     let stale: Vec<_> = groups.iter().filter(|group| group.reuse.is_none()).collect();
     let reused = || groups.iter().filter_map(|group| group.reuse);
     let (word, style, detail) = match (stale.first(), reused().map(|(_, _, time)| time).min()) {
-        (Some(first), _) if groups.len() > 1 => ("stale", STALE, format!("{} of {} groups; {}", stale.len(), groups.len(), first.cause)),
+        (Some(first), _) if groups.len() > 1 => {
+            ("stale", STALE, format!("{} of {} groups; {}", stale.len(), groups.len(), first.cause))
+        }
         (Some(first), _) => ("stale", STALE, first.cause.to_string()),
         (None, oldest) => {
-            let (word, style) = if reused().all(|(_, exit, _)| exit.passed()) { ("holds", GOOD) } else { ("fails", BAD) };
+            let (word, style) =
+                if reused().all(|(_, exit, _)| exit.passed()) { ("holds", GOOD) } else { ("fails", BAD) };
             (word, style, oldest.map(|time| format!("ran {}", time.ago(Time::now()))).unwrap_or_default())
         }
     };

@@ -35,7 +35,8 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> ExitCode {
-        let options = Options { force: self.force, auto: self.auto, output: self.output, no_split: self.no_split };
+        let options =
+            Options { force: self.force, auto: self.auto, output: self.output, no_split: self.no_split };
         verify::end_like(verify::run(&self.command, &options, |root| {
             let Caller { agent, host, repeated, .. } = Caller::detect(root, &self.command);
             Asker { agent, host, repeated }

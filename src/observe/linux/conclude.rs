@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     model::{
-        Anchor, Digest, Entry, EntryKind, Filter, Input, Listing, Lookup, Observation, Pin, State, StoredPath,
-        bytes_of,
+        Anchor, Digest, Entry, EntryKind, Filter, Input, Listing, Lookup, Observation, Pin, State,
+        StoredPath, bytes_of,
     },
     observe::{Findings, Footprint, Import, rules::is_named},
     workspace::{Content, is_pruned, passes, read_entries},

@@ -15,7 +15,10 @@ mod zones;
 
 use std::{
     io,
-    os::{fd::AsFd, unix::process::CommandExt},
+    os::{
+        fd::{AsFd, OwnedFd},
+        unix::process::CommandExt,
+    },
     process::{Command, ExitStatus, Stdio},
     sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
     thread::{self, JoinHandle},
@@ -28,6 +31,8 @@ pub use marker::is_observed;
 
 /// How long a helper process, such as a bundler's service, may take to follow its parent out.
 const GRACE: Duration = Duration::from_millis(250);
+
+const NO_MEMORY: &str = "it cannot read a process's memory here";
 
 /// A thread that carries the filter and waits for a command. Its children inherit the filter, and
 /// the rest of Click does not.
@@ -74,14 +79,10 @@ impl Observer {
             }
         };
         thread::Builder::new().spawn(carrier).map_err(|error| error.to_string())?;
-        let listener =
-            installed.recv().map_err(|error| error.to_string())?.map_err(|error| match error.kind() {
-                io::ErrorKind::ResourceBusy => "another seccomp listener is in place".to_owned(),
-                _ => format!("seccomp refused it: {error}"),
-            })?;
+        let listener = listener_from(&installed)?;
         let supervision = Supervision::start(Arc::new(Listener::new(listener)), supervisor)?;
         if canary.recv() != Ok(true) {
-            return Err("it cannot read a process's memory here".into());
+            return Err(NO_MEMORY.into());
         }
         Ok(Self { commands, started, ended, supervision })
     }
@@ -91,6 +92,31 @@ impl Observer {
         let pid = self.started.recv().map_err(io::Error::other)??;
         Ok(Session { pid, ended: Mutex::new(self.ended), supervision: self.supervision })
     }
+}
+
+fn listener_from(installed: &mpsc::Receiver<io::Result<OwnedFd>>) -> Result<OwnedFd, String> {
+    installed.recv().map_err(|error| error.to_string())?.map_err(|error| match error.kind() {
+        io::ErrorKind::ResourceBusy => "another seccomp listener is in place".to_owned(),
+        _ => format!("seccomp refused it: {error}"),
+    })
+}
+
+/// Puts the filter on a thread that makes one call, and reads that call's path.
+pub fn probe() -> Result<(), String> {
+    let (sender, installed) = mpsc::channel();
+    let canary = thread::spawn(move || {
+        sender.send(filter::install(&filter::program([].into_iter(), false))).is_ok() && marker::is_observed()
+    });
+    Listener::new(listener_from(&installed)?).serve(|call| {
+        let names_marker =
+            |&address: &u64| call.task.read_text(address).is_ok_and(|text| text.starts_with(marker::PREFIX));
+        if call.args[..2].iter().any(names_marker) {
+            listener::Reply::Succeed
+        } else {
+            listener::Reply::Continue
+        }
+    });
+    if canary.join().unwrap_or(false) { Ok(()) } else { Err(NO_MEMORY.into()) }
 }
 
 /// Without its supervisor a process could open no file, so it must not outlive a killed Click.

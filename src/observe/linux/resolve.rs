@@ -13,8 +13,8 @@ const MOST_LINKS: u32 = 40;
 pub enum Target {
     /// An absolute path with no symlink before its last name, or a path that leads nowhere.
     Path(Vec<u8>, Found),
-    /// An open descriptor, reached through `/proc`: its number and what it is open on.
-    Descriptor(i32, Vec<u8>),
+    /// An open descriptor, reached through `/proc`: what it is open on.
+    Descriptor(Vec<u8>),
     /// A pseudo-file, or a loop of links.
     Nothing,
 }
@@ -70,9 +70,7 @@ impl Trace {
                     last = None;
                     let link = if is_pseudo(&at) {
                         match pseudo_link(task, &at).filter(|_| follow || !is_last) {
-                            Some((Some(number), open_on)) if is_last => {
-                                return Target::Descriptor(number, open_on);
-                            }
+                            Some((true, open_on)) if is_last => return Target::Descriptor(open_on),
                             link => link.map(|(_, target)| target),
                         }
                     } else {
@@ -115,18 +113,18 @@ impl Trace {
     }
 }
 
-/// The target of a link that leads out of `/proc` or `/dev`, as `task` sees it, with the
-/// descriptor's number if it is one.
-fn pseudo_link(task: Task, path: &[u8]) -> Option<(Option<i32>, Vec<u8>)> {
+/// The target of a link that leads out of `/proc` or `/dev`, as `task` sees it, and whether
+/// the link is a descriptor.
+fn pseudo_link(task: Task, path: &[u8]) -> Option<(bool, Vec<u8>)> {
     let names: Vec<_> = path.to_str().ok()?.split('/').skip(1).collect();
     let owner = |name: &str| if name.ends_with("self") { Some(task) } else { name.parse().ok().map(Task) };
-    let descriptor = |task: Task, number: i32| Some((Some(number), task.descriptor(number).ok()?));
+    let descriptor = |task: Task, number: i32| Some((true, task.descriptor(number).ok()?));
     match names[..] {
         ["dev", "stdin"] => descriptor(task, 0),
         ["dev", "fd", number] => descriptor(task, number.parse().ok()?),
         ["proc", process, "fd", number] => descriptor(owner(process)?, number.parse().ok()?),
         ["proc", process, link @ ("cwd" | "root" | "exe")] => {
-            Some((None, owner(process)?.link(format_args!("{link}")).ok()?))
+            Some((false, owner(process)?.link(format_args!("{link}")).ok()?))
         }
         _ => None,
     }

@@ -47,6 +47,7 @@ pub enum Zone {
 }
 
 pub struct Zones {
+    usual_scratch: GlobSet,
     scratch: GlobSet,
     content_keyed: GlobSet,
     products: GlobSet,
@@ -67,7 +68,8 @@ impl Zones {
             set.build()
         };
         Ok(Self {
-            scratch: compile(SCRATCH, &rules.scratch)?,
+            usual_scratch: compile(SCRATCH, &[])?,
+            scratch: compile(&[], &rules.scratch)?,
             content_keyed: compile(CONTENT_KEYED, &rules.content_keyed)?,
             products: compile(&[], &rules.products)?,
             timeless: compile(&[], &rules.timeless)?,
@@ -85,9 +87,11 @@ impl Zones {
             && *stored != StoredPath::in_workspace(POLICY_PATH)
         {
             Zone::Ignored
+        } else if self.scratch.is_match_candidate(&candidate) {
+            Zone::Scratch
         } else if self.products.is_match_candidate(&candidate) {
             Zone::Product
-        } else if self.scratch.is_match_candidate(&candidate)
+        } else if self.usual_scratch.is_match_candidate(&candidate)
             || self.is_tagged(places, path, stored.anchor, is_folder)
         {
             Zone::Scratch

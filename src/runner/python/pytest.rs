@@ -9,14 +9,40 @@ use crate::{
 };
 
 const INTERACTIVE_OR_WRITING: &[&str] = &[
-    "--pdb", "--pdbcls", "--trace", "-f", "--looponfail", "--snapshot-update", "--inline-snapshot", "--force-regen",
-    "--regen-all", "--record-mode", "--accept", "--help", "-h", "--version", "-V",
+    "--pdb",
+    "--pdbcls",
+    "--trace",
+    "-f",
+    "--looponfail",
+    "--snapshot-update",
+    "--inline-snapshot",
+    "--force-regen",
+    "--regen-all",
+    "--record-mode",
+    "--accept",
+    "--help",
+    "-h",
+    "--version",
+    "-V",
 ];
 
 /// These make the last run's results an input.
 const GO_BY_CACHE: &[&str] = &[
-    "--lf", "--last-failed", "--ff", "--failed-first", "--nf", "--new-first", "--sw", "--stepwise", "--sw-skip",
-    "--stepwise-skip", "--sw-reset", "--stepwise-reset", "--cache-show", "--cache-clear", "--testmon",
+    "--lf",
+    "--last-failed",
+    "--ff",
+    "--failed-first",
+    "--nf",
+    "--new-first",
+    "--sw",
+    "--stepwise",
+    "--sw-skip",
+    "--stepwise-skip",
+    "--sw-reset",
+    "--stepwise-reset",
+    "--cache-show",
+    "--cache-clear",
+    "--testmon",
 ];
 
 struct Pytest {
@@ -28,7 +54,11 @@ pub fn pytest(args: &[OsString]) -> Result<Box<dyn Adapter>, String> {
     let added = std::env::var("PYTEST_ADDOPTS").ok().and_then(|text| shlex::split(&text)).unwrap_or_default();
     let words: Vec<_> = args.iter().map(|word| word.to_string_lossy().into_owned()).chain(added).collect();
     let among = |flags: &[&str]| {
-        words.iter().map(|word| word.split('=').next().unwrap_or_default()).find(|name| flags.contains(name)).map(str::to_owned)
+        words
+            .iter()
+            .map(|word| word.split('=').next().unwrap_or_default())
+            .find(|name| flags.contains(name))
+            .map(str::to_owned)
     };
     match among(INTERACTIVE_OR_WRITING) {
         Some(flag) => Err(format!("pytest {flag} is no plain test run")),
@@ -47,7 +77,8 @@ impl Adapter for Pytest {
 
     fn rules(&self) -> Rules {
         // The first is read only for the flags above; a test's own entries in the cache stay inputs.
-        let own_state = ["**/.pytest_cache/{v/cache,README.md,.gitignore,CACHEDIR.TAG}", "$TMPDIR/pytest-of-*"];
+        let own_state =
+            ["**/.pytest_cache/{v/cache,README.md,.gitignore,CACHEDIR.TAG}", "$TMPDIR/pytest-of-*"];
         Rules { content_keyed: own_state.map(String::from).into(), ..super::rules() }
     }
 
@@ -68,5 +99,6 @@ impl Adapter for Pytest {
 pub(super) fn counts_in(line: &str) -> Option<&str> {
     let (counts, time) = line.trim_matches(['=', ' ', '\r']).rsplit_once(" in ")?;
     let is_time = time.split(' ').next()?.strip_suffix('s')?.parse::<f64>().is_ok();
-    (is_time && (counts.starts_with(|first: char| first.is_ascii_digit()) || counts == "no tests ran")).then_some(counts)
+    (is_time && (counts.starts_with(|first: char| first.is_ascii_digit()) || counts == "no tests ran"))
+        .then_some(counts)
 }

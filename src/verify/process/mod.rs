@@ -52,7 +52,10 @@ pub struct Layout {
 
 impl Layout {
     pub fn of_this_process() -> Self {
-        Self { merged: platform::streams_are_one(), terminals: [io::stdout().is_terminal(), io::stderr().is_terminal()] }
+        Self {
+            merged: platform::streams_are_one(),
+            terminals: [io::stdout().is_terminal(), io::stderr().is_terminal()],
+        }
     }
 
     pub fn is_terminal(self) -> bool {

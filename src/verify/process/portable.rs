@@ -70,10 +70,20 @@ pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
     let sink = Arc::new(Mutex::new(sink));
     let out = child.stdout.take().map(|pipe| read_into(sink.clone(), Stream::Stdout, pipe));
     let err = child.stderr.take().map(|pipe| read_into(sink.clone(), Stream::Stderr, pipe));
-    Ok(Running { child, sink, readers: out.into_iter().chain(err).collect(), had_stdin: job.with_stdin, started })
+    Ok(Running {
+        child,
+        sink,
+        readers: out.into_iter().chain(err).collect(),
+        had_stdin: job.with_stdin,
+        started,
+    })
 }
 
-fn read_into(sink: Arc<Mutex<impl Sink>>, stream: Stream, mut pipe: impl Read + Send + 'static) -> JoinHandle<io::Result<()>> {
+fn read_into(
+    sink: Arc<Mutex<impl Sink>>,
+    stream: Stream,
+    mut pipe: impl Read + Send + 'static,
+) -> JoinHandle<io::Result<()>> {
     thread::spawn(move || {
         let mut buffer = vec![0; 64 << 10];
         loop {
@@ -93,8 +103,10 @@ impl<S: Sink> Running<S> {
     pub fn finish(mut self) -> io::Result<(Ended, S)> {
         let status = self.child.wait()?;
         let duration_ms = self.started.1.elapsed().as_millis() as u64;
-        let errors: Vec<_> = self.readers.into_iter().filter_map(|reader| reader.join().ok()?.err()).collect();
-        let sink = Arc::into_inner(self.sink).ok_or_else(|| io::Error::other("the output is still being read"))?;
+        let errors: Vec<_> =
+            self.readers.into_iter().filter_map(|reader| reader.join().ok()?.err()).collect();
+        let sink =
+            Arc::into_inner(self.sink).ok_or_else(|| io::Error::other("the output is still being read"))?;
         let ended = Ended {
             exit: Exit::Code(status.code().unwrap_or(1)),
             started: self.started.0,

@@ -160,7 +160,7 @@ impl Handler<'_> {
         };
         Ok(match self.trace.resolve(task, &path, follow) {
             Target::Path(path, found) => Some((path, found)),
-            Target::Descriptor(_, open_on) => {
+            Target::Descriptor(open_on) => {
                 self.receive(&open_on, StdinUse::Read);
                 let found = (is_on_disk(&open_on) && !is_pseudo(&open_on)).then(|| self.trace.look(&open_on));
                 found.map(|found| (open_on, found))
@@ -197,7 +197,10 @@ impl Handler<'_> {
             return Ok(Reply::Continue);
         };
         let mode = flags & libc::O_ACCMODE;
-        if found == (Found::Special { is_pipe: true }) && !self.trace.is_own(&path) && !self.trace.context.is_scratch(as_path(&path)) {
+        if found == (Found::Special { is_pipe: true })
+            && !self.trace.is_own(&path)
+            && !self.trace.context.is_scratch(as_path(&path))
+        {
             self.trace.network.contact_name(path.as_bstr().to_string());
         }
         match found {

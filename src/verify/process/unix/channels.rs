@@ -77,8 +77,11 @@ impl<S: Sink> Pump<S> {
             loop {
                 let open: Vec<_> = lock(&state).channels.iter().flatten().cloned().collect();
                 let watched = open.iter().map(|channel| channel.as_fd()).chain([stopped.as_fd()]);
-                let mut watched: Vec<_> = watched.map(|one| PollFd::from_borrowed_fd(one, PollFlags::IN)).collect();
-                if open.is_empty() || (poll(&mut watched, None).is_ok() && !watched[open.len()].revents().is_empty()) {
+                let mut watched: Vec<_> =
+                    watched.map(|one| PollFd::from_borrowed_fd(one, PollFlags::IN)).collect();
+                if open.is_empty()
+                    || (poll(&mut watched, None).is_ok() && !watched[open.len()].revents().is_empty())
+                {
                     return;
                 }
                 lock(&state).drain();
@@ -146,7 +149,8 @@ impl<S: Sink> State<S> {
 /// Click's end, which never blocks, and the command's.
 fn channel(stream: Stream, layout: Layout) -> io::Result<(Arc<OwnedFd>, OwnedFd)> {
     let pipe = || io::pipe().map(|(ours, theirs)| (Arc::new(ours.into()), theirs.into()));
-    let (ours, theirs) = if layout.terminals[stream as usize] { terminal(stream).or_else(|_| pipe()) } else { pipe() }?;
+    let (ours, theirs) =
+        if layout.terminals[stream as usize] { terminal(stream).or_else(|_| pipe()) } else { pipe() }?;
     rustix::fs::fcntl_setfl(&ours, OFlags::NONBLOCK)?;
     Ok((ours, theirs))
 }
@@ -171,6 +175,8 @@ fn terminal(stream: Stream) -> io::Result<(Arc<OwnedFd>, OwnedFd)> {
 fn relay(stream: Stream, channel: &OwnedFd) -> io::Result<()> {
     rustix::fs::fcntl_setfl(channel, OFlags::empty())?;
     let mut cat = Command::new("cat");
-    cat.stdin(channel.try_clone()?).stdout(own_descriptor(stream).try_clone_to_owned()?).stderr(Stdio::null());
+    cat.stdin(channel.try_clone()?)
+        .stdout(own_descriptor(stream).try_clone_to_owned()?)
+        .stderr(Stdio::null());
     cat.current_dir("/").spawn().map(drop)
 }

@@ -26,7 +26,9 @@ pub fn streams_are_one() -> bool {
 pub fn take_agent_descriptor() -> Option<(File, bool)> {
     let number = std::env::var(AGENT_DESCRIPTOR).ok()?.parse().ok().filter(|number| *number > 2)?;
     // SAFETY: these requests take no pointer, and fail harmlessly on a closed descriptor.
-    let is_inherited = unsafe { libc::fcntl(number, libc::F_GETFD) == 0 && libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) == 0 };
+    let is_inherited = unsafe {
+        libc::fcntl(number, libc::F_GETFD) == 0 && libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) == 0
+    };
     // SAFETY: it was open without close-on-exec, so it came from the parent and nothing here owns it.
     let file = is_inherited.then(|| unsafe { File::from_raw_fd(number) })?;
     let is_direct = are_one(&file, io::stdout());
@@ -61,7 +63,11 @@ pub fn stdin() -> Stdin {
     let waiting = rustix::io::ioctl_fionread(descriptor).unwrap_or(0);
     match FileType::from_raw_mode(stat.st_mode) {
         _ if rustix::termios::isatty(descriptor) => Stdin::Open,
-        FileType::CharacterDevice if rustix::fs::stat("/dev/null").is_ok_and(|null| null.st_rdev == stat.st_rdev) => Stdin::Empty,
+        FileType::CharacterDevice
+            if rustix::fs::stat("/dev/null").is_ok_and(|null| null.st_rdev == stat.st_rdev) =>
+        {
+            Stdin::Empty
+        }
         FileType::RegularFile if stat.st_size == 0 => Stdin::Empty,
         FileType::Fifo | FileType::Socket if waiting == 0 => {
             let mut watched = [PollFd::new(&descriptor, PollFlags::IN)];

@@ -61,7 +61,9 @@ pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
     let started = (Time::now(), Instant::now());
     let (process, forwarding) = signals::forward_to(|| {
         Ok(match observer {
-            Some(observer) => observer.spawn(command).map(|session| (session.pid(), Process::Observed(session)))?,
+            Some(observer) => {
+                observer.spawn(command).map(|session| (session.pid(), Process::Observed(session)))?
+            }
             None => { command }.spawn().map(|child| (child.id(), Process::Plain(child)))?,
         })
     })?;
@@ -99,7 +101,8 @@ impl<S: Sink> Running<S> {
             had_stdin: self.job.with_stdin,
             output_error: pumped.error,
             // The observer names such a process itself, and knows whether it is harmless.
-            output_outlived: pumped.outlived && findings.as_ref().is_none_or(|findings| findings.observation.gap.is_some()),
+            output_outlived: pumped.outlived
+                && findings.as_ref().is_none_or(|findings| findings.observation.gap.is_some()),
             findings,
         };
         Ok((ended, pumped.sink))

@@ -7,7 +7,10 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs, io,
     os::fd::{BorrowedFd, OwnedFd},
-    sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak, atomic::{AtomicUsize, Ordering::SeqCst}},
+    sync::{
+        Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -65,12 +68,15 @@ pub fn forward_to<T>(spawn: impl FnOnce() -> io::Result<(u32, T)>) -> io::Result
     let mut state = state();
     if !state.is_listening {
         // A signal that Click was told to ignore, as under `nohup`, must stay ignored for the command.
-        let wanted = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH].into_iter().filter(|&signal| !is_ignored(signal));
+        let wanted = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH]
+            .into_iter()
+            .filter(|&signal| !is_ignored(signal));
         for signal in wanted.clone().filter(|&signal| signal != SIGWINCH) {
             signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize)?;
         }
         let mut signals = SignalsInfo::<WithOrigin>::new(wanted)?;
-        thread::Builder::new().spawn(move || signals.forever().for_each(|origin| receive(origin.signal, origin.cause)))?;
+        thread::Builder::new()
+            .spawn(move || signals.forever().for_each(|origin| receive(origin.signal, origin.cause)))?;
         state.is_listening = true;
     }
     let (pid, started) = spawn()?;
@@ -100,7 +106,9 @@ impl Forwarding {
         let signal = interruption()?;
         if state.commands.is_empty() {
             let left = || {
-                let is_ours = |process: &Process| state.descendants.get(&process.pid) == Some(&process.started) || has_mark(process.pid);
+                let is_ours = |process: &Process| {
+                    state.descendants.get(&process.pid) == Some(&process.started) || has_mark(process.pid)
+                };
                 processes().filter(is_ours).map(|process| process.pid).collect::<Vec<_>>()
             };
             left().into_iter().for_each(|pid| send(pid, SIGTERM));
@@ -140,7 +148,8 @@ fn is_ignored(signal: i32) -> bool {
     // SAFETY: a zeroed `sigaction` is valid, and with no new action the call only fills it in.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }
 
@@ -163,7 +172,8 @@ fn processes() -> impl Iterator<Item = Process> {
         let stat = fs::read(entry.path().join("stat")).ok()?;
         // The name, in brackets, can hold anything.
         let fields: Vec<_> = stat.rsplit_once_str(")")?.1.to_str().ok()?.split_whitespace().collect();
-        let process = Process { pid, parent: fields.get(1)?.parse().ok()?, started: fields.get(19)?.parse().ok()? };
+        let process =
+            Process { pid, parent: fields.get(1)?.parse().ok()?, started: fields.get(19)?.parse().ok()? };
         (fields[0] != "Z").then_some(process)
     })
 }
@@ -182,5 +192,6 @@ fn descendants_of(commands: &BTreeSet<u32>) -> BTreeMap<u32, u64> {
 /// Finds a descendant whose parent had gone before the signal came.
 fn has_mark(pid: u32) -> bool {
     let mark = format!("{RECORDING}={}", recording_mark());
-    fs::read(format!("/proc/{pid}/environ")).is_ok_and(|all| all.split_str("\0").any(|pair| pair == mark.as_bytes()))
+    fs::read(format!("/proc/{pid}/environ"))
+        .is_ok_and(|all| all.split_str("\0").any(|pair| pair == mark.as_bytes()))
 }
