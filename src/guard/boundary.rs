@@ -1,0 +1,79 @@
+//! The files that a contract lets an agent change.
+
+use anyhow::{anyhow, ensure};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use crate::model::contract::Contract;
+
+const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
+
+/// Paths are relative to the workspace. The default allows nothing.
+#[derive(Default)]
+pub struct Boundary {
+    allow: GlobSet,
+    deny: GlobSet,
+    allowed: Vec<String>,
+}
+
+impl Boundary {
+    pub fn of(contract: &Contract) -> anyhow::Result<Self> {
+        let (mut allow, mut deny) = (GlobSetBuilder::new(), GlobSetBuilder::new());
+        for glob in &contract.allow {
+            add(&mut allow, glob, glob.clone())?;
+            if !glob.contains(WILDCARDS) {
+                add(&mut allow, glob, format!("{glob}/**"))?;
+            }
+        }
+        // In doubt a denial reaches further: a bare name counts in any folder, as it does for git.
+        for glob in &contract.deny {
+            let anywhere = if glob.contains('/') || glob == "**" { "" } else { "**/" };
+            add(&mut deny, glob, format!("{anywhere}{glob}"))?;
+            add(&mut deny, glob, format!("{anywhere}{glob}/**"))?;
+        }
+        Ok(Self { allow: allow.build()?, deny: deny.build()?, allowed: contract.allow.clone() })
+    }
+
+    pub fn allows(&self, file: &str) -> bool {
+        self.allow.is_match(file) && !self.denies(file)
+    }
+
+    pub fn denies(&self, file: &str) -> bool {
+        self.deny.is_match(file)
+    }
+
+    pub fn allows_everything(&self) -> bool {
+        self.deny.is_empty() && self.allowed.iter().any(|glob| glob == "**" || glob == "**/*")
+    }
+
+    /// Whether a file that is allowed could lie below this folder.
+    pub fn reaches(&self, folder: &str) -> bool {
+        let leads_there = |glob: &String| {
+            let start: Vec<_> = glob.split('/').take(folder.split('/').count()).collect();
+            let start = start.split_inclusive(|part| *part == "**").next().unwrap_or_default().join("/");
+            let goes_on = start.len() < glob.len() || start.ends_with("**");
+            // A cut through `{a/b,c}` is no glob. An empty folder does no harm.
+            goes_on && build(&start).map_or(true, |start| start.compile_matcher().is_match(folder))
+        };
+        !self.denies(folder) && (self.allow.is_match(folder) || self.allowed.iter().any(leads_there))
+    }
+}
+
+/// The folders at the start of a glob that hold no wildcard.
+pub fn fixed_start(glob: &str) -> String {
+    glob.split('/').take_while(|part| !part.contains(WILDCARDS)).collect::<Vec<_>>().join("/")
+}
+
+fn build(pattern: &str) -> Result<globset::Glob, globset::Error> {
+    GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build()
+}
+
+fn add(set: &mut GlobSetBuilder, given: &str, pattern: String) -> anyhow::Result<()> {
+    ensure!(!given.is_empty(), "a glob is empty");
+    let leaves = given.starts_with(['/', '~'])
+        || given.get(1..3) == Some(":/")
+        || given.split(['/', '{', ',', '}']).any(|part| part == "..");
+    ensure!(!leaves, "the glob {given:?} leaves the workspace; give paths from its root, without `..`");
+    ensure!(!given.starts_with('!'), "the glob {given:?} is negated; give it to --deny without the `!`");
+    set.add(build(&pattern).map_err(|error| anyhow!("{given:?} is not a valid glob: {}", error.kind()))?);
+    Ok(())
+}
