@@ -32,6 +32,8 @@ pub struct Summary {
     /// By command and test files.
     pub flaky: HashMap<(String, String), Sightings>,
     pub contracts: HashMap<ObjectId, Progress>,
+    /// When any contract last reached each stage.
+    pub last_reached: BTreeMap<Stage, Time>,
     /// Actions that Guarded mode denied while no contract was staged.
     pub denied_without_contract: u64,
     pub helps: Helps,
@@ -193,6 +195,8 @@ impl Summary {
             ContractStep::Cancelled => Stage::Cancelled,
         };
         progress.latest = progress.latest.max(Some((time, stage)));
+        let last = self.last_reached.entry(stage).or_insert(time);
+        *last = time.max(*last);
     }
 }
 

@@ -129,6 +129,12 @@ fn contracts(summary: &Summary, store: &Store) -> Top<ContractRow> {
                     .map_or_else(ToString::to_string, |contract| line(&contract.goal, 400)),
                 allow: contract.map(|contract| line(some_of(&contract.allow, 6), 400)).unwrap_or_default(),
                 state: match progress.latest {
+                    // A workspace has one contract staged and one in force, at most.
+                    Some((time, stage @ (Stage::Staged | Stage::Approved)))
+                        if Some(&time) < summary.last_reached.get(&stage) =>
+                    {
+                        "replaced"
+                    }
                     Some((_, Stage::Staged)) => "staged",
                     Some((_, Stage::Approved)) => "approved",
                     Some((_, Stage::Fulfilled)) => "fulfilled",

@@ -6,7 +6,7 @@ use std::{
 
 use click::{
     model::{
-        GroupDecision, GroupEntry, LogEvent, Reason, Time,
+        GroupDecision, GroupEntry, LogEvent, ObjectId, Reason, Time,
         contract::{Contract, ContractEvent, ContractStep},
         help::Help,
     },
@@ -167,6 +167,10 @@ fn helps_and_contracts_are_counted() {
             &format!("Mend the parser {} src/** approved Jan 2, 03:11 1 0", id.short()),
         ],
     );
+    let next =
+        ContractEvent { contract: Some(ObjectId([7; 32])), step: ContractStep::Approved { approval: id } };
+    record(&repo, START + 10 * MINUTE, "a", LogEvent::Contract(next));
+    says(&page(&repo), &["src/** replaced"]);
 }
 
 #[test]

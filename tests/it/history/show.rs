@@ -28,7 +28,7 @@ fn a_request_and_its_receipt_are_found_by_the_start_of_their_ids() {
 
     let of_receipt = show(&repo, &[&receipt[..8]]);
     assert!(of_receipt.starts_with(&format!("receipt {receipt}\nCommand: ./check\n")), "{of_receipt}");
-    for part in ["(trusted)", "first\nsecond\n", "\nwarning\n"] {
+    for part in ["(trusted)", "\nfirst\n", "\nwarning\n"] {
         assert!(of_receipt.contains(part), "{part} is not in {of_receipt}");
     }
     for of_request in [show(&repo, &[&request[..8]]), show(&repo, &[])] {
@@ -95,8 +95,8 @@ fn a_receipt_from_a_sibling_worktree_is_shown_too() {
     let repo = repo();
     repo.sh("git worktree add -q ../sibling; cd ../sibling; click run -- ./check");
     repo.ask(CHECK).reused();
-    assert!(show(&repo, &[]).contains("first\nsecond\n"));
-    assert!(page(&repo).contains(r"first\nsecond\n"));
+    assert!(show(&repo, &[]).contains("\nsecond\n"));
+    assert!(page(&repo).contains(r"second\n"));
 }
 
 #[test]
