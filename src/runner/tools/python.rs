@@ -1,24 +1,31 @@
 //! Ruff, mypy, and the programs that start Python's tools.
 
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
 use super::{Adapted, INFORMS, INTERACTS, READS_INPUT, WRITES, home};
 use crate::{
     observe::Rules,
     runner::{
-        Adapter, Purpose,
+        self, Adapter, Purpose,
         command::{Command, Stop},
         options::{self, strings},
         profile::{Profile, last_line},
     },
 };
 
+fn os_args(command: &Command) -> Vec<OsString> {
+    command.args().iter().map(OsString::from).collect()
+}
+
 pub fn pytest(command: &Command) -> Result<Box<dyn Adapter>, Stop> {
-    command.refuse("--pdb --trace", INTERACTS)?;
-    Ok(Box::new(Profile::new("pytest", Purpose::Test)))
+    runner::python::pytest(&os_args(command)).map_err(Stop::Untouched)
 }
 
 pub fn unittest(command: &Command) -> Result<Box<dyn Adapter>, Stop> {
-    command.refuse("--pdb --trace", INTERACTS)?;
-    Ok(Box::new(Profile::new("unittest", Purpose::Test)))
+    runner::python::unittest(&os_args(command)).map_err(Stop::Untouched)
 }
 
 pub(super) fn rules() -> Rules {
@@ -55,8 +62,13 @@ pub(super) fn mypy(command: &Command) -> Adapted {
     Ok(Profile {
         rules: rules(),
         summary: |tail| last_line(tail, |line| line.starts_with("Success: ") || line.starts_with("Found ")),
+        package_folders: site_packages,
         ..Profile::new("mypy", Purpose::Analysis)
     })
+}
+
+fn site_packages(program: &Path) -> Vec<PathBuf> {
+    runner::python::pytest(&[]).map(|pytest| pytest.package_folders(program)).unwrap_or_default()
 }
 
 pub fn coverage() -> Profile {
