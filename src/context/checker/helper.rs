@@ -12,7 +12,7 @@ use std::{
 use anyhow::Context;
 use serde::Serialize;
 
-use super::{Checker, Findings, confine, too_slow};
+use super::{Checker, Findings, Query, confine, too_slow};
 use crate::{model::Time, settings::write_atomically};
 
 const SCRIPTS: [(&str, &str); 5] = [
@@ -39,6 +39,8 @@ pub struct Changes {
     pub edited: Vec<String>,
     pub added: Vec<String>,
     pub removed: Vec<String>,
+    /// About to be edited.
+    expected: Vec<String>,
 }
 
 impl Changes {
@@ -98,11 +100,12 @@ impl Helper {
         self.changes.removed.extend_from_slice(&changes.removed);
     }
 
-    pub fn start_job(&mut self, files: &[String], deadline: Time) {
+    pub fn start_job(&mut self, files: &[String], query: &Query) {
         self.last_job += 1;
         self.busy_since.get_or_insert_with(Instant::now);
-        let changes = std::mem::take(&mut self.changes);
-        let job = serde_json::json!({"id": self.last_job, "deadline": deadline, "files": files, "changes": changes});
+        let expected = if query.is_baseline { query.files.clone() } else { Vec::new() };
+        let changes = Changes { expected, ..std::mem::take(&mut self.changes) };
+        let job = serde_json::json!({"id": self.last_job, "deadline": query.deadline, "files": files, "changes": changes});
         let _ = self.jobs.send(job.to_string());
     }
 

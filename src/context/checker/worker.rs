@@ -90,7 +90,7 @@ impl Worker<'_> {
         for checker in
             files.iter().flat_map(|file| Checker::installed_for(&self.root.join(file)).collect::<Vec<_>>())
         {
-            started.entry(checker).or_insert_with(|| self.start_job(checker, &present, query.deadline));
+            started.entry(checker).or_insert_with(|| self.start_job(checker, &present, query));
         }
         let finish = |(checker, started): (Checker, anyhow::Result<()>)| -> (Checker, Findings) {
             let findings = match (started, self.helpers.get_mut(&checker)) {
@@ -130,13 +130,13 @@ impl Worker<'_> {
         is_unchanged
     }
 
-    fn start_job(&mut self, checker: Checker, files: &[String], deadline: Time) -> anyhow::Result<()> {
+    fn start_job(&mut self, checker: Checker, files: &[String], query: &Query) -> anyhow::Result<()> {
         use std::collections::btree_map::Entry;
         let helper = match self.helpers.entry(checker) {
             Entry::Occupied(running) => running.into_mut(),
             Entry::Vacant(place) => place.insert(Helper::start(checker, self.root, &self.folder)?),
         };
-        helper.start_job(files, deadline);
+        helper.start_job(files, query);
         Ok(())
     }
 }

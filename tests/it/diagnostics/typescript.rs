@@ -86,6 +86,27 @@ fn a_referenced_project_checks_its_own_files() {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
+fn an_edit_inside_a_function_can_still_break_an_importer() {
+    let repo = library("typescript6");
+    repo.write("tsconfig.json", TSCONFIG.replace(r#""strict""#, r#""stripInternal": true, "strict""#));
+    repo.write("src/user.ts", "import { size } from './a';\nexport const area: number = size().value;\n");
+    for source in [
+        "export function size() { return { value: VALUE }; }",
+        "/** @internal */\nexport function size() { return { value: VALUE }; }",
+        "export function size() { return new (class { private p = 0; value = VALUE; q = this.p; })(); }",
+    ] {
+        repo.write("src/a.ts", source.replace("VALUE", "1"));
+        let agent = warm_agent(&repo, "src/a.ts");
+        assert_eq!(agent.write("src/a.ts", &source.replace("VALUE", "2")), "");
+        assert_errors(
+            &agent.write("src/a.ts", &source.replace("VALUE", "'text'")),
+            &["src/user.ts:2 TS2322"],
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
 fn eight_importers_are_checked() {
     let repo = library("typescript7");
     repo.sh("rm src/index.ts src/user.ts");

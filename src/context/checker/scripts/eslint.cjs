@@ -11,13 +11,23 @@ const { findAbove, findPackage, kept } = require("./shared.cjs");
 
 /**
  * @typedef {{severity: number, line?: number, ruleId: string | null, message: string}} Message
- * @typedef {{lintText(text: string, options: object): Promise<{messages: Message[]}[]>}} Linter
+ * @typedef {{project?: unknown, projectService?: unknown, programs?: unknown}} ParserOptions
+ * @typedef {{parserOptions?: ParserOptions}} LanguageOptions
+ * @typedef {LanguageOptions & {languageOptions?: LanguageOptions, rules?: Record<string, unknown>}} Config
+ */
+
+/**
+ * @typedef {object} Linter
+ * @property {(text: string, options: object) => Promise<{messages: Message[]}[]>} lintText
+ * @property {(file: string) => Promise<Config | undefined>} calculateConfigForFile
  */
 
 const ERROR = 2;
 const FLAT = ["js", "mjs", "cjs", "ts", "mts", "cts"].map((extension) => `eslint.config.${extension}`);
 const LEGACY = [".js", ".cjs", ".yaml", ".yml", ".json", ""].map((extension) => `.eslintrc${extension}`);
 const SCRIPT = /\.[cm]?[jt]sx?$/;
+/** ESLint's own rules and those of plugins that, without types, look at one file only. */
+const LOCAL_RULE = /^((@typescript-eslint|@stylistic|react|react-hooks|react-refresh|jsx-a11y|prettier)\/)?[^/]+$/;
 /** Past this many changed files, starting afresh is quicker than going through them. */
 const MAX_REFRESHED = 10;
 
@@ -49,6 +59,17 @@ async function load(folder, { isFlat, cwd }) {
   return new (isFlat ? unstable().FlatESLint : eslint.ESLint)({ cwd });
 }
 
+/**
+ * Whether a file's errors depend on nothing but its own text.
+ * @param {Config | undefined} config
+ */
+function isSelfContained(config) {
+  const { project, projectService, programs } = (config?.languageOptions ?? config)?.parserOptions ?? {};
+  const isOn = (/** @type {unknown} */ setting) => ![0, "off"].includes(/** @type {any} */ ([setting].flat()[0]));
+  const rules = Object.entries(config?.rules ?? {}).filter(([, setting]) => isOn(setting));
+  return !project && !projectService && !programs && rules.every(([name]) => LOCAL_RULE.test(name));
+}
+
 /** Makes typescript-eslint, if it is in use, read every file again. */
 function forgetPrograms() {
   for (const [name, loaded] of Object.entries(require.cache)) {
@@ -65,6 +86,8 @@ function create(root) {
   const linters = new Map();
   /** @type {Set<string>} typescript-eslint watches no files: it learns a file's text by linting it. */
   const stale = new Set();
+  /** @type {Map<string, {text: string, messages: Message[]}>} Only for self-contained files. */
+  const known = new Map();
 
   /**
    * @param {string} file
@@ -76,7 +99,13 @@ function create(root) {
     if (!found || !config) return undefined;
     process.chdir(config.cwd);
     const linter = await kept(linters, `${found.folder} ${config.cwd}`, () => load(found.folder, config));
-    const [result] = await linter.lintText(fs.readFileSync(file, "utf8"), { filePath: file, warnIgnored: false });
+    const text = fs.readFileSync(file, "utf8");
+    const earlier = known.get(file);
+    if (earlier?.text === text) return earlier.messages;
+    const [result] = await linter.lintText(text, { filePath: file, warnIgnored: false });
+    if (result && isSelfContained(await linter.calculateConfigForFile(file))) {
+      known.set(file, { text, messages: result.messages });
+    }
     return result?.messages;
   }
 

@@ -25,8 +25,13 @@ const locate = (file) => path.join(root, file);
  */
 async function answer(job) {
   try {
-    const { edited, added, removed } = job.changes;
-    checker.notice({ edited: edited.map(locate), added: added.map(locate), removed: removed.map(locate) });
+    const { edited, added, removed, expected } = job.changes;
+    checker.notice({
+      edited: edited.map(locate),
+      added: added.map(locate),
+      removed: removed.map(locate),
+      expected: expected.map(locate),
+    });
     if (Date.now() > job.deadline) return { Err: "it was still busy" };
     /** @type {Problem[]} */
     const problems = [];

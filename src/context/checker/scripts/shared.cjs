@@ -5,7 +5,14 @@ const fs = require("node:fs");
 const path = require("node:path");
 
 /**
- * @typedef {{edited: string[], added: string[], removed: string[]}} Changes since the last job
+ * @typedef {object} Changes
+ * @property {string[]} edited since the last job, like `added` and `removed`
+ * @property {string[]} added
+ * @property {string[]} removed
+ * @property {string[]} expected to be edited before the next job
+ */
+
+/**
  * @typedef {{id: number, deadline: number, files: string[], changes: Changes}} Job
  * @typedef {{line: number, code: string, message: string}} Finding an error; lines start at 1
  * @typedef {Finding & {file: string}} Problem

@@ -21,13 +21,18 @@ const { findAbove, findPackage, kept } = require("./shared.cjs");
 function create(root) {
   /** @type {Map<string, Checker>} */
   const compilers = new Map();
+  /** @type {string[]} */
+  let expected = [];
   return {
-    notice: (changes) => compilers.forEach((compiler) => compiler.notice(changes)),
+    notice(changes) {
+      expected = changes.expected;
+      compilers.forEach((compiler) => compiler.notice(changes));
+    },
     async check(file) {
       const found = findPackage(file, "typescript");
       if (!found || configsAbove(file, root).length === 0) return [];
       const start = () =>
-        found.major >= 7 ? native.create(found.folder, root) : new Compiler(require(found.folder), root);
+        found.major >= 7 ? native.create(found.folder, root) : new Compiler(require(found.folder), root, expected);
       return kept(compilers, found.folder, start).check(file);
     },
   };
@@ -50,32 +55,72 @@ class Compiler {
   job = 0;
   /** Counts the times that files came or went, which can change what any import means. */
   layout = 0;
+  /** @type {Map<string, Finding[]>} Each holds until its file changes, or another file's shape does. */
+  findings = new Map();
+  /** @type {Map<string, string | undefined>} The shapes of the files that are being edited. */
+  shapes = new Map();
 
   /**
    * @param {TypeScript} ts
    * @param {string} root
+   * @param {string[]} expected the files that are about to be edited
    */
-  constructor(ts, root) {
+  constructor(ts, root, expected) {
     this.ts = ts;
     this.root = root;
+    this.expected = expected;
     this.registry = ts.createDocumentRegistry(ts.sys.useCaseSensitiveFileNames, root);
   }
 
   /** @param {Changes} changes */
-  notice({ added, removed }) {
+  notice({ edited, added, removed, expected }) {
     this.job++;
-    if (added.length + removed.length > 0) {
+    const hasNewLayout = added.length + removed.length > 0;
+    if (hasNewLayout) {
       this.layout++;
       this.configs.clear();
     }
+    // A baseline starts afresh, since ignored files change unannounced.
+    if (hasNewLayout || expected.length > 0 || edited.some((file) => !this.keepsShape(file))) {
+      this.findings.clear();
+      this.shapes.clear();
+    }
+    edited.forEach((file) => this.findings.delete(file));
+    if (expected.length > 0) this.expected = expected;
+  }
+
+  /** @param {string} file */
+  keepsShape(file) {
+    const before = this.shapes.get(file);
+    return before !== undefined && before === this.shape(file);
+  }
+
+  /**
+   * A file's declarations, which are all that its importers see of it. `tsc --incremental` relies
+   * on the same comparison.
+   * @param {string} location
+   * @returns {string | undefined} nothing if they cannot be written out in full
+   */
+  shape(location) {
+    const file = slashed(location);
+    const output = this.serviceFor(file, configsAbove(location, this.root))?.getEmitOutput(file, true, true);
+    if (!output || output.emitSkipped || output.diagnostics?.length > 0) return undefined;
+    return output.outputFiles.find((/** @type {{name: string}} */ { name }) => /\.d\.[cm]?ts$/.test(name))?.text;
+  }
+
+  /** @param {string} file */
+  async check(file) {
+    const findings = kept(this.findings, file, () => this.diagnose(file));
+    if (this.expected.includes(file)) kept(this.shapes, file, () => this.shape(file));
+    return findings;
   }
 
   /**
    * @param {string} location
-   * @returns {Promise<Finding[]>}
+   * @returns {Finding[]}
    */
-  async check(location) {
-    const file = location.split(path.sep).join("/");
+  diagnose(location) {
+    const file = slashed(location);
     const service = this.serviceFor(file, configsAbove(location, this.root));
     if (!service) return [];
     // Like tsc, say nothing about the types of a file that does not parse.
@@ -123,6 +168,8 @@ class Compiler {
     return kept(this.configs, name, () => {
       const host = { ...this.ts.sys, onUnRecoverableConfigFileDiagnostic: fail };
       const config = this.ts.getParsedCommandLineOfConfigFile(name, undefined, host);
+      // Shapes must hold what is marked as internal, which the project's own files can use.
+      config.options.stripInternal = false;
       config.options.configFile?.parseDiagnostics.forEach(fail);
       return config;
     });
@@ -162,6 +209,14 @@ class Compiler {
       return ts.createLanguageService(host, this.registry);
     });
   }
+}
+
+/**
+ * TypeScript's own paths have forward slashes on Windows too.
+ * @param {string} file
+ */
+function slashed(file) {
+  return file.split(path.sep).join("/");
 }
 
 /** @param {string} file */

@@ -1,0 +1,193 @@
+#!/usr/bin/env python3
+"""Read decisions, outlines, post-edit checks and narrowing, on the sources and tests of zod."""
+
+import itertools
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from harness import Done, Repo, arguments, duration, medians, table, toolbox, verdict
+
+ZOD = "zod@4.6.7"
+LARGE = "src/v4/core/schemas.ts"
+#: A leaf, a module of ordinary size, and the largest file, which nearly everything imports.
+EDITED = ("src/v4/locales/fr.ts", "src/v4/classic/coerce.ts", "src/v4/core/errors.ts", LARGE)
+CHECKERS = {"main": "TypeScript 5 and ESLint", "typescript6": "TypeScript 6", "typescript7": "TypeScript 7"}
+#: Each adds one type error. Only the second changes what importers see.
+EDITS = {
+    "internal": '{ const probe: number = "text"; console.log(probe); }',
+    "exports": 'export const probeN: number = "text";',
+}
+READ_MS, OUTLINE_MS, CHECK_MS = 5, 100, 1000
+
+TSCONFIG = {
+    "compilerOptions": {
+        "strict": True,
+        "noEmit": True,
+        "skipLibCheck": True,
+        "target": "es2022",
+        "module": "nodenext",
+        "customConditions": ["@zod/source"],
+    },
+    "include": ["src"],
+}
+ESLINT_CONFIG = """
+import ts from "typescript-eslint";
+export default ts.configs.recommended;
+"""
+
+sessions = map(str, itertools.count())
+
+
+@contextmanager
+def project(click: Path, source: Path, tools: Path, packages: str) -> Iterator[Repo]:
+    """zod's published sources, with the configs that its package leaves out."""
+    with Repo(click) as repo:
+        shutil.copytree(source / "src", repo.root / "src")
+        shutil.copy(source / "package.json", repo.root)
+        repo.write("tsconfig.json", json.dumps(TSCONFIG))
+        repo.write("eslint.config.js", ESLINT_CONFIG)
+        repo.prepend_path(tools / "node/bin")
+        (repo.root / "node_modules").mkdir()
+        for package in (tools / "npm" / packages / "node_modules").iterdir():
+            if package.name == ".bin" or not package.name.startswith("."):
+                (repo.root / "node_modules" / package.name).symlink_to(package)
+        repo.commit()
+        yield repo
+
+
+def download(tools: Path, folder: Path) -> Path:
+    """Unpacks zod with the user's own npm settings, which name the registry."""
+    path = f"{tools / 'node/bin'}{os.pathsep}{os.environ['PATH']}"
+    command = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", str(folder), ZOD]
+    subprocess.run(command, env={**os.environ, "PATH": path}, check=True, stdout=sys.stderr)
+    return folder / "node_modules/zod"
+
+
+def hook(repo: Repo, session: str, event: str, tool: str, given: object, response: object = None) -> Done:
+    payload = {
+        "session_id": session,
+        "cwd": str(repo.root),
+        "hook_event_name": event,
+        "tool_name": tool,
+        "tool_use_id": "call",
+        "tool_input": given,
+        "tool_response": response,
+    }
+    return repo.run("click", "hook", "claude", stdin=json.dumps(payload))
+
+
+def told(done: Done) -> str:
+    reply: dict[str, Any] = json.loads(done.stdout or "{}").get("hookSpecificOutput", {})
+    return str(reply.get("permissionDecisionReason") or reply.get("additionalContext") or "")
+
+
+def expect(done: Done, text: str) -> Done:
+    """Ends the benchmark on another answer, whose time would mean nothing."""
+    if text not in told(done) or (not text and told(done)):
+        sys.exit(f"expected {text!r}, got {told(done)!r}")
+    return done
+
+
+def reads(repo: Repo, rounds: int) -> None:
+    command = {"command": f"sed -n 100,400p {LARGE}"}
+    output = {"stdout": repo.run("sh", "-c", command["command"]).stdout}
+
+    def first() -> Done:
+        return expect(hook(repo, next(sessions), "PreToolUse", "Bash", command), "")
+
+    def record(session: str) -> Done:
+        return hook(repo, session, "PostToolUse", "Bash", command, output)
+
+    def second() -> Done:
+        record(session := next(sessions))
+        return expect(hook(repo, session, "PreToolUse", "Bash", command), "already in your context")
+
+    def outline(name: str = LARGE) -> Done:
+        return hook(repo, next(sessions), "PreToolUse", "Read", {"file_path": str(repo.root / name)})
+
+    def first_outline() -> Done:
+        shutil.rmtree(repo.root / ".click/cache", ignore_errors=True)
+        return expect(outline(), "outline")
+
+    lines = len((repo.root / LARGE).read_text().splitlines())
+    cases: dict[str, tuple[Callable[[], Done], int]] = {
+        "Let a first read through": (first, READ_MS),
+        "Record what was delivered": (lambda: record(next(sessions)), READ_MS),
+        "Refuse a second read": (second, READ_MS),
+        "First outline": (first_outline, OUTLINE_MS),
+        "Cached outline": (lambda: expect(outline(), "outline"), OUTLINE_MS),
+    }
+    times = medians({name: case for name, (case, _) in cases.items()}, rounds)
+    rows = [
+        [name, duration(times[name]), f"{target} ms", verdict(times[name] <= target)]
+        for name, (_, target) in cases.items()
+    ]
+    table(f"Reads of a {lines:,}-line file, whole hook process", ["Case", "Median", "Target", "Result"], rows)
+
+    sources = [(path, told(outline(str(path)))) for path in (repo.root / "src").rglob("*.ts")]
+    shares = sorted(len(text.encode()) / path.stat().st_size for path, text in sources if text)
+    row = [
+        len(sources),
+        len(shares),
+        f"{shares[0]:.1%}",
+        f"{shares[-1]:.1%}",
+        "10%",
+        verdict(shares[-1] <= 0.1),
+    ]
+    table("Outline as a share of its file", ["Files", "Outlined", "Least", "Most", "Target", "Result"], [row])
+
+
+def check_rows(repo: Repo, checkers: str, rounds: int) -> Iterator[list[str]]:
+    """Each timed edit adds one type error, which must be reported."""
+    session, serial = next(sessions), itertools.count()
+
+    def edit(name: str, code: str) -> Done:
+        given = {"file_path": str(repo.root / name)}
+        hook(repo, session, "PreToolUse", "Write", given)
+        with (repo.root / name).open("a") as file:
+            file.write(code.replace("N", str(next(serial))) + "\n")
+        return hook(repo, session, "PostToolUse", "Write", given)
+
+    for name, (kind, code) in itertools.product(EDITED, EDITS.items()):
+        # The first two edits warm the checkers up.
+        edits = [edit(name, code) for _ in range(2 + rounds)][2:]
+        late = sum("not checked" in told(done) for done in edits)
+        for done in edits:
+            expect(done, "not checked" if "not checked" in told(done) else "1 new error")
+        median = statistics.median(done.ms for done in edits)
+        result = verdict(median <= CHECK_MS and not late)
+        yield [checkers, name, kind, str(late), duration(median), "1 s", result]
+
+
+def main() -> None:
+    parser = arguments(__doc__, rounds=11)
+    parts = ["reads", "checks", "narrowing"]
+    parser.add_argument("--only", choices=parts, help="measure one part")
+    args = parser.parse_args()
+    parts = [args.only] if args.only else parts
+    tools = toolbox("node")
+    with tempfile.TemporaryDirectory() as folder:
+        source = download(tools, Path(folder))
+        if "reads" in parts:
+            with project(args.click, source, tools, "main") as repo:
+                reads(repo, args.rounds)
+        if "checks" in parts:
+            rows: list[list[str]] = []
+            for packages, checkers in CHECKERS.items():
+                with project(args.click, source, tools, packages) as repo:
+                    rows += check_rows(repo, checkers, args.rounds)
+            header = ["Checkers", "Edited file", "Edit", "Not checked", "Median", "Target", "Result"]
+            table("Warm check after an edit", header, rows)
+
+
+if __name__ == "__main__":
+    main()
