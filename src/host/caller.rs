@@ -2,7 +2,7 @@
 
 use std::{env, ffi::OsString, path::Path};
 
-use super::conversation::{CheckCall, Conversation, fingerprint};
+use super::conversation::{CheckCall, Conversation};
 use crate::{
     model::{
         Decision, LogEvent, Time, bytes_of,
@@ -47,9 +47,8 @@ fn agent_call(argv: &[OsString]) -> Option<(Host, String, Option<CheckCall>)> {
     });
     // Claude Code's subagents share one environment, so the command has to tell them apart.
     let claude = variable("CLAUDE_CODE_SESSION_ID").map(|session| {
-        let command = fingerprint(argv.iter().map(bytes_of));
         let conversation = Conversation::of(&home, &session);
-        let call = conversation.last_calls().max_by_key(|call| (call.commands.contains(&command), call.time));
+        let call = conversation.last_calls().filter(|call| call.may_run(argv)).max_by_key(|call| call.time);
         (Host::Claude, call, session)
     });
     // Where one host was started from the other, the inner one made the later call.

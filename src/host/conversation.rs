@@ -1,6 +1,7 @@
 //! What the hooks remember of one conversation: where it started, and each agent's last shell call.
 
 use std::{
+    ffi::OsString,
     io,
     path::{Path, PathBuf},
     time::Duration,
@@ -26,10 +27,16 @@ pub struct CheckCall {
     pub agent: String,
     pub time: Time,
     pub line: String,
-    /// The argument lists of its commands, as far as they are literal.
-    pub commands: Vec<String>,
+    /// For each check, how many of its leading words are literal, and their hash.
+    pub checks: Vec<(usize, String)>,
     /// When the agent's previous shell call was made, if it had the same line.
     pub repeats: Option<Time>,
+}
+
+impl CheckCall {
+    pub fn may_run(&self, argv: &[OsString]) -> bool {
+        self.checks.iter().any(|(words, hash)| fingerprint(argv.iter().take(*words).map(bytes_of)) == *hash)
+    }
 }
 
 /// A short hash of texts, fit for a file name.

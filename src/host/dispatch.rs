@@ -17,7 +17,7 @@ use super::{
     reply,
 };
 use crate::{
-    context,
+    context, guard,
     model::hook::{Call, Event, Host, Moment, Start, Tool, Verdict},
     settings::{Home, Mode},
     workspace::find_root,
@@ -142,6 +142,10 @@ impl Hook<'_> {
             conversation.set_origin(&event.cwd)?;
             Conversation::remove_stale(home);
         }
+        if !intercept::is_off(home, &event.cwd) {
+            // A sandboxed `click run` can read the key, but not create it.
+            home.signing_key()?;
+        }
         Ok(())
     }
 
@@ -154,7 +158,7 @@ impl Hook<'_> {
         for root in roots.chain(edited.iter().filter_map(|path| Some(edits::locate(path)?.0))) {
             match self.home.mode(&root) {
                 Ok(Mode::Evidence | Mode::Off) => {}
-                Ok(Mode::Guarded) => return Verdict::default(),
+                Ok(Mode::Guarded) => return guard::handle(self.event, self.home, &root),
                 Err(error) => {
                     return match &self.event.moment {
                         Moment::BeforeTool(call) if !matches!(call.tool, Tool::Read { .. }) => {

@@ -15,6 +15,7 @@ mod notes;
 mod patch;
 mod payload;
 mod reply;
+pub mod setup;
 
 pub use caller::Caller;
 pub use dispatch::answer;

@@ -35,6 +35,15 @@ pub fn note_start(home: &Home, host: Host) -> io::Result<()> {
     write_atomically(&start_file(home, host), serde_json::to_vec(&Time::now())?)
 }
 
+/// When a conversation's first hook last fired.
+pub fn last_start(home: &Home, host: Host) -> Option<Time> {
+    serde_json::from_slice(&std::fs::read(start_file(home, host)).ok()?).ok()
+}
+
+pub fn forget_start(home: &Home, host: Host) {
+    let _ = std::fs::remove_file(start_file(home, host));
+}
+
 fn start_file(home: &Home, host: Host) -> PathBuf {
     folder(home).join(format!("{}.started", host.name()))
 }

@@ -97,6 +97,9 @@ impl Payload {
                 line: intercept::as_typed(text("command")?).to_owned(),
                 background: input["run_in_background"] == true,
             },
+            "Monitor" if input["command"].is_string() => {
+                Tool::Shell { line: text("command")?.to_owned(), background: true }
+            }
             "Read" => Tool::Read {
                 path: located(text("file_path")?),
                 offset: number("offset"),

@@ -4,13 +4,19 @@
 //! nests the rest of a line inside a here-document, and splits some words. So operators and words
 //! are put back in the order of the source, and whatever is not accounted for fails the parse.
 
-use std::ops::Range;
+use std::{
+    ops::{ControlFlow, Range},
+    time::{Duration, Instant},
+};
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
 use super::{Redirection, Target, Word};
 
 const MAX_DEPTH: usize = 200;
+const MAX_NODES: usize = 20_000;
+/// Some malformed lines take the grammar quadratic time. Ordinary ones take under a millisecond.
+const MAX_TIME: Duration = Duration::from_secs(1);
 
 pub type Script = Vec<Step>;
 
@@ -68,9 +74,15 @@ pub fn script(source: &str) -> Option<Script> {
     if source.contains(['\r', '\x0b', '\x0c']) || source.contains("\\\n#") || source.contains("\n\\\n;") {
         return None;
     }
-    let tree = parser.parse(hide_escaped_blanks(&source), None)?;
+    let (bytes, start) = (hide_escaped_blanks(&source), Instant::now());
+    let mut in_time = |_: &ParseState| {
+        if start.elapsed() < MAX_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let tree =
+        parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or_default(), None, Some(options))?;
     let root = tree.root_node();
-    if root.has_error() {
+    if root.has_error() || root.descendant_count() > MAX_NODES {
         return None;
     }
     Reader { source: &source, depth: 0 }.script(root)

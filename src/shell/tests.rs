@@ -94,10 +94,20 @@ fn only_plain_output_reaches_the_caller() {
 #[test]
 fn what_is_not_understood_is_refused() {
     let deep = format!("{}a{}", "$(".repeat(5000), ")".repeat(5000));
+    let many = "a;".repeat(10_000);
     let long = "a ".repeat(MAX_LINE_BYTES);
-    for line in
-        ["a 'b", "a &&", "a\0b", "cat <<E\n`rm a`\nE", "[ a > b ]", "time { rm a; }", "a\rb", &deep, &long]
-    {
+    for line in [
+        "a 'b",
+        "a &&",
+        "a\0b",
+        "cat <<E\n`rm a`\nE",
+        "[ a > b ]",
+        "time { rm a; }",
+        "a\rb",
+        &deep,
+        &long,
+        &many,
+    ] {
         assert_eq!(parse(line), None, "{line:.40}");
     }
 }

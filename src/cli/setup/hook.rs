@@ -20,13 +20,15 @@ pub struct Args {
     identify: bool,
 }
 
-pub fn execute(args: Args) -> anyhow::Result<ExitCode> {
-    let reply = match args.host {
-        Some(name) => host::answer(name.into(), io::stdin().lock()).map(|reply| reply.to_string()),
-        None => Some(env!("CARGO_PKG_NAME").to_owned()),
-    };
-    if let Some(reply) = reply {
-        writeln!(io::stdout(), "{reply}")?;
+impl Args {
+    pub fn execute(self) -> anyhow::Result<ExitCode> {
+        let reply = match self.host {
+            Some(name) => host::answer(name.into(), io::stdin().lock()).map(|reply| reply.to_string()),
+            None => Some(env!("CARGO_PKG_NAME").to_owned()),
+        };
+        if let Some(reply) = reply {
+            writeln!(io::stdout(), "{reply}")?;
+        }
+        Ok(ExitCode::SUCCESS)
     }
-    Ok(ExitCode::SUCCESS)
 }

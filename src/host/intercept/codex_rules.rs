@@ -4,15 +4,30 @@ use std::path::{Path, PathBuf};
 
 use tree_sitter::{Node, Parser};
 
+use crate::shell::{Command, Line, Target};
+
+const MAX_PREFIXES_OF_A_RULE: usize = 1000;
+
 pub struct Rules {
     files: Vec<(PathBuf, String)>,
 }
 
 /// An allow rule's prefix: for each word, its alternatives.
-pub type Pattern = Vec<Vec<String>>;
+type Pattern = Vec<Vec<String>>;
 
-pub fn codex_home() -> Option<PathBuf> {
+fn codex_home() -> Option<PathBuf> {
     std::env::var_os("CODEX_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".codex")))
+}
+
+/// Codex holds its rules against the commands of a line only if none redirects output or sets a variable.
+pub fn may_apply_to(line: &Line) -> bool {
+    let is_redirected = |command: &Command| {
+        command
+            .redirections
+            .iter()
+            .any(|it| it.written().is_some() || matches!(it.target, Target::Descriptor(_)))
+    };
+    !line.commands.iter().any(|command| is_redirected(command) || !command.assignments.is_empty())
 }
 
 impl Rules {
@@ -44,8 +59,21 @@ impl Rules {
             .any(|rule| rule.is_none_or(|pattern| matches(&pattern, &argv)))
     }
 
+    /// Each prefix that an allow rule spells out, with the rule's file.
+    pub fn prefixes(&self) -> impl Iterator<Item = (&Path, Vec<String>)> {
+        let extend = |prefixes: Vec<Vec<String>>, choices: &Vec<String>| {
+            let longer = prefixes.iter().flat_map(|prefix| {
+                choices.iter().map(move |it| [&prefix[..], std::slice::from_ref(it)].concat())
+            });
+            longer.take(MAX_PREFIXES_OF_A_RULE).collect()
+        };
+        self.patterns().flat_map(move |(file, pattern)| {
+            pattern.iter().fold(vec![Vec::new()], extend).into_iter().map(move |it| (file, it))
+        })
+    }
+
     /// Each allow rule that can be read, with its file.
-    pub fn patterns(&self) -> impl Iterator<Item = (&Path, Pattern)> {
+    fn patterns(&self) -> impl Iterator<Item = (&Path, Pattern)> {
         self.files
             .iter()
             .flat_map(|(path, text)| allow_rules(text).into_iter().flatten().map(|it| (path.as_path(), it)))

@@ -23,10 +23,11 @@ use crate::{
         hook::{Event, Host},
     },
     settings::{Home, Mode},
-    shell::{self, Command, quote},
+    shell::{self, quote},
     workspace::find_root,
 };
 use codex_rules::Rules;
+pub use spellings::is_known_program;
 
 const CODEX_FUNCTIONS: &str = "click-functions.sh";
 
@@ -61,14 +62,17 @@ pub fn route(event: &Event, home: &Home, text: &str) -> anyhow::Result<Option<St
         return Ok(None);
     }
 
-    let commands = line.as_ref().map_or(&[][..], |line| &line.commands);
+    if !home.key_file().exists() {
+        // The conversation started in Off mode, and a sandboxed `click run` cannot create the key.
+        home.signing_key()?;
+    }
     let typed = fingerprint([bytes_of(&event.cwd), text.trim().into()]);
     let previous = conversation.last_call(event.agent_id()).filter(|call| call.line == typed);
     let call = CheckCall {
         agent: event.agent(),
         time: Time::now(),
         line: typed,
-        commands: commands.iter().filter_map(Command::argv).map(fingerprint).collect(),
+        checks: checks.iter().map(|words| (words.len(), fingerprint(words))).collect(),
         repeats: previous.map(|call| call.time),
     };
     conversation.set_last_call(event.agent_id(), &call)?;
@@ -83,10 +87,11 @@ pub fn route(event: &Event, home: &Home, text: &str) -> anyhow::Result<Option<St
     }
     let file = codex_functions(home);
     let path = notes::shell_path(&file)?;
-    let rules = Rules::read(&event.cwd);
     // Codex lifts its sandbox only if every command of a line is allowed, the added one included.
-    let would_lose_allowance =
-        checks.iter().all(|check| rules.may_allow(check)) && !rules.allows(&[".", &path]);
+    let would_lose_allowance = line.as_ref().is_none_or(codex_rules::may_apply_to) && {
+        let rules = Rules::read(&event.cwd);
+        checks.iter().all(|check| rules.may_allow(check)) && !rules.allows(&[".", &path])
+    };
     // On Windows its shell is PowerShell.
     if cfg!(windows) || names.is_empty() || would_lose_allowance {
         return Ok(None);
@@ -95,7 +100,7 @@ pub fn route(event: &Event, home: &Home, text: &str) -> anyhow::Result<Option<St
     Ok(Some(format!(". {}\n{text}", quote(&path))))
 }
 
-fn is_off(home: &Home, folder: &Path) -> bool {
+pub fn is_off(home: &Home, folder: &Path) -> bool {
     find_root(folder).is_some_and(|root| home.mode(&root).is_ok_and(|mode| mode == Mode::Off))
 }
 

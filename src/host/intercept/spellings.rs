@@ -3,19 +3,21 @@
 //! This only has to be a good guess: `click run` sees the expanded words in the real folder, and
 //! executes untouched whatever is not a check.
 
-use std::{ffi::OsString, path::Path};
+use std::{collections::HashMap, ffi::OsString, path::Path};
 
 use crate::{
     host::{notes, payload::native_path},
+    reuse::{POLICY_PATH, Policy},
     runner::{self, Recognition},
     settings::{Home, Mode},
-    shell::{Command, Line, Word},
+    shell::{self, Command, Line, Word},
     workspace::find_root,
 };
 
 /// The leading literal words of each command that may be a check, the program as it is spelt.
 pub fn checks(text: &str, line: Option<&Line>, cwd: &Path, home: &Home) -> Vec<Vec<String>> {
     let Some(line) = line else { return guess(text, cwd, home) };
+    let mut policies = HashMap::new();
     let check = |command: &Command| {
         let (words, complete) = leading_words(&command.words);
         let folder = command.folder.as_ref().map(|folder| cwd.join(native_path(&folder.to_string_lossy())));
@@ -25,15 +27,16 @@ pub fn checks(text: &str, line: Option<&Line>, cwd: &Path, home: &Home) -> Vec<V
         let is_check = (is_known_program(words.first()?) && (!complete || known.is_none()))
             || matches!(runner::recognise(&argv, folder), Recognition::Check(_));
         let root = find_root(folder)?;
-        ((is_check || policy_names(&root, &argv)) && is_active(home, &root)).then_some(words)
+        let policy = policies.entry(root.clone()).or_insert_with(|| policy_on_disk(&root));
+        let is_named = if complete { policy.names(&argv) } else { policy.programs().contains(&words[0]) };
+        ((is_check || is_named) && is_active(home, &root)).then_some(words)
     };
     line.commands.iter().filter_map(check).collect()
 }
 
 /// For a line that is not understood: any word that is a known program.
 fn guess(text: &str, cwd: &Path, home: &Home) -> Vec<Vec<String>> {
-    if text.len() > crate::shell::MAX_LINE_BYTES || !find_root(cwd).is_some_and(|root| is_active(home, &root))
-    {
+    if text.len() > shell::MAX_LINE_BYTES || !find_root(cwd).is_some_and(|root| is_active(home, &root)) {
         return Vec::new();
     }
     let words = text.split(|c: char| c.is_whitespace() || ";&|()`".contains(c));
@@ -63,8 +66,12 @@ pub fn is_known_program(spelling: &str) -> bool {
     runner::PROGRAMS.contains(&name.trim_end_matches(".exe"))
 }
 
-fn policy_names(_root: &Path, _argv: &[OsString]) -> bool {
-    false
+/// The policy on disk stands in for the committed one, which only `click run` has the time to read.
+fn policy_on_disk(root: &Path) -> Policy {
+    let path = root.join(POLICY_PATH);
+    let is_small_file = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= 1 << 20);
+    let bytes = is_small_file.then(|| std::fs::read(path).ok()).flatten();
+    bytes.and_then(|bytes| Policy::parse(&bytes).ok()).unwrap_or_default()
 }
 
 fn is_active(home: &Home, root: &Path) -> bool {

@@ -1,0 +1,39 @@
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use anyhow::bail;
+
+use super::{HostChoice, for_each};
+use crate::{guard, host::setup, model::hook::Host, settings::Home};
+
+/// Install the plugin into Claude Code and Codex CLI, and create the signing key
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  click install\n  click install codex")]
+pub struct Args {
+    #[command(flatten)]
+    hosts: HostChoice,
+}
+
+impl Args {
+    pub fn execute(self) -> anyhow::Result<ExitCode> {
+        let home = Home::locate();
+        guard::require_user(&home, "change Click's hooks")?;
+        let programs = self.hosts.programs()?;
+        setup::prepare_home(&home)?;
+        if programs.is_empty() {
+            bail!(
+                "neither `claude` nor `codex` is on PATH; the key is ready, and `click run` works without them"
+            );
+        }
+        for_each(&programs, |program| {
+            setup::install(&home, program)?;
+            let next = match program.host {
+                Host::Claude => "It takes effect in new conversations.",
+                Host::Codex => "Start `codex`, type `/hooks` and approve Click's hooks.",
+            };
+            Ok(writeln!(io::stdout(), "{}: installed. {next}", program.host.title())?)
+        })
+    }
+}
