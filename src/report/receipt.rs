@@ -13,7 +13,7 @@ use crate::{
 
 /// The order in which dependencies are listed: the most telling first.
 const ROLES: &[&str] = &[
-    "service", "read", "wrote", "removed", "listed", "link", "program", "folder", "exists", "denied",
+    "service", "read", "wrote", "removed", "stat", "listed", "link", "program", "folder", "exists", "denied",
     "absent",
 ];
 
@@ -103,6 +103,7 @@ fn dependencies(observation: &Observation) -> Vec<Dependency<'_>> {
             State::Exists(EntryKind::Directory) | State::Directory { .. } => ("folder", None),
             State::Exists(_) => ("exists", None),
             State::Symlink { target } => ("link", Some(format!("to {target}"))),
+            State::File { modified: Some(_), .. } => ("stat", None),
             State::File { .. } => {
                 let code = observation.code.iter().find(|code| code.path == input.path);
                 ("read", code.map(|code| count(code.used.len(), "function") + " used"))

@@ -1,6 +1,10 @@
 use std::io::{self, Write};
 
-use crate::settings::{Home, Setting, Settings};
+use crate::{
+    guard,
+    settings::{Home, Setting, Settings},
+    workspace::require_root,
+};
 
 /// Show or change your settings, which apply to every workspace
 #[derive(clap::Args)]
@@ -44,8 +48,8 @@ impl Args {
         match self.action.unwrap_or(Action::List) {
             Action::List => list(&mut out, &home.settings())?,
             Action::Get { key } => writeln!(out, "{}", key.value(&home.settings()))?,
-            Action::Set { key, value } => home.set(key, &value)?,
-            Action::Unset { key } => home.unset(key)?,
+            Action::Set { key, value } => change(home, || home.set(key, &value))?,
+            Action::Unset { key } => change(home, || home.unset(key))?,
             Action::Path => writeln!(out, "{}", home.config_file().display())?,
         }
         for problem in home.settings().problems {
@@ -53,6 +57,16 @@ impl Args {
         }
         Ok(())
     }
+}
+
+fn change(home: &Home, write: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<()> {
+    guard::require_user(home, "change Click's settings")?;
+    write()?;
+    // The default mode is a setting, and this workspace may follow it.
+    if let Ok(root) = require_root() {
+        guard::mode_changed(home, &root);
+    }
+    Ok(())
 }
 
 /// Valid as a settings file.

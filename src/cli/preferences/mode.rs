@@ -3,6 +3,7 @@ use std::io::{self, Write};
 use anyhow::Context;
 
 use crate::{
+    guard,
     settings::{Home, Mode},
     workspace::require_root,
 };
@@ -24,12 +25,12 @@ pub struct Args {
 impl Args {
     pub fn execute(self, home: &Home) -> anyhow::Result<()> {
         let root = require_root()?;
-        match self.mode {
-            Some(mode) => home.set_mode(&root, mode),
-            None if self.reset => home.reset_mode(&root),
-            None => Ok(()),
+        if self.mode.is_some() || self.reset {
+            guard::require_user(home, "change the mode")?;
+            let changed = self.mode.map_or_else(|| home.reset_mode(&root), |mode| home.set_mode(&root, mode));
+            changed.context("cannot change the mode")?;
+            guard::mode_changed(home, &root);
         }
-        .context("cannot change the mode")?;
         Ok(writeln!(io::stdout(), "{}", home.mode(&root)?)?)
     }
 }

@@ -67,8 +67,8 @@ fn advice(reason: Reason) -> &'static str {
     use Reason::*;
     match reason {
         InputChanged => {
-            "Expected for the code being worked on. Split a file that every test reads, and keep \
-             timestamps out of generated ones. For Python, try `click config set function_level true`."
+            "This is expected of the code that you work on. Split up a file that every test reads, and keep \
+             timestamps out of generated files. For Python, try the setting `function_level`."
         }
         WorkspaceChanged => {
             "Without the observer every change counts. `click doctor` says why it is missing; or list \

@@ -160,7 +160,7 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
         },
         Chart {
             figure: format!("{}%", (total.reused + total.partial) * 100 / total.requests().max(1)),
-            ..chart("answered", "Requests spared some or all work", &decisions, grouped)
+            ..chart("answered", "Requests that needed no full run", &decisions, grouped)
         },
         Chart {
             note: format!("An estimated {} tokens", grouped(narrow(total.saved_bytes / BYTES_PER_TOKEN))),

@@ -147,7 +147,8 @@ function requestRow(request) {
   const ran = groups.filter((group) => group.decision === "ran").length;
   const mark = el(`span.mark.${request.passed ? "passed" : "failed"}`, request.passed ? "✓" : "✕");
   const share = ran > 0 && groups.length > 1 && el("span.note", ` · ${ran} of ${groups.length} ran`);
-  const why = first && el("span.why", el("code", first.reason), first.detail, share);
+  const cause = first?.detail ? el("code", first.detail) : el("span.note", details.reasons[first?.reason ?? ""]);
+  const why = first && el("span.why", el("code", first.reason), cause, share);
   return button(
     "button.row",
     () => openRequest(request),
@@ -156,7 +157,7 @@ function requestRow(request) {
     el("code", request.command),
     why ? Object.assign(why, { title: details.reasons[first.reason] }) : el("span"),
     el("span.note.agent", request.agent),
-    el("span.number", request.took),
+    el("span.number.took", request.took),
     el("time.note.number", CLOCK.format(request.time)),
   );
 }

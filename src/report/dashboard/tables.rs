@@ -151,7 +151,11 @@ fn contracts(summary: &Summary, store: &Store) -> Top<ContractRow> {
 
 fn helps(helps: &Helps) -> [Help; 4] {
     let size = |bytes: Amount| ByteSize(narrow(bytes)).display().si();
-    let help = |title, number, note| Help { title, figure: grouped(number), note };
+    let help = |title, number, note| Help {
+        title,
+        figure: grouped(number),
+        note: if number == 0 { "None yet".to_owned() } else { note },
+    };
     let kept_out = size(helps.refused_bytes.saturating_sub(helps.repeated_bytes));
     let overridden = grouped(helps.reads_repeated);
     [
