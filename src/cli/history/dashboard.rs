@@ -5,7 +5,7 @@ use std::{
 
 use crate::{
     report::dashboard::{Server, build},
-    settings::Home,
+    settings::{Home, write_atomically},
     workspace::require_root,
 };
 
@@ -16,9 +16,10 @@ use crate::{
   click dashboard --no-open --port 8123
   click dashboard --out /tmp/click.html")]
 pub struct Args {
-    /// Write the page as one self-contained file (- for stdout) and serve nothing
+    /// Write the page as one self-contained file, or - for stdout, and serve nothing
+    /// [default: .click/cache/dashboard.html, whose path is printed]
     #[arg(long, value_name = "FILE", conflicts_with = "port")]
-    out: Option<PathBuf>,
+    out: Option<Option<PathBuf>>,
     /// The port on 127.0.0.1 [default: any free one]
     #[arg(long)]
     port: Option<u16>,
@@ -30,10 +31,17 @@ pub struct Args {
 impl Args {
     pub fn execute(self) -> anyhow::Result<()> {
         let root = require_root()?;
-        let page = || build(&root, &super::store_with_siblings(&root), &Home::locate().trusted());
+        let store = super::store_with_siblings(&root);
+        let page = || build(&root, &store, &Home::locate().trusted());
         match &self.out {
-            Some(path) if path.as_os_str() == "-" => Ok(io::stdout().write_all(page()?.as_bytes())?),
-            Some(path) => Ok(fs_err::write(path, page()?)?),
+            Some(Some(path)) if path.as_os_str() == "-" => Ok(io::stdout().write_all(page()?.as_bytes())?),
+            Some(Some(path)) => Ok(fs_err::write(path, page()?)?),
+            Some(None) => {
+                store.ensure()?;
+                let path = store.dir().join("cache").join("dashboard.html");
+                write_atomically(&path, page()?)?;
+                Ok(writeln!(io::stdout(), "{}", path.display())?)
+            }
             None => {
                 let server = Server::bind(self.port.unwrap_or(0))?;
                 writeln!(io::stdout(), "{}", server.url())?;

@@ -84,6 +84,17 @@ fn an_empty_log_says_what_to_do() {
 }
 
 #[test]
+fn out_without_a_name_writes_where_git_does_not_look() {
+    let repo = Repo::new(&[("sub/file", "")]);
+    let path = repo.root.join(".click/cache/dashboard.html");
+    assert_eq!(
+        repo.sh("cd sub; click dashboard --out; git status --porcelain"),
+        format!("{}\n", path.display())
+    );
+    says(&repo.read(path), &["No checks yet"]);
+}
+
+#[test]
 fn savings_add_up_with_parallel_time_apart() {
     let repo = Repo::new(&[]);
     morning(&repo);
