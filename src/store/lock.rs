@@ -79,7 +79,10 @@ impl Store {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
                 taken => taken?,
             };
-            lock.0.set_len(0)?;
+            // Truncating even an empty file makes ext4 write it out when it is closed.
+            if lock.0.metadata()?.len() > 0 {
+                lock.0.set_len(0)?;
+            }
             lock.0.write_all(signed.as_bytes())?;
             // The last holder may have removed the file after it was opened here. Windows refuses
             // to read a locked file, which is proof enough that it is still there.

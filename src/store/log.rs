@@ -15,7 +15,7 @@ impl Store {
         let start = || self.refs.find_loose(LOG_START).ok().flatten();
         let read = |id| Ok((id, self.objects.get::<LogEntry>(id)?));
         let oldest = start();
-        let mut head = self.refs.find_loose(LOG).transpose();
+        let mut head = self.refs.find_moving(LOG).transpose();
         let mut last: Option<(ObjectId, Option<ObjectId>)> = None;
         // Hashes cannot form a cycle, but a damaged bridge could.
         let mut bridged = HashSet::new();
@@ -58,7 +58,10 @@ impl Writer<'_> {
         let previous = self.store.refs.find_loose(LOG).ok().flatten();
         let time = time.unwrap_or_else(Time::now);
         let id = self.put(&LogEntry { previous, time, agent: agent.to_owned(), event })?;
-        refs.edit(&[(LOG.to_owned(), Some(id))])?;
+        match previous {
+            Some(_) => refs.overwrite(LOG, id)?,
+            None => refs.edit(&[(LOG.to_owned(), Some(id))])?,
+        }
         Ok(id)
     }
 }

@@ -1,12 +1,15 @@
 //! Finding the receipts of a check, and making a new one findable.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashMap, HashSet},
+};
 
 use super::{
-    ReadError, Store, Writer,
+    Link, ReadError, Store, Writer,
     refs::{Listing, PACKED},
 };
-use crate::model::{CheckId, ObjectId, PublicKey, Receipt, Signed, Time};
+use crate::model::{CheckId, Kind, ObjectId, PublicKey, Receipt, Signed, Time};
 
 pub(super) const CHECKS: &str = "refs/checks/";
 pub(super) const TREES: &str = "refs/trees/";
@@ -16,6 +19,8 @@ pub(super) const KEPT_PER_SIGNER: usize = 12;
 #[derive(Debug, Default)]
 pub struct Candidates {
     pub ids: Vec<ObjectId>,
+    /// When each began, as its ref says; known even of one that cannot be read.
+    pub started: HashMap<ObjectId, Time>,
     /// The names of refs that could not be read.
     pub damaged: Vec<String>,
 }
@@ -94,8 +99,8 @@ impl Store {
                 }
             }
             found.sort_by_key(|&(started, _)| Reverse(started));
-            for (_, id) in found {
-                if !candidates.ids.contains(&id) {
+            for (started, id) in found {
+                if candidates.started.insert(id, started).is_none() {
                     candidates.ids.push(id);
                 }
             }
@@ -115,35 +120,58 @@ impl Writer<'_> {
         // Two files, and up to three folders for them.
         self.count_blocks(5);
 
-        let mut unwanted = Vec::new();
+        let (mut unwanted, mut sound) = (BTreeSet::new(), HashSet::new());
+        sound.extend(Link::of_receipt(&receipt.body).iter().map(|link| link.id).chain([id]));
         for folder in folders(receipt.body.check.id(), receipt.body.tree_after) {
             let mut listing = self.store.refs.list(&folder);
             if listing.damaged.iter().any(|name| name == PACKED) {
                 refs.mend_packed()?;
                 listing = self.store.refs.list(&folder);
             }
-            unwanted.extend(self.unwanted(&listing).filter(|name| !names.contains(name)));
+            unwanted.extend(self.unwanted(&listing, &mut sound));
         }
-        unwanted.sort();
-        unwanted.dedup();
-        if !unwanted.is_empty() {
-            refs.edit(&unwanted.into_iter().map(|name| (name, None)).collect::<Vec<_>>())?;
+        let edits: Vec<_> =
+            unwanted.into_iter().filter(|name| !names.contains(name)).map(|name| (name, None)).collect();
+        if !edits.is_empty() {
+            refs.edit(&edits)?;
         }
         Ok(id)
     }
 
     /// Damaged refs, and surplus ones unless removing them would mean rewriting `packed-refs`.
-    fn unwanted<'a>(&'a self, listing: &'a Listing) -> impl Iterator<Item = String> {
-        let is_broken = |name: &str, target| {
-            ReceiptRef::parse(name, target).is_none()
-                || matches!(
-                    self.store.objects.verify(target),
-                    Err(ReadError::Missing(_) | ReadError::Damaged(..))
-                )
-        };
-        let broken = listing.sound.iter().filter(move |(name, listed)| is_broken(name, listed.target));
+    fn unwanted(&self, listing: &Listing, sound: &mut HashSet<ObjectId>) -> Vec<String> {
+        let mut damaged: Vec<_> = listing.damaged.iter().filter(|&name| name != PACKED).collect();
+        for (name, listed) in &listing.sound {
+            let link = Link::required(listed.target, Kind::Receipt);
+            if ReceiptRef::parse(name, link.id).is_none() || self.is_damaged(link, sound) {
+                damaged.push(name);
+            }
+        }
+        // What was lost may have been a failure, so the passes that it contradicted go with it.
+        let signer = |name: &str| name.rsplit('-').nth(1).map(str::to_owned);
+        let precedes_damage =
+            |name: &&String| damaged.iter().any(|lost| name < lost && signer(name) == signer(lost));
         let surplus = surplus(listing).into_iter().filter(|&name| !listing.sound[name].packed);
-        let unreadable = listing.damaged.iter().filter(|&name| name != PACKED);
-        broken.map(|(name, _)| name).chain(unreadable).cloned().chain(surplus.map(str::to_owned))
+        let overruled = listing.sound.keys().filter(precedes_damage);
+        overruled.chain(damaged.iter().copied()).cloned().chain(surplus.map(str::to_owned)).collect()
+    }
+
+    /// Whether a receipt, or a part that a decision reads, is lost or false.
+    fn is_damaged(&self, link: Link, sound: &mut HashSet<ObjectId>) -> bool {
+        if sound.contains(&link.id) {
+            return false;
+        }
+        let parts = self.store.objects.read(link.id).and_then(|object| match object.kind {
+            kind if kind != link.kind => Err(ReadError::WrongKind(link.id, kind)),
+            Kind::Receipt => object.audit().and_then(|()| object.links()),
+            _ => Ok(Vec::new()),
+        });
+        let is_read = |part: &Link| matches!(part.kind, Kind::Environment | Kind::Observation);
+        let damaged = match parts {
+            Ok(parts) => parts.into_iter().filter(is_read).any(|part| self.is_damaged(part, sound)),
+            Err(error) => !matches!(error, ReadError::Future(_) | ReadError::Unreadable(..)),
+        };
+        sound.extend((!damaged).then_some(link.id));
+        damaged
     }
 }

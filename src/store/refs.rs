@@ -96,6 +96,13 @@ impl Refs {
         }
     }
 
+    /// Reads a loose ref until it gives the same twice, so as not to get parts of two ids.
+    pub fn find_moving(&self, name: &str) -> Result<Option<ObjectId>, ReadError> {
+        let mut last = self.find_loose(name)?;
+        while std::mem::replace(&mut last, self.find_loose(name)?) != last {}
+        Ok(last)
+    }
+
     pub fn find(&self, name: &str) -> Result<Option<ObjectId>, ReadError> {
         if let Some(id) = self.find_loose(name)? {
             return Ok(Some(id));
@@ -214,6 +221,14 @@ impl LockedRefs<'_> {
             self.mend_packed()?;
             self.commit(edits).context("cannot update the store's refs")
         })
+    }
+
+    /// Overwrites a sound loose ref where it is. Replacing it by a rename, as gix does, makes ext4
+    /// write one block out and free another, which can take milliseconds. A kill cannot split the
+    /// one small write, but a reader can overlap it: see [`Refs::find_moving`].
+    pub fn overwrite(&self, name: &str, id: ObjectId) -> io::Result<()> {
+        let mut file = fs_err::OpenOptions::new().write(true).open(self.refs.path(name))?;
+        io::Write::write_all(&mut file, id.to_string().as_bytes())
     }
 
     fn commit(&self, edits: &[(String, Option<ObjectId>)]) -> anyhow::Result<()> {

@@ -34,7 +34,7 @@ pub struct History {
 
 impl History {
     pub fn read(store: &Store, objects: &HashMap<ObjectId, u64>) -> Result<Self, ReadError> {
-        let head = store.refs.find_loose(LOG).ok().flatten();
+        let head = store.refs.find_moving(LOG).ok().flatten();
         let mut history = Self { head, entries: Vec::new(), opaque: false };
         for item in store.log() {
             match item {

@@ -22,8 +22,12 @@ use crate::{
 
 /// How long writers are kept out at a time.
 const TURN: Duration = Duration::from_millis(100);
+/// How many files are removed between looks at the clock.
+const BATCH: usize = 256;
 /// Longer than a waiting writer sleeps.
 const BETWEEN_TURNS: Duration = Duration::from_millis(10);
+/// A request's scratch folder has no lock, so it is left for this long.
+const LONGEST_REQUEST: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub fn carry_out(store: &Store, mut plan: Plan, patience: Duration) -> anyhow::Result<Collected> {
     cut_log(store, &store.refs.lock()?, &plan.history)?;
@@ -32,17 +36,16 @@ pub fn carry_out(store: &Store, mut plan: Plan, patience: Duration) -> anyhow::R
         plan.marks.keep(id)?;
     }
 
-    let mut garbage = plan.garbage.iter().copied().peekable();
+    let mut garbage = plan.garbage.chunks(BATCH).peekable();
     let mut objects = 0;
     loop {
         let alone = Lock::exclusive(&store.dir, WRITERS, patience)?;
         catch_up(store, &mut plan.marks)?;
         let start = Instant::now();
-        while let Some(id) = garbage.next_if(|_| start.elapsed() < TURN) {
-            if !plan.marks.has(id) {
-                remove(&store.objects.path(id))?;
-                objects += 1;
-            }
+        while let Some(batch) = garbage.next_if(|_| start.elapsed() < TURN) {
+            let dead: Vec<_> = batch.iter().filter(|&&id| !plan.marks.has(id)).collect();
+            side_by_side(&dead, |&&id| remove(&store.objects.path(id)))?;
+            objects += dead.len();
         }
         if garbage.peek().is_none() {
             remove_abandoned(&store.dir.join(folder::TEMP), |_| true);
@@ -100,17 +103,20 @@ fn pack_refs(store: &Store, plan: &Plan) -> anyhow::Result<BTreeMap<String, Obje
     loose.retain(|name| !name.starts_with(LOG) || name.ends_with(".lock"));
     // Oldest first within a check, so that a kill never leaves a pass without the failure after it.
     loose.sort();
-    for names in loose.chunks(500) {
-        let refs = store.refs.lock()?;
-        for name in names {
-            let done_with = |id| packed.get(name) == Some(&id) || dropped(name, id);
-            if name.ends_with(".lock") || store.refs.find_loose(name).ok().flatten().is_none_or(done_with) {
-                let path = store.refs.path(name);
-                remove(&path)?;
-                let folders = path.ancestors().skip(1).take(name.matches('/').count().saturating_sub(2));
-                folders.take_while(|folder| std::fs::remove_dir(folder).is_ok()).for_each(drop);
-            }
+    let retire = |name: &String| {
+        let done_with = |id| packed.get(name) == Some(&id) || dropped(name, id);
+        if name.ends_with(".lock") || store.refs.find_loose(name).ok().flatten().is_none_or(done_with) {
+            let path = store.refs.path(name);
+            remove(&path)?;
+            let folders = path.ancestors().skip(1).take(name.matches('/').count().saturating_sub(2));
+            folders.take_while(|folder| std::fs::remove_dir(folder).is_ok()).for_each(drop);
         }
+        Ok(())
+    };
+    for names in loose.chunks(BATCH) {
+        let refs = store.refs.lock()?;
+        let folders: Vec<_> = names.chunk_by(|a, b| Path::new(a).parent() == Path::new(b).parent()).collect();
+        side_by_side(&folders, |names| names.iter().try_for_each(retire))?;
         drop(refs);
         std::thread::sleep(BETWEEN_TURNS);
     }
@@ -130,6 +136,20 @@ fn catch_up(store: &Store, marks: &mut Marks) -> Result<(), ReadError> {
     listing.sound.values().try_for_each(|listed| marks.keep(listed.target).map(drop))
 }
 
+/// Where a disk discards freed blocks at once, each removal waits milliseconds for it. Many threads
+/// can wait together, however few cores there are.
+fn side_by_side<T: Sync>(items: &[T], work: impl Fn(&T) -> io::Result<()> + Sync) -> io::Result<()> {
+    const PER_THREAD: usize = 16;
+    let share = |items: &[T]| items.iter().try_for_each(&work);
+    std::thread::scope(|scope| {
+        let (own, rest) = items.split_at(items.len().min(PER_THREAD));
+        let start = |items| std::thread::Builder::new().spawn_scoped(scope, move || share(items));
+        let threads = rest.chunks(PER_THREAD).map(start).collect::<io::Result<Vec<_>>>()?;
+        share(own)?;
+        threads.into_iter().try_for_each(|thread| thread.join().expect("removing a file does not panic"))
+    })
+}
+
 fn remove(path: &Path) -> io::Result<()> {
     match fs_err::remove_file(path) {
         Err(error) if !folder::is_absence(&error) && !folder::remove_unless_file(path)? => Err(error),
@@ -137,12 +157,15 @@ fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Removes the files that a live process would hold a lock on. An empty one may be about to be locked.
+/// Removes old scratch folders, and the files that a live process would hold a lock on. An empty file
+/// may be about to be locked.
 fn remove_abandoned(folder: &Path, eligible: impl Fn(&str) -> bool) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         let Ok(found) = entry.metadata() else { continue };
         let age = found.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
-        if found.is_file()
+        if found.is_dir() && age > LONGEST_REQUEST {
+            let _ = std::fs::remove_dir_all(entry.path());
+        } else if found.is_file()
             && (found.len() > 0 || age > Duration::from_secs(60))
             && eligible(&entry.file_name().to_string_lossy())
             && let Ok(file) = File::open(entry.path())
