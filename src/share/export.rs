@@ -82,8 +82,9 @@ impl<'a> Export<'a> {
         let mut receipts: Vec<_> = published.iter().filter_map(read).collect();
         receipts.sort_by_key(|(_, receipt)| Reverse(receipt.body.started));
         // Two runs can print the same bytes, and only one of them know that they are a secret.
-        let exposed = receipts.iter().filter(|(_, receipt)| receipt.body.exposure != Exposure::None);
-        let secret: HashSet<_> = exposed.map(|(_, receipt)| receipt.body.output.id).collect();
+        let bodies = receipts.iter().map(|(_, receipt)| &receipt.body);
+        let exposed = bodies.filter(|body| body.exposure != Exposure::None && body.output.bytes > 0);
+        let secret: HashSet<_> = exposed.map(|body| body.output.id).collect();
 
         let mut export = Self {
             store,

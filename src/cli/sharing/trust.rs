@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use anyhow::{Context, bail};
 
-use crate::{model::PublicKey, report::text::Inert, settings::Home};
+use crate::{guard, model::PublicKey, report::text::Inert, settings::Home};
 
 /// Choose whose receipts may be reused, besides your own
 ///
@@ -39,6 +39,9 @@ impl Args {
     pub fn execute(self) -> anyhow::Result<()> {
         let home = Home::locate();
         let mut out = io::stdout();
+        if !matches!(self.action, Action::List) {
+            guard::require_user(&home, "change whom Click trusts")?;
+        }
         match self.action {
             Action::Add { key, label } => {
                 // The text is not repeated, in case it is a mistyped secret.

@@ -7,7 +7,7 @@ use click::{
     store::{ReadError, Store},
 };
 
-use super::samples::{Run, check, edit, files_below, noise, object_path, tree};
+use super::samples::{Run, check, edit, files_below, key, noise, object_path, tree};
 use crate::support::Repo;
 
 #[test]
@@ -160,4 +160,36 @@ fn nothing_is_written_through_a_committed_symlink() {
         assert!(error.contains("is a symlink"), "{error}");
         assert!(files_below(&repo.scratch.join("tmp")).is_empty());
     }
+}
+
+#[test]
+fn publishing_drops_a_false_or_incomplete_receipt_and_its_signers_older_ones() {
+    for forged in [true, false] {
+        let repo = Repo::without_git();
+        let store = Store::open(&repo.root);
+        let run = |started, signer| Run { started: Time(started), signer, ..Run::default() }.record(&store);
+        let (other_signers, older, newer) = (run(1, 2), run(2, 1), run(4, 1));
+        let mut bad = store.get::<Signed<Receipt>>(older).unwrap();
+        bad.body.started = Time(3);
+        if !forged {
+            bad.body.observations = vec![ObjectId([9; 32])];
+            bad = Signed::new(bad.body, &key(1));
+        }
+        store.writer().unwrap().publish(&bad).unwrap();
+        let newest = run(5, 1);
+        assert_eq!(Run::default().candidates(&store), [newest, newer, other_signers]);
+    }
+}
+
+#[test]
+fn an_output_past_the_cap_is_refused_and_leaves_nothing() {
+    let repo = Repo::without_git();
+    let store = Store::open(&repo.root);
+    let mut output = store.output_writer().unwrap();
+    // Longer than zstd looks back, so that repeating it does not help.
+    let block = noise("output", 16 << 20);
+    let error = (0..17).find_map(|_| output.write(Stream::Stdout, &block).err()).unwrap();
+    assert!(error.to_string().contains("256 MiB"), "{error}");
+    assert!(store.writer().unwrap().put_output(output).is_err());
+    assert!(["tmp", "objects"].iter().all(|name| files_below(&store.dir().join(name)).is_empty()));
 }
