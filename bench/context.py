@@ -26,6 +26,7 @@ EDITS = {
     "internal": '{ const probe: number = "text"; console.log(probe); }',
     "exports": 'export const probeN: number = "text";',
 }
+WARMUPS = 2
 READ_MS, OUTLINE_MS, CHECK_MS = 5, 100, 1000
 
 TSCONFIG = {
@@ -158,8 +159,7 @@ def check_rows(repo: Repo, checkers: str, rounds: int) -> Iterator[list[str]]:
         return hook(repo, session, "PostToolUse", "Write", given)
 
     for name, (kind, code) in itertools.product(EDITED, EDITS.items()):
-        # The first two edits warm the checkers up.
-        edits = [edit(name, code) for _ in range(2 + rounds)][2:]
+        edits = [edit(name, code) for _ in range(WARMUPS + rounds)][WARMUPS:]
         late = sum("not checked" in told(done) for done in edits)
         for done in edits:
             expect(done, "not checked" if "not checked" in told(done) else "1 new error")

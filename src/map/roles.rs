@@ -18,7 +18,7 @@ pub fn is_configuration(path: &BStr) -> bool {
         pattern(
             r"(?x)^(?: package(-lock)?\.json | npm-shrinkwrap\.json | pnpm-.*\.yaml | yarn\.lock | bun\.lockb?
                 | [tj]sconfig.*\.json | \.env.* | \.\w+rc(\..*)? | \.eslintignore
-                | (vite|vitest|jest|babel|eslint|postcss|swc)[.-].*(config|workspace|projects|preset).* )$",
+                | (vite|vitest|jest|babel|eslint|prettier|postcss|swc)[.-].*(config|workspace|projects|preset).* )$",
         )
     });
     NAME.is_match(paths::name(path))

@@ -10,9 +10,9 @@ use std::{
 };
 
 use anyhow::Context;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Checker, Findings, Query, confine, too_slow};
+use super::{Checker, Findings, Problem, Query, confine, too_slow};
 use crate::{model::Time, settings::write_atomically};
 
 const SCRIPTS: [(&str, &str); 5] = [
@@ -49,10 +49,18 @@ impl Changes {
     }
 }
 
+/// One line of a job's answer.
+#[derive(Deserialize)]
+enum Step {
+    Checked(Vec<Problem>),
+    Failed(String),
+    Ended,
+}
+
 pub struct Helper {
     child: Child,
     jobs: Sender<String>,
-    answers: Receiver<(u64, Findings)>,
+    answers: Receiver<(u64, Step)>,
     /// What the next job tells it.
     changes: Changes,
     last_job: u64,
@@ -109,37 +117,38 @@ impl Helper {
         let _ = self.jobs.send(job.to_string());
     }
 
-    pub fn finish_job(&mut self, deadline: Time) -> Findings {
-        loop {
-            match self.answers.recv_timeout(deadline.since(Time::now())) {
-                Ok((id, findings)) if id == self.last_job => {
-                    self.busy_since = None;
-                    // Node.js remembers a module that failed to load, even once it is mended.
-                    self.has_failed = findings.is_err() && Time::now() < deadline;
-                    return findings;
+    /// What it has found in the job's `count` files by the deadline.
+    pub fn finish_job(&mut self, count: usize, deadline: Time) -> Findings {
+        let mut by_file = Vec::new();
+        let stopped = loop {
+            match self.receive(deadline.since(Time::now())) {
+                Ok(None) => {}
+                Ok(Some(Step::Checked(problems))) => by_file.push(problems),
+                Ok(Some(Step::Failed(why))) => break Some(why),
+                Ok(Some(Step::Ended)) | Err(RecvTimeoutError::Timeout) => {
+                    break (by_file.len() < count).then(too_slow);
                 }
-                Ok(_) => self.busy_since = Some(Instant::now()),
-                Err(RecvTimeoutError::Timeout) => return Err(too_slow()),
-                Err(RecvTimeoutError::Disconnected) => {
-                    self.has_failed = true;
-                    return Err("it crashed".into());
-                }
+                Err(RecvTimeoutError::Disconnected) => break Some("it crashed".into()),
             }
-        }
+        };
+        Findings { by_file, stopped }
     }
 
     /// Whether it is worth keeping. This discards the answers that came too late.
     pub fn is_sound(&mut self) -> bool {
-        loop {
-            match self.answers.try_recv() {
-                Ok((id, _)) => self.busy_since = (id != self.last_job).then(Instant::now),
-                Err(mpsc::TryRecvError::Disconnected) => return false,
-                Err(mpsc::TryRecvError::Empty) => {
-                    return !self.has_failed
-                        && self.busy_since.is_none_or(|time| time.elapsed() < STUCK_AFTER);
-                }
-            }
-        }
+        while self.receive(Duration::ZERO).is_ok() {}
+        !self.has_failed && self.busy_since.is_none_or(|time| time.elapsed() < STUCK_AFTER)
+    }
+
+    /// The next step, or `None` for one of an earlier job.
+    fn receive(&mut self, wait: Duration) -> Result<Option<Step>, RecvTimeoutError> {
+        let received = self.answers.recv_timeout(wait);
+        // Node.js remembers a module that failed to load, even once it is mended.
+        self.has_failed |= matches!(received, Ok((_, Step::Failed(_))) | Err(RecvTimeoutError::Disconnected));
+        let (id, step) = received?;
+        let is_current = id == self.last_job;
+        self.busy_since = (!is_current || matches!(step, Step::Checked(_))).then(Instant::now);
+        Ok(is_current.then_some(step))
     }
 }
 

@@ -8,6 +8,7 @@
 mod confine;
 mod helper;
 mod mailbox;
+mod unconfined;
 mod worker;
 
 use std::{collections::BTreeMap, path::Path, time::Duration};
@@ -46,12 +47,13 @@ impl Checker {
         }
     }
 
-    /// The checkers that Node.js would find from this file.
-    pub fn installed_for(file: &Path) -> impl Iterator<Item = Self> {
-        let is_installed = move |checker: &Self| {
-            file.ancestors().any(|folder| folder.join("node_modules").join(checker.package()).is_dir())
+    /// The checkers that Node.js would find from any of these files.
+    pub fn installed_for(root: &Path, files: &[String]) -> Vec<Self> {
+        let is_installed = |checker: &Self| {
+            let has_it = |folder: &Path| folder.join("node_modules").join(checker.package()).is_dir();
+            files.iter().any(|file| root.join(file).ancestors().any(has_it))
         };
-        Self::ALL.into_iter().filter(is_installed)
+        Self::ALL.into_iter().filter(is_installed).collect()
     }
 }
 
@@ -70,15 +72,27 @@ impl Query {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     /// Those asked about, then any importers.
     pub files: Vec<String>,
-    /// Each installed checker's errors, or why it has not checked.
     pub findings: BTreeMap<Checker, Findings>,
 }
 
-pub type Findings = Result<Vec<Problem>, String>;
+/// How far one checker got.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Findings<T = Problem> {
+    /// The errors of each file in turn.
+    pub by_file: Vec<Vec<T>>,
+    /// Why it did not reach the rest.
+    pub stopped: Option<String>,
+}
+
+impl<T> Findings<T> {
+    pub fn none(why: &anyhow::Error) -> Self {
+        Self { by_file: Vec::new(), stopped: Some(format!("{why:#}")) }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {

@@ -11,7 +11,7 @@ use bstr::{BString, ByteSlice};
 use super::{
     Checker, Findings, Mailbox, Query, Report, confine,
     helper::{self, Changes, Helper},
-    too_slow,
+    too_slow, unconfined,
 };
 use crate::{
     map::{self, Graph, Language},
@@ -22,6 +22,8 @@ use crate::{
 
 const IDLE_LIMIT: Duration = Duration::from_secs(10 * 60);
 const POLL: Duration = Duration::from_millis(20);
+/// Ignored files, such as generated types, change without showing in a snapshot.
+const BASELINE_LIFETIME: Duration = Duration::from_secs(30);
 /// For each edited file.
 const MAX_IMPORTERS: usize = 8;
 
@@ -38,7 +40,7 @@ pub fn serve(home: &Home, root: &Path) -> anyhow::Result<()> {
         folder: mailbox.folder.clone(),
         files: BTreeMap::new(),
         helpers: BTreeMap::new(),
-        latest: Report::default(),
+        latest: None,
     };
     let mut last_asked = Instant::now();
     while let Ok(posted) = mailbox.take() {
@@ -63,7 +65,7 @@ struct Worker<'a> {
     files: BTreeMap<BString, TreeEntryKind>,
     helpers: BTreeMap<Checker, Helper>,
     /// While nothing changes, the check after one edit is the baseline of the next.
-    latest: Report,
+    latest: Option<(Instant, Report)>,
 }
 
 impl Worker<'_> {
@@ -72,39 +74,39 @@ impl Worker<'_> {
         let workspace = Workspace::open(self.root)?;
         let snapshot = workspace.snapshot()?;
         let _ = workspace.cache().save();
-        let is_unchanged = self.catch_up(&snapshot);
+        self.catch_up(&snapshot);
         if !confine::is_available() {
-            refuse_changed_configs(&workspace, &snapshot)?;
+            unconfined::require_committed_configs(&workspace, &snapshot, &query.files)?;
         }
         let mut files = query.files.clone();
         if query.is_baseline {
             add_importers(self.root, &snapshot, &mut files);
-            if is_unchanged && files == self.latest.files && self.latest.findings.values().all(Result::is_ok)
+            if let Some((time, report)) = &self.latest
+                && report.files == files
+                && time.elapsed() < BASELINE_LIFETIME
             {
-                return Ok(self.latest.clone());
+                return Ok(report.clone());
             }
         }
-        let is_present = |file: &&String| self.root.join(file).is_file();
-        let present: Vec<String> = files.iter().filter(is_present).cloned().collect();
-        let mut started = BTreeMap::new();
-        for checker in
-            files.iter().flat_map(|file| Checker::installed_for(&self.root.join(file)).collect::<Vec<_>>())
-        {
-            started.entry(checker).or_insert_with(|| self.start_job(checker, &present, query));
+        let checkers = Checker::installed_for(self.root, &files);
+        let start = |checker| (checker, self.start_job(checker, &files, query));
+        let started: Vec<_> = checkers.into_iter().map(start).collect();
+        let mut findings = BTreeMap::new();
+        for (checker, outcome) in started {
+            if let Err(error) = outcome {
+                findings.insert(checker, Findings::none(&error));
+            } else if let Some(helper) = self.helpers.get_mut(&checker) {
+                findings.insert(checker, helper.finish_job(files.len(), query.deadline));
+            }
         }
-        let finish = |(checker, started): (Checker, anyhow::Result<()>)| -> (Checker, Findings) {
-            let findings = match (started, self.helpers.get_mut(&checker)) {
-                (Ok(()), Some(helper)) => helper.finish_job(query.deadline),
-                (failed, _) => Err(failed.err().map(|error| format!("{error:#}")).unwrap_or_default()),
-            };
-            (checker, findings)
-        };
-        self.latest = Report { findings: started.into_iter().map(finish).collect(), files };
-        Ok(self.latest.clone())
+        let is_complete = findings.values().all(|found| found.stopped.is_none());
+        let report = Report { files, findings };
+        self.latest = is_complete.then(|| (Instant::now(), report.clone()));
+        Ok(report)
     }
 
-    /// Tells the helpers what changed, and says whether nothing did.
-    fn catch_up(&mut self, snapshot: &Snapshot) -> bool {
+    /// Tells the helpers what has changed.
+    fn catch_up(&mut self, snapshot: &Snapshot) {
         let before = std::mem::replace(&mut self.files, snapshot.files().into_iter().collect());
         let mut changes = Changes::default();
         for (path, kind) in &self.files {
@@ -123,11 +125,9 @@ impl Worker<'_> {
         }
         self.helpers.retain(|_, helper| helper.is_sound());
         self.helpers.values_mut().for_each(|helper| helper.notice(&changes));
-        let is_unchanged = changes.paths().next().is_none();
-        if !is_unchanged {
-            self.latest = Report::default();
+        if changes.paths().next().is_some() {
+            self.latest = None;
         }
-        is_unchanged
     }
 
     fn start_job(&mut self, checker: Checker, files: &[String], query: &Query) -> anyhow::Result<()> {
@@ -154,21 +154,5 @@ fn add_importers(root: &Path, snapshot: &Snapshot, files: &mut Vec<String>) {
                 files.push(importer.to_owned());
             }
         }
-    }
-}
-
-/// Unconfined, a config that the agent wrote would be the agent's code running outside its sandbox.
-fn refuse_changed_configs(workspace: &Workspace, snapshot: &Snapshot) -> anyhow::Result<()> {
-    let changed = workspace.uncommitted(snapshot)?;
-    let graph = Graph::build(workspace.root(), snapshot, &[]);
-    let is_checkers_config = |path: &&bstr::BStr| {
-        map::is_configuration(path)
-            && ["eslint", "sconfig", "package.json", "babel"].iter().any(|it| path.contains_str(it))
-    };
-    match graph.dependents(&changed).find(is_checkers_config) {
-        Some(config) => anyhow::bail!(
-            "{config} or a file that it imports differs from HEAD, and checkers cannot be confined on this system"
-        ),
-        None => Ok(()),
     }
 }

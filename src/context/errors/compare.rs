@@ -19,15 +19,14 @@ pub struct Placed {
 
 type Likeness<'a> = &'a dyn Fn(&Placed, &Placed) -> bool;
 
+/// Takes the errors of one file.
 pub fn place(root: &Path, problems: Vec<Problem>) -> Vec<Placed> {
-    let mut files: BTreeMap<String, Vec<Digest>> = BTreeMap::new();
+    let text =
+        problems.first().and_then(|first| std::fs::read(root.join(&first.file)).ok()).unwrap_or_default();
+    let lines: Vec<&[u8]> = text.lines().collect();
     let place = |problem: Problem| {
-        let lines = files.entry(problem.file.clone()).or_insert_with(|| {
-            let text = std::fs::read(root.join(&problem.file)).unwrap_or_default();
-            text.lines().map(|line| Digest::of(line.trim_ascii())).collect()
-        });
-        let source = lines.get(problem.line.saturating_sub(1)).copied().unwrap_or_else(|| Digest::of(b""));
-        Placed { source, lines_below: lines.len().saturating_sub(problem.line), problem }
+        let source = lines.get(problem.line.saturating_sub(1)).copied().unwrap_or_default().trim_ascii();
+        Placed { source: Digest::of(source), lines_below: lines.len().saturating_sub(problem.line), problem }
     };
     problems.into_iter().map(place).collect()
 }
@@ -35,12 +34,12 @@ pub fn place(root: &Path, problems: Vec<Problem>) -> Vec<Placed> {
 /// The errors of `after` that no error of `before` accounts for. Each old one accounts for one.
 /// `is_gone` says whether a file has been moved or deleted.
 pub fn new_errors<'a>(
-    before: &[Placed],
-    after: &'a [Placed],
+    before: &[Vec<Placed>],
+    after: &'a [Vec<Placed>],
     is_gone: impl Fn(&str) -> bool,
 ) -> Vec<&'a Problem> {
     let mut old: BTreeMap<_, Vec<&Placed>> = BTreeMap::new();
-    for error in before {
+    for error in before.iter().flatten() {
         old.entry(wording(&error.problem)).or_default().push(error);
     }
     let same_file = |a: &Placed, b: &Placed| a.problem.file == b.problem.file;
@@ -57,7 +56,8 @@ pub fn new_errors<'a>(
         &|a, b| same_file(a, b) && (same_place(a, b) || between(a, b)),
         &|a, b| same_text(a, b) && is_gone(&a.problem.file),
     ];
-    let mut unmatched: Vec<_> = after.iter().map(|error| (wording(&error.problem), error)).collect();
+    let mut unmatched: Vec<_> =
+        after.iter().flatten().map(|error| (wording(&error.problem), error)).collect();
     for is_alike in likeness {
         unmatched.retain(|(wording, error)| {
             let Some(candidates) = old.get_mut(wording) else { return true };

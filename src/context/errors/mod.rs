@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use self::compare::Placed;
 use super::{
     Hook,
-    checker::{Checker, Mailbox, Problem, Query},
+    checker::{Checker, Findings, Mailbox, Problem, Query},
     conversation::{Note, note_path},
 };
 use crate::{
@@ -32,10 +32,10 @@ const MAX_LISTED: usize = 20;
 const MAX_MESSAGE_BYTES: usize = 300;
 
 /// The errors of some files and their importers at one moment.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct State {
     files: Vec<String>,
-    errors: BTreeMap<Checker, Result<Vec<Placed>, String>>,
+    errors: BTreeMap<Checker, Findings<Placed>>,
 }
 
 pub(super) fn before(hook: &Hook, paths: &[PathBuf]) -> anyhow::Result<Verdict> {
@@ -53,44 +53,57 @@ pub(super) fn after(hook: &Hook, paths: &[PathBuf], outcome: &Outcome) -> anyhow
     if edited.is_empty() || outcome.succeeded == Some(false) {
         return Ok(Verdict::default());
     }
-    let subject = match edited.len() {
-        1 => edited[0].clone(),
-        count => format!("{} and {} more", edited[0], count - 1),
-    };
+    let subject = some_of(&edited);
     let Ok(Some(before)) = Note::<Option<State>>::open(&baseline_path(hook, &edited)).map(|note| note.value)
     else {
         return Ok(Verdict::tell_agent(format!(
             "click: {subject} not checked: its earlier errors were not recorded."
         )));
     };
-    // With nothing to compare against, waiting for a second check would be no use.
-    let has_baseline = before.errors.values().any(Result::is_ok);
-    let now = if has_baseline { check(hook, before.files.clone(), false) } else { State::default() };
+    // Waiting for a file with nothing to compare it against would be no use.
+    let now = match before.errors.values().map(|found| found.by_file.len()).max() {
+        Some(count @ 1..) => check(hook, before.files.iter().take(count).cloned().collect(), false),
+        _ => before.clone(),
+    };
 
-    let (mut new, mut texts) = (Vec::new(), Vec::new());
-    let mut unchecked: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let mut new = Vec::new();
+    let mut unchecked: BTreeMap<(usize, &str), Vec<&str>> = BTreeMap::new();
     for (checker, old) in &before.errors {
-        match (old, now.errors.get(checker)) {
-            (Ok(old), Some(Ok(present))) => {
-                new.extend(compare::new_errors(old, present, |file| !hook.root.join(file).exists()));
-            }
-            (Err(why), _) | (_, Some(Err(why))) => unchecked.entry(why).or_default().push(checker.title()),
-            (Ok(_), None) => unchecked.entry("it is no longer installed").or_default().push(checker.title()),
+        let present = now.errors.get(checker);
+        let by_file = present.map_or(&[][..], |present| &present.by_file);
+        let compared = old.by_file.len().min(by_file.len());
+        let is_gone = |file: &str| !hook.root.join(file).exists();
+        new.extend(compare::new_errors(&old.by_file[..compared], &by_file[..compared], is_gone));
+        if compared < before.files.len() {
+            let why = present.and_then(|present| present.stopped.as_deref()).or(old.stopped.as_deref());
+            unchecked
+                .entry((compared, why.unwrap_or("it is not installed")))
+                .or_default()
+                .push(checker.title());
         }
     }
+    let mut texts = Vec::new();
     if !new.is_empty() {
         new.sort_by_key(|error| (before.files.iter().position(|file| *file == error.file), error.line));
         hook.log(Help::NewErrors { path: edited[0].as_str().into(), count: new.len() as u32 });
         texts.push(listing(&subject, &new));
     }
-    for (why, checkers) in unchecked {
-        texts.push(format!("click: {subject} not checked by {}: {}", checkers.join(" or "), brief(why)));
+    for ((first, why), checkers) in unchecked {
+        let (files, checkers) = (some_of(&before.files[first..]), checkers.join(" or "));
+        texts.push(format!("click: {files} not checked by {checkers}: {}", brief(why)));
     }
     // A call that ran beside this one, on the same files, must not report these errors again.
-    if has_baseline && let Err(error) = replace_baseline(hook, &edited, now) {
+    if let Err(error) = replace_baseline(hook, &edited, now) {
         tracing::debug!("the baseline was not replaced: {error:#}");
     }
     Ok(Verdict { for_agent: texts, ..Verdict::default() })
+}
+
+fn some_of(files: &[String]) -> String {
+    match files {
+        [first, _, ..] => format!("{first} and {} more", files.len() - 1),
+        _ => files.concat(),
+    }
 }
 
 /// The edited scripts that lie in the workspace and have a checker, from the workspace's root.
@@ -100,8 +113,9 @@ fn scripts(hook: &Hook, paths: &[PathBuf]) -> Vec<String> {
         let path = resolve(&hook.event.cwd.join(path)).filter(|path| path.starts_with(hook.root))?;
         let is_source = !path.strip_prefix(hook.root).ok()?.iter().any(|part| part == "node_modules")
             && path.metadata().map_or(true, |stat| stat.is_file() && stat.len() <= MAX_FILE_BYTES);
-        Checker::installed_for(&path).next().filter(|_| is_source)?;
-        hook.name_of(&path).to_str().ok().map(str::to_owned)
+        let name = hook.name_of(&path).to_str().ok()?.to_owned();
+        (is_source && !Checker::installed_for(hook.root, std::slice::from_ref(&name)).is_empty())
+            .then_some(name)
     };
     let mut names: Vec<String> = paths.iter().filter_map(name_if_checked).collect();
     names.sort();
@@ -118,18 +132,19 @@ fn check(hook: &Hook, files: Vec<String>, is_baseline: bool) -> State {
     let query = Query::new(files, is_baseline);
     match Mailbox::of(hook.home, hook.root).ask(hook.root, &query) {
         Ok(report) => {
-            let placed = |problems| compare::place(hook.root, problems);
-            let errors = report.findings.into_iter().map(|(checker, found)| (checker, found.map(placed)));
-            State { files: report.files, errors: errors.collect() }
+            let place = |(checker, Findings { by_file, stopped })| {
+                let by_file =
+                    by_file.into_iter().map(|problems| compare::place(hook.root, problems)).collect();
+                (checker, Findings { by_file, stopped })
+            };
+            State { files: report.files, errors: report.findings.into_iter().map(place).collect() }
         }
         Err(error) => {
-            let mut errors = BTreeMap::new();
-            for path in query.files.iter().map(|file| hook.root.join(file)) {
-                errors.extend(
-                    Checker::installed_for(&path).map(|checker| (checker, Err(format!("{error:#}")))),
-                );
+            let checkers = Checker::installed_for(hook.root, &query.files).into_iter();
+            State {
+                errors: checkers.map(|checker| (checker, Findings::none(&error))).collect(),
+                files: query.files,
             }
-            State { files: query.files, errors }
         }
     }
 }

@@ -71,6 +71,20 @@ fn a_check_that_hangs_or_fails_is_never_taken_for_clean() {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
+fn what_was_checked_before_a_failure_is_still_reported() {
+    let rule = "{ create(context) { if (context.filename.endsWith('user.js')) throw new Error('broken rule'); return {}; } }";
+    let repo = linted(&format!(
+        "module.exports = [{{ plugins: {{ own: {{ rules: {{ rule: {rule} }} }} }}, rules: {{ eqeqeq: 2, 'own/rule': 2 }} }}];"
+    ));
+    let agent = warm_agent(&repo, "a.js");
+    repo.write("user.js", "import './a.js';\n");
+    let told = agent.write("a.js", BROKEN);
+    assert!(told.contains("a.js:1: Expected '==='"), "{told}");
+    assert!(told.contains("click: user.js not checked by ESLint") && told.contains("broken rule"), "{told}");
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
 fn a_killed_worker_is_replaced_and_one_without_a_mailbox_leaves() {
     let repo = linted(CONFIG);
     warm_agent(&repo, "a.js");
@@ -144,6 +158,10 @@ fn without_landlock_a_changed_config_is_not_run() {
             assert!(!repo.root.join("ran").exists());
             repo.sh("git checkout -q .");
         }
+        repo.write("build/eslint.config.cjs", "require('fs').writeFileSync('ran', '');");
+        assert!(agent.write("build/a.js", BROKEN).contains("differs from HEAD"), "git ignores that folder");
+        repo.write("package.json", "{}");
+        assert_errors(&warm_agent(&repo, "a.js").write("a.js", BROKEN), &["a.js:1 eqeqeq"]);
     };
     thread::scope(|scope| scope.spawn(on_old_kernel).join().unwrap());
 }

@@ -1,7 +1,9 @@
 // Keeps one of the project's checkers warm. Usage: node main.cjs typescript|eslint ROOT
-// Each line of stdin is a Job, answered by one line on stdout. It ends when stdin does.
+// Each line of stdin is a Job, answered on stdout by a line for each file and one for its end.
+// It ends when stdin does.
 "use strict";
 
+const fs = require("node:fs");
 const path = require("node:path");
 const readline = require("node:readline");
 
@@ -21,26 +23,25 @@ const locate = (file) => path.join(root, file);
 
 /**
  * @param {Job} job
- * @returns {Promise<{Ok: Problem[]} | {Err: string}>}
+ * @param {{Checked: Problem[]} | {Failed: string} | "Ended"} step
  */
-async function answer(job) {
-  try {
-    const { edited, added, removed, expected } = job.changes;
-    checker.notice({
-      edited: edited.map(locate),
-      added: added.map(locate),
-      removed: removed.map(locate),
-      expected: expected.map(locate),
-    });
-    if (Date.now() > job.deadline) return { Err: "it was still busy" };
-    /** @type {Problem[]} */
-    const problems = [];
-    for (const file of job.files) {
-      for (const found of await checker.check(locate(file))) problems.push({ ...found, file });
-    }
-    return { Ok: problems };
-  } catch (error) {
-    return { Err: String(error instanceof Error ? error.message : error) };
+function answer(job, step) {
+  write(`\n${MARK}${JSON.stringify([job.id, step])}\n`);
+}
+
+/** @param {Job} job */
+async function work(job) {
+  const { edited, added, removed, expected } = job.changes;
+  checker.notice({
+    edited: edited.map(locate),
+    added: added.map(locate),
+    removed: removed.map(locate),
+    expected: expected.map(locate),
+  });
+  for (const file of job.files) {
+    if (Date.now() > job.deadline) return;
+    const findings = fs.existsSync(locate(file)) ? await checker.check(locate(file)) : [];
+    answer(job, { Checked: findings.map((found) => ({ ...found, file })) });
   }
 }
 
@@ -48,7 +49,10 @@ async function serve() {
   for await (const line of readline.createInterface({ input: process.stdin })) {
     /** @type {Job} */
     const job = JSON.parse(line);
-    write(`\n${MARK}${JSON.stringify([job.id, await answer(job)])}\n`);
+    await work(job).then(
+      () => answer(job, "Ended"),
+      (error) => answer(job, { Failed: String(error?.message ?? error) }),
+    );
   }
   process.exit();
 }

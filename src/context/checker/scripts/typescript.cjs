@@ -59,6 +59,8 @@ class Compiler {
   findings = new Map();
   /** @type {Map<string, string | undefined>} The shapes of the files that are being edited. */
   shapes = new Map();
+  /** @type {Map<string, string>} Of every file that a service has read, the ignored ones too. */
+  versions = new Map();
 
   /**
    * @param {TypeScript} ts
@@ -73,15 +75,20 @@ class Compiler {
   }
 
   /** @param {Changes} changes */
-  notice({ edited, added, removed, expected }) {
+  notice({ added, removed, expected }) {
     this.job++;
+    const edited = [];
+    for (const [file, version] of this.versions) {
+      const present = versionOf(file);
+      if (present !== version) edited.push(path.normalize(file));
+      this.versions.set(file, present);
+    }
     const hasNewLayout = added.length + removed.length > 0;
     if (hasNewLayout) {
       this.layout++;
       this.configs.clear();
     }
-    // A baseline starts afresh, since ignored files change unannounced.
-    if (hasNewLayout || expected.length > 0 || edited.some((file) => !this.keepsShape(file))) {
+    if (hasNewLayout || edited.some((file) => !this.keepsShape(file))) {
       this.findings.clear();
       this.shapes.clear();
     }
@@ -92,7 +99,7 @@ class Compiler {
   /** @param {string} file */
   keepsShape(file) {
     const before = this.shapes.get(file);
-    return before !== undefined && before === this.shape(file);
+    return before !== undefined && fs.existsSync(file) && before === this.shape(file);
   }
 
   /**
@@ -191,7 +198,7 @@ class Compiler {
         getProjectReferences: () => this.config(name).projectReferences,
         // As in an editor, another project's sources stand in for its stale build output.
         useSourceOfProjectReferenceRedirect: () => true,
-        getScriptVersion: versionOf,
+        getScriptVersion: (/** @type {string} */ file) => kept(this.versions, file, () => versionOf(file)),
         /** @param {string} file */
         getScriptSnapshot(file) {
           const text = ts.sys.readFile(file);
