@@ -13,6 +13,7 @@ use tempfile::NamedTempFile;
 
 use super::Store;
 
+pub(super) const OBJECTS: &str = "objects";
 pub(super) const TEMP: &str = "tmp";
 pub(super) const LOCKS: &str = "locks";
 const POLICY: &str = "policy.toml";
@@ -28,8 +29,12 @@ impl Store {
         }
         for entry in fs::read_dir(&self.dir)? {
             let entry = entry?;
-            if entry.file_name() != POLICY && entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+            let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
+            if kind.is_symlink() && name != POLICY {
                 return Err(is_a_symlink(&entry.path()));
+            }
+            if kind.is_file() && name == OBJECTS {
+                fs::remove_file(entry.path())?;
             }
         }
         let gitignore = self.dir.join(".gitignore");

@@ -54,7 +54,7 @@ pub(super) struct Objects {
 
 impl Objects {
     pub fn at(store: &Path) -> Self {
-        Self { dir: store.join("objects") }
+        Self { dir: store.join(folder::OBJECTS) }
     }
 
     pub fn path(&self, id: ObjectId) -> PathBuf {

@@ -78,6 +78,15 @@ impl Refs {
         }
     }
 
+    /// The first folder on the way to `name` that is no real folder, and whether something else is
+    /// there. A committed symlink could otherwise get the user's files removed as damaged refs.
+    fn first_gap<'a>(&self, name: &'a str) -> Option<(&'a str, bool)> {
+        name.match_indices('/').map(|(end, _)| &name[..end]).find_map(|folder| {
+            let found = std::fs::symlink_metadata(self.path(folder));
+            (!found.as_ref().is_ok_and(|found| found.is_dir())).then_some((folder, found.is_ok()))
+        })
+    }
+
     fn packed(&self) -> Result<Option<file::packed::SharedBufferSnapshot>, ReadError> {
         if !self.has_file(PACKED)? {
             return Ok(None);
@@ -122,6 +131,10 @@ impl Refs {
 
     pub fn list_loose(&self, prefix: &str) -> Listing {
         let mut listing = Listing::default();
+        if let Some((folder, occupied)) = self.first_gap(prefix) {
+            listing.damaged.extend(occupied.then(|| folder.to_owned()));
+            return listing;
+        }
         let relative =
             prefix.as_bytes().as_bstr().try_into().expect("prefixes are made of hex digits and words");
         let mut whole = true;
@@ -144,7 +157,10 @@ impl Refs {
 
     /// The name of everything but folders below `prefix`, be it a ref or not.
     pub fn loose_files(&self, prefix: &str) -> Vec<String> {
-        let entries = walkdir::WalkDir::new(self.path(prefix)).follow_root_links(false).into_iter().flatten();
+        if self.first_gap(prefix).is_some() {
+            return Vec::new();
+        }
+        let entries = walkdir::WalkDir::new(self.path(prefix)).into_iter().flatten();
         let name = |entry: walkdir::DirEntry| {
             Some(entry.path().strip_prefix(self.0.git_dir()).ok()?.to_str()?.replace('\\', "/"))
         };
@@ -206,6 +222,9 @@ impl LockedRefs<'_> {
     /// Points each ref at its object, in order, or deletes it.
     pub fn edit(&self, edits: &[(String, Option<ObjectId>)]) -> anyhow::Result<()> {
         for (name, _) in edits {
+            if let Some((folder, true)) = self.refs.first_gap(name) {
+                fs_err::remove_file(self.refs.path(folder))?;
+            }
             folder::remove_unless_file(&self.refs.path(name))?;
         }
         self.commit(edits).or_else(|error| {
@@ -213,10 +232,6 @@ impl LockedRefs<'_> {
             let names = edits.iter().map(|(name, _)| name.as_str());
             for name in names.chain([PACKED]) {
                 let _ = std::fs::remove_file(self.refs.path(&format!("{name}.lock")));
-                // A file where a folder belongs.
-                for (end, _) in name.match_indices('/') {
-                    let _ = std::fs::remove_file(self.refs.path(&name[..end]));
-                }
             }
             self.mend_packed()?;
             self.commit(edits).context("cannot update the store's refs")

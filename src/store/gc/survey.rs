@@ -48,7 +48,7 @@ impl Survey {
         let relative = path.strip_prefix(dir).unwrap_or(path);
         let names: Vec<_> = relative.iter().map(|name| name.to_str().unwrap_or_default()).collect();
         match names[..] {
-            ["objects", fan, rest]
+            [folder::OBJECTS, fan, rest]
                 if fan.len() == 2
                     && let Ok(id) = format!("{fan}{rest}").parse() =>
             {
@@ -58,7 +58,9 @@ impl Survey {
                 let modified = found.modified().unwrap_or(SystemTime::UNIX_EPOCH);
                 self.rebuildable.push(Rebuildable { path: path.to_owned(), bytes, modified });
             }
-            ["objects", _] | ["refs" | folder::TEMP, _, ..] | [refs::PACKED] => self.overhead_bytes += bytes,
+            [folder::OBJECTS, _] | ["refs" | folder::TEMP, _, ..] | [refs::PACKED] => {
+                self.overhead_bytes += bytes
+            }
             _ => self.fixed_bytes += bytes,
         }
     }

@@ -170,3 +170,32 @@ fn gc_rejoins_a_log_whose_head_was_deleted() {
     repo.click(&["gc"]).ok();
     assert_eq!(log_ids(&store), [newest, older, oldest]);
 }
+
+#[test]
+fn a_symlink_or_a_file_in_place_of_a_folder_gets_nothing_outside_removed() {
+    let (check, tree) = (check("test").id(), tree("one").object_id());
+    let folders = [
+        "refs/checks".to_owned(),
+        format!("refs/checks/{check}"),
+        format!("refs/trees/{tree}"),
+        "refs/log-gaps".to_owned(),
+        "refs/log".to_owned(),
+        "cache/map".to_owned(),
+        "tmp/run".to_owned(),
+    ];
+    let links = folders.map(|folder| format!("mkdir -p $(dirname {folder}) && ln -s $HOME {folder}"));
+    let files = ["touch objects refs tmp locks".to_owned()];
+    for plant in links.into_iter().chain(files) {
+        let (repo, store) = repo_and_store();
+        repo.sh(&format!(
+            "mkdir .click ~/{check} && echo mine | tee ~/file ~/{check}/file && cd .click && {plant}"
+        ));
+        let before = contents(&repo.scratch.join("home"));
+        let id = Run::default().record(&store);
+        append(&store, Time::now());
+        assert_eq!(Run::default().candidates(&store), [id], "{plant}");
+        repo.click(&["gc", "--max-size", "0"]).ok();
+        repo.click(&["fsck"]).ok();
+        assert_eq!(contents(&repo.scratch.join("home")), before, "{plant}");
+    }
+}
