@@ -57,6 +57,7 @@ reasons! {
     OutputUnavailable "output-unavailable" "the output that is needed was not recorded",
     SandboxChanged "sandbox-changed" "the earlier run failed under another sandbox",
     SplitUnsafe "split-unsafe" "running the suite in groups could change its verdict",
+    OtherShard "other-shard" "it belongs to another shard",
 }
 
 impl fmt::Display for Reason {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use crate::model::{Observation, StdinUse, StoredPath};
+use crate::model::{Digest, Observation, StdinUse, StoredPath};
 
 pub struct Findings {
     /// The inputs that the group shares with the parent that it was forked from.
@@ -18,6 +18,8 @@ pub struct Findings {
     pub footprint: Footprint,
     /// Sources that a process with a recorder imported, and that nothing touched in another way.
     pub imports: Vec<Import>,
+    /// The interpreter whose recorder saw the whole run.
+    pub recorded_by: Option<PathBuf>,
 }
 
 /// What could make two groups disturb each other.
@@ -25,6 +27,8 @@ pub struct Findings {
 pub struct Footprint {
     /// Without content-keyed caches and temporary files of random name.
     pub written: BTreeSet<PathBuf>,
+    /// Files of which it changed only the times.
+    pub retimed: BTreeSet<PathBuf>,
     /// Every path whose state the group looked at, and the folders that it listed in full.
     pub seen: BTreeSet<PathBuf>,
     pub listed: BTreeSet<PathBuf>,
@@ -37,4 +41,7 @@ pub struct Import {
     /// With symlinks resolved.
     pub path: PathBuf,
     pub stored: StoredPath,
+    pub content: Digest,
+    /// The first lines of the code in it that ran or was inspected.
+    pub started: BTreeSet<u32>,
 }

@@ -24,6 +24,17 @@ pub struct Rules {
     pub harmless_survivors: Vec<String>,
     /// Programs that never run the project's code, so that their listings are discovery.
     pub discovery: Vec<Discovery>,
+    /// Files that a program stats only to learn what kind they are.
+    pub glances: Vec<Glance>,
+}
+
+/// Each field holds file names, in which `*` stands for any text.
+#[derive(Clone, Debug)]
+pub struct Glance {
+    pub program: String,
+    pub names: Vec<String>,
+    /// It is over once any process has named such a file, present or not.
+    pub until: Vec<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -35,6 +35,10 @@ impl Session {
         match *self {}
     }
 
+    pub fn is_forkable(&self) -> bool {
+        match *self {}
+    }
+
     pub fn finish_fork(&self, _fork: u32) -> Option<Findings> {
         match *self {}
     }

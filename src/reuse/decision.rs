@@ -266,11 +266,14 @@ fn fit_for_reuse(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
     {
         return Err(Reason::ReadsStdin.into());
     }
-    if let OutputNeed::Exact { merged, terminal } = present.output {
-        let output = receipt.output;
-        if output.bytes > 0 && (output.terminal != terminal || (output.merged && !merged)) {
-            return Err(Reason::OutputUnavailable.because("it was recorded through another kind of stream"));
-        }
+    let output = receipt.output;
+    let is_other_kind = match present.output {
+        OutputNeed::Any => false,
+        OutputNeed::Apart => output.merged,
+        OutputNeed::Exact { merged, terminal } => output.terminal != terminal || (output.merged && !merged),
+    };
+    if is_other_kind && output.bytes > 0 {
+        return Err(Reason::OutputUnavailable.because("it was recorded through another kind of stream"));
     }
     within_lifetime(evidence, present)
 }

@@ -76,6 +76,8 @@ pub enum Stdin {
 pub enum OutputNeed {
     /// A reader takes the output, and any recording will do.
     Any,
+    /// Click parses it, so the streams must be apart.
+    Apart,
     /// A program takes it, and must get the bytes that a real run would give.
     Exact { merged: bool, terminal: bool },
 }

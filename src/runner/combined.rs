@@ -31,6 +31,7 @@ pub fn merge(all: impl IntoIterator<Item = Rules>) -> Rules {
         merged.timeless.extend(rules.timeless);
         merged.harmless_survivors.extend(rules.harmless_survivors);
         merged.discovery.extend(rules.discovery);
+        merged.glances.extend(rules.glances);
         merged
     })
 }

@@ -11,6 +11,7 @@ mod options;
 mod profile;
 pub mod python;
 mod recognise;
+pub mod suite;
 mod tools;
 
 pub use adapter::{Adapter, Helpers, Launch, Purpose};

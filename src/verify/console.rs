@@ -70,10 +70,6 @@ impl Console {
         }
     }
 
-    pub fn is_for_agent(&self) -> bool {
-        self.agent.is_some()
-    }
-
     /// Says something beside the command's output, never in it.
     pub fn say(&self, text: impl Display) {
         let line = format!("click: {}\n", printable(&text.to_string()));

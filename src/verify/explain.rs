@@ -9,10 +9,17 @@ use std::{
 use anyhow::Context;
 use bstr::BString;
 
-use super::{Asker, console::Console, session::Session, subject::Subject, view::View};
+use super::{
+    Asker, Options,
+    console::Console,
+    session::Session,
+    split::Splitter,
+    subject::Subject,
+    view::{Judgement, View},
+};
 use crate::{
     model::{Cause, Check, Exit, LogEvent, ObjectId, Reason, Time, bytes_of, os_string_of},
-    reuse::{OutputNeed, Stdin},
+    reuse::{Evidence, OutputNeed, Stdin},
     runner,
     settings::Home,
     workspace::require_root,
@@ -36,6 +43,16 @@ pub struct Forecast {
     pub reuse: Option<(ObjectId, Exit, Time)>,
 }
 
+impl Forecast {
+    pub(super) fn new(files: Vec<BString>, cause: Cause, reuse: Option<&Evidence>) -> Self {
+        Self {
+            files,
+            cause,
+            reuse: reuse.map(|evidence| (evidence.id, evidence.receipt.exit, evidence.receipt.started)),
+        }
+    }
+}
+
 fn with_view<T>(root: &Path, ask: impl FnOnce(&Session, &View) -> anyhow::Result<T>) -> anyhow::Result<T> {
     let (home, console) = (Home::locate(), Console::unattached());
     let asker = Asker { agent: String::new(), host: None, repeated: false };
@@ -55,23 +72,24 @@ fn located(root: &Path, check: &Check) -> (Vec<OsString>, PathBuf) {
     (argv, root.join(os_string_of(&check.folder)))
 }
 
-fn forecast_whole(session: &Session, subject: &Subject, view: &View) -> Forecast {
-    if let Some(cause) = subject.must_run(session, &subject.whole) {
-        return Forecast { files: Vec::new(), cause, reuse: None };
-    }
-    let judgement = view.judge(subject, &subject.whole, OutputNeed::Any);
-    let reuse =
-        judgement.reuse.map(|evidence| (evidence.id, evidence.receipt.exit, evidence.receipt.started));
-    Forecast { files: Vec::new(), cause: judgement.cause, reuse }
-}
-
 fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
     let unobserved = session.observer_off().or(session.store.notes(subject.whole.check.id()).unobserved);
-    Explained {
-        check: subject.whole.check.clone(),
-        groups: vec![forecast_whole(session, subject, view)],
-        notes: unobserved.map(|why| format!("the observer is not used: {why}")).into_iter().collect(),
+    let mut notes = Vec::from_iter(unobserved.map(|why| format!("the observer is not used: {why}")));
+    let mut judgement = view.judge(subject, &subject.whole, OutputNeed::Any);
+    let mut groups = None;
+    if let Some(cause) = subject.must_run(session, &subject.whole) {
+        judgement = Judgement { reuse: None, cause, ..judgement };
+    } else if judgement.reuse.is_none() {
+        let options = Options::default();
+        match Splitter::new(session, subject, &options)
+            .and_then(|splitter| splitter.forecast(view, &judgement))
+        {
+            Ok(forecast) => groups = Some(forecast),
+            Err(why) => notes.extend(why.map(|why| format!("the suite is not split: {why}"))),
+        }
     }
+    let whole = || vec![Forecast::new(Vec::new(), judgement.cause.clone(), judgement.reuse.as_ref())];
+    Explained { check: subject.whole.check.clone(), groups: groups.unwrap_or_else(whole), notes }
 }
 
 pub fn why(argv: &[OsString]) -> anyhow::Result<Explained> {

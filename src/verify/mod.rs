@@ -3,22 +3,27 @@
 //! Click's own trouble never fails a request. It costs the reuse or the receipt, with a line that
 //! says so, and the command runs all the same.
 
+mod code;
 mod console;
 mod explain;
 mod helpers;
 mod process;
 mod record;
+mod replay;
+mod request;
 mod scanner;
 mod session;
 mod shorten;
+mod split;
 mod subject;
 mod view;
 mod whole;
 
-use std::{ffi::OsString, path::Path, time::Instant};
+use std::{ffi::OsString, path::Path};
 
 pub use explain::{Explained, Forecast, holds_whole, status, why};
 pub use process::{end_like, pass_through};
+pub use split::Shard;
 pub use subject::check_of;
 
 use self::{console::Console, session::Session, subject::Subject};
@@ -46,11 +51,13 @@ pub struct Options {
     pub auto: bool,
     pub output: Option<OutputStyle>,
     pub no_split: bool,
+    /// Skip the JS and TS tests that neither import the uncommitted changes nor have a history.
+    pub narrow: bool,
+    pub shard: Option<Shard>,
 }
 
 /// Runs or reuses a command. If it is not to be recorded, it replaces this process where it can.
 pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> Asker) -> Exit {
-    let started = Instant::now();
     let mut console = Console::new();
     let untouched = |console: &Console, why: Option<String>| {
         why.filter(|_| !options.auto).inspect(|why| console.say(format_args!("not recorded: {why}")));
@@ -91,8 +98,9 @@ pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> As
     let Ok(subject) = Subject::new(&session, argv, &folder, recognition) else {
         return pass_through(argv);
     };
-    let request = whole::answer(&session, &subject, snapshot, options);
-    session.finish(request, started)
+    let exit = request::answer(&session, &subject, snapshot, options);
+    session.close();
+    exit
 }
 
 fn is_intercepted(recognition: &Recognition, argv: &[OsString], root: &Path) -> bool {

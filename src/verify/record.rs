@@ -21,8 +21,8 @@ use crate::{
 };
 
 /// One real run, with all that its receipt needs.
-pub struct Run<'a> {
-    pub group: &'a Group,
+pub struct Run {
+    pub group: Group,
     pub ended: Ended,
     pub scanner: Scanner,
     /// The interpreters and package folders that a helper named.
@@ -52,6 +52,9 @@ pub fn record(
         obstacle = obstacle
             .or_else(|| after.first_touched_since(before).map(|path| Reason::ChangedDuringRun.because(path)));
         watched = watch(session, subject, after, places);
+    }
+    if let Some(findings) = ended.findings.as_mut().filter(|_| is_complete && ended.exit.passed()) {
+        findings.observation.code = super::code::uses(session, &group, findings);
     }
     let parts = ended
         .findings

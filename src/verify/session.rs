@@ -5,17 +5,17 @@ use std::{
     fmt::Display,
     path::Path,
     sync::{Arc, Mutex, OnceLock, PoisonError},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use ed25519_dalek::SigningKey;
 
-use super::{Asker, console::Console, process, scanner::Secrets};
+use super::{Asker, code::Fingerprints, console::Console, process, scanner::Secrets};
 use crate::{
-    model::{Exit, LogEvent, PublicKey, Request},
-    reuse::{Policy, Stdin},
+    model::{Check, CheckNotes, LogEvent, ObjectId, PublicKey, Request, Time},
+    reuse::{Policy, Rule, Stdin},
     settings::{Home, Settings},
-    store::Store,
+    store::{Store, Writer},
     workspace::{self, Variables, Workspace},
 };
 
@@ -33,6 +33,8 @@ pub struct Session<'a> {
     pub stdin: Stdin,
     pub asker: Asker,
     pub console: &'a Console,
+    pub fingerprints: Fingerprints,
+    started: Instant,
     secrets: OnceLock<Secrets>,
     warned: Mutex<BTreeSet<String>>,
 }
@@ -45,6 +47,7 @@ impl<'a> Session<'a> {
         asker: Asker,
         console: &'a Console,
     ) -> anyhow::Result<Self> {
+        let started = Instant::now();
         let workspace = Workspace::open(root)?;
         let (policy, warnings) = workspace.policy();
         settings.problems.iter().chain(&warnings).for_each(|warning| console.say(warning));
@@ -65,6 +68,8 @@ impl<'a> Session<'a> {
             stdin: process::stdin(),
             asker,
             console,
+            fingerprints: Fingerprints::default(),
+            started,
             secrets: OnceLock::new(),
             warned: Mutex::default(),
         })
@@ -81,6 +86,14 @@ impl<'a> Session<'a> {
         is_off.then(|| "it is switched off".to_owned())
     }
 
+    pub fn uses_function_level(&self, rule: &Rule) -> bool {
+        self.settings.function_level && rule.function_level != Some(false)
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
     /// Says it once, however many groups meet the same trouble.
     pub fn warn(&self, text: impl Display) {
         let text = text.to_string();
@@ -89,29 +102,33 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub fn has_warned(&self) -> bool {
-        !self.warned.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+    /// Logs the request. It comes with the time that its commands took in `duration_ms`.
+    pub fn log(&self, mut request: Request) -> Option<ObjectId> {
+        let ran_ms = request.duration_ms;
+        request.duration_ms = self.elapsed().as_millis() as u64;
+        request.overhead_ms = request.duration_ms.saturating_sub(ran_ms);
+        let append = |writer: Writer| writer.append(&self.asker.agent, LogEvent::Request(request));
+        let logged = self.store.writer().and_then(append);
+        if let Err(error) = &logged
+            && self.warned.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+        {
+            self.warn(format_args!("not logged: {error:#}"));
+        }
+        logged.ok()
     }
 
-    /// Logs the request. It comes with the time that its commands took in `duration_ms`.
-    pub fn finish(&self, mut request: Request, started: Instant) -> Exit {
-        let (exit, ran_ms) = (request.exit, request.duration_ms);
-        request.duration_ms = started.elapsed().as_millis() as u64;
-        request.overhead_ms = request.duration_ms.saturating_sub(ran_ms);
-        let logged = self
-            .store
-            .writer()
-            .and_then(|writer| writer.append(&self.asker.agent, LogEvent::Request(request)));
-        match logged {
-            Ok(_) => {
-                if let Err(error) = self.workspace.cache().save() {
-                    tracing::debug!(%error, "the stat cache was not saved");
-                }
-                self.store.collect_if_over(self.settings.store_cap, &self.trusted);
-            }
-            Err(error) if !self.has_warned() => self.warn(format_args!("not logged: {error:#}")),
-            Err(_) => {}
+    pub fn save_notes(&self, check: &Check, notes: CheckNotes) {
+        let notes = CheckNotes { updated: Some(Time::now()), ..notes };
+        if let Err(error) = self.store.writer().and_then(|writer| writer.set_notes(check.id(), &notes)) {
+            tracing::debug!(%error, "the notes were not saved");
         }
-        exit
+    }
+
+    /// Upkeep, once the answer has been given.
+    pub fn close(&self) {
+        if let Err(error) = self.store.ensure().and_then(|()| self.workspace.cache().save()) {
+            tracing::debug!(%error, "the stat cache was not saved");
+        }
+        self.store.collect_if_over(self.settings.store_cap, &self.trusted);
     }
 }

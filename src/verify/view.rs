@@ -41,6 +41,8 @@ pub struct Judgement {
     pub cause: Cause,
     /// Whether earlier runs on these inputs passed.
     pub verdicts: BTreeSet<bool>,
+    /// Whether the newest trusted run failed, whatever its inputs were.
+    pub last_failed: bool,
     /// Every receipt that was considered.
     pub considered: Vec<ObjectId>,
 }
@@ -77,15 +79,23 @@ impl<'a> View<'a> {
             (None, Outcome::Reuse(evidence, route)) => (Some(evidence.clone()), route),
             (None, Outcome::Run(cause)) => (None, cause),
         };
-        Judgement { reuse, cause, verdicts: ruling.verdicts, considered: candidates.ids }
+        let trusted = evidence.iter().filter(|evidence| self.session.trusted.contains(&evidence.signer));
+        let last_failed = trusted
+            .max_by_key(|evidence| evidence.receipt.started)
+            .is_some_and(|last| !last.receipt.exit.passed());
+        Judgement { reuse, cause, last_failed, verdicts: ruling.verdicts, considered: candidates.ids }
     }
 
     /// Whether the newest run that speaks for the present passed, in whatever environment it ran.
     pub fn has_passed(&self, check: &Check, rule: &Rule) -> Result<(), String> {
         let (evidence, _) = self.evidence(check);
         let Some(any) = evidence.first() else { return Err("it has not run whole".into()) };
-        reuse::has_passed(&evidence, &self.present(rule, &any.receipt.executable))
-            .map_err(|cause| cause.to_string())
+        // Comparing functions would start the project's interpreter, and a hook runs unconfined.
+        reuse::has_passed(
+            &evidence,
+            &Present { function_level: false, ..self.present(rule, &any.receipt.executable) },
+        )
+        .map_err(|cause| cause.to_string())
     }
 
     fn evidence(&self, check: &Check) -> (Vec<Evidence>, Candidates) {
@@ -118,7 +128,7 @@ impl<'a> View<'a> {
                 unobserved: settings.unobserved_lifetime,
             },
             is_test: true,
-            function_level: settings.function_level && rule.function_level != Some(false),
+            function_level: session.uses_function_level(rule),
             output: OutputNeed::Any,
             disk: self,
         }
@@ -178,8 +188,8 @@ impl Disk for View<'_> {
         changed_paths(&self.session.store, tree, &self.snapshot).ok()
     }
 
-    fn code_change(&self, _code: &CodeUse) -> Option<String> {
-        Some("its functions were not compared".into())
+    fn code_change(&self, code: &CodeUse) -> Option<String> {
+        super::code::change(self.session, code)
     }
 }
 

@@ -1,96 +1,27 @@
 //! Answering a request with one receipt or one run of the command as it was typed.
 
-use std::{
-    io,
-    path::PathBuf,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{io, path::PathBuf};
 
 use bstr::ByteSlice;
 
 use super::{
-    Options,
     console::{ReuseLine, Screen},
     helpers::scratch_folder,
     process::{self, Job, Sink},
     record::{Run, record},
+    replay::{after_showing, recorded_output},
     scanner::Scanner,
     session::Session,
     subject::{Group, Subject},
     view::{Judgement, View},
 };
 use crate::{
-    model::{
-        Cause, Digest, Exit, GroupDecision, GroupEntry, Reason, Record, Request, Stream, bytes_of,
-        os_string_of,
-    },
+    model::{Cause, Exit, GroupDecision, GroupEntry, Reason, Request, Stream, os_string_of},
     observe::bytecode,
     reuse::Evidence,
     runner::Launch,
-    store::{Claim, ReadError},
-    workspace::{Snapshot, replace_path},
+    store::ReadError,
 };
-
-pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options: &Options) -> Request {
-    let mut view = View::new(session, snapshot);
-    let judge = |view: &View| view.judge(subject, &subject.whole, session.console.need());
-    let mut judgement = judge(&view);
-    let mut claim = None;
-    if let Some(cause) = demand(session, subject, options) {
-        judgement = Judgement { reuse: None, cause, ..judgement };
-    } else if judgement.reuse.is_none() {
-        claim = take_turn(session, subject, &view);
-        if session.store.receipts(subject.whole.check.id(), view.snapshot.tree).ids != judgement.considered {
-            view = view.renewed();
-            judgement = judge(&view);
-        }
-    }
-    if let Some(evidence) = judgement.reuse.take() {
-        match reuse(session, subject, &view, &evidence, judgement.cause.clone()) {
-            Ok(request) => return request,
-            Err(error) => judgement.cause = unavailable(&error),
-        }
-    }
-    let request = execute(session, subject, &view, judgement);
-    drop(claim);
-    request
-}
-
-/// Why the command must really run, whatever the receipts say.
-pub fn demand(session: &Session, subject: &Subject, options: &Options) -> Option<Cause> {
-    if options.force {
-        Some(Reason::Forced.into())
-    } else if options.auto && session.asker.repeated && session.settings.repeat {
-        Some(Reason::Repeated.into())
-    } else {
-        subject.must_run(session, &subject.whole)
-    }
-}
-
-pub fn unavailable(error: &ReadError) -> Cause {
-    match error {
-        ReadError::Missing(_) => Reason::OutputUnavailable.because(error),
-        _ => Reason::ReceiptDamaged.because(error),
-    }
-}
-
-/// Waits, for a bounded time, for another request that is running the same check on the same state.
-pub fn take_turn(session: &Session, subject: &Subject, view: &View) -> Option<Claim> {
-    let state =
-        [subject.whole.check.id().0, view.snapshot.tree.0, session.variables.snapshot().object_id().0];
-    let start = Instant::now();
-    loop {
-        match session.store.claim(Digest::of(state.as_flattened()), &session.asker.agent).ok()? {
-            Ok(claim) => return Some(claim),
-            Err(_) if start.elapsed() >= session.settings.wait => return None,
-            // The holder writes its name a moment after it takes the lock.
-            Err(holder) if holder.is_empty() => {}
-            Err(holder) => session.warn(format_args!("waiting for {holder}, who is running this check")),
-        }
-        thread::sleep(Duration::from_millis(20));
-    }
-}
 
 /// A request with one group and nothing saved.
 pub fn request_of(subject: &Subject, view: &View, exit: Exit, groups: Vec<GroupEntry>) -> Request {
@@ -152,46 +83,6 @@ pub fn reuse(
     Ok(request)
 }
 
-/// A receipt's output, in which another worktree's path has become this one's.
-pub fn recorded_output(
-    session: &Session,
-    evidence: &Evidence,
-    mut each: impl FnMut(Stream, &[u8]) -> io::Result<()>,
-) -> Result<io::Result<()>, ReadError> {
-    /// A path is not looked for across more of a line than this.
-    const LONGEST_LINE: usize = 1 << 20;
-    let (places, output) = (session.workspace.places(), evidence.receipt.output.id);
-    let Some(origin) = places.locate(&evidence.receipt.root).filter(|origin| *origin != places.workspace)
-    else {
-        return session.store.read_output(output, each);
-    };
-    let mut emit = |stream, text: &[u8]| {
-        each(stream, &replace_path(text, bytes_of(&origin), bytes_of(&places.workspace)))
-    };
-    let mut pending = [Vec::new(), Vec::new()];
-    let shown = session.store.read_output(output, |stream, bytes| {
-        let pending = &mut pending[stream as usize];
-        pending.extend_from_slice(bytes);
-        let lines = pending.rfind_byte(b'\n').map_or(0, |end| end + 1);
-        let ready = if pending.len() - lines > LONGEST_LINE { pending.len() } else { lines };
-        emit(stream, pending.drain(..ready).as_slice())
-    })?;
-    Ok(shown
-        .and_then(|()| emit(Stream::Stdout, &pending[0]))
-        .and_then(|()| emit(Stream::Stderr, &pending[1])))
-}
-
-/// A pass whose output was lost is no pass. A reader that left has had all that it wanted.
-pub fn after_showing(session: &Session, exit: Exit, shown: io::Result<()>) -> Exit {
-    match shown {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            session.warn(format_args!("cannot write the command's output: {error}"));
-            if exit.passed() { Exit::Code(1) } else { exit }
-        }
-        _ => exit,
-    }
-}
-
 struct Live {
     screen: Screen,
     scanner: Scanner,
@@ -204,6 +95,10 @@ impl Sink for Live {
     }
 }
 
+fn is_python(launch: &Launch) -> bool {
+    launch.env.iter().any(|(name, _)| name == "CLICK_PYTHON_RUNNER")
+}
+
 /// A group's command as its adapter wants it started, and whether it is to be observed.
 pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View, unobserved: bool) -> Job {
     let mut launch = Launch { argv: group.argv.clone(), env: Vec::new() };
@@ -212,6 +107,9 @@ pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View,
     }
     if unobserved {
         bytecode::remove_stale(view.snapshot.ignored().iter());
+    }
+    if !unobserved && is_python(&launch) && session.uses_function_level(&group.rule) {
+        launch.env.push(("CLICK_PYTHON_FUNCTIONS".into(), "1".into()));
     }
     let observe = (!unobserved).then(|| (session.workspace.clone(), subject.adapter.rules()));
     Job { launch, folder: subject.folder.clone(), observe, layout: session.console.layout, with_stdin: true }
@@ -233,7 +131,7 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
     );
     let scratch = scratch_folder(&session.store).ok();
     let report = scratch.as_ref().map(|scratch| scratch.path().join("places"));
-    if job.launch.env.iter().any(|(name, _)| name == "PYTHONPATH") {
+    if is_python(&job.launch) {
         job.launch.env.extend(report.clone().map(|report| ("CLICK_PYTHON_PLACES".into(), report.into())));
     }
 
@@ -258,7 +156,7 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
             .filter(|path| !path.is_empty())
             .map(|path| PathBuf::from(os_string_of(path)))
             .collect();
-        let run = Run { group, ended, scanner, places };
+        let run = Run { group: group.clone(), ended, scanner, places };
         match session
             .workspace
             .snapshot()
@@ -276,7 +174,7 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
         let why = format!("the check tried {hindrance}, which does not work under the observer");
         console.say(format_args!("{why}; it will run unobserved from now on"));
         notes.unobserved = Some(why);
-        let _ = session.store.writer().and_then(|writer| writer.set_notes(group.check.id(), &notes));
+        session.save_notes(&group.check, notes);
     }
     let exit = after_showing(session, exit, lost_output.map_or(shown, Err));
     Request { duration_ms: entry.duration_ms, ..request_of(subject, view, exit, vec![entry]) }

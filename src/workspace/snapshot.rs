@@ -1,8 +1,13 @@
 //! The workspace's files at one moment, and how two moments differ.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use bstr::BString;
+use rayon::prelude::*;
 
 use crate::{
     model::{ObjectId, Record, Tree, TreeEntry, TreeEntryKind},
@@ -13,6 +18,7 @@ pub struct Snapshot {
     pub tree: ObjectId,
     root: Folder,
     ignored: Vec<PathBuf>,
+    is_stored: AtomicBool,
 }
 
 pub(super) struct Folder {
@@ -63,22 +69,18 @@ impl Folder {
     }
 
     fn store(&self, writer: &Writer) -> anyhow::Result<()> {
-        // Folders are written before their parents, so a stored one has all below it stored.
-        if !writer.contains(self.id) {
-            for (_, child) in &self.children {
-                if let Child::Folder(folder) = child {
-                    folder.store(writer)?;
-                }
-            }
-            writer.put(&tree_of(&self.children))?;
-        }
-        Ok(())
+        // A stored folder says nothing of those below it, which may have been damaged since.
+        self.children.par_iter().try_for_each(|(_, child)| match child {
+            Child::Folder(folder) => folder.store(writer),
+            Child::File { .. } => Ok(()),
+        })?;
+        writer.put(&tree_of(&self.children)).map(drop)
     }
 }
 
 impl Snapshot {
     pub(super) fn new(root: Folder, ignored: Vec<PathBuf>) -> Self {
-        Self { tree: root.id, root, ignored }
+        Self { tree: root.id, root, ignored, is_stored: AtomicBool::new(false) }
     }
 
     /// Every file, by its path from the workspace's root.
@@ -107,7 +109,12 @@ impl Snapshot {
     }
 
     pub fn store(&self, writer: &Writer) -> anyhow::Result<()> {
-        self.root.store(writer)
+        // The groups of one request share a snapshot.
+        if !(self.is_stored.load(Relaxed) && writer.contains(self.tree)) {
+            self.root.store(writer)?;
+            self.is_stored.store(true, Relaxed);
+        }
+        Ok(())
     }
 }
 

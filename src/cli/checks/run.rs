@@ -5,7 +5,7 @@ use std::{ffi::OsString, process::ExitCode};
 use crate::{
     host::Caller,
     settings::OutputStyle,
-    verify::{self, Asker, Options},
+    verify::{self, Asker, Options, Shard},
 };
 
 /// Run a command, or reuse its result while that provably holds
@@ -23,6 +23,12 @@ pub struct Run {
     /// Run or reuse a suite as one command
     #[arg(long)]
     no_split: bool,
+    /// Skip the JS/TS test files that have no history and do not import the uncommitted changes
+    #[arg(long, conflicts_with_all = ["force", "no_split", "shard"])]
+    narrow: bool,
+    /// Run only this share of the suite's stale groups, as in 2/4
+    #[arg(long, value_name = "K/N", conflicts_with_all = ["force", "no_split"])]
+    shard: Option<Shard>,
     /// How a reused pass is shown: one line, or the recorded output
     #[arg(long, value_name = "STYLE")]
     output: Option<OutputStyle>,
@@ -35,8 +41,14 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> ExitCode {
-        let options =
-            Options { force: self.force, auto: self.auto, output: self.output, no_split: self.no_split };
+        let options = Options {
+            force: self.force,
+            auto: self.auto,
+            output: self.output,
+            no_split: self.no_split,
+            narrow: self.narrow,
+            shard: self.shard,
+        };
         verify::end_like(verify::run(&self.command, &options, |root| {
             let Caller { agent, host, repeated, .. } = Caller::detect(root, &self.command);
             Asker { agent, host, repeated }

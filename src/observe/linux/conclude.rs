@@ -6,7 +6,7 @@ use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
 
 use super::{
-    trace::{Context, Found, Listed, Sight, Touch, Trace, Write, as_path},
+    trace::{Context, Found, Listed, Sight, Touch, Trace, Write, as_path, retimed_content},
     zones::{Zone, looks_random},
 };
 use crate::{
@@ -66,8 +66,19 @@ pub fn findings(mut trace: Trace, survivors: &[String]) -> Findings {
                 }
                 inputs.push(Input { path: stored.clone(), state: state.clone() });
                 content.iter().for_each(|content| context.pin(&mut own.pins, content, stored));
-                if touch.imported && !touch.seen_otherwise && touch.write.is_none() && content.is_some() {
-                    imports.push(Import { path: path.to_path_buf(), stored: stored.clone() });
+                if let State::File { content, modified: None, .. } = state
+                    && touch.imported
+                    && !touch.seen_otherwise
+                    && touch.write.is_none()
+                {
+                    let started =
+                        trace.recording.started.get(bytes_of(path).as_bytes()).cloned().unwrap_or_default();
+                    imports.push(Import {
+                        path: path.to_path_buf(),
+                        stored: stored.clone(),
+                        content: *content,
+                        started,
+                    });
                 }
             }
             Role::Output(state) => {
@@ -95,7 +106,17 @@ pub fn findings(mut trace: Trace, survivors: &[String]) -> Findings {
     own.lookups = lookups(&trace);
     own.services = trace.network.services().into_iter().collect();
     own.gap = trace.gap.clone().or(own.gap);
+    let recording = &trace.recording;
+    own.code_gap = recording
+        .loss
+        .clone()
+        .or_else(|| (recording.unfinished > 0).then(|| "the recorder did not see the run to its end".into()));
     Findings {
+        recorded_by: recording
+            .interpreter
+            .as_ref()
+            .filter(|_| own.code_gap.is_none())
+            .map(|path| as_path(path).to_owned()),
         footprint: footprint(&trace, &judged),
         inherited: trace.is_fork.then_some(inherited),
         observation: own,
@@ -105,6 +126,14 @@ pub fn findings(mut trace: Trace, survivors: &[String]) -> Findings {
         hindrance: trace.hindrance.clone(),
         imports,
     }
+}
+
+/// Whether children forked now would share nothing that the parent has made.
+pub fn is_forkable(trace: &Trace) -> bool {
+    let is_left = |(path, touch): (&Vec<u8>, &Touch)| {
+        touch.write.is_some() && Found::at(path) != Found::Absent && !trace.context.is_scratch(as_path(path))
+    };
+    trace.gap.is_none() && trace.network.addresses().is_empty() && !trace.touched.iter().any(is_left)
 }
 
 /// `PATH` counts by its text where a run went through a folder on it name by name, or one is relative.
@@ -134,11 +163,15 @@ fn footprint(trace: &Trace, judged: &[Judged]) -> Footprint {
         .listed
         .iter()
         .filter(|(_, listed)| !listed.strictly_by.is_empty() && !listed.only_by_plain_python);
+    let written = |beyond_times: bool| {
+        let is_such = |one: &&Judged| {
+            one.touch.write.is_some_and(|write| !write.inherited && write.beyond_times == beyond_times)
+        };
+        counted().filter(is_such).filter(|one| !is_private(one)).map(|one| one.path.to_owned()).collect()
+    };
     Footprint {
-        written: counted()
-            .filter(|one| one.touch.write.is_some() && !is_private(one))
-            .map(|one| one.path.to_owned())
-            .collect(),
+        written: written(true),
+        retimed: written(false),
         seen: counted()
             .filter(|one| one.touch.sight > Sight::Nothing)
             .map(|one| one.path.to_owned())
@@ -179,7 +212,11 @@ impl Context {
     }
 
     fn unwritten(&self, path: &Path, stored: &StoredPath, touch: &Touch, now: &Found, zone: Zone) -> Role {
+        let retimed = retimed_content(bytes_of(path)).filter(|_| touch.sight != Sight::Stat);
         let is_same = match (&touch.before, now) {
+            (Found::File(was), Found::File(is)) if retimed.is_some() => {
+                (was.inode, was.size, was.mode) == (is.inode, is.size, is.mode)
+            }
             (Found::Directory(_), Found::Directory(_)) => true,
             (Found::File(_), Found::File(_)) if touch.sight == Sight::Kind => true,
             (before, now) => before == now,
@@ -196,7 +233,8 @@ impl Context {
             return Role::Unreadable;
         };
         if let (State::File { modified, .. }, Found::File(stamp)) = (&mut state, now) {
-            if touch.content.is_some_and(|early| Some(early) != content) || Found::at(bytes_of(path)) != *now
+            let is_as_hashed = retimed.is_some() || Found::at(bytes_of(path)) == *now;
+            if !is_as_hashed || [touch.content, retimed].iter().flatten().any(|early| Some(*early) != content)
             {
                 return Role::Changed;
             }

@@ -39,6 +39,14 @@ pub enum Marker {
     Seek(BString, Filter),
     /// The process was forked to run the group with this number.
     Fork(u32),
+    /// The process, of this interpreter, reports from now on which functions run.
+    Recorder(BString),
+    /// The code that starts on this line of this source has run or been inspected.
+    Ran(BString, u32),
+    /// Some calls may go unreported, for this reason.
+    Lost(String),
+    /// The recorder was still in place as the process ended.
+    Intact,
 }
 
 impl Marker {
@@ -54,6 +62,10 @@ impl Marker {
             b"end" => Self::End,
             b"seek" => Self::Seek(fields.next()?.into(), filter(fields)?),
             b"fork" => Self::Fork(fields.next()?.to_str().ok()?.parse().ok()?),
+            b"recorder" => Self::Recorder(fields.next()?.into()),
+            b"ran" => Self::Ran(fields.next()?.into(), fields.next()?.to_str().ok()?.parse().ok()?),
+            b"lost" => Self::Lost(fields.next()?.to_str_lossy().into_owned()),
+            b"intact" => Self::Intact,
             _ => return None,
         })
     }

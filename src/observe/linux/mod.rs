@@ -145,6 +145,10 @@ impl Session {
         lock(&self.ended).recv().map_err(io::Error::other)?
     }
 
+    pub fn is_forkable(&self) -> bool {
+        conclude::is_forkable(&lock(&self.supervision.supervisor).base)
+    }
+
     /// The findings for a child that announced itself as this fork, and has ended.
     pub fn finish_fork(&self, fork: u32) -> Option<Findings> {
         let supervisor = &self.supervision.supervisor;

@@ -30,7 +30,7 @@ use crate::{
 const ID_LIFETIME: Duration = Duration::from_millis(500);
 
 pub struct Supervisor {
-    base: Trace,
+    pub base: Trace,
     forks: FxHashMap<u32, Trace>,
     /// The fork that each thread belongs to, and when that was last seen to be so.
     members: FxHashMap<Task, (Option<u32>, Instant)>,

@@ -41,8 +41,9 @@ pub enum Meaning {
     /// It fails if the path exists.
     Make(At),
     Remove(At),
-    /// It changes an existing file's size, mode, owner, times or attributes.
+    /// It changes an existing file's size, mode, owner or attributes.
     Alter(At, Follow),
+    Retime(At, Follow),
     Rename {
         from: At,
         to: At,
@@ -142,7 +143,8 @@ pub fn meaning(number: c_long) -> Option<Meaning> {
         SYS_truncate | SYS_setxattr | SYS_removexattr => Alter(PLAIN, Yes),
         SYS_lsetxattr | SYS_lremovexattr => Alter(PLAIN, No),
         SYS_fchmodat => Alter(AT, Yes),
-        SYS_utimensat | FCHMODAT2 => Alter(AT, Flags(3)),
+        FCHMODAT2 => Alter(AT, Flags(3)),
+        SYS_utimensat => Retime(AT, Flags(3)),
         SYS_fchownat | FILE_SETATTR => Alter(AT, Flags(4)),
         SETXATTRAT | REMOVEXATTRAT => Alter(AT, Flags(2)),
         RENAMEAT => Rename { from: AT, to: SECOND_AT, flags: None },
@@ -194,9 +196,10 @@ fn legacy_meaning(number: c_long) -> Option<Meaning> {
         SYS_mkdir | SYS_mknod => Make(PLAIN),
         SYS_symlink => Make(SECOND),
         SYS_unlink | SYS_rmdir => Remove(PLAIN),
-        SYS_chmod | SYS_chown | SYS_utime | SYS_utimes => Alter(PLAIN, Yes),
+        SYS_chmod | SYS_chown => Alter(PLAIN, Yes),
+        SYS_utime | SYS_utimes => Retime(PLAIN, Yes),
         SYS_lchown => Alter(PLAIN, No),
-        SYS_futimesat => Alter(AT, Yes),
+        SYS_futimesat => Retime(AT, Yes),
         SYS_rename => Rename { from: PLAIN, to: SECOND, flags: None },
         SYS_link => Link { from: PLAIN, to: SECOND },
         SYS_dup2 => Duplicate,

@@ -1,18 +1,18 @@
 //! The running account of what one group has done to which paths.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     ffi::OsStr,
     fs,
     os::unix::{ffi::OsStrExt, fs::FileTypeExt},
     path::Path,
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 
 use bstr::{BString, ByteSlice};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{network::Network, zones::Zones};
+use super::{lock, network::Network, zones::Zones};
 use crate::{
     model::{Entry, EntryKind, Filter, StdinUse},
     observe::Setup,
@@ -21,6 +21,14 @@ use crate::{
 
 /// A file this large is hashed while the command runs, off the supervisor's thread.
 const HASHED_AHEAD: u64 = 256 << 10;
+
+/// The files whose times some group of this request has set, with their content before that. To the
+/// other groups this would otherwise look like an edit and its undoing.
+static RETIMED: Mutex<BTreeMap<Vec<u8>, Content>> = Mutex::new(BTreeMap::new());
+
+pub fn retimed_content(path: &[u8]) -> Option<Content> {
+    lock(&RETIMED).get(path).copied()
+}
 
 /// What is the same for every trace of a run.
 pub struct Context {
@@ -118,12 +126,17 @@ pub struct Write {
     pub by_others: bool,
     /// A folder was moved here, with files that no call has named.
     pub holds_unseen: bool,
+    pub beyond_times: bool,
+    /// Only the parent wrote it, before this group was forked.
+    pub inherited: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
     /// Some of the old content may remain.
     Amend,
+    /// Only its times change.
+    Retime,
     Replace,
     Create,
     MoveFolderHere,
@@ -139,6 +152,17 @@ pub struct Listed {
     pub filter: Filter,
     /// It was searched for something other than the files that a walk of the tree is after.
     pub searched: bool,
+}
+
+/// What Python's function recorders have reported.
+#[derive(Clone, Default)]
+pub struct Recording {
+    pub interpreter: Option<Vec<u8>>,
+    /// The recorders that have started and have not yet said that they saw the run to its end.
+    pub unfinished: u32,
+    pub loss: Option<String>,
+    /// For each source, the first lines of the code that started.
+    pub started: FxHashMap<Vec<u8>, BTreeSet<u32>>,
 }
 
 #[derive(Clone)]
@@ -159,6 +183,9 @@ pub struct Trace {
     pub gap: Option<String>,
     pub hindrance: Option<String>,
     pub is_fork: bool,
+    /// The positions of the adapter's glances that are over.
+    pub ended_glances: BTreeSet<usize>,
+    pub recording: Recording,
 }
 
 impl Trace {
@@ -177,13 +204,18 @@ impl Trace {
             gap: None,
             hindrance: None,
             is_fork: false,
+            ended_glances: <_>::default(),
+            recording: <_>::default(),
         }
     }
 
     /// A forked child depends on all that its parent did.
     pub fn fork(&self) -> Self {
         let mut child = Self { is_fork: true, ..self.clone() };
-        child.touched.values_mut().for_each(|touch| touch.inherited = true);
+        for touch in child.touched.values_mut() {
+            touch.inherited = true;
+            touch.write.iter_mut().for_each(|write| write.inherited = true);
+        }
         child
     }
 
@@ -253,14 +285,19 @@ impl Trace {
         if let (None, Found::File(stamp), false) = (touch.write, &touch.before, touch.in_own_folder)
             && (touch.sight > Sight::Kind || change == Change::Amend)
         {
-            touch.disturbed |= Found::at(path) != touch.before;
+            touch.disturbed |= Found::at(path) != touch.before && retimed_content(path).is_none();
             let hash = || context.setup.workspace.cache().content(as_path(path), stamp).ok();
             touch.content = touch.content.or_else(hash);
+            if let (Change::Retime, false, Some(content)) = (change, touch.disturbed, touch.content) {
+                lock(&RETIMED).entry(path.to_vec()).or_insert(content);
+            }
         }
         let is_first = touch.write.is_none() && touch.sight == Sight::Nothing;
         let write = touch.write.get_or_insert_default();
         write.exclusive |= is_first && change == Change::Create;
-        write.replaced |= change != Change::Amend || *found == Found::Absent;
+        write.beyond_times |= change != Change::Retime;
+        write.replaced |= !matches!(change, Change::Amend | Change::Retime) || *found == Found::Absent;
+        write.inherited = false;
         write.by_others |= !by_builder;
         write.holds_unseen |= change == Change::MoveFolderHere;
         if is_first && change == Change::Create {

@@ -13,17 +13,23 @@ macro_rules! embedded {
 const FILES: &[(&str, &str)] = embedded![
     "sitecustomize.py",
     "_click/__init__.py",
+    "_click/forks.py",
+    "_click/functions.py",
     "_click/imports.py",
     "_click/marks.py",
     "_click/pytest_discovery.py",
+    "_click/pytest_tasks.py",
+    "_click/tasks.py",
     "_click/unittest_discovery.py",
+    "_click/unittest_tasks.py",
 ];
 
 /// Puts the helper first on `PYTHONPATH`, from which it removes itself.
-pub fn inject(launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
+pub fn inject(runner: &str, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
     let folder = helpers.unpack(FILES)?;
     let others = env::var_os("PYTHONPATH").filter(|path| !path.is_empty());
     let paths = std::iter::once(folder).chain(others.iter().flat_map(env::split_paths));
     launch.env.push(("PYTHONPATH".into(), env::join_paths(paths).map_err(io::Error::other)?));
+    launch.env.push(("CLICK_PYTHON_RUNNER".into(), runner.into()));
     Ok(())
 }

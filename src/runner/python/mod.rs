@@ -1,10 +1,11 @@
 //! pytest and unittest.
 
+pub mod fingerprint;
 mod helper;
 mod pytest;
 mod unittest;
 
-pub use pytest::pytest;
+pub use pytest::{counts_in, pytest};
 pub use unittest::unittest;
 
 use crate::observe::Rules;

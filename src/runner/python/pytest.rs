@@ -87,7 +87,7 @@ impl Adapter for Pytest {
     }
 
     fn prepare(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
-        helper::inject(launch, helpers)
+        helper::inject(self.name(), launch, helpers)
     }
 
     fn summary(&self, tail: &str) -> Option<String> {
@@ -96,7 +96,7 @@ impl Adapter for Pytest {
 }
 
 /// The counts in pytest's last line, such as `== 1 failed, 3 passed in 0.12s ==`.
-pub(super) fn counts_in(line: &str) -> Option<&str> {
+pub fn counts_in(line: &str) -> Option<&str> {
     let (counts, time) = line.trim_matches(['=', ' ', '\r']).rsplit_once(" in ")?;
     let is_time = time.split(' ').next()?.strip_suffix('s')?.parse::<f64>().is_ok();
     (is_time && (counts.starts_with(|first: char| first.is_ascii_digit()) || counts == "no tests ran"))

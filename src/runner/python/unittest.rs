@@ -32,7 +32,7 @@ impl Adapter for Unittest {
     }
 
     fn prepare(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
-        helper::inject(launch, helpers)
+        helper::inject(self.name(), launch, helpers)
     }
 
     fn summary(&self, tail: &str) -> Option<String> {

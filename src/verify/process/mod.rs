@@ -18,7 +18,9 @@ use portable as platform;
 #[cfg(unix)]
 use unix as platform;
 
-pub use platform::{Running, interruption, start, stdin, take_agent_descriptor, write_all};
+pub use platform::{
+    Running, interruption, peak_child_memory, start, stdin, take_agent_descriptor, write_all,
+};
 
 use crate::{
     model::{Exit, Stream, Time},
@@ -99,6 +101,8 @@ fn command_for(argv: &[OsString]) -> Command {
 fn recorded_command(job: &Job) -> Command {
     let mut command = command_for(&job.launch.argv);
     command.envs(job.launch.env.iter().cloned()).env(RECORDING, platform::recording_mark());
+    // The code under test has no use for the key that signs its result.
+    command.env_remove("CLICK_SIGNING_KEY");
     if !job.with_stdin {
         command.stdin(std::process::Stdio::null());
     }

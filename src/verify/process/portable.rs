@@ -122,3 +122,7 @@ impl<S: Sink> Running<S> {
         Ok((ended, sink.into_inner().unwrap_or_else(PoisonError::into_inner)))
     }
 }
+
+pub fn peak_child_memory() -> Option<u64> {
+    None
+}

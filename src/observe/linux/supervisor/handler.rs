@@ -88,6 +88,10 @@ impl Handler<'_> {
                 let place = self.place(at, follows(follow))?;
                 self.alter(place, Sight::Access, Change::Amend);
             }
+            Meaning::Retime(at, follow) => {
+                let place = self.place(at, follows(follow))?;
+                self.alter(place, Sight::Access, Change::Retime);
+            }
             Meaning::Rename { from, to, flags } => {
                 self.rename(from, to, flags.map_or(0, |flags| args[flags] as u32))?
             }
@@ -142,6 +146,10 @@ impl Handler<'_> {
     fn place_of(&mut self, at: At, text: Vec<u8>, follow: bool) -> io::Result<Option<Place>> {
         let task = self.call.task;
         let folder = at.folder.map_or(libc::AT_FDCWD, |folder| self.call.args[folder] as i32);
+        let glances = self.trace.context.setup.rules.glances.iter().enumerate();
+        self.trace.ended_glances.extend(
+            glances.filter(|(_, glance)| is_named(&glance.until, file_name(&text))).map(|(at, _)| at),
+        );
         let path = if text.starts_with(b"/") {
             if let Some((folder, name)) = text.rsplit_once_str("/")
                 && self.trace.context.path_folders.contains(folder.trim_end_with(|letter| letter == '/'))
@@ -172,8 +180,8 @@ impl Handler<'_> {
     /// A call that reveals something of a path without opening it, which discovery may excuse.
     fn probe(&mut self, place: Option<Place>, sight: Sight) {
         let Some((path, found)) = place else { return };
+        let name = file_name(&path);
         if let Some(Scope::Discovery(filter)) = self.scope() {
-            let name = path.rsplit_str("/").next().unwrap_or_default();
             let entry = Entry { name: name.into(), kind: EntryKind::File };
             if matches!(found, Found::Symlink(_)) {
                 // A listing covers the kind of what it names, but not where a link leads.
@@ -182,8 +190,18 @@ impl Handler<'_> {
                 self.trace.see(&path, &found, Sight::Kind, false);
             }
         } else {
-            self.see(&path, &found, sight);
+            let is_glance = matches!(found, Found::File(_)) && self.is_glance(name);
+            self.see(&path, &found, if is_glance { Sight::Kind } else { sight });
         }
+    }
+
+    fn is_glance(&self, name: &[u8]) -> bool {
+        let mut glances = self.trace.context.setup.rules.glances.iter().enumerate();
+        glances.any(|(at, glance)| {
+            !self.trace.ended_glances.contains(&at)
+                && is_named(&glance.names, name)
+                && self.runs(std::slice::from_ref(&glance.program))
+        })
     }
 
     fn see(&mut self, path: &[u8], found: &Found, sight: Sight) {
@@ -255,7 +273,7 @@ impl Handler<'_> {
     fn execute(&mut self, at: At) -> io::Result<()> {
         let task = self.call.task;
         let text = task.read_text(self.call.args[at.path])?;
-        let name = text.rsplit_str("/").next().unwrap_or_default().to_vec();
+        let name = file_name(&text).to_vec();
         let mut place = self.place_of(at, text, true)?;
         if let Some((_, Found::File(stamp))) = &place {
             if stamp.mode & libc::S_ISUID != 0 && !rustix::process::geteuid().is_root() {
@@ -454,10 +472,33 @@ impl Handler<'_> {
                 self.tasks.with_helper.insert(task);
                 self.tasks.announced = Some(fork);
             }
+            Some(Marker::Recorder(interpreter)) => {
+                let recording = &mut self.trace.recording;
+                recording.unfinished += 1;
+                if recording.interpreter.get_or_insert_with(|| interpreter.to_vec()) != &*interpreter {
+                    recording.loss = Some("it ran under two interpreters".into());
+                }
+            }
+            Some(Marker::Ran(source, line)) => {
+                match self.place_of(At { folder: None, path: 0 }, source.into(), true) {
+                    Ok(Some((source, _))) => {
+                        _ = self.trace.recording.started.entry(source).or_default().insert(line)
+                    }
+                    _ => self.trace.recording.loss = Some("a source could not be found".into()),
+                }
+            }
+            Some(Marker::Lost(why)) => _ = self.trace.recording.loss.get_or_insert(why),
+            Some(Marker::Intact) => {
+                self.trace.recording.unfinished = self.trace.recording.unfinished.saturating_sub(1)
+            }
             None => self.trace.note_gap("a helper sent a marker that could not be read"),
         }
         Reply::Succeed
     }
+}
+
+fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit_str("/").next().unwrap_or_default()
 }
 
 /// Whether what a descriptor is open on has a path: a pipe or a deleted file has none.

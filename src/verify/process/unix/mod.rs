@@ -112,3 +112,14 @@ impl<S: Sink> Running<S> {
 fn exit_of(status: ExitStatus) -> Exit {
     status.signal().map_or_else(|| Exit::Code(status.code().unwrap_or(1)), Exit::Signal)
 }
+
+/// The most memory, in bytes, that any one ended descendant has used.
+pub fn peak_child_memory() -> Option<u64> {
+    // SAFETY: a zeroed `rusage` is valid, and the call only fills it in.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        (libc::getrusage(libc::RUSAGE_CHILDREN, &raw mut usage) == 0).then_some(usage)
+    }?;
+    let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
+    Some(usage.ru_maxrss as u64 * unit).filter(|bytes| *bytes > 0)
+}

@@ -2,17 +2,22 @@
 
 import sys
 
-from . import imports, marks, pytest_discovery, unittest_discovery
+from . import functions, imports, pytest_discovery, unittest_discovery, unittest_tasks
+from .tasks import Task
 
 
 def start(options: "dict[str, str]") -> None:
     if "CLICK_PYTHON_PLACES" in options:
         _report_places(options["CLICK_PYTHON_PLACES"])
-    if not marks.send("hello"):
-        return
     imports.excuse_listings()
-    imports.after_import("_pytest.config", pytest_discovery.install)
-    imports.after_import("unittest.loader", unittest_discovery.install)
+    if "CLICK_PYTHON_FUNCTIONS" in options:
+        functions.record(imports.machinery)
+    task = Task(options)
+    if options["CLICK_PYTHON_RUNNER"] == "pytest":
+        imports.after_import("_pytest.config", lambda module: pytest_discovery.install(task, module))
+    else:
+        imports.after_import("unittest.loader", lambda module: unittest_discovery.install(task, module))
+        imports.after_import("unittest", lambda module: unittest_tasks.install(task, module))
 
 
 def _report_places(report: str) -> None:

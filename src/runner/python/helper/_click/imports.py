@@ -2,7 +2,7 @@
 
 import sys
 
-from . import marks
+from . import functions, marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ def after_import(name: str, patch: "Callable[[Any], None]") -> None:
 def excuse_listings() -> None:
     finder = machinery.FileFinder
     find_spec = finder.find_spec
+    find_as_import = marks.within(("import",), find_spec)
     sought: set[tuple[str, str]] = set()
 
     def seeking(self: "Any", fullname: str, target: "Any" = None) -> "Any":
@@ -31,7 +32,8 @@ def excuse_listings() -> None:
         if lookup not in sought or not lookup[0].startswith("/"):
             sought.add(lookup)
             marks.send("seek", lookup[0], "m" + lookup[1])
-        spec = find_spec(self, fullname, target)
+        is_recorded = functions.is_recording and functions.is_project(lookup[0])
+        spec = (find_as_import if is_recorded else find_spec)(self, fullname, target)
         if fullname in _waiting and spec is not None and spec.loader is not None:
             _patch_once_loaded(spec.loader, _waiting.pop(fullname))
         return spec

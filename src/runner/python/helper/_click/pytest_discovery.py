@@ -3,6 +3,7 @@
 import sys
 
 from . import marks
+from .tasks import Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,11 +17,8 @@ _HOOKS = (
     "pytest_pycollect_makemodule",
 )
 
-# Registered with the first configuration that is made; a test may make more.
-plugins: "list[object]" = []
 
-
-def install(config_module: "Any") -> None:
+def install(task: Task, config_module: "Any") -> None:
     manager = config_module.PytestPluginManager
     manager._loadconftestmodules = marks.strictly(manager._loadconftestmodules)
     manager._set_initial_conftests = marks.within(("discover", "ntest*"), manager._set_initial_conftests)
@@ -33,8 +31,10 @@ def install(config_module: "Any") -> None:
         if hasattr(sys.modules["_pytest.main"], "Dir"):
             for folder in (sys.modules["_pytest.main"].Dir, sys.modules["_pytest.python"].Package):
                 folder.collect = _excused(folder.collect)
-        for plugin in plugins:
-            config.pluginmanager.register(plugin)
+        if task.name:
+            from . import pytest_tasks
+
+            config.pluginmanager.register(pytest_tasks.Start(task))
         return config
 
     config_module.get_config = get_first_config

@@ -1,0 +1,84 @@
+"""Describes Python sources by what lies outside their function bodies, and by each body.
+
+Stdin holds the sources, each after its length and a newline. Stdout gets one line of JSON for each:
+null if it does not compile. A function here is an outermost one; all nested in it is its body.
+"""
+
+import ast
+import hashlib
+import json
+import sys
+import types
+import warnings
+from collections.abc import Iterator
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def digest(text: str) -> str:
+    return hashlib.blake2s(text.encode("utf-8", "backslashreplace")).hexdigest()
+
+
+def shape(node: object) -> object:
+    """A tree without its positions. It is several times quicker than `ast.dump`."""
+    if isinstance(node, ast.AST):
+        return [type(node).__name__, *[shape(getattr(node, field, None)) for field in node._fields]]
+    return [shape(item) for item in node] if isinstance(node, list) else node
+
+
+def outermost(node: ast.AST, prefix: str) -> Iterator[tuple[str, Function]]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, Function):
+            yield prefix + child.name, child
+        elif not isinstance(child, ast.expr):
+            yield from outermost(child, f"{prefix}{child.name}." if isinstance(child, ast.ClassDef) else prefix)
+
+
+def effects(code: types.CodeType) -> Iterator[object]:
+    """What a body decides without being run: its function's kind and captured variables, and from
+    Python 3.13 the `__static_attributes__` of its class."""
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield constant.co_qualname, constant.co_flags, constant.co_freevars
+            is_function = constant.co_flags & 1 and not constant.co_name.startswith("<generic")
+            if not is_function:
+                yield from effects(constant)
+        elif isinstance(constant, tuple) and "__static_attributes__" in code.co_names:
+            yield constant
+
+
+def describe(source: bytes) -> dict[str, object] | None:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            tree = ast.parse(source)
+            outside = list(effects(compile(tree, "<source>", "exec", dont_inherit=True)))
+        except (SyntaxError, ValueError):
+            return None
+    functions = []
+    seen: dict[str, int] = {}
+    for name, function in list(outermost(tree, "")):
+        seen[name] = seen.get(name, 0) + 1
+        functions.append(
+            {
+                "name": name if seen[name] == 1 else f"{name}#{seen[name]}",
+                "lines": [min(node.lineno for node in [function, *function.decorator_list]), function.end_lineno],
+                "body": digest(repr(shape(function.body))),
+            }
+        )
+        function.body = function.body[:1] if ast.get_docstring(function, clean=False) is not None else []
+    return {
+        "outline": digest(repr([shape(tree), outside])),
+        "warnings": sorted(digest(f"{one.category.__name__} {one.message}") for one in caught),
+        "functions": functions,
+    }
+
+
+def main() -> None:
+    sys.setrecursionlimit(10_000)
+    while length := sys.stdin.buffer.readline():
+        print(json.dumps(describe(sys.stdin.buffer.read(int(length)))))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,140 @@
+//! Test suites that can run in groups and be answered for as a whole.
+
+pub mod output;
+mod pytest;
+mod python;
+mod unittest;
+
+use std::{
+    ffi::OsString,
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+pub use output::Output;
+
+use super::{Helpers, Invocation, Launch};
+
+/// The suite that a command runs. The error says why it must run whole; it is `None` for a command
+/// that is no test runner's. This is on the path of every reuse, so it starts nothing.
+pub fn suite_of(argv: &[OsString], cwd: &Path) -> Result<Box<dyn Suite>, Option<String>> {
+    let invocation = Invocation::of(argv, cwd).ok_or(None)?;
+    if invocation.wrappers.iter().any(|wrapper| wrapper == "coverage") {
+        return Err(Some("coverage writes one report".into()));
+    }
+    match invocation.tool {
+        "pytest" => pytest::suite(invocation).map_err(Some),
+        "unittest" => unittest::suite(invocation).map_err(Some),
+        _ => Err(None),
+    }
+}
+
+/// A command that does a part of a suite's work.
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    /// With `label`, this names the step's receipts. It is best what a user would type for the same.
+    pub argv: Vec<OsString>,
+    /// Words that tell it from the plain `argv`, where its `env` or `extra_args` change what it does.
+    pub label: Vec<OsString>,
+    /// Appended when it is started, and no part of its name: a number of workers, say.
+    pub extra_args: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+}
+
+/// What splitting costs with a runner.
+#[derive(Clone, Copy, Debug)]
+pub struct Costs {
+    /// What starting one more group takes, until that has been measured.
+    pub startup_ms: u64,
+    /// The runner uses every core by itself, so groups gain reuse and no speed.
+    pub is_parallel: bool,
+}
+
+/// What one group's output says.
+#[derive(Clone, Copy, Debug)]
+pub struct Report {
+    /// A test failed. A group may also exit with an error for having no tests.
+    pub failed: bool,
+    /// Some test passed.
+    pub any_passed: bool,
+    /// The part of its time that it would also have taken within the whole suite, if it says.
+    pub work_ms: Option<u64>,
+}
+
+/// How tests came out with the whole suite collected.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub passed: u32,
+    pub assertions: u32,
+    pub errors: u32,
+}
+
+/// The whole suite's answer.
+pub struct Merged {
+    pub output: Output,
+    /// The counts, as in `2 failed, 40 passed`.
+    pub summary: String,
+}
+
+/// A suite's unit is a test file, or for Go a package's folder. Their paths here are absolute.
+pub trait Suite: Send + Sync {
+    fn costs(&self) -> Costs;
+
+    /// Whether the workspace could hold two units, going by this file's name. A suite with fewer
+    /// than two such files is run whole without the cost of discovery.
+    fn could_be_test(&self, path: &[u8]) -> bool;
+
+    /// Asks the runner what the suite is.
+    fn discovery(&self) -> Step;
+
+    /// The units in discovery's output, in the runner's order. The error says why the suite must
+    /// run whole.
+    fn units(&self, discovered: &Output) -> Result<Vec<PathBuf>, String>;
+
+    /// Runs exactly these units, on about this many cores.
+    fn group(&self, units: &[PathBuf], cores: usize) -> Step;
+
+    /// Other ways in which users type a run of this unit alone, whose receipts count too.
+    fn spellings(&self, _unit: &Path) -> Vec<Vec<OsString>> {
+        Vec::new()
+    }
+
+    /// Adjusts discovery and every group, after the adapter has.
+    fn prepare(&self, _launch: &mut Launch, _helpers: &dyn Helpers) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// `None` unless the output is that of a run which went to its end in the usual way, and that
+    /// the whole command would have gone on after. The whole command is then run.
+    fn read(&self, group: &Output) -> Option<Report>;
+
+    /// One answer in the runner's own shape, from outputs that `read` accepts, in the suite's order.
+    fn merge(&self, groups: &[&Output], elapsed: Duration) -> Merged;
+
+    /// Whether the runner's summary is on stderr.
+    fn reports_on_stderr(&self) -> bool {
+        false
+    }
+
+    /// Runs these units with every other unit loaded too; only the tests that failed in `only`, if
+    /// it is given. `None` for a runner that keeps units apart anyway.
+    fn with_suite_collected(&self, _units: &[PathBuf], _only: Option<&Output>) -> Option<Step> {
+        None
+    }
+
+    /// Reads the output of such a step.
+    fn tally(&self, _output: &Output) -> Option<Tally> {
+        None
+    }
+
+    /// A parent that starts the runner once and forks for each step; see `forks.py`.
+    fn fork_server(&self) -> Option<Step> {
+        None
+    }
+
+    /// Whether this is a whole JS or TS suite, which may be narrowed by its imports.
+    fn may_narrow(&self) -> bool {
+        false
+    }
+}

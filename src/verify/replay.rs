@@ -1,0 +1,60 @@
+//! Showing what a receipt recorded.
+
+use std::io;
+
+use bstr::ByteSlice;
+
+use super::session::Session;
+use crate::{
+    model::{Cause, Exit, Reason, Stream, bytes_of},
+    reuse::Evidence,
+    store::ReadError,
+    workspace::replace_path,
+};
+
+pub fn unavailable(error: &ReadError) -> Cause {
+    match error {
+        ReadError::Missing(_) => Reason::OutputUnavailable.because(error),
+        _ => Reason::ReceiptDamaged.because(error),
+    }
+}
+
+/// A receipt's output, in which another worktree's path has become this one's.
+pub fn recorded_output(
+    session: &Session,
+    evidence: &Evidence,
+    mut each: impl FnMut(Stream, &[u8]) -> io::Result<()>,
+) -> Result<io::Result<()>, ReadError> {
+    /// A path is not looked for across more of a line than this.
+    const LONGEST_LINE: usize = 1 << 20;
+    let (places, output) = (session.workspace.places(), evidence.receipt.output.id);
+    let Some(origin) = places.locate(&evidence.receipt.root).filter(|origin| *origin != places.workspace)
+    else {
+        return session.store.read_output(output, each);
+    };
+    let mut emit = |stream, text: &[u8]| {
+        each(stream, &replace_path(text, bytes_of(&origin), bytes_of(&places.workspace)))
+    };
+    let mut pending = [Vec::new(), Vec::new()];
+    let shown = session.store.read_output(output, |stream, bytes| {
+        let pending = &mut pending[stream as usize];
+        pending.extend_from_slice(bytes);
+        let lines = pending.rfind_byte(b'\n').map_or(0, |end| end + 1);
+        let ready = if pending.len() - lines > LONGEST_LINE { pending.len() } else { lines };
+        emit(stream, pending.drain(..ready).as_slice())
+    })?;
+    Ok(shown
+        .and_then(|()| emit(Stream::Stdout, &pending[0]))
+        .and_then(|()| emit(Stream::Stderr, &pending[1])))
+}
+
+/// A pass whose output was lost is no pass. A reader that left has had all that it wanted.
+pub fn after_showing(session: &Session, exit: Exit, shown: io::Result<()>) -> Exit {
+    match shown {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            session.warn(format_args!("cannot write the command's output: {error}"));
+            if exit.passed() { Exit::Code(1) } else { exit }
+        }
+        _ => exit,
+    }
+}

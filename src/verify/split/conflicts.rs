@@ -1,0 +1,50 @@
+//! Finding groups that could have disturbed each other.
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use bstr::BString;
+
+use crate::{model::Places, observe::Footprint};
+
+pub struct Party<'a> {
+    pub files: &'a [BString],
+    pub footprint: &'a Footprint,
+    pub failed: bool,
+}
+
+/// Each set of files that must share a process, and the first thing that was seen to be shared.
+pub fn find(groups: &[Party], places: &Places) -> Option<(Vec<Vec<BString>>, String)> {
+    let (mut bonds, mut first) = (Vec::new(), None);
+    for (at, one) in groups.iter().enumerate() {
+        for other in &groups[..at] {
+            let file = || disturbs(one, other).or_else(|| disturbs(other, one));
+            let address = one.footprint.addresses.intersection(&other.footprint.addresses).next().cloned();
+            if let Some(shared) = address.or_else(|| file().map(|path| places.store(path).to_string())) {
+                first.get_or_insert(shared);
+                bind(&mut bonds, [one.files, other.files].concat());
+            }
+        }
+    }
+    first.map(|shared| (bonds, shared))
+}
+
+/// Setting a file's times counts only where a test has failed: few tests go by them.
+fn disturbs<'a>(writer: &Party<'a>, other: &Party) -> Option<&'a PathBuf> {
+    let Footprint { written, seen, listed, .. } = other.footprint;
+    let retimed = writer.footprint.retimed.iter().filter(|_| writer.failed || other.failed);
+    let is_used = |path: &&PathBuf| {
+        written.contains(*path)
+            || seen.contains(*path)
+            || path.parent().is_some_and(|folder| listed.contains(folder))
+    };
+    writer.footprint.written.iter().chain(retimed).find(is_used)
+}
+
+/// Adds a set of files, joining it with every set that it overlaps.
+pub fn bind(bonds: &mut Vec<Vec<BString>>, files: Vec<BString>) {
+    let mut joined = BTreeSet::from_iter(files);
+    let overlapping: Vec<_> =
+        bonds.extract_if(.., |bond| bond.iter().any(|file| joined.contains(file))).collect();
+    joined.extend(overlapping.into_iter().flatten());
+    bonds.push(joined.into_iter().collect());
+}
