@@ -3,6 +3,7 @@
 mod checks;
 mod context;
 mod diagnostics;
+mod functions;
 mod guard;
 mod history;
 mod hosts;

@@ -1,0 +1,1 @@
+//! Function-level reuse for Python.
