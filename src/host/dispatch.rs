@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{
     conversation::Conversation,
-    edits, intercept, notes,
+    edits, intercept, mode_command, notes,
     payload::{Payload, native_path},
     reply,
 };
@@ -27,18 +27,15 @@ const MAX_PAYLOAD_MIB: u64 = 64;
 
 /// The reply to one payload, if there is anything to say. Trouble never gets out of here: it is
 /// noted for `click doctor`, and refuses the call only where the workspace may be guarded.
-pub fn answer(host: Host, input: impl Read) -> Option<Value> {
-    // A panic's message goes into the note, and not to the host.
-    panic::set_hook(Box::new(|info| tracing::error!("{info}")));
-    let home = Home::locate();
+pub fn answer(host: Host, home: &Home, input: impl Read) -> Option<Value> {
     let mut payload = None;
     let answered = catching_panics(|| {
         let payload = payload.insert(read(input)?);
         let Some(event) = payload.event(host)? else { return Ok(None) };
-        let (verdict, rewrite) = Hook { event: &event, home: &home }.decide();
+        let (verdict, rewrite) = Hook { event: &event, home }.decide();
         Ok(reply::render(&payload.hook_event_name, verdict, rewrite))
     });
-    answered.unwrap_or_else(|error| answer_blindly(host, &home, payload.as_ref(), &error))
+    answered.unwrap_or_else(|error| answer_blindly(host, home, payload.as_ref(), &error))
 }
 
 fn read(mut input: impl Read) -> anyhow::Result<Payload> {
@@ -112,6 +109,10 @@ impl Hook<'_> {
         let mut verdict = self.guard(started_in.iter().chain(&here).cloned());
         if refuses_call(&verdict) {
             return (verdict, None);
+        }
+        if let Moment::Prompt(prompt) = &event.moment {
+            verdict =
+                verdict.and(mode_command::answer(prompt, home, started_in.as_deref().or(here.as_deref())));
         }
         let root = here.or(started_in);
         if let Some(root) = root.filter(|root| home.mode(root).is_ok_and(|mode| mode != Mode::Off)) {
@@ -190,5 +191,27 @@ impl Hook<'_> {
             _ => {}
         }
         Ok(None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_noted_and_denies_only_a_guarded_call() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = dunce::canonicalize(&scratch).unwrap();
+        std::fs::write(root.join(".git"), "").unwrap();
+        let home = Home::at(root.join("home"));
+        let payload = serde_json::json!({"hook_event_name": "PreToolUse", "cwd": root}).to_string();
+        let payload = Payload::read(payload.as_bytes()).unwrap();
+        let error = catching_panics::<()>(|| panic!("out of {}", root.display())).unwrap_err();
+
+        assert_eq!(answer_blindly(Host::Codex, &home, Some(&payload), &error), None);
+        assert!(notes::troubles(&home)[0].contains("Click panicked: out of"));
+        home.set_mode(&root, Mode::Guarded).unwrap();
+        let reply = answer_blindly(Host::Codex, &home, Some(&payload), &error).unwrap();
+        assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "deny");
     }
 }

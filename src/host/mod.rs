@@ -11,6 +11,7 @@ mod conversation;
 mod dispatch;
 mod edits;
 mod intercept;
+mod mode_command;
 mod notes;
 mod patch;
 mod payload;

@@ -4,7 +4,7 @@ use std::{
 };
 
 use super::HostName;
-use crate::host;
+use crate::{host, settings::Home};
 
 /// Answer one hook call of an agent's host
 ///
@@ -22,8 +22,12 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
+        // A panic's message goes into the note for `click doctor`, and not to the host.
+        std::panic::set_hook(Box::new(|info| tracing::error!("{info}")));
         let reply = match self.host {
-            Some(name) => host::answer(name.into(), io::stdin().lock()).map(|reply| reply.to_string()),
+            Some(name) => {
+                host::answer(name.into(), &Home::locate(), io::stdin().lock()).map(|reply| reply.to_string())
+            }
             None => Some(env!("CARGO_PKG_NAME").to_owned()),
         };
         if let Some(reply) = reply {

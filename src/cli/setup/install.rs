@@ -6,7 +6,7 @@ use std::{
 use anyhow::bail;
 
 use super::{HostChoice, for_each};
-use crate::{guard, host::setup, model::hook::Host, settings::Home};
+use crate::{host::setup, model::hook::Host, settings::Home};
 
 /// Install the plugin into Claude Code and Codex CLI, and create the signing key
 #[derive(clap::Args)]
@@ -19,8 +19,7 @@ pub struct Args {
 impl Args {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
         let home = Home::locate();
-        guard::require_user(&home, "change Click's hooks")?;
-        let programs = self.hosts.programs()?;
+        let programs = self.hosts.to_change(&home)?;
         setup::prepare_home(&home)?;
         if programs.is_empty() {
             bail!(

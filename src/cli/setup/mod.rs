@@ -12,7 +12,7 @@ use std::{
 
 use anyhow::Context;
 
-use crate::{host::setup::Program, model::hook::Host};
+use crate::{guard, host::setup::Program, model::hook::Host, settings::Home};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -58,7 +58,9 @@ struct HostChoice {
 }
 
 impl HostChoice {
-    fn programs(&self) -> anyhow::Result<Vec<Program>> {
+    /// Fails for a guarded agent, whose hooks these are.
+    fn to_change(&self, home: &Home) -> anyhow::Result<Vec<Program>> {
+        guard::require_user(home, "change Click's hooks")?;
         if self.names.is_empty() {
             return Ok(Host::ALL.into_iter().filter_map(Program::find).collect());
         }

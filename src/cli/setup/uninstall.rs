@@ -4,7 +4,7 @@ use std::{
 };
 
 use super::{HostChoice, for_each};
-use crate::{guard, host::setup, settings::Home};
+use crate::{host::setup, settings::Home};
 
 /// Remove the plugin from Claude Code and Codex CLI
 ///
@@ -19,8 +19,7 @@ pub struct Args {
 impl Args {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
         let home = Home::locate();
-        guard::require_user(&home, "change Click's hooks")?;
-        let programs = self.hosts.programs()?;
+        let programs = self.hosts.to_change(&home)?;
         if programs.is_empty() {
             writeln!(io::stdout(), "Neither `claude` nor `codex` is on PATH, so nothing was removed.")?;
             return Ok(ExitCode::SUCCESS);

@@ -166,6 +166,12 @@ mod tests {
     }
 
     #[test]
+    fn rules_saved_on_windows_are_read() {
+        let rules = "\u{feff}prefix_rule(\r\n\tpattern=['npm', 'ci'],\r\n)\r\n";
+        assert!(may_allow(rules, "npm ci") && !may_allow(rules, "npm test"));
+    }
+
+    #[test]
     fn a_computed_rule_may_allow_what_its_file_names() {
         let rules = "for tool in ['ruff', 'mypy']:\n    prefix_rule(pattern=[tool])\n";
         assert!(may_allow(rules, "ruff check"));

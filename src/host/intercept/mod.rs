@@ -53,10 +53,12 @@ pub fn codex_functions(home: &Home) -> PathBuf {
 pub fn route(event: &Event, home: &Home, text: &str) -> anyhow::Result<Option<String>> {
     let conversation = Conversation::of(home, &event.session);
     let line = shell::parse(text);
-    let checks = spellings::checks(text, line.as_ref(), &event.cwd, home);
+    let is_probing = spellings::asks_for_programs(text, line.as_ref());
+    let checks =
+        if is_probing { Vec::new() } else { spellings::checks(text, line.as_ref(), &event.cwd, home) };
     if checks.is_empty() {
         conversation.forget_last_call(event.agent_id());
-        if event.host == Host::Claude && is_off(home, &event.cwd) {
+        if event.host == Host::Claude && (is_probing || is_off(home, &event.cwd)) {
             let _ = std::fs::remove_file(conversation.functions_file());
         }
         return Ok(None);

@@ -4,13 +4,10 @@
 [ -n "${BASH_VERSION-}${ZSH_VERSION-}" ] || return 0
 case :${SHELLOPTS-}: in *:posix:*) return 0 ;; esac
 
-# These lines could tell a function from a program: a job's id would be that of a subshell, and
-# a program that is not installed would be found.
+# With a function, a background job's id would be that of a subshell, not of the program.
 case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in
 *'$!'* | *'$\!'* | *'${!}'* | *'kill %'* | *'kill -'*' %'* | *'jobs -'*) return 0 ;;
-*'command -'[vV]* | *[\ \'\"\(\;]type\ * | *[\ \'\"\(\;]hash\ *) return 0 ;;
 esac
-case ${ZSH_EXECUTION_STRING-} in *which\ *) return 0 ;; esac
 
 # A copy of the agent's own output, which Click's line reaches from inside a pipeline.
 if [ -n "${ZSH_VERSION-}" ]; then

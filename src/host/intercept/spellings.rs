@@ -3,7 +3,9 @@
 //! This only has to be a good guess: `click run` sees the expanded words in the real folder, and
 //! executes untouched whatever is not a check.
 
-use std::{collections::HashMap, ffi::OsString, path::Path};
+use std::{cell::OnceCell, collections::HashMap, ffi::OsString, path::Path};
+
+use bstr::ByteSlice;
 
 use crate::{
     host::{notes, payload::native_path},
@@ -27,11 +29,25 @@ pub fn checks(text: &str, line: Option<&Line>, cwd: &Path, home: &Home) -> Vec<V
         let is_check = (is_known_program(words.first()?) && (!complete || known.is_none()))
             || matches!(runner::recognise(&argv, folder), Recognition::Check(_));
         let root = find_root(folder)?;
-        let policy = policies.entry(root.clone()).or_insert_with(|| policy_on_disk(&root));
-        let is_named = if complete { policy.names(&argv) } else { policy.programs().contains(&words[0]) };
+        let policy = policies.entry(root.clone()).or_insert_with(|| PolicyOnDisk::read(&root));
+        let is_named = !is_check
+            && policy.mentioning(&words[0]).is_some_and(|policy| {
+                if complete { policy.names(&argv) } else { policy.programs().contains(&words[0]) }
+            });
         ((is_check || is_named) && is_active(home, &root)).then_some(words)
     };
     line.commands.iter().filter_map(check).collect()
+}
+
+/// Whether a line asks what a name is. With a function, a program that is missing would be found.
+pub fn asks_for_programs(text: &str, line: Option<&Line>) -> bool {
+    let asks = |command: &Command| match command.program() {
+        Some("command") => command.words.get(1).and_then(Word::literal).is_some_and(|it| it.starts_with('-')),
+        // In zsh, `which` is a builtin.
+        Some("which") => std::env::var("SHELL").is_ok_and(|shell| shell.ends_with("zsh")),
+        program => matches!(program, Some("type" | "hash" | "whence")),
+    };
+    line.map_or_else(|| text.contains("command -"), |line| line.commands.iter().any(asks))
 }
 
 /// For a line that is not understood: any word that is a known program.
@@ -66,12 +82,28 @@ pub fn is_known_program(spelling: &str) -> bool {
     runner::PROGRAMS.contains(&name.trim_end_matches(".exe"))
 }
 
-/// The policy on disk stands in for the committed one, which only `click run` has the time to read.
-fn policy_on_disk(root: &Path) -> Policy {
-    let path = root.join(POLICY_PATH);
-    let is_small_file = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= 1 << 20);
-    let bytes = is_small_file.then(|| std::fs::read(path).ok()).flatten();
-    bytes.and_then(|bytes| Policy::parse(&bytes).ok()).unwrap_or_default()
+/// Stands in for the committed policy, which only `click run` has the time to read.
+struct PolicyOnDisk {
+    text: Vec<u8>,
+    parsed: OnceCell<Option<Policy>>,
+}
+
+impl PolicyOnDisk {
+    fn read(root: &Path) -> Self {
+        let path = root.join(POLICY_PATH);
+        let is_small_file = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= 1 << 20);
+        let text = is_small_file.then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
+        Self { text, parsed: OnceCell::new() }
+    }
+
+    /// Most lines are spared the compiling of its globs.
+    fn mentioning(&self, program: &str) -> Option<&Policy> {
+        let name = program.rsplit('/').next()?;
+        self.text
+            .contains_str(name)
+            .then(|| self.parsed.get_or_init(|| Policy::parse(&self.text).ok()))?
+            .as_ref()
+    }
 }
 
 fn is_active(home: &Home, root: &Path) -> bool {

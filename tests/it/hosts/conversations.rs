@@ -130,14 +130,17 @@ fn output_is_shaped_for_its_reader_until_click_is_off() {
 #[ignore = "needs the tools that tests/run installs"]
 fn claude_routes_checks_after_compacting_and_has_commands() {
     let repo = make_project();
-    let mut talk = Conversation::without_rules(&repo, Host::Claude).rule("allow", "Bash(make:*)");
+    let mut talk = Conversation::without_rules(&repo, Host::Claude).sandboxed();
     talk.say("go", &[shell("make test")]);
     assert!(!talk.last_request().contains("click:"), "the model was told of the plugin");
     talk.say("/compact", &[]);
     talk.say("go on", &[shell("make test")]).calls[0].shows("click: reused");
     assert!(talk.say("/click:status", &[]).context.unwrap().concat().contains("make test"));
-    for mode in ["guarded", "off"] {
-        talk.say(&format!("/click:mode {mode}"), &[]);
+    talk.say("/click:dashboard", &[]);
+    assert!(repo.read(".click/cache/dashboard.html").contains("make test"));
+    for mode in ["guarded", "off", "evidence"] {
+        let context = talk.say(&format!("/click:mode {mode}"), &[]).context.unwrap().concat();
+        assert!(context.contains(&format!("mode is {mode}.")), "{context}");
         assert_eq!(repo.click(&["mode"]).stdout.trim(), mode);
     }
 }

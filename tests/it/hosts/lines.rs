@@ -68,6 +68,8 @@ fn checks_are_routed_as_agents_type_them() {
             ("for d in . sub; do (cd $d && make test); done", 2),
             ("t=test; echo \"$(make $t)\"", 1),
             ("time (make test)", 1),
+            ("echo 'type check' && which make && make test", 1),
+            ("command -v make && make test", 0),
             ("make other", 0),
             (".venv/bin/ruff check --fix", 0),
             ("echo make test", 0),
@@ -99,8 +101,8 @@ fn a_line_does_what_it_does_without_click() {
         "env | grep -c CLICK_",
         "env printf '<%s>' '' 'a b' -- '$x' $'\\xff'",
         "pytest 2>/dev/null",
-        "command -v pytest; type pytest 2>/dev/null",
         "make() { echo mine; }; make test",
+        "command -v pytest; type pytest 2>/dev/null",
     ] {
         let (bare, routed) = (repo.run(&["bash", "-c", &format!("exec 2>&1\n{line}")]), agent.run(line));
         let own_lines =

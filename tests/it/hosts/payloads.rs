@@ -114,6 +114,19 @@ fn edits_are_logged_with_their_agent() {
 }
 
 #[test]
+fn the_mode_command_names_a_mistake_and_leaves_guarded_mode_to_the_guard() {
+    let repo = make_project();
+    let ask = |prompt: &str, subagent: Option<&str>| {
+        let payload = json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt, "agent_id": subagent});
+        hook(&repo, Host::Claude, payload)["systemMessage"].to_string()
+    };
+    assert!(ask("/click:mode", None).contains("mode is evidence."));
+    assert!(ask("/click:mode gaurded", None).contains("is not evidence, guarded or off"));
+    assert!(ask("/click:mode Guarded", None).contains("mode is guarded."));
+    assert!(ask("/click:mode off", Some("helper")).contains("mode is guarded."));
+}
+
+#[test]
 fn off_mode_does_nothing() {
     let repo = make_project();
     repo.click(&["mode", "off"]).ok();

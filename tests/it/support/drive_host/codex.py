@@ -7,6 +7,9 @@ from typing import Any
 
 from model import PLUGIN, TIMEOUT, Host, Json, texts
 
+# After 10 s Codex would hand the model a command that is still running, as on a busy machine.
+PATIENCE = {"yield_time_ms": 120_000}
+
 
 class Codex(Host):
     """Codex CLI, over the OpenAI Responses API."""
@@ -95,7 +98,7 @@ class Codex(Host):
         if "shell" in step or "read" in step:
             name, sent = (
                 "exec_command",
-                {"cmd": step.get("shell") or shlex.join(["cat", step["read"]]), **extra},
+                {"cmd": step.get("shell") or shlex.join(["cat", step["read"]]), **PATIENCE, **extra},
             )
         else:
             head = f"Add File: {step['write']}" if "write" in step else f"Update File: {step['edit']}\n@@"
@@ -107,7 +110,8 @@ class Codex(Host):
             name, sent = "apply_patch", f"*** Begin Patch\n*** {head}\n{body}*** End Patch\n"
         if '"name": "exec_command"' in json.dumps(request):
             return name, sent
-        return "exec", f"text(await tools.{name}({json.dumps(sent)}))"  # code mode: JavaScript only
+        script = f"text(await tools.{name}({json.dumps(sent)}))"  # Code mode takes only JavaScript.
+        return "exec", f"// @exec: {json.dumps(PATIENCE)}\n{script}"
 
     def is_turn(self, request: Json) -> bool:
         metadata = request.get("client_metadata", {}).get("x-codex-turn-metadata", "{}")
