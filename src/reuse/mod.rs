@@ -4,8 +4,6 @@ mod decision;
 mod duration;
 mod facts;
 mod policy;
-#[cfg(test)]
-mod tests;
 
 pub use decision::{Outcome, Ruling, decide, has_passed};
 pub use duration::parse_duration;

@@ -12,7 +12,7 @@ use bstr::BString;
 use super::{
     Asker, Options,
     console::Console,
-    session::Session,
+    session::{Session, observer_off},
     split::Splitter,
     subject::Subject,
     view::{Judgement, View},
@@ -53,15 +53,19 @@ impl Forecast {
     }
 }
 
-fn with_view<T>(root: &Path, ask: impl FnOnce(&Session, &View) -> anyhow::Result<T>) -> anyhow::Result<T> {
+pub(super) fn with_view<T>(
+    root: &Path,
+    agent: &str,
+    ask: impl FnOnce(&Session, &View) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
     let (home, console) = (Home::locate(), Console::unattached());
-    let asker = Asker { agent: String::new(), host: None, repeated: false };
+    let asker = Asker { agent: agent.into(), host: None, repeated: false };
     let mut session = Session::open(root, &home, home.settings(), asker, &console)?;
     session.stdin = Stdin::Empty;
     ask(&session, &View::new(&session, session.workspace.snapshot()?))
 }
 
-fn subject_of(session: &Session, argv: &[OsString], folder: &Path) -> anyhow::Result<Subject> {
+pub(super) fn subject_of(session: &Session, argv: &[OsString], folder: &Path) -> anyhow::Result<Subject> {
     Subject::new(session, argv, folder, runner::recognise(argv, folder))
         .with_context(|| format!("cannot start {:?}", argv[0]))
 }
@@ -73,7 +77,8 @@ fn located(root: &Path, check: &Check) -> (Vec<OsString>, PathBuf) {
 }
 
 fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
-    let unobserved = session.observer_off().or(session.store.notes(subject.whole.check.id()).unobserved);
+    let unobserved =
+        observer_off(&session.settings).or(session.store.notes(subject.whole.check.id()).unobserved);
     let mut notes = Vec::from_iter(unobserved.map(|why| format!("the observer is not used: {why}")));
     let mut judgement = view.judge(subject, &subject.whole, OutputNeed::Any);
     let mut groups = None;
@@ -93,7 +98,7 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
 }
 
 pub fn why(argv: &[OsString]) -> anyhow::Result<Explained> {
-    with_view(&require_root()?, |session, view| {
+    with_view(&require_root()?, "", |session, view| {
         Ok(explain(session, &subject_of(session, argv, &std::env::current_dir()?)?, view))
     })
 }
@@ -101,7 +106,7 @@ pub fn why(argv: &[OsString]) -> anyhow::Result<Explained> {
 /// The checks that were asked for lately, newest first.
 pub fn status() -> anyhow::Result<Vec<Explained>> {
     let root = require_root()?;
-    with_view(&root, |session, view| {
+    with_view(&root, "", |session, view| {
         let mut seen = HashSet::new();
         let entries = session.store.log().take(ENTRIES_SEARCHED).map_while(Result::ok);
         let checks = entries.filter_map(|(_, entry)| match entry.event {
@@ -131,7 +136,7 @@ pub fn status() -> anyhow::Result<Vec<Explained>> {
 ///
 /// A hook's environment is not the agent's, so variables and `PATH` are taken as they were.
 pub fn holds_whole(root: &Path, check: &Check) -> anyhow::Result<Result<(), String>> {
-    with_view(root, |session, view| {
+    with_view(root, "", |session, view| {
         Ok(view.has_passed(check, &session.policy.rule(&located(root, check).0, &[])))
     })
 }

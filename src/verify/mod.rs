@@ -3,6 +3,7 @@
 //! Click's own trouble never fails a request. It costs the reuse or the receipt, with a line that
 //! says so, and the command runs all the same.
 
+mod audit;
 mod code;
 mod console;
 mod explain;
@@ -21,8 +22,10 @@ mod whole;
 
 use std::{ffi::OsString, path::Path};
 
+pub use audit::{Audited, audit};
 pub use explain::{Explained, Forecast, holds_whole, status, why};
 pub use process::{end_like, pass_through};
+pub use session::observer_off;
 pub use split::Shard;
 pub use subject::check_of;
 

@@ -79,13 +79,6 @@ impl<'a> Session<'a> {
         self.secrets.get_or_init(|| Secrets::new(self.variables.secrets()))
     }
 
-    /// Why runs here go without the observer, if that is known before trying it.
-    pub fn observer_off(&self) -> Option<String> {
-        let variable = std::env::var("CLICK_OBSERVER").unwrap_or_default().to_ascii_lowercase();
-        let is_off = ["off", "0", "false", "no"].contains(&variable.as_str()) || !self.settings.observer;
-        is_off.then(|| "it is switched off".to_owned())
-    }
-
     pub fn uses_function_level(&self, rule: &Rule) -> bool {
         self.settings.function_level && rule.function_level != Some(false)
     }
@@ -131,4 +124,13 @@ impl<'a> Session<'a> {
         }
         self.store.collect_if_over(self.settings.store_cap, &self.trusted);
     }
+}
+
+/// Why runs go without the observer, if that is the user's choice.
+pub fn observer_off(settings: &Settings) -> Option<String> {
+    let variable = std::env::var("CLICK_OBSERVER").unwrap_or_default().to_ascii_lowercase();
+    if ["off", "0", "false", "no"].contains(&variable.as_str()) {
+        return Some("CLICK_OBSERVER switches it off".into());
+    }
+    (!settings.observer).then(|| "the setting `observer` switches it off".into())
 }

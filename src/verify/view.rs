@@ -47,6 +47,13 @@ pub struct Judgement {
     pub considered: Vec<ObjectId>,
 }
 
+struct Loaded {
+    evidence: Vec<Evidence>,
+    /// What could not be read, with the start of its run if that is known.
+    damage: Vec<(Option<Time>, String)>,
+    ids: Vec<ObjectId>,
+}
+
 impl<'a> View<'a> {
     pub fn new(session: &'a Session<'a>, snapshot: Snapshot) -> Self {
         Self {
@@ -67,28 +74,39 @@ impl<'a> View<'a> {
     }
 
     pub fn judge(&self, subject: &Subject, group: &Group, output: OutputNeed) -> Judgement {
-        let (evidence, candidates) = self.evidence(&group.check);
+        let Loaded { evidence, damage, ids } = self.evidence(&group.check);
         let is_test = subject.adapter.purpose() == Purpose::Test;
         let ruling = reuse::decide(
             &evidence,
             &Present { is_test, output, ..self.present(&group.rule, &subject.executable) },
         );
-        // What cannot be read could be the failure that would contradict a pass.
-        let (reuse, cause) = match (candidates.damaged.first(), ruling.outcome) {
-            (Some(damage), _) => (None, Reason::ReceiptDamaged.because(damage)),
-            (None, Outcome::Reuse(evidence, route)) => (Some(evidence.clone()), route),
-            (None, Outcome::Run(cause)) => (None, cause),
+        // What cannot be read could be a later run that contradicts the answer.
+        let damage_since =
+            |time: Time| damage.iter().find(|(started, _)| started.is_none_or(|started| started >= time));
+        let (reuse, cause) = match ruling.outcome {
+            Outcome::Reuse(evidence, route) => match damage_since(evidence.receipt.started) {
+                Some((_, damage)) => (None, Reason::ReceiptDamaged.because(damage)),
+                None => (Some(evidence.clone()), route),
+            },
+            Outcome::Run(cause) => {
+                let newest =
+                    evidence.iter().map(|evidence| evidence.receipt.started).max().unwrap_or(Time(0));
+                (
+                    None,
+                    damage_since(newest).map_or(cause, |(_, damage)| Reason::ReceiptDamaged.because(damage)),
+                )
+            }
         };
         let trusted = evidence.iter().filter(|evidence| self.session.trusted.contains(&evidence.signer));
         let last_failed = trusted
             .max_by_key(|evidence| evidence.receipt.started)
             .is_some_and(|last| !last.receipt.exit.passed());
-        Judgement { reuse, cause, last_failed, verdicts: ruling.verdicts, considered: candidates.ids }
+        Judgement { reuse, cause, last_failed, verdicts: ruling.verdicts, considered: ids }
     }
 
     /// Whether the newest run that speaks for the present passed, in whatever environment it ran.
     pub fn has_passed(&self, check: &Check, rule: &Rule) -> Result<(), String> {
-        let (evidence, _) = self.evidence(check);
+        let evidence = self.evidence(check).evidence;
         let Some(any) = evidence.first() else { return Err("it has not run whole".into()) };
         // Comparing functions would start the project's interpreter, and a hook runs unconfined.
         reuse::has_passed(
@@ -98,17 +116,17 @@ impl<'a> View<'a> {
         .map_err(|cause| cause.to_string())
     }
 
-    fn evidence(&self, check: &Check) -> (Vec<Evidence>, Candidates) {
-        let mut candidates = self.session.store.receipts(check.id(), self.snapshot.tree);
-        let load = |id: &ObjectId| self.load(*id).map_err(|damage| candidates.damaged.extend(damage)).ok();
+    fn evidence(&self, check: &Check) -> Loaded {
+        let Candidates { ids, started, damaged } =
+            self.session.store.receipts(check.id(), self.snapshot.tree);
+        let mut damage: Vec<_> = damaged.into_iter().map(|name| (None, name)).collect();
+        let load = |id: &ObjectId| {
+            self.load(*id).map_err(|why| damage.extend(why.map(|why| (started.get(id).copied(), why)))).ok()
+        };
         // Refs are not signed, so one may name a receipt of some other check.
-        let evidence = candidates
-            .ids
-            .iter()
-            .filter_map(load)
-            .filter(|evidence| evidence.receipt.check == *check)
-            .collect();
-        (evidence, candidates)
+        let evidence =
+            ids.iter().filter_map(load).filter(|evidence| evidence.receipt.check == *check).collect();
+        Loaded { evidence, damage, ids }
     }
 
     fn present<'p>(&'p self, rule: &'p Rule, executable: &'p Executable) -> Present<'p> {

@@ -11,7 +11,7 @@ use super::{
     record::{Run, record},
     replay::{after_showing, recorded_output},
     scanner::Scanner,
-    session::Session,
+    session::{Session, observer_off},
     subject::{Group, Subject},
     view::{Judgement, View},
 };
@@ -127,7 +127,7 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
         subject,
         group,
         view,
-        session.observer_off().is_some() || notes.unobserved.is_some(),
+        observer_off(&session.settings).is_some() || notes.unobserved.is_some(),
     );
     let scratch = scratch_folder(&session.store).ok();
     let report = scratch.as_ref().map(|scratch| scratch.path().join("places"));

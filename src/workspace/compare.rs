@@ -3,13 +3,13 @@
 use std::{
     fs, io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Stamp, Workspace, kind_of, passes, read_entries};
+use super::{Stamp, Workspace, kind_of, passes, path_folders, read_entries};
 use crate::{
     model::{Anchor, Digest, Entry, EntryKind, Input, Listing, Observation, State, StoredPath, bytes_of},
     reuse::Differences,
@@ -21,12 +21,13 @@ const BATCH: usize = 256;
 /// Compares observations with the disk as it is at one moment: it remembers what it has listed.
 pub struct Comparer<'a> {
     workspace: &'a Workspace,
+    prefixes: OnceLock<Vec<PathBuf>>,
     listed: Mutex<FxHashMap<PathBuf, Option<Arc<Vec<Entry>>>>>,
 }
 
 impl<'a> Comparer<'a> {
     pub fn new(workspace: &'a Workspace) -> Self {
-        Self { workspace, listed: Mutex::default() }
+        Self { workspace, prefixes: OnceLock::new(), listed: Mutex::default() }
     }
 
     /// `root` is where the workspace was when the observation was made.
@@ -106,6 +107,13 @@ impl<'a> Comparer<'a> {
         listed.entry(folder.to_owned()).or_insert_with(|| read_entries(folder).ok().map(Arc::new)).clone()
     }
 
+    /// The folders above those on `PATH`, such as a virtual environment, which every workspace shares.
+    fn prefixes(&self) -> Vec<PathBuf> {
+        let prefix = |folder: PathBuf| Some(dunce::canonicalize(folder).ok()?.parent()?.to_owned());
+        let prefixes = path_folders().into_iter().filter(|folder| folder.is_absolute()).filter_map(prefix);
+        prefixes.filter(|prefix| !self.workspace.root().starts_with(prefix)).collect()
+    }
+
     /// A run in a workspace at `origin` may have reached an outside path by going up from there, in
     /// which case a run here reaches another. Returns such a path if it is not as the input was.
     fn difference_from_here(&self, origin: &Path, input: &Input) -> Option<StoredPath> {
@@ -124,7 +132,9 @@ impl<'a> Comparer<'a> {
             candidates.extend(new_ancestors.map(|folder| folder.join(rest)));
         }
         let within_home = places.home.as_ref().is_some_and(|home| above.starts_with(home));
+        let is_toolchain = |prefix: &PathBuf| path.starts_with(prefix) && !origin.starts_with(prefix);
         let is_installed = above.parent().is_none()
+            || self.prefixes.get_or_init(|| self.prefixes()).iter().any(is_toolchain)
             || (input.path.anchor == Anchor::Home && (!within_home || input.path.path.starts_with(b".")));
         if !is_installed && input.state != State::Exists(EntryKind::Directory) {
             candidates.push(places.workspace.ancestors().take(steps + 1).last()?.join(rest));

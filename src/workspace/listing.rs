@@ -5,7 +5,7 @@ use std::{fs, io, path::Path};
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashSet;
 
-use super::{is_known_cache, kind_of};
+use super::{caches::is_placeholder, is_known_cache, kind_of};
 use crate::model::{Entry, EntryKind, Filter, os_string_of};
 
 /// A folder's entries, sorted, less known caches and a sandbox's placeholders.
@@ -14,12 +14,9 @@ pub fn read_entries(folder: &Path) -> io::Result<Vec<Entry>> {
     for found in fs::read_dir(folder)? {
         let found = found?;
         let name = BString::from(found.file_name().into_encoded_bytes());
-        let kind = kind_of(found.file_type()?);
-        // Claude Code's sandbox mounts a device over each dot-file that it protects, present or not.
-        let is_placeholder =
-            || found.metadata().is_ok_and(|seen| kind_of(seen.file_type()) == EntryKind::Special);
-        let is_hidden_file = kind == EntryKind::File && name.starts_with(b".");
-        if !(is_known_cache(&name) || (is_hidden_file && is_placeholder())) {
+        // `.git` is a folder in one worktree and a file in the others.
+        let kind = if name == ".git" { EntryKind::Directory } else { kind_of(found.file_type()?) };
+        if !is_known_cache(&name) && !is_placeholder(&found) {
             entries.push(Entry { name, kind });
         }
     }

@@ -17,7 +17,9 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::{
-    Snapshot, Stamp, Workspace, git, is_known_cache,
+    Snapshot, Stamp, Workspace,
+    caches::is_placeholder,
+    git, is_known_cache,
     snapshot::{Child, Folder},
 };
 use crate::model::{Digest, TreeEntryKind, bytes_of};
@@ -125,6 +127,9 @@ impl Walk<'_> {
         let is_tracked = scope.tracked.binary_search_by_key(&name, below_prefix).is_ok();
         if is_tracked && !is_folder {
             return self.file(entry);
+        }
+        if is_placeholder(entry) {
+            return Ok(None);
         }
         let path = [prefix, name, b"/"].concat();
         let start = scope.tracked.partition_point(|tracked| below_prefix(tracked) < &path[prefix.len()..]);

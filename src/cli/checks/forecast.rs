@@ -98,7 +98,7 @@ fn write_status(out: &mut impl Write, Explained { check, groups, .. }: &Explaine
     writeln!(out, "{style}{word}{style:#}  {}", plain(&format!("{check}{folder}  [{detail}]")))
 }
 
-fn plain(text: &str) -> String {
+pub(super) fn plain(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 

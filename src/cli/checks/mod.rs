@@ -1,5 +1,6 @@
 //! Running checks and asking about them.
 
+mod audit;
 mod forecast;
 mod init;
 mod run;
@@ -11,6 +12,7 @@ pub enum Command {
     Run(run::Run),
     Why(forecast::Why),
     Status(forecast::Status),
+    Audit(audit::Audit),
     Init(init::Init),
     /// Answer the observer's calls for a daemon that outlived its run
     #[command(hide = true)]
@@ -21,6 +23,7 @@ impl Command {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Run(command) => return Ok(command.execute()),
+            Self::Audit(command) => return command.execute(),
             Self::Why(command) => command.execute()?,
             Self::Status(command) => command.execute()?,
             Self::Init(command) => command.execute()?,

@@ -15,7 +15,7 @@ use crate::{
         StoredPath, bytes_of,
     },
     observe::{Findings, Footprint, Import, rules::is_named},
-    workspace::{Content, is_pruned, passes, read_entries},
+    workspace::{Content, Stamp, is_pruned, passes, read_entries},
 };
 
 /// What a touched path comes to.
@@ -238,10 +238,18 @@ impl Context {
             {
                 return Role::Changed;
             }
-            *modified =
-                (touch.sight == Sight::Stat && !self.zones.is_timeless(stored)).then_some(stamp.modified);
+            *modified = (self.may_go_by_time(stored, touch, stamp)).then_some(stamp.modified);
         }
         Role::Input(state, content)
+    }
+
+    /// make and cargo trust a product that is newer than its source. So a file that was only stat-ed
+    /// is bound by its time, and so is one that something also read if its time has been set back.
+    fn may_go_by_time(&self, stored: &StoredPath, touch: &Touch, stamp: &Stamp) -> bool {
+        const SET_BACK: i64 = 20_000_000;
+        let is_backdated =
+            stored.anchor == Anchor::Workspace && stamp.changed.saturating_sub(stamp.modified) > SET_BACK;
+        (touch.sight == Sight::Stat || (touch.was_statted && is_backdated)) && !self.zones.is_timeless(stored)
     }
 
     fn written(&self, path: &Path, touch: &Touch, write: Write, now: &Found, zone: Zone) -> Role {
@@ -249,7 +257,10 @@ impl Context {
         let is_built = zone == Zone::Product || !write.by_others;
         let is_random = write.exclusive && path.file_name().is_some_and(|name| looks_random(bytes_of(name)));
         if is_temporary
-            && (touch.in_own_folder || is_built || is_random || (write.exclusive && *now == Found::Absent))
+            && (touch.in_own_folder
+                || is_built
+                || is_random
+                || (write.exclusive && touch.sight == Sight::Kind && *now == Found::Absent))
         {
             return Role::None;
         }

@@ -88,7 +88,13 @@ impl Trace {
                                 return Target::Path(at, found);
                             }
                             Found::Hidden => return Target::Path(at, Found::Hidden),
-                            _ => return Target::Path([&at, b"/".as_slice(), &after].concat(), Found::Absent),
+                            _ => {
+                                let names = after.split_str("/").filter(|name| !matches!(*name, b"" | b"."));
+                                return Target::Path(
+                                    bstr::join("/", std::iter::once(at.as_slice()).chain(names)),
+                                    Found::Absent,
+                                );
+                            }
                         }
                     };
                     if let Some(target) = link {

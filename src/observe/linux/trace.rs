@@ -102,6 +102,8 @@ pub struct Touch {
     pub before: Found,
     /// The most that the run saw of `before`.
     pub sight: Sight,
+    /// Some call gave its times, whatever else was seen of it.
+    pub was_statted: bool,
     /// The content of `before`, where it could not wait until the end.
     pub content: Option<Content>,
     pub write: Option<Write>,
@@ -120,7 +122,7 @@ pub struct Touch {
 pub struct Write {
     /// Nothing of `before` is left to be seen.
     pub replaced: bool,
-    /// The run's first call on it was a creation that fails if it exists.
+    /// The run's first write to it was a creation that fails if it exists.
     pub exclusive: bool,
     /// Some program other than a known builder wrote it.
     pub by_others: bool,
@@ -241,6 +243,7 @@ impl Trace {
             let touch = Touch {
                 before: found.clone(),
                 sight: Sight::Nothing,
+                was_statted: false,
                 content: None,
                 write: None,
                 in_own_folder: in_own_folder(&self.own_folders),
@@ -264,6 +267,7 @@ impl Trace {
         let is_link = matches!(found, Found::Symlink(_));
         touch.disturbed |= touch.write.is_none()
             && (touch.before.kind() != found.kind() || (is_link && touch.before != *found));
+        touch.was_statted |= sight == Sight::Stat;
         touch.imported |= by_import;
         touch.seen_otherwise |= !by_import && sight > Sight::Kind;
         let is_first_of_content = touch.sight <= Sight::Kind && sight > Sight::Kind;
@@ -292,7 +296,7 @@ impl Trace {
                 lock(&RETIMED).entry(path.to_vec()).or_insert(content);
             }
         }
-        let is_first = touch.write.is_none() && touch.sight == Sight::Nothing;
+        let is_first = touch.write.is_none();
         let write = touch.write.get_or_insert_default();
         write.exclusive |= is_first && change == Change::Create;
         write.beyond_times |= change != Change::Retime;
@@ -301,7 +305,7 @@ impl Trace {
         write.by_others |= !by_builder;
         write.holds_unseen |= change == Change::MoveFolderHere;
         if is_first && change == Change::Create {
-            touch.sight = Sight::Kind;
+            touch.sight = touch.sight.max(Sight::Kind);
         }
         if matches!(change, Change::Create | Change::MoveFolderHere) {
             self.own_folders.insert(path.to_vec());

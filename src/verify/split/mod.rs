@@ -3,6 +3,7 @@
 //! Splitting must not change the verdict. Whatever casts doubt on a group's result ends the attempt,
 //! and the command is run whole.
 
+mod audit;
 mod conflicts;
 mod execution;
 #[cfg(unix)]
@@ -28,7 +29,7 @@ use super::{
     Forecast, Options, check_of,
     process::interruption,
     record::Run,
-    session::Session,
+    session::{Session, observer_off},
     subject::{Group, Subject},
     view::{Judgement, View},
 };
@@ -82,8 +83,9 @@ impl<'a> Splitter<'a> {
         if let Some(why) = notes.unsplit.clone().or_else(|| session.key.clone().err()) {
             return Err(Some(why));
         }
-        let is_observed =
-            session.observer_off().is_none() && notes.unobserved.is_none() && observe::probe().is_ok();
+        let is_observed = observer_off(&session.settings).is_none()
+            && notes.unobserved.is_none()
+            && observe::probe().is_ok();
         let one_process = if !session.settings.split {
             Some("splitting is switched off".to_owned())
         } else {
