@@ -30,7 +30,7 @@ pub struct Command<'a> {
     pub folder: PathBuf,
     /// Set by wrappers and scripts, on top of Click's own environment.
     assignments: Vec<(String, String)>,
-    in_script: bool,
+    pub in_script: bool,
     depth: usize,
     seen: Rc<Cell<usize>>,
 }
@@ -155,5 +155,9 @@ fn single(tool: &'static str, adapter: Box<dyn Adapter>, command: &Command) -> F
         folder: command.folder.clone(),
         wrappers: Vec::new(),
     };
-    Found { name: adapter.name().to_owned(), parts: vec![command.part(adapter)], route: Some(route) }
+    let (name, mut parts) = (adapter.name().to_owned(), vec![command.part(adapter)]);
+    if matches!(tool, "pytest" | "unittest") {
+        parts.push(command.part(Box::new(tools::python::interpreter())));
+    }
+    Found { name, parts, route: Some(route) }
 }

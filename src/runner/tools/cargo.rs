@@ -1,8 +1,13 @@
 //! Cargo and cargo-nextest.
 
-use super::{Adapted, INTERACTS, WRITES};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{Adapted, INTERACTS, WRITES, folders};
 use crate::{
-    observe::Rules,
+    observe::{Glance, Rules},
     runner::{
         Purpose,
         command::{Command, Stop},
@@ -20,7 +25,46 @@ const SNAPSHOT_UPDATES: [(&str, &str); 4] = [
 ];
 
 pub(super) fn rules() -> Rules {
-    Rules { builders: strings("cargo rustc clippy-driver"), ..Rules::default() }
+    rules_for(&strings("./**/target"))
+}
+
+/// What Cargo copies to the top of a profile's folder is for people to use, and so a product.
+fn rules_for(targets: &[String]) -> Rules {
+    let below = |rest: &str| targets.iter().map(|target| format!("{target}/{rest}")).collect::<Vec<_>>();
+    // A profile's folder lies in the target folder, or in that of a platform.
+    let working = "{*,*-*/*}/{deps,build,incremental,.fingerprint,.cargo*lock,*.d}";
+    Rules {
+        scratch: below(working),
+        products: below("{debug,release,*-*/debug,*-*/release}"),
+        builders: strings("cargo rustc clippy-driver"),
+        // It infers the manifest's `readme`. Times are compared only once the build is locked.
+        glances: vec![Glance {
+            program: "cargo".into(),
+            names: strings("README README.md README.txt"),
+            until: strings(".cargo*-lock .fingerprint"),
+        }],
+        ..Rules::default()
+    }
+}
+
+/// Where the command may put its products.
+fn target_folders(command: &Command) -> Vec<String> {
+    let configured = |folder: &Path| {
+        let settings =
+            fs::read_to_string(folder.join(".cargo/config.toml")).ok()?.parse::<toml::Table>().ok()?;
+        Some(folder.join(settings.get("build")?.get("target-dir")?.as_str()?))
+    };
+    let typed = options::values(command.args(), "--target-dir").map(PathBuf::from);
+    let set =
+        ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"].map(|name| command.variable(name).map(PathBuf::from));
+    let home = folders::home();
+    let chosen = typed
+        .chain(set.into_iter().flatten())
+        .chain(command.folder.ancestors().chain([&*home]).filter_map(configured));
+    chosen
+        .flat_map(|folder| folders::chosen(&folder, &command.folder))
+        .chain(strings("./**/target"))
+        .collect()
 }
 
 pub(super) fn cargo(command: &Command) -> Adapted {
@@ -43,8 +87,15 @@ pub(super) fn cargo(command: &Command) -> Adapted {
         }
     }
     let repeats = options::find(command.args(), "--stress-count --stress-duration -R --rerun --timings");
+    let targets = target_folders(command);
+    let mut rules = rules_for(&targets);
+    for profile in options::values(command.args(), "--profile --cargo-profile") {
+        rules
+            .products
+            .extend(targets.iter().map(|target| format!("{target}/**/{}", globset::escape(profile))));
+    }
     Ok(Profile {
-        rules: rules(),
+        rules,
         always_runs: repeats.map(|flag| format!("{flag} asks for a new run")),
         summary,
         ..Profile::new(format!("cargo {verb}"), purpose)

@@ -1,9 +1,11 @@
 //! The .NET SDK.
 
 use super::Adapted;
+use crate::observe::Rules;
 use crate::runner::{
     Launch, Purpose,
     command::{Command, Stop},
+    options::strings,
     profile::{Profile, joined, last_line, set_default},
 };
 
@@ -17,7 +19,18 @@ pub(super) fn dotnet(command: &Command) -> Adapted {
     if command.variable("VSTEST_HOST_DEBUG").is_some_and(|value| value == "1") {
         return Err(Stop::Untouched("VSTEST_HOST_DEBUG waits for a debugger".into()));
     }
+    let rules = Rules {
+        products: strings("./**/{bin,obj,artifacts,TestResults}"),
+        scratch: strings(
+            "~/.dotnet ~/.nuget ~/.local/share/NuGet \
+             {/tmp,$TMPDIR}/{.dotnet,MSBuild*,NuGetScratch*,clr-debug-pipe-*,dotnet-diagnostic-*}",
+        ),
+        // Tests run in `dotnet` too.
+        builders: strings(if purpose == Purpose::Analysis { "dotnet" } else { "" }),
+        ..Rules::default()
+    };
     Ok(Profile {
+        rules,
         prepare: without_servers,
         summary: |tail| {
             last_line(tail, |line| line.starts_with("Passed!") || line.starts_with("Failed!")).or_else(|| {

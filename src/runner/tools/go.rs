@@ -2,7 +2,10 @@
 
 use std::{fs, path::PathBuf};
 
-use super::{Adapted, WRITES, home};
+use super::{
+    Adapted, WRITES,
+    folders::{self, home},
+};
 use crate::{
     observe::Rules,
     runner::{
@@ -14,8 +17,12 @@ use crate::{
 };
 
 pub(super) fn rules() -> Rules {
+    let mut content_keyed = strings("~/.cache/go-build");
+    content_keyed.extend(folders::set_by("GOCACHE", ""));
+    content_keyed.extend(folders::set_by("XDG_CACHE_HOME", "go-build"));
     Rules {
-        content_keyed: strings("~/.cache/go-build ~/.config/go/telemetry"),
+        scratch: folders::set_by("XDG_CONFIG_HOME", "go/telemetry"),
+        content_keyed,
         builders: strings("go"),
         ..Rules::default()
     }

@@ -5,14 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Adapted, INFORMS, INTERACTS, READS_INPUT, WRITES};
+use super::{Adapted, INFORMS, INTERACTS, READS_INPUT, WRITES, folders};
 use crate::{
-    observe::Rules,
+    observe::{Glance, Rules},
     runner::{
         Launch, Purpose,
         command::{Command, Stop},
         options::{self, listed, strings},
-        profile::{Profile, counted, joined, last_line, set_default},
+        profile::{Profile, counted, joined, last_line, set_default, variable},
     },
 };
 
@@ -22,9 +22,20 @@ pub fn is_tool(name: &str) -> bool {
 
 pub(super) fn rules() -> Rules {
     Rules {
-        scratch: strings("./**/node_modules/.vite* ./**/node_modules/.cache $TMPDIR/jest_* ~/.npm"),
-        content_keyed: strings("$TMPDIR/node-compile-cache $TMPDIR/v8-compile-cache*"),
+        scratch: strings(
+            "./**/node_modules/.vite* ./**/node_modules/.cache ~/.npm $TMPDIR/yarn--* $TMPDIR/xfs-*",
+        ),
+        content_keyed: strings(
+            "$TMPDIR/node-compile-cache $TMPDIR/v8-compile-cache* $TMPDIR/jest_*/jest-transform-cache-*",
+        ),
+        products: strings("./**/.eslintcache"),
         builders: strings("tsc"),
+        // Jest's crawl stats every file. It is over before tests are ordered or transformed.
+        glances: vec![Glance {
+            program: "jest".into(),
+            names: strings(super::DOCUMENTS),
+            until: strings("perf-cache-* jest-transform-cache-*"),
+        }],
         ..Rules::default()
     }
 }
@@ -83,11 +94,23 @@ pub(super) fn vitest(command: &Command) -> Adapted {
     }
     let shuffled =
         options::find(args, "--sequence.shuffle --sequence.shuffle.files --sequence.shuffle.tests");
+    let mut rules = rules();
+    rules.scratch.push("~/.local/share/vitest".into());
+    rules.scratch.extend(folders::set_by("XDG_DATA_HOME", "vitest"));
     Ok(Profile {
+        rules,
+        prepare: make_data_folder,
         always_runs: super::unseeded(shuffled, options::find(args, "--sequence.seed")),
         summary: |tail| last_line(tail, |line| line.starts_with("Tests ")),
         ..profile("vitest", Purpose::Test)
     })
+}
+
+/// Vitest keeps a token there. A run that had to make the folder would have changed its own input.
+fn make_data_folder(launch: &mut Launch) {
+    if cfg!(target_os = "linux") && variable(launch, "XDG_DATA_HOME").is_none() && folders::home().is_dir() {
+        let _ = std::fs::create_dir_all(folders::home().join(".local/share"));
+    }
 }
 
 pub(super) fn jest(command: &Command) -> Adapted {

@@ -1,12 +1,23 @@
 //! Maven and Gradle.
 
-use super::{Adapted, INFORMS, INTERACTS, WRITES};
+use super::{Adapted, INFORMS, INTERACTS, WRITES, folders};
+use crate::observe::Rules;
 use crate::runner::{
     Purpose,
     command::{Command, Stop},
-    options::{self, listed},
+    options::{self, listed, strings},
     profile::{Profile, last_line},
 };
+
+/// The tests run in `java` too, so it is no builder: only the build folder is excused.
+fn rules(products: &str, scratch: Vec<String>) -> Rules {
+    Rules {
+        products: strings(products),
+        scratch,
+        content_keyed: strings("{/tmp,$TMPDIR}/hsperfdata_*"),
+        ..Rules::default()
+    }
+}
 
 /// The purpose of a list of goals, each of which must be a check or `clean`.
 fn purpose<'a>(
@@ -30,6 +41,7 @@ pub(super) fn maven(command: &Command) -> Adapted {
     command.refuse("-Dmaven.surefire.debug -Dmaven.failsafe.debug", INTERACTS)?;
     command.refuse("-v", INFORMS)?;
     Ok(Profile {
+        rules: rules("./**/target", strings("~/.m2 {/tmp,$TMPDIR}/{surefire,jansi,libjansi}*")),
         always_runs: options::find(command.args(), "-U --update-snapshots")
             .map(|it| format!("{it} asks for new dependencies")),
         summary: |tail| {
@@ -62,7 +74,13 @@ pub(super) fn gradle(command: &Command) -> Adapted {
     command.refuse("--write-locks --update-locks -M --write-verification-metadata", WRITES)?;
     command.refuse("-v -m --dry-run", INFORMS)?;
     let fresh = options::find(command.args(), "--rerun --rerun-tasks -U --refresh-dependencies");
+    let scratch = [
+        strings("./**/.gradle ./**/.kotlin ~/.gradle {/tmp,$TMPDIR}/gradle*"),
+        folders::set_by("GRADLE_USER_HOME", ""),
+    ]
+    .concat();
     Ok(Profile {
+        rules: rules("./**/build", scratch),
         always_runs: fresh.map(|flag| format!("{flag} asks for a new run")),
         summary: |tail| last_line(tail, |line| line.starts_with("BUILD ")),
         ..Profile::new("gradle", purpose)

@@ -2,6 +2,7 @@
 
 mod cargo;
 mod dotnet;
+mod folders;
 mod go;
 pub mod javascript;
 mod jvm;
@@ -19,6 +20,9 @@ pub const WRITES: &str = "rewrites files";
 pub const INTERACTS: &str = "watches for changes or waits for the user";
 const INFORMS: &str = "only prints information";
 const READS_INPUT: &str = "reads standard input";
+
+/// Files that a tool passes over on its way to the sources.
+const DOCUMENTS: &str = "*.md *.rst *.txt *.adoc README LICENSE* CHANGELOG .gitignore";
 
 type Adapted = Result<Profile, Stop>;
 
@@ -68,10 +72,6 @@ fn prepare_any_tool(launch: &mut Launch) {
     if uses("package.json") {
         javascript::stay_offline(launch);
     }
-}
-
-fn home() -> std::path::PathBuf {
-    std::env::home_dir().unwrap_or_default()
 }
 
 /// Whoever asks for a random order wants a new one each time.

@@ -12,7 +12,12 @@ use crate::{
 };
 
 pub(super) fn rules() -> Rules {
-    Rules { builders: strings("as ld ld.*"), ..Rules::default() }
+    Rules {
+        builders: strings(
+            "cc1 cc1plus as *-as ld ld.* *-ld *-ld.* collect2 ar ranlib clang clang-* clang++*",
+        ),
+        ..Rules::default()
+    }
 }
 
 pub(super) fn make(command: &Command) -> Adapted {
@@ -41,7 +46,9 @@ pub(super) fn cmake(command: &Command) -> Adapted {
     }
     let purpose =
         if targets().any(|it| listed("test check", it)) { Purpose::Test } else { Purpose::Analysis };
-    Ok(Profile { purpose, ..any_tool("cmake --build") })
+    let mut profile = Profile { purpose, ..any_tool("cmake --build") };
+    profile.rules.builders.extend(strings("cmake ninja"));
+    Ok(profile)
 }
 
 pub(super) fn ctest(command: &Command) -> Adapted {
@@ -50,9 +57,12 @@ pub(super) fn ctest(command: &Command) -> Adapted {
     command
         .refuse("-D --dashboard -M --test-model -T --test-action -S --script -SP", "drives a dashboard")?;
     let fresh = options::find(args, "--rerun-failed --repeat --repeat-until-fail --schedule-random -F");
+    let mut profile = any_tool("ctest");
+    profile.rules.scratch.push("**/Testing/Temporary".into());
+    profile.rules.builders.push("ctest".into());
     Ok(Profile {
         always_runs: fresh.map(|flag| format!("{flag} asks for a new run")),
         summary: |tail| last_line(tail, |line| line.contains("% tests passed")),
-        ..any_tool("ctest")
+        ..profile
     })
 }

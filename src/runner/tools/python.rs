@@ -5,9 +5,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Adapted, INFORMS, INTERACTS, READS_INPUT, WRITES, home};
+use super::{
+    Adapted, INFORMS, INTERACTS, READS_INPUT, WRITES,
+    folders::{self, home},
+};
 use crate::{
-    observe::Rules,
+    observe::{Glance, Rules},
     runner::{
         self, Adapter, Purpose,
         command::{Command, Stop},
@@ -29,7 +32,16 @@ pub fn unittest(command: &Command) -> Result<Box<dyn Adapter>, Stop> {
 }
 
 pub(super) fn rules() -> Rules {
-    Rules { scratch: strings("./**/.ruff_cache ./**/.mypy_cache"), ..Rules::default() }
+    Rules {
+        scratch: strings("./**/.ruff_cache ./**/.mypy_cache"),
+        glances: vec![looking_for_sources("mypy")],
+        ..Rules::default()
+    }
+}
+
+/// mypy asks of every entry in a folder whether it is a folder too.
+fn looking_for_sources(program: &str) -> Glance {
+    Glance { program: program.into(), names: strings(super::DOCUMENTS), until: Vec::new() }
 }
 
 pub(super) fn ruff(command: &Command) -> Adapted {
@@ -59,16 +71,45 @@ pub(super) fn mypy(command: &Command) -> Adapted {
     command.refuse("--install-types", "installs packages")?;
     command.refuse("--pdb", INTERACTS)?;
     command.refuse("-V", INFORMS)?;
+    let mut rules = rules();
+    // For `python -m mypy`. In a script, another Python could be running tests.
+    rules.glances.extend((!command.in_script).then(|| looking_for_sources("python*")));
     Ok(Profile {
-        rules: rules(),
+        rules,
         summary: |tail| last_line(tail, |line| line.starts_with("Success: ") || line.starts_with("Found ")),
         package_folders: site_packages,
         ..Profile::new("mypy", Purpose::Analysis)
     })
 }
 
+/// The `site-packages` folders of the environment that `program` belongs to.
 fn site_packages(program: &Path) -> Vec<PathBuf> {
-    runner::python::pytest(&[]).map(|pytest| pytest.package_folders(program)).unwrap_or_default()
+    let programs = [Some(program.to_owned()), dunce::canonicalize(program).ok()];
+    let own = programs.iter().flatten().filter_map(|program| Some(program.parent()?.parent()?.to_owned()));
+    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(std::env::var_os).map(PathBuf::from);
+    let mut prefixes: Vec<_> = own.chain(active).chain([home().join(".local")]).collect();
+    // A shim of pyenv's can stand for any of its versions.
+    let shimmed = program.parent().filter(|folder| folder.ends_with("shims")).and_then(Path::parent);
+    prefixes.extend(shimmed.into_iter().flat_map(|root| entries(&root.join("versions"))));
+    let libraries = prefixes.iter().flat_map(|prefix| {
+        let versioned = ["lib", "local/lib"].into_iter().flat_map(|lib| entries(&prefix.join(lib)));
+        let is_python =
+            |it: &PathBuf| it.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"py"));
+        versioned.filter(is_python).chain([prefix.join("Lib")])
+    });
+    libraries
+        .flat_map(|lib| [lib.join("site-packages"), lib.join("dist-packages")])
+        .filter(|it| it.is_dir())
+        .collect()
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+/// Stands for the interpreter beside a test runner, for the packages that it loads.
+pub fn interpreter() -> Profile {
+    Profile { package_folders: site_packages, ..Profile::new("python", Purpose::Analysis) }
 }
 
 pub fn coverage() -> Profile {
@@ -78,7 +119,10 @@ pub fn coverage() -> Profile {
 }
 
 pub fn uv() -> Profile {
-    Profile::new("uv", Purpose::Analysis)
+    // It makes the environment and the lock file when they are missing or out of date.
+    let scratch = [folders::set_by("UV_CACHE_DIR", ""), folders::set_by("XDG_CACHE_HOME", "uv")].concat();
+    let rules = Rules { scratch, builders: strings("uv"), ..Rules::default() };
+    Profile { rules, ..Profile::new("uv", Purpose::Analysis) }
 }
 
 pub fn environment_manager() -> Profile {
