@@ -1,0 +1,70 @@
+use super::{check, project};
+use crate::support::{Repo, toolbox};
+
+const TEST: &str = "package main\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\n\
+    func TestAdd(t *testing.T) {\n\tif text, _ := os.ReadFile(\"../answer.txt\"); add(1, 2) != len(text) {\n\t\tt.Fail()\n\t}\n}\n";
+
+fn calculator() -> Repo {
+    let mut repo = project(&[
+        ("go.mod", "module example.com/calc\n\ngo 1.22\n"),
+        (
+            "main.go",
+            "package main\n\nfunc add(a, b int) int { return a + b }\n\nfunc main() { println(add(1, 2)) }\n",
+        ),
+        ("main_test.go", TEST),
+        ("../answer.txt", "123"),
+        ("Makefile", "test:\n\tgo test ./...\n"),
+    ]);
+    toolbox::use_go(&mut repo);
+    repo
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn test() {
+    check(&calculator(), "go test ./...")
+        .is_reused("1 package ok")
+        .outlasts_a_readme_edit()
+        .catches_new("sub/new_test.go", "package sub\n\nvar _ int = \"\"\n")
+        .catches("main.go", "a + b", "a - b");
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn gos_own_test_cache_hides_no_input() {
+    for line in ["go test ./...", "make test"] {
+        let repo = calculator();
+        // Go does not notice a change outside the module, and would answer from this run.
+        repo.sh("go test ./...");
+        check(&repo, line).is_reused("").catches("../answer.txt", "123", "12");
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn flags_saved_with_go_env_still_apply() {
+    let repo = calculator();
+    repo.write("tagged_test.go", "//go:build extra\n\npackage main\n\nvar _ int = \"\"\n");
+    repo.sh("go env -w GOFLAGS=-tags=extra");
+    check(&repo, "go test").fails();
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn vet() {
+    check(&calculator(), "go vet ./...").is_reused("").outlasts_a_readme_edit().catches(
+        "main.go",
+        "return a",
+        "a = a; return a",
+    );
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn build() {
+    let repo = calculator();
+    check(&repo, "go build -o bin/calc .")
+        .is_reused("")
+        .rebuilds("bin/calc")
+        .catches("main.go", "a + b", "a + c");
+}
