@@ -131,7 +131,7 @@ fn costs(request: &Request) -> String {
     if request.saved_ms > 0 {
         parts.push(format!("saved {}", human_duration(request.saved_ms)));
     }
-    if request.split {
+    if request.split && request.groups.len() > 1 {
         parts.push(format!("split into {}", count(request.groups.len(), "group")));
     }
     parts.join(", ")

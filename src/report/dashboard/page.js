@@ -260,6 +260,7 @@ function drawGrid(command) {
   });
   const shown = [...rows].sort(([a], [b]) => a.localeCompare(b)).slice(0, GRID_ROWS);
   const table = el("table");
+  table.style.setProperty("--columns", String(columns.length));
   for (const [name, cells] of shown) {
     const label = Object.assign(el("th", el("code", name)), { scope: "row", title: name });
     table.append(el("tr", label, ...columns.map((_, column) => el("td", cells[column]))));
