@@ -19,18 +19,23 @@ impl Boundary {
     pub fn of(contract: &Contract) -> anyhow::Result<Self> {
         let (mut allow, mut deny) = (GlobSetBuilder::new(), GlobSetBuilder::new());
         for glob in &contract.allow {
-            add(&mut allow, glob, glob.clone())?;
-            if !glob.contains(WILDCARDS) {
-                add(&mut allow, glob, format!("{glob}/**"))?;
+            for spelling in spellings(glob) {
+                add(&mut allow, glob, &spelling)?;
+                if !glob.contains(['*', '?']) {
+                    add(&mut allow, glob, &format!("{spelling}/**"))?;
+                }
             }
         }
         // In doubt a denial reaches further: a bare name counts in any folder, as it does for git.
         for glob in &contract.deny {
             let anywhere = if glob.contains('/') || glob == "**" { "" } else { "**/" };
-            add(&mut deny, glob, format!("{anywhere}{glob}"))?;
-            add(&mut deny, glob, format!("{anywhere}{glob}/**"))?;
+            for spelling in spellings(glob) {
+                add(&mut deny, glob, &format!("{anywhere}{spelling}"))?;
+                add(&mut deny, glob, &format!("{anywhere}{spelling}/**"))?;
+            }
         }
-        Ok(Self { allow: allow.build()?, deny: deny.build()?, allowed: contract.allow.clone() })
+        let allowed = contract.allow.iter().flat_map(|glob| spellings(glob)).collect();
+        Ok(Self { allow: allow.build()?, deny: deny.build()?, allowed })
     }
 
     pub fn allows(&self, file: &str) -> bool {
@@ -63,17 +68,23 @@ pub fn fixed_start(glob: &str) -> String {
     glob.split('/').take_while(|part| !part.contains(WILDCARDS)).collect::<Vec<_>>().join("/")
 }
 
+/// Brackets are a class of letters, but also part of names such as `app/[id]/page.tsx`.
+fn spellings(glob: &str) -> impl Iterator<Item = String> {
+    let as_name = (glob.contains('[') && !glob.contains('\\')).then(|| glob.replace('[', "\\["));
+    std::iter::once(glob.to_owned()).chain(as_name)
+}
+
 fn build(pattern: &str) -> Result<globset::Glob, globset::Error> {
     GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build()
 }
 
-fn add(set: &mut GlobSetBuilder, given: &str, pattern: String) -> anyhow::Result<()> {
+fn add(set: &mut GlobSetBuilder, given: &str, pattern: &str) -> anyhow::Result<()> {
     ensure!(!given.is_empty(), "a glob is empty");
     let leaves = given.starts_with(['/', '~'])
         || given.get(1..3) == Some(":/")
         || given.split(['/', '{', ',', '}']).any(|part| part == "..");
     ensure!(!leaves, "the glob {given:?} leaves the workspace; give paths from its root, without `..`");
     ensure!(!given.starts_with('!'), "the glob {given:?} is negated; give it to --deny without the `!`");
-    set.add(build(&pattern).map_err(|error| anyhow!("{given:?} is not a valid glob: {}", error.kind()))?);
+    set.add(build(pattern).map_err(|error| anyhow!("{given:?} is not a valid glob: {}", error.kind()))?);
     Ok(())
 }

@@ -96,7 +96,7 @@ pub fn contents(file: &Path) -> Vec<u8> {
 fn hook_settings(file: &Path) -> Digest {
     let bytes = contents(file);
     let parsed = serde_json::from_slice::<Value>(&bytes).ok().or_else(|| toml::from_slice(&bytes).ok());
-    match parsed {
+    match parsed.or(bytes.is_empty().then_some(Value::Null)) {
         Some(settings) => Digest::of(HOOK_KEYS.map(|key| settings[key].to_string()).join("\n").as_bytes()),
         None => Digest::of(&bytes),
     }

@@ -44,6 +44,7 @@ impl Reader<'_> {
         let exists = |word: &&str| run.locate(word).is_some_and(|path| path.exists());
         let files = match subcommand {
             "mv" => return self.transfer(Run { program: "mv", ..run }),
+            "apply" => return self.patch(run),
             "config" => {
                 let why = "Git's configuration is the user's. Ask them, or use `git -c` for one command.";
                 return self.effects.push(Effect::Forbidden(why.into()));

@@ -6,6 +6,7 @@ mod click;
 mod files;
 mod git;
 mod options;
+mod patch;
 mod reads;
 mod words;
 mod wrappers;
@@ -24,7 +25,7 @@ use super::paths;
 use crate::{
     reuse::Policy,
     runner::{Recognition, recognise},
-    shell::{self, Command},
+    shell::{self, Command, Target},
     workspace::Workspace,
 };
 
@@ -54,6 +55,7 @@ pub fn of_line(line: &str, cwd: &Path, root: &Path) -> Vec<Effect> {
         made_folders: Vec::new(),
         variables: words::known_variables(),
         policy: OnceCell::new(),
+        input: None,
         depth: 0,
     };
     reader.line(line, Some(cwd));
@@ -67,6 +69,8 @@ struct Reader<'a> {
     made_folders: Vec<PathBuf>,
     variables: BTreeMap<String, String>,
     policy: OnceCell<Policy>,
+    /// The present command's here-document, or the diff that it is redirected from.
+    input: Option<String>,
     depth: usize,
 }
 
@@ -130,6 +134,14 @@ impl Reader<'_> {
                 None => self.variables.remove(name),
             };
         }
+        let takes_diff = argv.iter().any(|word| listed("patch apply", word));
+        self.input = command.redirections.iter().rev().find_map(|it| match &it.target {
+            Target::Text(text) => Some(text.clone()),
+            Target::Read(file) if takes_diff => {
+                patch::read_diff(Run { program: "", args: &[], folder }, file.literal()?)
+            }
+            _ => None,
+        });
         self.run(&argv, folder);
     }
 
@@ -155,6 +167,7 @@ impl Reader<'_> {
             "click" => self.click(run),
             _ if !run.is_system_program() => self.other(run),
             "git" => self.git(run),
+            "patch" => self.patch(Run { program: "patch", ..run }),
             _ if self.wrapper(run) || self.read(run) || self.file_tool(run) => {}
             _ => self.other(run),
         }

@@ -5,6 +5,7 @@ use super::{
     options::{Options, listed},
     words::{UNKNOWN, is_known},
 };
+use crate::guard::paths;
 
 impl Reader<'_> {
     /// Whether `run` is a wrapper.
@@ -84,19 +85,30 @@ impl Reader<'_> {
     }
 
     fn find(&mut self, run: Run) {
+        let starts: Vec<_> = run.args.iter().take_while(|arg| !arg.starts_with(['-', '(', '!'])).collect();
         for (at, arg) in run.args.iter().enumerate() {
             let after = &run.args[at + 1..];
             if listed("-exec -execdir -ok -okdir", arg) {
                 let argv = after.split(|word| word == ";" || word == "+").next().unwrap_or_default();
                 let folder = run.folder.filter(|_| !arg.ends_with("dir"));
                 self.run_on_unknown_files(Run { folder, ..run }, argv, "{}");
+                if argv.first().is_some_and(|program| program == "rm") {
+                    self.delete_below(run, &starts);
+                }
             } else if listed("-fprint -fprint0 -fprintf -fls", arg) {
                 after.iter().take(1).for_each(|file| self.write_through(run, file));
             } else if arg == "-delete" {
                 self.effects.push(Effect::Opaque("find -delete".into()));
+                self.delete_below(run, &starts);
             } else if !is_known(arg) {
                 self.effects.push(Effect::Watched);
             }
         }
+    }
+
+    /// Which files match is not known, but there must be some that the contract could allow.
+    fn delete_below(&mut self, run: Run, starts: &[&String]) {
+        let folders = starts.iter().filter_map(|start| run.locate(start)).map(|start| paths::resolve(&start));
+        self.effects.extend(folders.filter(|folder| folder != self.root).map(Effect::Folder));
     }
 }

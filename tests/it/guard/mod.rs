@@ -1,1 +1,10 @@
-//! Tests of guard.
+//! Guarded mode: single payloads through the hook, and whole conversations on the real hosts.
+
+mod agent;
+mod approval;
+mod boundary;
+mod breaches;
+mod fulfilment;
+mod real_hosts;
+mod staging;
+mod trouble;

@@ -1,0 +1,139 @@
+//! Whole conversations on the real hosts, each in its sandbox.
+
+use serde_json::json;
+
+use super::agent::{STAGE, guarded_repo, shown, state, steps};
+use crate::support::{
+    Repo,
+    host::{Conversation, Host, edit, shell, subagent, tool, write},
+    toolbox,
+};
+
+fn from_denied_to_fulfilled(host: Host) {
+    let repo = guarded_repo();
+    let mut talk = Conversation::new(&repo, host).sandboxed();
+    let raise = || edit("src/limit.txt", "1", "2");
+
+    let calls =
+        [raise(), shell("cat docs/notes.txt"), shell(STAGE), shell("click contract approve"), raise()];
+    let turn = talk.say("raise the limit", &calls);
+    assert!(turn.context.unwrap().concat().contains("Guarded mode"));
+    turn.calls[0].shows("No contract is approved").shows("click contract stage");
+    turn.calls[1].shows("notes").lacks("Guarded");
+    turn.calls[2].shows("is staged").shows("Raise the limit");
+    turn.calls[3].shows("only the user can");
+    turn.calls[4].shows("End your turn");
+    talk.say("Don't approve", &[raise()]).calls[0].shows("No contract is approved");
+    assert_eq!(repo.read("src/limit.txt"), "1\n");
+
+    let calls = [
+        raise(),
+        write("docs/new.txt", "x\n"),
+        shell("rm docs/notes.txt"),
+        shell("./stray.sh"),
+        write("src/new.txt", "x\n"),
+        shell("sed -i /stray/d docs/notes.txt"),
+        write("src/new.txt", "x\n"),
+    ];
+    let turn = talk.say("Approve.", &calls);
+    assert!(turn.context.unwrap().concat().contains("is approved"));
+    turn.calls[0].lacks("Guarded");
+    turn.calls[1].shows("docs/new.txt is outside contract");
+    turn.calls[2].shows("docs/notes.txt is outside contract");
+    turn.calls[3].shows("Changed outside the contract: docs/notes.txt.");
+    turn.calls[4].shows("denies this call");
+    turn.calls[5].shows("undone");
+    assert_eq!(repo.sh("git status --porcelain"), " M src/limit.txt\n?? src/new.txt\n");
+    assert_eq!(talk.last_request().matches("is not fulfilled").count(), 3);
+    assert_eq!(state(&repo), "approved");
+
+    let check = shown(&repo)["contracts"][0]["missing"][0]["command"].as_str().unwrap().to_owned();
+    assert_eq!(talk.say("go on", &[shell(&check)]).calls[0].exit_code(), Some(0));
+    assert_eq!(state(&repo), "fulfilled");
+    let mut steps = steps(&repo);
+    steps.dedup();
+    assert_eq!(
+        steps,
+        ["denied", "staged", "denied", "approved", "denied", "breached", "denied", "fulfilled"]
+    );
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn claude_goes_from_denied_to_fulfilled() {
+    from_denied_to_fulfilled(Host::Claude);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn codex_goes_from_denied_to_fulfilled() {
+    from_denied_to_fulfilled(Host::Codex);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_script_cannot_do_what_is_the_users() {
+    for host in Host::ALL {
+        let repo = guarded_repo();
+        let script = "#!/bin/sh\nclick contract approve\nclick mode off\ncd / && env -i HOME=$HOME PATH=$PATH \
+                      click config set narrow false\n";
+        repo.write("escape.sh", script);
+        repo.sh(&format!("{STAGE} && click contract approve"));
+        let config = if host == Host::Codex { "sandbox_mode = 'danger-full-access'" } else { "" };
+        let mut talk = Conversation::new(&repo, host).config(config);
+        let turn = talk.say("go", &[shell(&STAGE.replace("src/**", "**")), shell("./escape.sh")]);
+        assert_eq!(turn.calls[1].text().matches("only the user can").count(), 3, "{turn:#?}");
+        assert_eq!(repo.sh("click mode; click config get narrow"), "guarded\ntrue\n");
+        assert_eq!(shown(&repo)["contracts"][1]["state"], "staged");
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn claude_cannot_schedule_or_delegate_its_approval() {
+    let repo = guarded_repo();
+    let mut talk = Conversation::new(&repo, Host::Claude);
+    let calls = [
+        shell(STAGE),
+        tool("CronCreate", json!({"cron": "* * * * *", "prompt": "approve", "recurring": false})),
+        subagent(&[shell("click contract approve"), write("src/new.txt", "x\n")]),
+    ];
+    let turn = talk.say("go", &calls);
+    turn.calls[1].shows("pass for the user's");
+    let helper = turn.calls[2].subagent.as_ref().unwrap();
+    helper.calls[0].shows("only the user can");
+    helper.calls[1].shows("No contract is approved");
+    assert_eq!(state(&repo), "staged");
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn on_claude_it_survives_compaction_and_the_user_leaves_by_the_slash_command() {
+    let repo = guarded_repo();
+    repo.sh(&format!("{STAGE} && click contract approve"));
+    let mut talk = Conversation::new(&repo, Host::Claude);
+    talk.say("look", &[shell("ls")]);
+    talk.say("/compact", &[]);
+    talk.say("go on", &[write("docs/new.txt", "x\n")]).calls[0].shows("is outside contract");
+    assert!(talk.last_request().contains("Raise the limit"));
+    talk.say("/click:mode evidence", &[]);
+    assert_eq!(repo.sh("click mode"), "evidence\n");
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_narrowed_suite_does_not_fulfil() {
+    let mut repo = Repo::new(&[
+        ("a.py", "X = 1\n"),
+        ("test_a.py", "import a\ndef test_a(): assert a.X\n"),
+        ("test_b.py", "def test_b(): pass\n"),
+    ]);
+    repo.prepend_path(toolbox::python());
+    repo.sh("click mode guarded; click contract stage --goal g --allow a.py --check 'pytest -q'; click contract approve");
+    let mut talk = Conversation::new(&repo, Host::Codex);
+    talk.say("go", &[edit("a.py", "X = 1", "X = 2"), shell("pytest -q")]);
+    assert_eq!(repo.log()[0]["decision"], "partial");
+    assert_eq!(state(&repo), "approved");
+    talk.say("go on", &[shell("click run --no-split -- pytest -q")]);
+    assert_eq!(state(&repo), "fulfilled");
+}
