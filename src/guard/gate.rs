@@ -214,6 +214,7 @@ impl Judge<'_> {
             return Some(Denial { cause, next_step: text::how_to_get_approval(self.ledger) });
         };
         let subject = match effect {
+            Effect::Folder(path) if path == self.ledger.root => return None,
             Effect::Write(path) if self.boundary.denies(&name(path)) => {
                 format!("{} is denied by", name(path))
             }

@@ -109,6 +109,6 @@ impl Reader<'_> {
     /// Which files match is not known, but there must be some that the contract could allow.
     fn delete_below(&mut self, run: Run, starts: &[&String]) {
         let folders = starts.iter().filter_map(|start| run.locate(start)).map(|start| paths::resolve(&start));
-        self.effects.extend(folders.filter(|folder| folder != self.root).map(Effect::Folder));
+        self.effects.extend(folders.map(Effect::Folder));
     }
 }
