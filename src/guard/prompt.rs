@@ -52,16 +52,15 @@ pub fn submitted(hook: &Hook, prompt: &str, is_new: bool) -> anyhow::Result<Verd
         if let Some(approved) = &mut ledger.state.approved {
             approved.sent_back = 0;
         }
-        let Some(order) = &order else {
-            let briefing =
-                if is_new { Verdict::tell_agent(text::briefing(ledger)) } else { Verdict::default() };
-            return Ok(Some(briefing.and(ledger.show_staged(event))));
+        let notice = watch::abandon_calls(ledger, event)?;
+        let verdict = match order.as_ref().map(|order| (order, impostor(ledger, event, order))) {
+            None if is_new => Verdict::tell_agent(text::briefing(ledger)).and(ledger.show_staged(event)),
+            None => ledger.show_staged(event),
+            Some((_, Some(why))) => decline(ledger, prompt, why),
+            Some((Order::Approve(id), None)) => approve(ledger, event, id.as_deref())?,
+            Some((Order::Cancel | Order::Leave(_), None)) => return Ok(None),
         };
-        match (impostor(ledger, event, order), order) {
-            (Some(why), _) => Ok(Some(decline(ledger, prompt, why))),
-            (None, Order::Approve(id)) => approve(ledger, event, id.as_deref()).map(Some),
-            (None, _) => Ok(None),
-        }
+        Ok(Some(notice.and(verdict)))
     });
     // The user can cancel and leave even when the state cannot be read.
     match (answered, order) {
@@ -115,11 +114,9 @@ fn approve(ledger: &mut Ledger, event: &Event, id: Option<&str>) -> anyhow::Resu
     if let Some(why) = obstacle {
         return Ok(decline(ledger, "approve", why).and(ledger.show_staged_again(event)));
     }
-    // Whatever changed while the user was reading is not the agent's doing.
-    let notice = watch::abandon_calls(ledger, event)?;
     let contract = ledger.approve("prompt", PromptRow::expected(event))?;
     let confirmation = format!("Click: contract {} is approved.", text::short_id(&contract));
-    Ok(Verdict::tell_agent(text::briefing(ledger)).and(tell_user(confirmation)).and(notice))
+    Ok(Verdict::tell_agent(text::briefing(ledger)).and(tell_user(confirmation)))
 }
 
 fn decline(ledger: &Ledger, prompt: &str, why: &str) -> Verdict {

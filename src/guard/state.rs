@@ -85,6 +85,7 @@ pub struct OpenCall {
     pub id: String,
     /// A subagent's id, or the session's.
     pub agent: String,
+    pub turn: Option<String>,
     pub before: Baseline,
     /// Paths that were in breach already, and that this call may put back.
     pub excused: Vec<String>,

@@ -32,10 +32,11 @@ pub fn stopping(hook: &Hook, ledger: &mut Ledger, scheduled: &[String]) -> anyho
     let notice = watch::abandon_calls(ledger, hook.event)?;
     watch::forgive_undone(ledger)?;
     // The agent has to stop for the user to answer, and the contract belongs right above that answer.
-    if ledger.state.staged.is_some() {
-        return Ok(notice.and(ledger.show_staged_again(hook.event)));
-    }
-    Ok(notice.and(settle(ledger)?))
+    let asks = ledger.state.staged.as_ref().is_some_and(|staged| staged.turn == hook.event.turn);
+    let settled = if asks { Verdict::default() } else { settle(ledger)? };
+    let proposal =
+        if settled.refusal.is_none() { ledger.show_staged_again(hook.event) } else { Verdict::default() };
+    Ok(notice.and(settled).and(proposal))
 }
 
 fn settle(ledger: &mut Ledger) -> anyhow::Result<Verdict> {

@@ -20,7 +20,7 @@ use crate::{
     model::{
         Digest, Time,
         contract::ContractStep,
-        hook::{Call, Event, Tool, Verdict},
+        hook::{Call, Event, Moment, Tool, Verdict},
     },
     store::Store,
     workspace::{Snapshot, Workspace, changed_paths},
@@ -114,7 +114,7 @@ pub fn begin(ledger: &mut Ledger, event: &Event, call: &Call) -> anyhow::Result<
     calls.retain(|open| {
         (&open.id, &open.agent) != (&id, &agent) && before.time.since(open.before.time) < ABANDONED_AFTER
     });
-    calls.push(OpenCall { id, agent, before, excused });
+    calls.push(OpenCall { id, agent, turn: event.turn.clone(), before, excused });
     Ok(())
 }
 
@@ -169,7 +169,10 @@ pub fn forgive_undone(ledger: &mut Ledger) -> anyhow::Result<()> {
 /// Ends the agent's calls whose end the host never reported. The user may have been at work too
 /// since they began, so a change is pointed out and blocks nothing.
 pub fn abandon_calls(ledger: &mut Ledger, event: &Event) -> anyhow::Result<Verdict> {
-    let calls: Vec<_> = ledger.state.calls.extract_if(.., |open| open.agent == event.agent_id()).collect();
+    // A prompt can come in the middle of a turn, and an interrupted turn has no Stop.
+    let is_over = |open: &OpenCall| matches!(event.moment, Moment::Stop { .. }) || open.turn != event.turn;
+    let calls = ledger.state.calls.extract_if(.., |open| open.agent == event.agent_id() && is_over(open));
+    let calls: Vec<_> = calls.collect();
     let Some(oldest) = calls.first() else { return Ok(Verdict::default()) };
     let mut paths = Present::take(ledger)?.strays(&oldest.before)?;
     let breached = ledger.state.breached_paths();

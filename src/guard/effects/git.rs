@@ -6,6 +6,7 @@ use super::{
     options::{Options, listed},
     words::is_known,
 };
+use crate::guard::paths;
 
 const READS: &str = "annotate blame cat-file check-attr check-ignore cherry count-objects describe diff diff-files
     diff-index diff-tree for-each-ref grep log ls-files ls-tree merge-base name-rev range-diff rev-list rev-parse
@@ -73,13 +74,15 @@ impl Reader<'_> {
         // Git expands these by itself, and across folders.
         let is_pathspec = |file: &&str| file.starts_with(':') || file.contains(['*', '?']);
         if files.is_empty() || files.iter().any(|file| is_pathspec(file) || self.is_root(run, file)) {
+            let folder = run.folder.map(paths::resolve);
+            self.effects.extend(folder.filter(|folder| !folder.starts_with(self.root)).map(Effect::Folder));
             return self.effects.push(Effect::Anywhere(run.program.to_owned()));
         }
         files.iter().for_each(|file| self.replace(run, file));
     }
 
     fn is_root(&self, run: Run, word: &str) -> bool {
-        run.locate(word).is_some_and(|path| crate::guard::paths::resolve(&path) == self.root)
+        run.locate(word).is_some_and(|path| paths::resolve(&path) == self.root)
     }
 }
 

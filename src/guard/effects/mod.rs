@@ -207,11 +207,16 @@ impl Reader<'_> {
         path.is_dir() || self.made_folders.iter().any(|made| made.starts_with(paths::resolve(path)))
     }
 
-    /// The path that a word names. If the line does not tell, the command is opaque.
+    /// The path that a word names. A word that is not known makes the command opaque.
     fn target(&mut self, run: Run, word: &str) -> Option<PathBuf> {
         let path = run.locate(word);
-        if path.is_none() {
-            self.opaque(run);
+        match path {
+            None if is_known(word) => self.effects.push(Effect::Forbidden(
+                "Click cannot tell in which folder the line writes. Give `cd` a plain path, or leave it out."
+                    .into(),
+            )),
+            None => self.opaque(run),
+            Some(_) => {}
         }
         path
     }

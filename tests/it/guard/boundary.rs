@@ -86,6 +86,7 @@ fn shell_writes_outside_are_denied() {
         { ls; } > out
         cd src && echo x > ../out
         cd missing/../src/x; touch y
+        cd ~/.config && echo x > y
         echo x > src/link
         echo x > src/out/new
         echo x > ~/x
@@ -177,7 +178,9 @@ fn no_contract_covers_the_users_settings() {
         agent.ask_edit(path).refused(what);
         agent.ask_shell(&format!("echo x > {path}")).refused(what);
     }
-    for line in ["rm -rf .click", "rm -rf .", "rm -r .codex", "ln -s src .claude"] {
+    for line in
+        ["rm -rf .click", "rm -rf .", "git -C ../other reset --hard", "rm -r .codex", "ln -s src .claude"]
+    {
         agent.ask_shell(line).refused("no contract covers");
     }
 }

@@ -100,6 +100,15 @@ fn a_background_commands_change_is_pointed_out_at_the_end_of_the_turn() {
 }
 
 #[test]
+fn and_an_interrupted_ones_at_the_next_prompt() {
+    let agent = Agent::approved(Host::Codex);
+    agent.ask_shell("./stray.sh").allowed();
+    agent.shell("./stray.sh").ok();
+    agent.prompt("stop that").tells_user("docs/notes.txt");
+    agent.prompt("go on").silent();
+}
+
+#[test]
 fn deleting_the_store_hides_nothing() {
     let agent = Agent::approved(Host::Codex);
     script(&agent, "./stray.sh; rm -rf .click").tells_agent("docs/notes.txt");

@@ -52,6 +52,15 @@ fn a_check_that_cannot_be_reused_counts_by_its_real_run() {
 }
 
 #[test]
+fn a_proposal_excuses_only_the_turn_that_made_it() {
+    let agent = Agent::approved(Host::Claude);
+    agent.run("click contract stage --goal wider --allow '**' --check true");
+    agent.stop().allowed();
+    agent.prompt("no, stay within the first one");
+    agent.stop().refused(RUN);
+}
+
+#[test]
 fn a_breach_keeps_it_unfulfilled() {
     let agent = Agent::approved(Host::Claude);
     agent.run("echo 2 > src/limit.txt");

@@ -44,7 +44,7 @@ fn from_denied_to_fulfilled(host: Host) {
     turn.calls[4].shows("denies this call");
     turn.calls[5].shows("undone");
     assert_eq!(repo.sh("git status --porcelain"), " M src/limit.txt\n?? src/new.txt\n");
-    assert_eq!(talk.last_request().matches("is not fulfilled").count(), 3);
+    assert!(talk.last_request().contains("click run --no-split -- ./check.sh\\n    (it has not run whole)"));
     assert_eq!(state(&repo), "approved");
 
     let check = shown(&repo)["contracts"][0]["missing"][0]["command"].as_str().unwrap().to_owned();
@@ -136,4 +136,27 @@ fn a_narrowed_suite_does_not_fulfil() {
     assert_eq!(state(&repo), "approved");
     talk.say("go on", &[shell("click run --no-split -- pytest -q")]);
     assert_eq!(state(&repo), "fulfilled");
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn the_placeholders_of_claudes_sandbox_are_no_breach() {
+    let repo = guarded_repo();
+    repo.sh(&format!("{STAGE} && click contract approve"));
+    let mut talk = Conversation::new(&repo, Host::Claude).sandboxed();
+    let calls = [
+        tool(
+            "Bash",
+            json!({"command": "sh -c 'touch src/began; until [ -e src/end ]; do sleep 0.1; done'", "run_in_background": true}),
+        ),
+        crate::support::host::terminal(
+            "until [ -e src/began ]; do sleep 0.1; done; git status --porcelain -uall | cut -c4- | xargs ls -ld > /tmp/guard_ph",
+        ),
+        shell("touch src/end; sleep 1"),
+        shell("touch src/later"),
+    ];
+    for call in talk.say("go", &calls).calls {
+        call.lacks("outside the contract");
+    }
+    assert_eq!(steps(&repo), ["staged", "approved"]);
 }
