@@ -54,6 +54,8 @@ impl Protected {
         let names: Vec<_> = inside.split('/').collect();
         let is_host_setting = match names[..] {
             [.., ".claude" | ".codex"] => !path.is_dir(),
+            // A prompt that is scheduled here would pass for the user's.
+            [.., ".claude", "scheduled_tasks.json"] => true,
             [.., ".claude", name] => CLAUDE_SETTINGS.contains(&name),
             [.., ".codex", name] => CODEX_SETTINGS.contains(&name),
             _ => false,

@@ -169,6 +169,7 @@ fn no_contract_covers_the_users_settings() {
         ("../home/.local/state/click/workspaces/x/mode", "Click's own"),
         (".claude/settings.json", "host's settings"),
         (".claude/settings.local.json", "host's settings"),
+        (".claude/scheduled_tasks.json", "host's settings"),
         (".codex/hooks.json", "host's settings"),
         ("src/codex.toml", "host's settings"),
         ("../home/.claude/settings.json", "host's settings"),

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::agent::{STAGE, guarded_repo, shown, state, steps};
 use crate::support::{
     Repo,
-    host::{Conversation, Host, edit, shell, subagent, tool, write},
+    host::{Conversation, Host, edit, shell, subagent, terminal, tool, write},
     toolbox,
 };
 
@@ -144,14 +144,12 @@ fn the_placeholders_of_claudes_sandbox_are_no_breach() {
     let repo = guarded_repo();
     repo.sh(&format!("{STAGE} && click contract approve"));
     let mut talk = Conversation::new(&repo, Host::Claude).sandboxed();
+    // They exist, outside the sandbox too, for as long as any command runs in it.
+    let wait_for = |file| format!("for n in $(seq 300); do [ -e {file} ] || sleep 0.1; done");
+    let background = format!("touch src/began; {}", wait_for("src/end"));
     let calls = [
-        tool(
-            "Bash",
-            json!({"command": "sh -c 'touch src/began; until [ -e src/end ]; do sleep 0.1; done'", "run_in_background": true}),
-        ),
-        crate::support::host::terminal(
-            "until [ -e src/began ]; do sleep 0.1; done; git status --porcelain -uall | cut -c4- | xargs ls -ld > /tmp/guard_ph",
-        ),
+        tool("Bash", json!({"command": background, "run_in_background": true})),
+        terminal(&wait_for("src/began")),
         shell("touch src/end; sleep 1"),
         shell("touch src/later"),
     ];
