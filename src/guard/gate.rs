@@ -197,7 +197,8 @@ impl Judge<'_> {
             Effect::Write(path) if self.breached.contains(&name(path)) => return None,
             Effect::Folder(folder) if self.holds_a_breach(folder) => return None,
             _ if !self.breached.is_empty() => {
-                return Some(Denial { cause: text::breach(&self.breached), next_step: self.how_to_widen() });
+                let next_step = format!("{} {}", text::HOW_TO_UNDO, self.how_to_widen());
+                return Some(Denial { cause: text::strayed(&self.breached), next_step });
             }
             _ => {}
         }

@@ -113,8 +113,12 @@ pub fn briefing(ledger: &Ledger) -> String {
                 .to_owned()
         }
     });
-    if state.approved.is_none() || state.staged.is_some() {
-        parts.push(how_to_get_approval(ledger));
+    match &state.staged {
+        Some(staged) => {
+            parts.push(format!("Contract {} waits for the user's approval.", short_id(&staged.contract)))
+        }
+        None if state.approved.is_none() => parts.push(how_to_get_approval(ledger)),
+        None => {}
     }
     if !state.breaches.is_empty() {
         parts.push(breach(&state.breached_paths()));
@@ -122,13 +126,16 @@ pub fn briefing(ledger: &Ledger) -> String {
     parts.join("\n")
 }
 
+pub fn strayed(paths: &[String]) -> String {
+    format!("Changed outside the contract: {}.", some_paths(paths))
+}
+
+pub const HOW_TO_UNDO: &str = "Click has reverted nothing, and denies other changes until each path is back as it \
+    was before the call that changed it, or the user approves a contract that covers it. An edit, `rm` or \
+    `git restore` of only those paths is allowed; mind that `git restore` also discards the user's uncommitted work.";
+
 pub fn breach(paths: &[String]) -> String {
-    format!(
-        "Changed outside the contract: {}. Click has reverted nothing, and denies other changes until each is back \
-         as it was before that call, or the user approves a contract that covers it. An edit, `rm` or `git restore` \
-         of only those paths is allowed; mind that `git restore` also discards the user's uncommitted work.",
-        some_paths(paths)
-    )
+    format!("{} {HOW_TO_UNDO}", strayed(paths))
 }
 
 pub fn trouble(error: &anyhow::Error) -> String {

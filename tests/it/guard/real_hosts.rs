@@ -158,3 +158,15 @@ fn the_placeholders_of_claudes_sandbox_are_no_breach() {
     }
     assert_eq!(steps(&repo), ["staged", "approved"]);
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn on_codex_a_long_command_is_compared_when_it_has_been_polled_to_its_end() {
+    let repo = guarded_repo();
+    repo.sh(&format!("{STAGE} && click contract approve"));
+    let script = "let run = await tools.exec_command({cmd: 'sleep 2; ./stray.sh', yield_time_ms: 250});
+                  while (run.session_id) run = await tools.write_stdin({session_id: run.session_id, chars: ''});";
+    let calls = [tool("exec", json!(script)), write("src/new.txt", "x\n")];
+    let turn = Conversation::new(&repo, Host::Codex).say("go", &calls);
+    turn.calls[1].shows("Changed outside the contract: docs/notes.txt.");
+}
