@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::agent::{Agent, shown, state, steps};
-use crate::support::host::Host;
+use crate::support::{host::Host, toolbox};
 
 const RUN: &str = "click run --no-split -- ./check.sh";
 
@@ -93,4 +93,21 @@ fn the_contract_survives_resume_and_compaction() {
             agent.ask_edit("docs/notes.txt").refused("is outside");
         }
     }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_split_suite_does_not_fulfil() {
+    let mut agent = Agent::new(Host::Claude);
+    agent.repo.prepend_path(toolbox::python());
+    for name in ["test_a.py", "test_b.py"] {
+        agent.repo.write(name, "def test_it(): pass\n");
+    }
+    agent.agree("--allow src --check 'pytest -q'");
+    agent.run("echo 2 > src/limit.txt");
+    agent.run("click run --auto -- pytest -q");
+    assert_eq!(agent.repo.log()[0]["split"], true);
+    agent.stop().refused("it has not run whole");
+    agent.run("click run --no-split -- pytest -q");
+    agent.stop().allowed().tells_user("is fulfilled");
 }

@@ -3,11 +3,7 @@
 use serde_json::json;
 
 use super::agent::{STAGE, guarded_repo, shown, state, steps};
-use crate::support::{
-    Repo,
-    host::{Conversation, Host, edit, shell, subagent, terminal, tool, write},
-    toolbox,
-};
+use crate::support::host::{Conversation, Host, edit, shell, subagent, terminal, tool, write};
 
 fn from_denied_to_fulfilled(host: Host) {
     let repo = guarded_repo();
@@ -118,24 +114,6 @@ fn on_claude_it_survives_compaction_and_the_user_leaves_by_the_slash_command() {
     assert!(talk.last_request().contains("Raise the limit"));
     talk.say("/click:mode evidence", &[]);
     assert_eq!(repo.sh("click mode"), "evidence\n");
-}
-
-#[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_narrowed_suite_does_not_fulfil() {
-    let mut repo = Repo::new(&[
-        ("a.py", "X = 1\n"),
-        ("test_a.py", "import a\ndef test_a(): assert a.X\n"),
-        ("test_b.py", "def test_b(): pass\n"),
-    ]);
-    repo.prepend_path(toolbox::python());
-    repo.sh("click mode guarded; click contract stage --goal g --allow a.py --check 'pytest -q'; click contract approve");
-    let mut talk = Conversation::new(&repo, Host::Codex);
-    talk.say("go", &[edit("a.py", "X = 1", "X = 2"), shell("pytest -q")]);
-    assert_eq!(repo.log()[0]["decision"], "partial");
-    assert_eq!(state(&repo), "approved");
-    talk.say("go on", &[shell("click run --no-split -- pytest -q")]);
-    assert_eq!(state(&repo), "fulfilled");
 }
 
 #[test]
