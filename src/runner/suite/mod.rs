@@ -1,5 +1,8 @@
 //! Test suites that can run in groups and be answered for as a whole.
 
+mod flags;
+mod go;
+mod javascript;
 pub mod output;
 mod pytest;
 mod python;
@@ -26,6 +29,9 @@ pub fn suite_of(argv: &[OsString], cwd: &Path) -> Result<Box<dyn Suite>, Option<
     match invocation.tool {
         "pytest" => pytest::suite(invocation).map_err(Some),
         "unittest" => unittest::suite(invocation).map_err(Some),
+        "vitest" => javascript::suite(&javascript::VITEST, invocation).map_err(Some),
+        "jest" => javascript::suite(&javascript::JEST, invocation).map_err(Some),
+        "go" => go::suite(invocation),
         _ => Err(None),
     }
 }
