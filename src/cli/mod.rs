@@ -10,13 +10,20 @@ mod setup;
 mod sharing;
 mod upkeep;
 
-use std::{io, process::ExitCode};
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Signed receipts for tests and checks: rerun only what changed.
 #[derive(Parser)]
 #[command(name = "click", version)]
+#[command(after_help = "Examples:
+  click run -- pytest -q    run a check, or reuse its result
+  click install             send your agent's checks through Click
+  click log                 see what ran, what was reused, and why")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -42,6 +49,11 @@ enum Command {
     Upkeep(upkeep::Command),
     #[command(flatten)]
     Checker(checker::Command),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  click completions bash > ~/.local/share/bash-completion/completions/click"
+    )]
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -56,6 +68,12 @@ impl Command {
             Self::Sharing(command) => command.execute(),
             Self::Upkeep(command) => command.execute(),
             Self::Checker(command) => command.execute(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "click", &mut script);
+                io::stdout().write_all(&script)?;
+                Ok(ExitCode::SUCCESS)
+            }
         }
     }
 }
@@ -84,7 +102,6 @@ pub fn main() -> ExitCode {
         let reader_left =
             error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
         if !reader_left {
-            use io::Write;
             let _ = writeln!(io::stderr(), "click: {error:#}");
         }
         ExitCode::from(failure_status(false))

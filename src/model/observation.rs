@@ -85,7 +85,8 @@ pub struct Listing {
     pub created: Vec<BString>,
 }
 
-/// The names that a runner's discovery could care about. In a pattern, `*` stands for any bytes.
+/// The names that a runner's discovery could care about. A pattern is a glob for one name; a glob
+/// in `names` that ends in `/` matches no regular file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Filter {
     pub names: Vec<BString>,

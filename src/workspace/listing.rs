@@ -29,7 +29,9 @@ pub fn passes<'a>(filter: &'a Filter, folder: &'a Path) -> impl Fn(&Entry) -> bo
     let (names, below, pruned) =
         (Names::new(&filter.names), Names::new(&filter.below), Names::new(&filter.pruned));
     move |entry| {
-        names.matches(&entry.name) || (!filter.below.is_empty() && leads_to(&below, &pruned, folder, entry))
+        names.matches(&entry.name)
+            || (entry.kind != EntryKind::File && names.matches_folder(&entry.name))
+            || (!filter.below.is_empty() && leads_to(&below, &pruned, folder, entry))
     }
 }
 
@@ -72,6 +74,13 @@ impl<'a> Names<'a> {
             }
         }
         names
+    }
+
+    fn matches_folder(&self, name: &[u8]) -> bool {
+        self.globs
+            .iter()
+            .filter_map(|glob| glob.strip_suffix(b"/"))
+            .any(|glob| gix::glob::wildmatch(glob.as_bstr(), name.as_bstr(), <_>::default()))
     }
 
     fn matches(&self, name: &[u8]) -> bool {

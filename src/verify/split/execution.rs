@@ -137,7 +137,13 @@ impl<'a> Execution<'a> {
             notes.whole_ms = Some(notes.launch_ms.unwrap_or(0) + done.iter().map(own_work).sum::<u64>());
         }
         let outcomes = done.into_iter().map(|one| one.outcome).collect();
-        Answer::Given(self.splitter.report(view, outcomes, plan, merged, Totals { ran_ms, confirmations }))
+        Answer::Given(self.splitter.report(
+            view,
+            outcomes,
+            plan,
+            merged,
+            Totals { ran_ms, startup_ms: notes.startup_ms.unwrap_or(0), confirmations },
+        ))
     }
 
     /// Gives every group its result. The text says why that could not be done.

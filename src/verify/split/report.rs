@@ -24,6 +24,7 @@ pub struct Outcome {
 pub struct Totals {
     /// The time in which some group was running.
     pub ran_ms: u64,
+    pub startup_ms: u64,
     pub confirmations: u32,
 }
 
@@ -47,7 +48,11 @@ impl Splitter<'_> {
         let is_empty_share = self.options.shard.is_some() && !outcomes.iter().any(|one| one.report.failed);
         let exit = Exit::Code(if is_empty_share { 0 } else { merged.output.exit });
         let is_one_line = ran.is_empty() && !reused.is_empty() && exit.passed() && console.is_brief;
-        let took = |some: &[&Outcome]| some.iter().map(|one| one.entry.duration_ms).sum::<u64>();
+        // One whole run would have started the runner once, and not once a group.
+        let work = |some: &[&Outcome]| {
+            some.iter().map(|one| one.entry.duration_ms.saturating_sub(totals.startup_ms)).sum::<u64>()
+        };
+        let launch_ms = self.notes.launch_ms.filter(|_| ran.is_empty()).unwrap_or(0);
         let skipped = plan.skipped.into_iter().map(|(files, cause)| GroupEntry {
             files,
             decision: GroupDecision::Skipped,
@@ -59,8 +64,8 @@ impl Splitter<'_> {
         });
         let id = self.session.log(Request {
             duration_ms: totals.ran_ms,
-            saved_ms: took(&reused),
-            parallel_ms: took(&ran).saturating_sub(totals.ran_ms),
+            saved_ms: work(&reused) + launch_ms,
+            parallel_ms: work(&ran).saturating_sub(totals.ran_ms),
             saved_bytes: if is_one_line {
                 (merged.output.stdout.len() + merged.output.stderr.len()) as u64
             } else {

@@ -31,6 +31,9 @@ pub struct Handler<'a> {
     pub call: &'a Call,
 }
 
+/// No thread has this id, so no helper can take back a listing that is put down to it.
+const NOBODY: u32 = 0;
+
 type Place = (Vec<u8>, Found);
 
 impl Handler<'_> {
@@ -280,6 +283,11 @@ impl Handler<'_> {
                 self.trace.hindrance = Some(name.as_bstr().to_string());
             }
             self.tasks.scopes.remove(&task);
+            // A shell's glob must not pass for the start-up of the runner that the shell becomes.
+            for listed in self.trace.listed.values_mut().filter(|listed| listed.strictly_by.contains(&task.0))
+            {
+                listed.strictly_by.insert(NOBODY);
+            }
             self.tasks.with_helper.remove(&task);
             // `#!/usr/bin/env node` starts two more programs, and the script is still what runs.
             if task.program() != "env" || self.tasks.started_as.get(&task).is_none_or(|first| first == "env")

@@ -13,47 +13,17 @@ use super::{Costs, Merged, Output, Report, Step, Suite, Tally, python};
 use crate::runner::Invocation;
 
 /// The options that mean the same for each file as for all. Any other means a whole run.
+#[rustfmt::skip]
 const SWITCHES: &[&str] = &[
-    "--quiet",
-    "--verbose",
-    "--showlocals",
-    "--no-showlocals",
-    "--no-header",
-    "--strict",
-    "--strict-markers",
-    "--strict-config",
-    "--disable-warnings",
-    "--disable-pytest-warnings",
-    "--runxfail",
-    "--full-trace",
-    "--disable-plugin-autoload",
-    "--no-cov",
-    "--benchmark-disable",
-    "--benchmark-skip",
+    "--quiet", "--verbose", "--showlocals", "--no-showlocals", "--no-header", "--strict", "--strict-markers",
+    "--strict-config", "--disable-warnings", "--disable-pytest-warnings", "--runxfail", "--full-trace", "--
+    disable-plugin-autoload", "--no-cov", "--benchmark-disable", "--benchmark-skip",
 ];
+#[rustfmt::skip]
 const WITH_VALUE: &[&str] = &[
-    "-k",
-    "-m",
-    "-p",
-    "-r",
-    "-W",
-    "-c",
-    "--tb",
-    "--color",
-    "--code-highlight",
-    "--show-capture",
-    "--import-mode",
-    "--rootdir",
-    "--ignore",
-    "--ignore-glob",
-    "--deselect",
-    "--assert",
-    "--log-level",
-    "--pythonwarnings",
-    "--config-file",
-    "--timeout",
-    "--asyncio-mode",
-    "--confcutdir",
+    "-k", "-m", "-p", "-r", "-W", "-c", "--tb", "--color", "--code-highlight", "--show-capture", "--import-
+    mode", "--rootdir", "--ignore", "--ignore-glob", "--deselect", "--assert", "--log-level", "--
+    pythonwarnings", "--config-file", "--timeout", "--asyncio-mode", "--confcutdir",
 ];
 
 struct Pytest {

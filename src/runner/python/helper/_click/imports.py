@@ -35,7 +35,7 @@ def excuse_listings() -> None:
         is_recorded = functions.is_recording and functions.is_project(lookup[0])
         spec = (find_as_import if is_recorded else find_spec)(self, fullname, target)
         if fullname in _waiting and spec is not None and spec.loader is not None:
-            _patch_once_loaded(spec.loader, _waiting.pop(fullname))
+            _patch_once_loaded(spec.loader, fullname)
         return spec
 
     finder.find_spec = seeking
@@ -46,11 +46,13 @@ def excuse_listings() -> None:
         after_import(name, _excuse_metadata)
 
 
-def _patch_once_loaded(loader: "Any", patches: "list[Callable[[Any], None]]") -> None:
+def _patch_once_loaded(loader: "Any", name: str) -> None:
+    """A module can be found without being loaded, so the patches wait for the latter."""
+
     def exec_module(module: "Any") -> None:
         del loader.exec_module
         loader.exec_module(module)
-        for patch in patches:
+        for patch in _waiting.pop(name, []):
             # A runner whose internals differ goes without the patch, which costs only reuse.
             try:  # noqa: SIM105
                 patch(module)

@@ -20,8 +20,11 @@ _HOOKS = (
 
 def install(task: Task, config_module: "Any") -> None:
     manager = config_module.PytestPluginManager
-    manager._loadconftestmodules = marks.strictly(manager._loadconftestmodules)
-    manager._set_initial_conftests = marks.within(("discover", "ntest*"), manager._set_initial_conftests)
+    manager._importconftest = marks.strictly(manager._importconftest)
+    manager._loadconftestmodules = marks.within(("discover", "nconftest.py"), manager._loadconftestmodules)
+    # It only makes sure that a report's path is no folder, before the report is written there.
+    config_module.filename_arg = marks.within(("discover",), config_module.filename_arg)
+    manager._set_initial_conftests = marks.within(("discover", "ntest*/"), manager._set_initial_conftests)
     get_config = config_module.get_config
 
     def get_first_config(*args: "Any", **keywords: "Any") -> "Any":

@@ -1,0 +1,37 @@
+//! `click why` and `click status`.
+
+use click::model::Reason;
+use serde_json::Value;
+
+use super::{CHECK, with_script};
+
+#[test]
+fn why_and_status_tell_without_running() {
+    let repo = with_script("echo run >> $TMPDIR/runs; grep -q 1 data", &[("data", "1")]);
+    let why = || repo.click(&["why", "--", "./check"]).ok().stdout;
+    let status = || repo.click(&["status"]).ok().stdout;
+    assert!(why().contains("no-receipt") && status().contains("No check"));
+    repo.ask(CHECK);
+    assert!(why().starts_with("reuse") && status().starts_with("holds  ./check"));
+    repo.write("data", "2");
+    assert!(
+        why().contains("input-changed: data")
+            && status().starts_with("stale  ./check  [input-changed: data]")
+    );
+    let json: Value = serde_json::from_str(&repo.click(&["why", "--json", "--", "./check"]).stdout).unwrap();
+    assert_eq!(
+        (&json["groups"][0]["decision"], &json["groups"][0]["detail"]),
+        (&"run".into(), &"data".into())
+    );
+    assert_eq!((repo.read("../tmp/runs").as_str(), repo.log().len()), ("run\n", 1));
+    repo.ask(CHECK);
+    assert!(status().starts_with("fails"));
+}
+
+#[test]
+fn the_manual_lists_every_reason() {
+    let manual = include_str!("../../../docs/reuse.md");
+    for reason in Reason::ALL {
+        assert!(manual.contains(&format!("| `{reason}` |")), "docs/reuse.md lacks {reason}");
+    }
+}
