@@ -2,7 +2,11 @@
 
 mod basics;
 mod damage;
+mod decoders;
 mod faults;
+mod format;
+pub mod reader;
 pub mod samples;
 mod scene;
 mod upkeep;
+mod vectors;

@@ -1,0 +1,263 @@
+//! The values behind `format/vectors` and `format/v1`. Neighbouring fields differ, so that swapping
+//! two changes the bytes.
+
+use click::{
+    model::{contract::*, help::Help, *},
+    store::{Limits, Store},
+};
+use serde_json::Value;
+
+use super::samples::{check, edit, key, object_path, tree};
+
+const STARTED: u64 = 1_767_323_045_000;
+const OUTPUT: &[u8] = b"\x03\x01\x01\x03\0\0\0ok\n\x02\x05\0\0\0warn\n";
+
+fn hash(text: &str) -> Digest {
+    Digest::of(text.as_bytes())
+}
+
+fn at(anchor: Anchor, path: &str) -> StoredPath {
+    StoredPath { anchor, path: path.into() }
+}
+
+fn here(path: &str) -> StoredPath {
+    at(Anchor::Workspace, path)
+}
+
+fn top_tree() -> Tree {
+    let entries = [
+        (b"caf\xe9.txt".as_slice(), TreeEntryKind::File(hash("text"))),
+        (b"link", TreeEntryKind::Symlink(hash("run.sh"))),
+        (b"run.sh", TreeEntryKind::Executable(hash("script"))),
+        (b"src", TreeEntryKind::Tree(tree("one").object_id())),
+    ];
+    Tree { entries: entries.map(|(name, kind)| TreeEntry { name: name.into(), kind }).into() }
+}
+
+fn environment() -> Environment {
+    let variable = |name: &str, secret| Variable { name: name.into(), secret, hash: hash(name) };
+    Environment { salt: [7; 32], variables: vec![variable("API_TOKEN", true), variable("TZ", false)] }
+}
+
+fn observation() -> Signed<Observation> {
+    let input = |path, state| Input { path, state };
+    let file = |modified| State::File { content: hash("source"), mode: 0o644, modified };
+    let entries = [("a.py", EntryKind::File), ("b", EntryKind::Directory), ("c", EntryKind::Symlink)];
+    let filter =
+        Filter { names: vec!["*.py".into()], below: vec!["test_*".into()], pruned: vec![".*".into()] };
+    let observation = Observation {
+        inputs: vec![
+            input(here(".env"), State::Absent),
+            input(here("a.py"), file(Some(-1_500_000_000_000))),
+            input(at(Anchor::Home, "link"), State::Symlink { target: "../elsewhere".into() }),
+            input(at(Anchor::Temp, ""), State::Directory { mode: 0o1777 }),
+            input(at(Anchor::Absolute, "/root/secret"), State::Denied),
+            input(at(Anchor::Absolute, "/run/socket"), State::Exists(EntryKind::Special)),
+        ],
+        listings: vec![Listing {
+            path: here("tests"),
+            entries: entries.map(|(name, kind)| Entry { name: name.into(), kind }).into(),
+            filter: Some(filter),
+            created: vec!["scratch".into()],
+        }],
+        outputs: vec![input(here("build/out"), file(None))],
+        lookups: Some(vec![
+            Lookup { name: "cc".into(), found: Some(at(Anchor::Absolute, "/usr/bin/cc")) },
+            Lookup { name: "ccache".into(), found: None },
+        ]),
+        services: vec!["127.0.0.1:5432".into()],
+        pins: vec![Pin { anchor: Anchor::Workspace, location: hash("/project"), by: here("build/out") }],
+        code: vec![CodeUse {
+            path: here("a.py"),
+            interpreter: at(Anchor::Absolute, "/usr/bin/python3"),
+            outline: hash("outline"),
+            warnings: vec![hash("warning")],
+            used: vec![Function { name: "Größe.add".into(), body: hash("body") }],
+        }],
+        code_gap: None,
+        gap: Some("a process outlived the run".into()),
+    };
+    Signed::new(observation, &key(1))
+}
+
+fn receipt(change: impl FnOnce(&mut Receipt)) -> Signed<Receipt> {
+    let mut receipt = Receipt {
+        check: Check { argv: vec!["pytest".into(), "\0/tests".into()], folder: "app".into(), ..check("") },
+        files: vec!["tests/test_a.py".into()],
+        root: at(Anchor::Home, "project"),
+        started: Time(STARTED),
+        duration_ms: 70_000,
+        agent: "claude:8f60c".into(),
+        sandbox: "none".into(),
+        tree_before: tree("one").object_id(),
+        tree_after: top_tree().object_id(),
+        head: Some("0123456789abcdef0123456789abcdef01234567".into()),
+        environment: environment().object_id(),
+        executable: Executable { path: at(Anchor::Absolute, "/usr/bin/pytest"), content: hash("pytest") },
+        policy: Some(hash("policy")),
+        observations: vec![observation().object_id()],
+        watched: vec![Watched { path: here(""), stats: hash("stats") }],
+        stdin: StdinUse::Untouched,
+        exit: Exit::Code(0),
+        output: OutputInfo { id: blake3::hash(OUTPUT).into(), bytes: 8, merged: false, terminal: true },
+        summary: "12 passed".into(),
+        exposure: Exposure::None,
+        obstacle: None,
+    };
+    change(&mut receipt);
+    Signed::new(receipt, &key(1))
+}
+
+pub fn passed() -> Signed<Receipt> {
+    receipt(|_| {})
+}
+
+fn notes() -> CheckNotes {
+    CheckNotes {
+        unobserved: Some("it tried sudo".into()),
+        unsplit: None,
+        whole_ms: Some(40_000),
+        launch_ms: Some(900),
+        startup_ms: Some(250),
+        peak_bytes: Some(5 << 30),
+        groups: vec![(vec!["a.py".into(), "b.py".into()], 251)],
+        passed_alone: vec!["c.py".into()],
+        together: vec![vec!["a.py".into(), "b.py".into()]],
+        need_collection: vec!["d.py".into()],
+        confirmed: vec![hash("failure")],
+        updated: Some(Time(STARTED)),
+    }
+}
+
+fn contract() -> Contract {
+    Contract {
+        goal: "Fix the parser".into(),
+        allow: vec!["src/**".into()],
+        deny: vec!["src/vendor/**".into()],
+        keep: vec!["the public API".into()],
+        checks: vec![check("test")],
+        staged: Time(STARTED),
+    }
+}
+
+fn approval() -> Signed<Approval> {
+    let approval =
+        Approval { contract: contract().object_id(), time: Time(STARTED + 1), through: "prompt".into() };
+    Signed::new(approval, &key(1))
+}
+
+fn request(reasons: &[Reason]) -> LogEvent {
+    let decisions = [GroupDecision::Reused, GroupDecision::Ran, GroupDecision::Skipped].into_iter().cycle();
+    let group = |(reason, decision): (&Reason, _)| GroupEntry {
+        files: vec!["tests/test_a.py".into()],
+        decision,
+        cause: reason.because(""),
+        receipt: (decision == GroupDecision::Reused).then(|| passed().object_id()),
+        exit: (decision != GroupDecision::Skipped).then_some(Exit::Code(0)),
+        duration_ms: 6,
+        flaky: false,
+    };
+    LogEvent::Request(Request {
+        check: passed().body.check,
+        tree: top_tree().object_id(),
+        exit: Exit::Code(0),
+        duration_ms: 812,
+        saved_ms: 30_400,
+        parallel_ms: 3,
+        overhead_ms: 4,
+        saved_bytes: 5,
+        split: true,
+        groups: reasons.iter().zip(decisions).map(group).collect(),
+        confirmations: 2,
+    })
+}
+
+fn events() -> Vec<(&'static str, LogEvent)> {
+    let step = |step| LogEvent::Contract(ContractEvent { contract: Some(contract().object_id()), step });
+    let path = || "a.py".into();
+    vec![
+        ("log-request", request(Reason::ALL)),
+        ("log-edit", edit("a.py")),
+        ("log-read-refused", LogEvent::Help(Help::ReadRefused { path: path(), saved_bytes: 900 })),
+        (
+            "log-outline",
+            LogEvent::Help(Help::OutlineGiven { path: path(), file_bytes: 900, outline_bytes: 80 }),
+        ),
+        ("log-new-errors", LogEvent::Help(Help::NewErrors { path: path(), count: 2 })),
+        ("log-read-repeated", LogEvent::Help(Help::ReadRepeated { path: path(), bytes: 900 })),
+        ("log-staged", step(ContractStep::Staged)),
+        ("log-approved", step(ContractStep::Approved { approval: approval().object_id() })),
+        (
+            "log-denied",
+            step(ContractStep::Denied { action: "edit b.py".into(), cause: "not allowed".into() }),
+        ),
+        ("log-breached", step(ContractStep::Breached { paths: vec!["b.py".into()] })),
+        ("log-fulfilled", step(ContractStep::Fulfilled { tree: top_tree().object_id() })),
+        ("log-cancelled", step(ContractStep::Cancelled)),
+    ]
+}
+
+pub struct Vector {
+    pub name: &'static str,
+    pub bytes: Vec<u8>,
+    /// With the field names of Click's own types; `None` for an output.
+    pub value: Option<Value>,
+}
+
+fn vector(name: &'static str, record: impl Record) -> Vector {
+    Vector { name, bytes: record.encode(), value: Some(serde_json::to_value(record).unwrap()) }
+}
+
+pub fn all() -> Vec<Vector> {
+    let failed = |it: &mut Receipt| {
+        (it.stdin, it.exit, it.exposure) = (StdinUse::Duplicated, Exit::Code(-300), Exposure::Output);
+        (it.head, it.policy, it.observations) = (None, None, Vec::new());
+    };
+    let killed = |it: &mut Receipt| {
+        (it.stdin, it.exit, it.exposure) = (StdinUse::Read, Exit::Signal(9), Exposure::Receipt);
+        it.obstacle = Some(Reason::Interrupted.because("SIGKILL"));
+    };
+    let mut vectors = vec![
+        vector("receipt-passed", passed()),
+        vector("receipt-failed", receipt(failed)),
+        vector("receipt-killed", receipt(killed)),
+        vector("observation", observation()),
+        Vector { name: "output", bytes: OUTPUT.to_vec(), value: None },
+        vector("environment", environment()),
+        vector("tree", top_tree()),
+        vector("check-notes", notes()),
+        vector("contract", contract()),
+        vector("approval", approval()),
+    ];
+    for (name, event) in events() {
+        let previous = vectors.last().filter(|last| last.name.starts_with("log-"));
+        let previous = previous.map(|last| blake3::hash(&last.bytes).into());
+        vectors.push(vector(name, LogEntry { previous, time: Time(STARTED), agent: "codex".into(), event }));
+    }
+    vectors
+}
+
+/// Fills a store with every kind of object and ref. The receipt's refs are packed, because as files
+/// their paths would be too long for a checkout on Windows.
+pub fn fill(store: &Store) {
+    let mut output = store.output_writer().unwrap();
+    output.write(Stream::Stdout, b"ok\n").unwrap();
+    output.write(Stream::Stderr, b"warn\n").unwrap();
+    let writer = store.writer().unwrap();
+    writer.put_output(output).unwrap();
+    let parts = [writer.put(&tree("one")), writer.put(&top_tree()), writer.put(&environment())];
+    let others = [writer.put(&observation()), writer.put(&contract()), writer.put(&approval())];
+    assert!(parts.iter().chain(&others).all(Result::is_ok));
+    writer.publish(&passed()).unwrap();
+    writer.pin("contract", Some(contract().object_id())).unwrap();
+    let approved = events().into_iter().find(|(name, _)| *name == "log-approved").unwrap().1;
+    let append =
+        |(event, seconds): (_, u64)| writer.append_at(Some(Time(STARTED + seconds * 1000)), "codex", event);
+    let log = [approved, edit("lost.py"), request(&[Reason::ExactState])].into_iter().zip(1..).map(append);
+    let lost = log.map(Result::unwrap).collect::<Vec<_>>()[1];
+    drop(writer);
+
+    std::fs::remove_file(object_path(store, lost)).unwrap();
+    store.collect(Limits::default()).unwrap();
+    store.writer().unwrap().set_notes(passed().body.check.id(), &notes()).unwrap();
+}
