@@ -4,12 +4,13 @@ mod bad_bundles;
 mod bundles;
 mod keys;
 mod remotes;
+mod teams;
 
 use crate::support::{Done, Repo};
 
 fn export(repo: &Repo, flags: &[&str]) -> Vec<u8> {
     repo.click(&[&["export", "../out.bundle"], flags].concat()).ok();
-    std::fs::read(repo.scratch.join("out.bundle")).unwrap()
+    std::fs::read(repo.root.join("../out.bundle")).unwrap()
 }
 
 fn import(repo: &Repo, bundle: &[u8]) -> Done {
