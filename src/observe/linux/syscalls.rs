@@ -103,8 +103,8 @@ pub fn trapped() -> impl Iterator<Item = (c_long, When)> {
     })
 }
 
-const PLAIN: At = At { folder: None, path: 0 };
-const AT: At = At { folder: Some(0), path: 1 };
+pub const PLAIN: At = At { folder: None, path: 0 };
+pub const AT: At = At { folder: Some(0), path: 1 };
 const SECOND_AT: At = At { folder: Some(2), path: 3 };
 
 // These are newer than the libc crate's tables, and the same on every architecture.

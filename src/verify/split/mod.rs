@@ -196,7 +196,12 @@ impl<'a> Splitter<'a> {
         let recorded = self.recorded_units(view);
         let Plan { settled, stale, .. } =
             self.plan(view, &recorded.clone().unwrap_or_else(|| Ok(self.last_units()))?);
-        if settled.is_empty() && (stale.is_empty() || self.is_quick()) {
+        let search = recorded
+            .is_none()
+            .then(|| view.judge(self.subject, &self.group(&self.suite.discovery(), &[]), self.need()).cause);
+        let is_unknown =
+            stale.is_empty() && search.as_ref().is_none_or(|cause| cause.reason == Reason::NoReceipt);
+        if settled.is_empty() && (is_unknown || self.is_quick()) {
             return Err(self.is_quick().then(|| "it is too quick to gain by it".into()));
         }
         let reused =
@@ -204,11 +209,9 @@ impl<'a> Splitter<'a> {
         let mut groups: Vec<_> =
             reused.chain(stale.into_iter().map(|one| Forecast::new(one.files, one.cause, None))).collect();
         groups.sort_by(|a, b| a.files.cmp(&b.files));
-        if recorded.is_none() {
-            let cause =
-                view.judge(self.subject, &self.group(&self.suite.discovery(), &[]), self.need()).cause;
-            groups.push(Forecast::new(vec!["(the search for test files)".into()], cause, None));
-        }
+        groups.extend(
+            search.map(|cause| Forecast::new(vec!["(the search for test files)".into()], cause, None)),
+        );
         Ok(groups)
     }
 

@@ -1,28 +1,29 @@
 //! What one call means for a trace.
 
+mod markers;
+mod reads;
+mod sockets;
+mod writes;
+
 use std::io;
 
 use bstr::ByteSlice;
 
 use super::Tasks;
 use crate::{
-    model::{Entry, EntryKind, Filter, StdinUse},
+    model::StdinUse,
     observe::{
-        bytecode,
         linux::{
             Call,
-            interpreter::interpreter_of,
             listener::Reply,
-            marker::{self, Marker, Scope},
-            network::Address,
+            marker::{self, Scope},
             resolve::{Target, is_pseudo},
-            syscalls::{self, At, Follow, LAST_KNOWN, Meaning},
+            syscalls::{self, AT, At, Follow, LAST_KNOWN, Meaning},
             task::Task,
-            trace::{Change, Found, Sight, Trace, as_path},
+            trace::{Change, Found, Sight, Trace},
         },
         rules::is_named,
     },
-    workspace::passes,
 };
 
 pub struct Handler<'a> {
@@ -30,9 +31,6 @@ pub struct Handler<'a> {
     pub tasks: &'a mut Tasks,
     pub call: &'a Call,
 }
-
-/// No thread has this id, so no helper can take back a listing that is put down to it.
-const NOBODY: u32 = 0;
 
 type Place = (Vec<u8>, Found);
 
@@ -53,12 +51,11 @@ impl Handler<'_> {
                 if task.read_u64(args[2].wrapping_add(16))? & libc::RESOLVE_IN_ROOT != 0 {
                     self.trace.note_gap("a path was opened below another root");
                 }
-                return self.open(At { folder: Some(0), path: 1 }, task.read_u64(args[2])? as i32);
+                return self.open(AT, task.read_u64(args[2])? as i32);
             }
             #[cfg(target_arch = "x86_64")]
             Meaning::Creat => {
-                return self
-                    .open(At { folder: None, path: 0 }, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC);
+                return self.open(syscalls::PLAIN, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC);
             }
             Meaning::Access(at, follow) => {
                 let text = task.read_text(args[at.path])?;
@@ -180,131 +177,8 @@ impl Handler<'_> {
         })
     }
 
-    /// A call that reveals something of a path without opening it, which discovery may excuse.
-    fn probe(&mut self, place: Option<Place>, sight: Sight) {
-        let Some((path, found)) = place else { return };
-        let name = file_name(&path);
-        if let Some(Scope::Discovery(filter)) = self.scope() {
-            let entry = Entry { name: name.into(), kind: EntryKind::File };
-            if matches!(found, Found::Symlink(_)) {
-                // A listing covers the kind of what it names, but not where a link leads.
-                self.trace.see(&path, &found, sight, false);
-            } else if passes(filter, as_path(&path))(&entry) {
-                self.trace.see(&path, &found, Sight::Kind, false);
-            }
-        } else {
-            let is_glance = matches!(found, Found::File(_)) && self.is_glance(name);
-            self.see(&path, &found, if is_glance { Sight::Kind } else { sight });
-        }
-    }
-
-    fn is_glance(&self, name: &[u8]) -> bool {
-        let mut glances = self.trace.context.setup.rules.glances.iter().enumerate();
-        glances.any(|(at, glance)| {
-            !self.trace.ended_glances.contains(&at)
-                && is_named(&glance.names, name)
-                && self.runs(std::slice::from_ref(&glance.program))
-        })
-    }
-
     fn see(&mut self, path: &[u8], found: &Found, sight: Sight) {
         self.trace.see(path, found, sight, matches!(self.scope(), Some(Scope::Import)));
-    }
-
-    fn open(&mut self, at: At, flags: i32) -> io::Result<Reply> {
-        let has = |flag: i32| flags & flag == flag;
-        let exclusive = has(libc::O_CREAT | libc::O_EXCL);
-        let Some((path, found)) = self.place(at, !has(libc::O_NOFOLLOW) && !exclusive)? else {
-            return Ok(Reply::Continue);
-        };
-        let mode = flags & libc::O_ACCMODE;
-        if found == (Found::Special { is_pipe: true })
-            && !self.trace.is_own(&path)
-            && !self.trace.context.is_scratch(as_path(&path))
-        {
-            self.trace.network.contact_name(path.as_bstr().to_string());
-        }
-        match found {
-            _ if exclusive => self.create(Some((path, found))),
-            Found::Absent if has(libc::O_CREAT) => {
-                // What is opened to be read would have had content, had it been there.
-                if mode != libc::O_WRONLY && !has(libc::O_TRUNC) {
-                    self.see(&path, &found, Sight::Read);
-                }
-                self.change(&path, &found, Change::Replace);
-            }
-            Found::File(_) if has(libc::O_DIRECTORY) => self.probe(Some((path, found)), Sight::Kind),
-            Found::File(_) if has(libc::O_PATH) => self.see(&path, &found, Sight::Stat),
-            Found::File(_) if mode == libc::O_RDONLY && !has(libc::O_TRUNC) => {
-                return Ok(self.read(&path, &found));
-            }
-            Found::File(_) => {
-                if mode == libc::O_RDWR && !has(libc::O_TRUNC) {
-                    self.see(&path, &found, Sight::Read);
-                }
-                self.change(&path, &found, if has(libc::O_TRUNC) { Change::Replace } else { Change::Amend });
-            }
-            Found::Directory(_) => self.probe(Some((path, found)), Sight::Access),
-            _ => self.see(&path, &found, Sight::Read),
-        }
-        Ok(Reply::Continue)
-    }
-
-    /// Reading sound bytecode is as good as reading its source. Where the workspace's may be stale,
-    /// Python is told that there is none; elsewhere the source stays bound by its time.
-    fn read(&mut self, path: &[u8], found: &Found) -> Reply {
-        let compiled = as_path(path);
-        if let Some(source) = path.ends_with(b".pyc").then(|| bytecode::source_of(compiled)).flatten()
-            && let Target::Path(real, source_found @ Found::File(_)) =
-                self.trace.resolve(self.call.task, source.as_os_str().as_encoded_bytes(), true)
-            // Python always stats the source first. A program that did not is only copying files.
-            && self.trace.touched.get(&real).is_some_and(|touch| touch.sight >= Sight::Stat)
-        {
-            let is_own = self.trace.touched.get(path).is_some_and(|touch| touch.write.is_some());
-            if is_own || !bytecode::may_be_stale(compiled, &source) {
-                self.see(&real, &source_found, Sight::Read);
-            } else if source.starts_with(self.trace.context.setup.workspace.root())
-                && self.call.task.program().starts_with(b"py")
-            {
-                return Reply::Fail(libc::ENOENT);
-            }
-        }
-        self.see(path, found, Sight::Read);
-        Reply::Continue
-    }
-
-    fn execute(&mut self, at: At) -> io::Result<()> {
-        let task = self.call.task;
-        let text = task.read_text(self.call.args[at.path])?;
-        let name = file_name(&text).to_vec();
-        let mut place = self.place_of(at, text, true)?;
-        if let Some((_, Found::File(stamp))) = &place {
-            if stamp.mode & libc::S_ISUID != 0 && !rustix::process::geteuid().is_root() {
-                self.trace.hindrance = Some(name.as_bstr().to_string());
-            }
-            self.tasks.scopes.remove(&task);
-            // A shell's glob must not pass for the start-up of the runner that the shell becomes.
-            for listed in self.trace.listed.values_mut().filter(|listed| listed.strictly_by.contains(&task.0))
-            {
-                listed.strictly_by.insert(NOBODY);
-            }
-            self.tasks.with_helper.remove(&task);
-            // `#!/usr/bin/env node` starts two more programs, and the script is still what runs.
-            if task.program() != "env" || self.tasks.started_as.get(&task).is_none_or(|first| first == "env")
-            {
-                self.tasks.started_as.insert(task, name.into());
-            }
-        }
-        while let Some((path, found)) = place.take() {
-            self.trace.see(&path, &found, Sight::Read, false);
-            if matches!(found, Found::File(_))
-                && self.trace.executed.insert(path.clone())
-                && let Some(interpreter) = interpreter_of(as_path(&path))
-            {
-                place = self.place_of(At { folder: None, path: 0 }, interpreter, true)?;
-            }
-        }
-        Ok(())
     }
 
     fn process(&self) -> Task {
@@ -316,128 +190,6 @@ impl Handler<'_> {
         !programs.is_empty()
             && (is_named(programs, &self.call.task.program())
                 || self.tasks.started_as.get(&self.process()).is_some_and(|name| is_named(programs, name)))
-    }
-
-    fn list(&mut self) -> io::Result<()> {
-        let task = self.call.task;
-        let folder = task.descriptor(self.call.args[0] as i32)?;
-        if !is_on_disk(&folder) || is_pseudo(&folder) {
-            return Ok(());
-        }
-        let context = self.trace.context.clone();
-        let by_program = || {
-            context.setup.rules.discovery.iter().find(|rule| self.runs(std::slice::from_ref(&rule.program)))
-        };
-        let excuse: Option<Filter> = match self.scope() {
-            Some(Scope::Discovery(filter)) => Some(filter.clone()),
-            _ => by_program().map(|rule| rule.filter.clone()),
-        };
-        let is_plain_python =
-            || task.program().starts_with(b"py") && !self.tasks.with_helper.contains(&self.process());
-        let is_plain_python = excuse.is_none() && is_plain_python();
-        if let Some(listed) = self.trace.listing(&folder) {
-            match excuse {
-                Some(filter) => listed.admit(&filter),
-                None => {
-                    listed.strictly_by.insert(task.0);
-                    listed.only_by_plain_python &= is_plain_python;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn change(&mut self, path: &[u8], found: &Found, change: Change) {
-        if *found == Found::Absent
-            && let Some((parent, _)) = path.rsplit_once_str("/").filter(|(parent, _)| !parent.is_empty())
-        {
-            let parent_found = self.trace.look(parent);
-            self.trace.see(parent, &parent_found, Sight::Kind, false);
-            // The call will fail, and its caller may make the folder and try again.
-            if parent_found.kind() != Some(EntryKind::Directory) {
-                return;
-            }
-        }
-        let by_builder = self.runs(&self.trace.context.setup.rules.builders);
-        self.trace.change(path, found, change, by_builder);
-    }
-
-    fn create(&mut self, place: Option<Place>) {
-        match place {
-            Some((path, Found::Absent)) => self.change(&path, &Found::Absent, Change::Create),
-            Some((path, found)) => self.see(&path, &found, Sight::Kind),
-            None => {}
-        }
-    }
-
-    /// A change that fails unless the path exists.
-    fn alter(&mut self, place: Option<Place>, sight: Sight, change: Change) {
-        let Some((path, found)) = place else { return };
-        self.see(&path, &found, sight);
-        if found != Found::Absent {
-            self.change(&path, &found, change);
-        }
-    }
-
-    fn rename(&mut self, from: At, to: At, flags: u32) -> io::Result<()> {
-        let (Some(source), Some((target, there))) = (self.place(from, false)?, self.place(to, false)?) else {
-            return Ok(());
-        };
-        let is_folder = matches!(source.1, Found::Directory(_));
-        if flags & libc::RENAME_EXCHANGE != 0 || (is_folder && !self.trace.is_own(&source.0)) {
-            let context = self.trace.context.clone();
-            if !context.is_scratch(as_path(&source.0)) && !self.runs(&context.setup.rules.builders) {
-                self.trace.note_gap(format!("it moved {}", source.0.as_bstr()));
-            }
-        }
-        if flags != 0 || matches!(there, Found::Directory(_)) {
-            self.see(&target, &there, Sight::Kind);
-        }
-        if source.1 != Found::Absent {
-            self.change(&target, &there, if is_folder { Change::MoveFolderHere } else { Change::Replace });
-        }
-        self.alter(Some(source), Sight::Read, Change::Replace);
-        Ok(())
-    }
-
-    fn address(&self, address: u64, length: u64) -> io::Result<Option<Address>> {
-        let mut bytes = vec![0; (length as u32 as usize).min(size_of::<libc::sockaddr_storage>())];
-        if address == 0 || bytes.is_empty() {
-            return Ok(None);
-        }
-        self.call.task.read(address, &mut bytes)?;
-        Ok(Address::parse(&bytes))
-    }
-
-    fn bind(&mut self) -> io::Result<()> {
-        let Call { task, args, .. } = *self.call;
-        self.trace.network.own_socket(task, args[0] as i32);
-        match self.address(args[1], args[2])? {
-            Some(Address::Internet(address)) => self.trace.network.bind_port(address.port()),
-            Some(Address::Named(name)) => self.trace.network.bind_name(name),
-            Some(Address::File(path)) => {
-                let place = self.place_of(At { folder: None, path: 0 }, path, false)?;
-                self.create(place);
-            }
-            None => {}
-        }
-        Ok(())
-    }
-
-    fn contact(&mut self, address: u64, length: u64) -> io::Result<()> {
-        match self.address(address, length)? {
-            Some(Address::Internet(address)) => self.trace.network.contact(self.call.task, address),
-            Some(Address::Named(name)) => self.trace.network.contact_name(name),
-            Some(Address::File(path)) => match self.place_of(At { folder: None, path: 0 }, path, true)? {
-                Some((path, Found::Special { .. })) if !self.trace.is_own(&path) => {
-                    self.trace.network.contact_name(path.as_bstr().to_string());
-                }
-                Some((path, found)) => self.see(&path, &found, Sight::Kind),
-                None => {}
-            },
-            None => {}
-        }
-        Ok(())
     }
 
     /// The run uses a descriptor that is open on this.
@@ -454,54 +206,6 @@ impl Handler<'_> {
             Some(_) => self.trace.read_inherited |= !is_pseudo(open_on),
             None => {}
         }
-    }
-
-    fn marker(&mut self, text: &[u8]) -> Reply {
-        let task = self.call.task;
-        match Marker::parse(text) {
-            Some(Marker::Hello) => {}
-            Some(Marker::Begin(scope)) => self.tasks.scopes.entry(task).or_default().push(scope),
-            Some(Marker::End) => drop(self.tasks.scopes.get_mut(&task).and_then(Vec::pop)),
-            Some(Marker::Started(filter)) => {
-                self.tasks.with_helper.insert(task);
-                for listed in self.trace.listed.values_mut() {
-                    if listed.strictly_by.remove(&task.0) {
-                        listed.admit(&filter);
-                    }
-                }
-            }
-            Some(Marker::Seek(folder, filter)) => {
-                let place = self.place_of(At { folder: None, path: 0 }, folder.into(), true).ok().flatten();
-                if let Some(listed) = place.and_then(|(folder, _)| self.trace.listing(&folder)) {
-                    listed.admit(&filter);
-                }
-            }
-            Some(Marker::Fork(fork)) => {
-                self.tasks.with_helper.insert(task);
-                self.tasks.announced = Some(fork);
-            }
-            Some(Marker::Recorder(interpreter)) => {
-                let recording = &mut self.trace.recording;
-                recording.unfinished += 1;
-                if recording.interpreter.get_or_insert_with(|| interpreter.to_vec()) != &*interpreter {
-                    recording.loss = Some("it ran under two interpreters".into());
-                }
-            }
-            Some(Marker::Ran(source, line)) => {
-                match self.place_of(At { folder: None, path: 0 }, source.into(), true) {
-                    Ok(Some((source, _))) => {
-                        _ = self.trace.recording.started.entry(source).or_default().insert(line)
-                    }
-                    _ => self.trace.recording.loss = Some("a source could not be found".into()),
-                }
-            }
-            Some(Marker::Lost(why)) => _ = self.trace.recording.loss.get_or_insert(why),
-            Some(Marker::Intact) => {
-                self.trace.recording.unfinished = self.trace.recording.unfinished.saturating_sub(1)
-            }
-            None => self.trace.note_gap("a helper sent a marker that could not be read"),
-        }
-        Reply::Succeed
     }
 }
 

@@ -22,6 +22,8 @@ def install(task: Task, config_module: "Any") -> None:
     manager = config_module.PytestPluginManager
     manager._importconftest = marks.strictly(manager._importconftest)
     manager._loadconftestmodules = marks.within(("discover", "nconftest.py"), manager._loadconftestmodules)
+    # It asks whether a path that the walk has just met is a file or a folder.
+    config_module._get_directory = marks.within(("discover",), config_module._get_directory)
     # It only makes sure that a report's path is no folder, before the report is written there.
     config_module.filename_arg = marks.within(("discover",), config_module.filename_arg)
     manager._set_initial_conftests = marks.within(("discover", "ntest*/"), manager._set_initial_conftests)

@@ -134,7 +134,9 @@ class Selector:
         report = (yield).get_result()
         self.outcomes.setdefault(item.nodeid, "passed")
         if report.failed:
-            plain = call.excinfo is None or call.excinfo.errisinstance((AssertionError, pytest.fail.Exception))
+            plain = call.excinfo is None or call.excinfo.errisinstance(
+                (AssertionError, pytest.fail.Exception)
+            )
             self.outcomes[item.nodeid] = "assertion" if plain and call.when == "call" else "error"
 
     def pytest_unconfigure(self) -> None:

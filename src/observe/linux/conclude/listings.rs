@@ -1,0 +1,98 @@
+//! What a listed folder comes to.
+
+use std::collections::BTreeSet;
+
+use bstr::{BString, ByteSlice};
+
+use crate::{
+    model::{Entry, EntryKind, Filter, Listing, StoredPath},
+    observe::linux::{
+        trace::{Context, Found, Listed, Trace, as_path},
+        zones::Zone,
+    },
+    workspace::{is_pruned, passes, read_entries},
+};
+
+impl Context {
+    /// The error is an entry that came or went after the folder was listed.
+    pub(super) fn listing(
+        &self,
+        trace: &Trace,
+        folder: &[u8],
+        listed: &Listed,
+    ) -> Result<Option<Listing>, StoredPath> {
+        let path = as_path(folder);
+        let (stored, zone) = self.zone(path, true);
+        let now = read_entries(path).unwrap_or_default();
+        let touch_of = |entry: &Entry| trace.touched.get(&[folder, b"/", &entry.name].concat());
+        let write_of = |entry: &Entry| touch_of(entry)?.write;
+        let is_written_into = || {
+            let is_inside =
+                |inner: &Vec<u8>| inner.rsplit_once_str("/").is_some_and(|(parent, _)| parent == folder);
+            trace.touched.iter().any(|(inner, touch)| touch.write.is_some() && is_inside(inner))
+        };
+        let is_shared_scratch = zone == Zone::Scratch || path == self.setup.workspace.places().temp;
+        if zone == Zone::Ignored || (is_shared_scratch && is_written_into()) {
+            return Ok(None);
+        }
+
+        let filter = listed.strictly_by.is_empty().then(|| {
+            let tidy = |names: &[BString]| BTreeSet::from_iter(names.iter().cloned()).into_iter().collect();
+            let mut filter = listed.filter.clone();
+            (filter.names, filter.below) = (tidy(&filter.names), tidy(&filter.below));
+            filter
+        });
+        let (mut entries, mut created) = (Vec::new(), Vec::new());
+        {
+            let passes = filter.as_ref().map(|filter| passes(filter, path));
+            let counts = |entry: &&Entry| passes.as_ref().is_none_or(|passes| passes(entry));
+            let is_import_path = listed.only_by_plain_python
+                && (path == self.setup.folder || now.iter().any(|entry| entry.name.ends_with(b".py")));
+            for entry in now.iter().filter(counts) {
+                let was_listed = listed.entries.binary_search(entry).is_ok();
+                let inner =
+                    || self.zone(&path.join(as_path(&entry.name)), entry.kind == EntryKind::Directory).1;
+                match write_of(entry) {
+                    Some(_)
+                        if was_listed
+                            && touch_of(entry).is_some_and(|touch| touch.before != Found::Absent) =>
+                    {
+                        entries.push(entry.clone())
+                    }
+                    // A test that finds a folder empty and then writes into it passes only once.
+                    Some(write)
+                        if was_listed
+                            || !write.by_others
+                            || is_import_path
+                            || !matches!(inner(), Zone::Plain | Zone::Temporary) =>
+                    {
+                        created.push(entry.name.clone());
+                    }
+                    None if was_listed => entries.push(entry.clone()),
+                    None if matches!(inner(), Zone::Scratch | Zone::Ignored) => {
+                        created.push(entry.name.clone())
+                    }
+                    _ => return Err(stored.join(&entry.name)),
+                }
+            }
+            let is_gone = |entry: &&Entry| now.binary_search(entry).is_err() && write_of(entry).is_none();
+            if let Some(gone) = listed.entries.iter().filter(is_gone).find(counts) {
+                return Err(stored.join(&gone.name));
+            }
+        }
+        // A walk from the folder above covers one that holds nothing of interest, and it may go.
+        let parent = folder.rsplit_once_str("/").and_then(|(parent, _)| trace.listed.get(parent));
+        let is_covered = |filter: &Filter| {
+            parent.is_some_and(|parent| {
+                parent.strictly_by.is_empty()
+                    && parent.filter.pruned == filter.pruned
+                    && filter.below.iter().all(|name| parent.filter.below.contains(name))
+                    && !is_pruned(filter, path)
+            })
+        };
+        if entries.is_empty() && !listed.searched && filter.as_ref().is_some_and(is_covered) {
+            return Ok(None);
+        }
+        Ok(Some(Listing { path: stored, entries, filter, created }))
+    }
+}

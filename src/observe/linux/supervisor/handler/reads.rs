@@ -1,0 +1,180 @@
+//! Calls that look at, open, execute or list a path.
+
+use std::io;
+
+use bstr::ByteSlice;
+
+use super::{Handler, Place, file_name, is_on_disk};
+use crate::{
+    model::{Entry, EntryKind, Filter},
+    observe::{
+        bytecode,
+        linux::{
+            interpreter::interpreter_of,
+            listener::Reply,
+            marker::Scope,
+            resolve::{Target, is_pseudo},
+            syscalls::{At, PLAIN},
+            trace::{Change, Found, Sight, as_path},
+        },
+        rules::is_named,
+    },
+    workspace::passes,
+};
+
+/// No thread has this id, so no helper can take back a listing that is put down to it.
+const NOBODY: u32 = 0;
+
+impl Handler<'_> {
+    /// A call that reveals something of a path without opening it, which discovery may excuse.
+    pub(super) fn probe(&mut self, place: Option<Place>, sight: Sight) {
+        let Some((path, found)) = place else { return };
+        let name = file_name(&path);
+        if let Some(Scope::Discovery(filter)) = self.scope() {
+            let entry = Entry { name: name.into(), kind: EntryKind::File };
+            if matches!(found, Found::Symlink(_)) {
+                // A listing covers the kind of what it names, but not where a link leads.
+                self.trace.see(&path, &found, sight, false);
+            } else if passes(filter, as_path(&path))(&entry) {
+                self.trace.see(&path, &found, Sight::Kind, false);
+            }
+        } else {
+            let is_glance = matches!(found, Found::File(_)) && self.is_glance(name);
+            self.see(&path, &found, if is_glance { Sight::Kind } else { sight });
+        }
+    }
+
+    fn is_glance(&self, name: &[u8]) -> bool {
+        let mut glances = self.trace.context.setup.rules.glances.iter().enumerate();
+        glances.any(|(at, glance)| {
+            !self.trace.ended_glances.contains(&at)
+                && is_named(&glance.names, name)
+                && self.runs(std::slice::from_ref(&glance.program))
+        })
+    }
+
+    pub(super) fn open(&mut self, at: At, flags: i32) -> io::Result<Reply> {
+        let has = |flag: i32| flags & flag == flag;
+        let exclusive = has(libc::O_CREAT | libc::O_EXCL);
+        let Some((path, found)) = self.place(at, !has(libc::O_NOFOLLOW) && !exclusive)? else {
+            return Ok(Reply::Continue);
+        };
+        let mode = flags & libc::O_ACCMODE;
+        if found == (Found::Special { is_pipe: true })
+            && !self.trace.is_own(&path)
+            && !self.trace.context.is_scratch(as_path(&path))
+        {
+            self.trace.network.contact_name(path.as_bstr().to_string());
+        }
+        match found {
+            _ if exclusive => self.create(Some((path, found))),
+            Found::Absent if has(libc::O_CREAT) => {
+                // What is opened to be read would have had content, had it been there.
+                if mode != libc::O_WRONLY && !has(libc::O_TRUNC) {
+                    self.see(&path, &found, Sight::Read);
+                }
+                self.change(&path, &found, Change::Replace);
+            }
+            Found::File(_) if has(libc::O_DIRECTORY) => self.probe(Some((path, found)), Sight::Kind),
+            Found::File(_) if has(libc::O_PATH) => self.see(&path, &found, Sight::Stat),
+            Found::File(_) if mode == libc::O_RDONLY && !has(libc::O_TRUNC) => {
+                return Ok(self.read(&path, &found));
+            }
+            Found::File(_) => {
+                if mode == libc::O_RDWR && !has(libc::O_TRUNC) {
+                    self.see(&path, &found, Sight::Read);
+                }
+                self.change(&path, &found, if has(libc::O_TRUNC) { Change::Replace } else { Change::Amend });
+            }
+            Found::Directory(_) => self.probe(Some((path, found)), Sight::Access),
+            _ => self.see(&path, &found, Sight::Read),
+        }
+        Ok(Reply::Continue)
+    }
+
+    /// Reading sound bytecode is as good as reading its source. Where the workspace's may be stale,
+    /// Python is told that there is none; elsewhere the source stays bound by its time.
+    fn read(&mut self, path: &[u8], found: &Found) -> Reply {
+        let compiled = as_path(path);
+        if let Some(source) = path.ends_with(b".pyc").then(|| bytecode::source_of(compiled)).flatten()
+            && let Target::Path(real, source_found @ Found::File(_)) =
+                self.trace.resolve(self.call.task, source.as_os_str().as_encoded_bytes(), true)
+            // Python always stats the source first. A program that did not is only copying files.
+            && self.trace.touched.get(&real).is_some_and(|touch| touch.sight >= Sight::Stat)
+        {
+            let is_own = self.trace.touched.get(path).is_some_and(|touch| touch.write.is_some());
+            if is_own || !bytecode::may_be_stale(compiled, &source) {
+                self.see(&real, &source_found, Sight::Read);
+            } else if source.starts_with(self.trace.context.setup.workspace.root())
+                && self.call.task.program().starts_with(b"py")
+            {
+                return Reply::Fail(libc::ENOENT);
+            }
+        }
+        self.see(path, found, Sight::Read);
+        Reply::Continue
+    }
+
+    pub(super) fn execute(&mut self, at: At) -> io::Result<()> {
+        let task = self.call.task;
+        let text = task.read_text(self.call.args[at.path])?;
+        let name = file_name(&text).to_vec();
+        let mut place = self.place_of(at, text, true)?;
+        if let Some((_, Found::File(stamp))) = &place {
+            if stamp.mode & libc::S_ISUID != 0 && !rustix::process::geteuid().is_root() {
+                self.trace.hindrance = Some(name.as_bstr().to_string());
+            }
+            self.tasks.scopes.remove(&task);
+            // A shell's glob must not pass for the start-up of the runner that the shell becomes.
+            for listed in self.trace.listed.values_mut().filter(|listed| listed.strictly_by.contains(&task.0))
+            {
+                listed.strictly_by.insert(NOBODY);
+            }
+            self.tasks.with_helper.remove(&task);
+            // `#!/usr/bin/env node` starts two more programs, and the script is still what runs.
+            if task.program() != "env" || self.tasks.started_as.get(&task).is_none_or(|first| first == "env")
+            {
+                self.tasks.started_as.insert(task, name.into());
+            }
+        }
+        while let Some((path, found)) = place.take() {
+            self.trace.see(&path, &found, Sight::Read, false);
+            if matches!(found, Found::File(_))
+                && self.trace.executed.insert(path.clone())
+                && let Some(interpreter) = interpreter_of(as_path(&path))
+            {
+                place = self.place_of(PLAIN, interpreter, true)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn list(&mut self) -> io::Result<()> {
+        let task = self.call.task;
+        let folder = task.descriptor(self.call.args[0] as i32)?;
+        if !is_on_disk(&folder) || is_pseudo(&folder) {
+            return Ok(());
+        }
+        let context = self.trace.context.clone();
+        let by_program = || {
+            context.setup.rules.discovery.iter().find(|rule| self.runs(std::slice::from_ref(&rule.program)))
+        };
+        let excuse: Option<Filter> = match self.scope() {
+            Some(Scope::Discovery(filter)) => Some(filter.clone()),
+            _ => by_program().map(|rule| rule.filter.clone()),
+        };
+        let is_plain_python =
+            || task.program().starts_with(b"py") && !self.tasks.with_helper.contains(&self.process());
+        let is_plain_python = excuse.is_none() && is_plain_python();
+        if let Some(listed) = self.trace.listing(&folder) {
+            match excuse {
+                Some(filter) => listed.admit(&filter),
+                None => {
+                    listed.strictly_by.insert(task.0);
+                    listed.only_by_plain_python &= is_plain_python;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! Calls that create, change, move or remove a path.
+
+use std::io;
+
+use bstr::ByteSlice;
+
+use super::{Handler, Place};
+use crate::{
+    model::EntryKind,
+    observe::linux::{
+        syscalls::At,
+        trace::{Change, Found, Sight, as_path},
+    },
+};
+
+impl Handler<'_> {
+    pub(super) fn change(&mut self, path: &[u8], found: &Found, change: Change) {
+        if *found == Found::Absent
+            && let Some((parent, _)) = path.rsplit_once_str("/").filter(|(parent, _)| !parent.is_empty())
+        {
+            let parent_found = self.trace.look(parent);
+            self.trace.see(parent, &parent_found, Sight::Kind, false);
+            // The call will fail, and its caller may make the folder and try again.
+            if parent_found.kind() != Some(EntryKind::Directory) {
+                return;
+            }
+        }
+        let by_builder = self.runs(&self.trace.context.setup.rules.builders);
+        self.trace.change(path, found, change, by_builder);
+    }
+
+    pub(super) fn create(&mut self, place: Option<Place>) {
+        match place {
+            Some((path, Found::Absent)) => self.change(&path, &Found::Absent, Change::Create),
+            Some((path, found)) => self.see(&path, &found, Sight::Kind),
+            None => {}
+        }
+    }
+
+    /// A change that fails unless the path exists.
+    pub(super) fn alter(&mut self, place: Option<Place>, sight: Sight, change: Change) {
+        let Some((path, found)) = place else { return };
+        self.see(&path, &found, sight);
+        if found != Found::Absent {
+            self.change(&path, &found, change);
+        }
+    }
+
+    pub(super) fn rename(&mut self, from: At, to: At, flags: u32) -> io::Result<()> {
+        let (Some(source), Some((target, there))) = (self.place(from, false)?, self.place(to, false)?) else {
+            return Ok(());
+        };
+        let is_folder = matches!(source.1, Found::Directory(_));
+        if flags & libc::RENAME_EXCHANGE != 0 || (is_folder && !self.trace.is_own(&source.0)) {
+            let context = self.trace.context.clone();
+            if !context.is_scratch(as_path(&source.0)) && !self.runs(&context.setup.rules.builders) {
+                self.trace.note_gap(format!("it moved {}", source.0.as_bstr()));
+            }
+        }
+        if flags != 0 || matches!(there, Found::Directory(_)) {
+            self.see(&target, &there, Sight::Kind);
+        }
+        if source.1 != Found::Absent {
+            self.change(&target, &there, if is_folder { Change::MoveFolderHere } else { Change::Replace });
+        }
+        self.alter(Some(source), Sight::Read, Change::Replace);
+        Ok(())
+    }
+}
