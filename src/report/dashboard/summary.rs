@@ -144,8 +144,8 @@ impl Summary {
         for group in &request.groups {
             match group.decision {
                 GroupDecision::Ran => self.add_rerun(&request.check, group),
-                GroupDecision::Skipped => skipped += group.files.len() as u64,
-                GroupDecision::Reused => {}
+                _ if group.cause.reason == Reason::Narrowed => skipped += group.files.len() as u64,
+                GroupDecision::Reused | GroupDecision::Skipped => {}
             }
             if group.flaky {
                 let key = (line(command_line(&request.check), 200), line(some_of(&group.files, 3), 200));

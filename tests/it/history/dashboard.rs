@@ -165,6 +165,8 @@ fn helps_and_contracts_are_counted() {
         step(ContractStep::Approved { approval: id }),
         step(ContractStep::Denied { action: "edit".into(), cause: "outside".into() }),
     ];
+    let shard = group(GroupDecision::Skipped, Reason::OtherShard, "", &["c.test.js"]);
+    record(&repo, START, "ci", request(&["jest"], vec![shard]));
     for (event, minute) in events.into_iter().zip(0..) {
         record(&repo, START + minute * MINUTE, "a", event);
     }
