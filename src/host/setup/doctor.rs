@@ -14,6 +14,7 @@ use crate::{
     settings::{Home, Mode},
     shell,
     store::Store,
+    verify,
     workspace::{Workspace, find_root},
 };
 
@@ -87,8 +88,9 @@ fn key(home: &Home) -> Finding {
 
 fn observer(home: &Home) -> Finding {
     let cost = "so a result is reused only while the whole workspace is unchanged";
-    if !home.settings().observer {
-        return warning("observer", format!("it is switched off, {cost}"), "click config set observer true");
+    if let Some(why) = verify::observer_off(&home.settings()) {
+        let fix = "run `click config set observer true`, and unset CLICK_OBSERVER";
+        return warning("observer", format!("{why}, {cost}"), fix);
     }
     match observe::probe() {
         Ok(()) => good("observer", "it can record what checks read"),

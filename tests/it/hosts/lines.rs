@@ -193,6 +193,16 @@ fn the_mode_can_change_within_a_conversation() {
 }
 
 #[test]
+fn sibling_worktrees_share_results() {
+    let repo = make_project();
+    repo.sh("git worktree add -q ../sibling");
+    let agent = Agent::start(&repo, Host::Claude);
+    agent.run("make test").ok();
+    let output = Agent { id: "help2", ..agent }.run("cd ../sibling && make test").ok().stdout;
+    assert!(output.starts_with("click: reused") && output.contains("claude:main1"), "{output}");
+}
+
+#[test]
 fn odd_paths_stay_text() {
     for host in Host::ALL {
         let mut repo = make_project();
