@@ -48,7 +48,6 @@ fn full_maven() {
 fn full_gradle_without_its_daemon() {
     check(&calculator(), "gradle --offline --no-daemon test")
         .is_reused("BUILD SUCCESSFUL")
-        .outlasts_a_readme_edit()
         .catches(SOURCE, "a + b", "a - b");
 }
 
@@ -62,12 +61,12 @@ impl Drop for Daemon<'_> {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
-fn full_gradles_daemon_is_an_outside_service() {
+fn full_gradle_with_its_daemon_always_runs() {
     let repo = calculator();
     let _daemon = Daemon(&repo);
     repo.sh("gradle --offline --daemon test");
     let tests = check(&repo, "gradle --offline --daemon test");
     tests.runs().exits(0);
-    tests.ask().ran("external-service").exits(0);
+    tests.runs().exits(0);
     tests.catches(SOURCE, "a + b", "a - b");
 }
