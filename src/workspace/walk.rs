@@ -28,6 +28,11 @@ use crate::model::{Digest, TreeEntryKind, bytes_of};
 const BATCH: usize = 64;
 
 pub(super) fn snapshot(workspace: &Workspace) -> anyhow::Result<Snapshot> {
+    /// Starting more threads than this costs a reuse more than they gain.
+    const MOST_THREADS: usize = 8;
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // It fails, harmlessly, once the pool exists.
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(cores.min(MOST_THREADS)).build_global();
     let repository = workspace.repository.to_thread_local();
     let walk = Walk {
         workspace,

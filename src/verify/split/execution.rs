@@ -18,7 +18,7 @@ use super::{
     Answer, Attempt, Splitter, conflicts,
     launcher::Launcher,
     plan::{Plan, Settled, Stale},
-    queue::Queue,
+    queue::{Overhead, Queue},
     report::{Outcome, Totals},
 };
 use crate::{
@@ -50,7 +50,7 @@ struct Done {
     /// A run that has no receipt yet.
     unrecorded: Option<Run>,
     footprint: Footprint,
-    startup_ms: Option<u64>,
+    overhead: Overhead,
     earlier_verdicts: BTreeSet<bool>,
     standing: Standing,
 }
@@ -134,7 +134,9 @@ impl<'a> Execution<'a> {
         if has_work && plan.skipped.is_empty() {
             let own_work =
                 |one: &Done| one.outcome.entry.duration_ms.saturating_sub(notes.startup_ms.unwrap_or(0));
-            notes.whole_ms = Some(notes.launch_ms.unwrap_or(0) + done.iter().map(own_work).sum::<u64>());
+            notes.whole_ms = Some(
+                notes.launch_ms.max(notes.startup_ms).unwrap_or(0) + done.iter().map(own_work).sum::<u64>(),
+            );
         }
         let outcomes = done.into_iter().map(|one| one.outcome).collect();
         Answer::Given(self.splitter.report(
@@ -178,7 +180,7 @@ impl<'a> Execution<'a> {
                 let result = match next {
                     Some(stale) => self.run_group(stale, jobs / workers).inspect(|one| {
                         let entry = &one.outcome.entry;
-                        lock(&queue).note_end(entry.files.len(), entry.duration_ms, one.startup_ms);
+                        lock(&queue).note_end(entry.files.len(), entry.duration_ms, one.overhead);
                         progress.inc(entry.files.len() as u64);
                     }),
                     None => match next_doubtful() {
@@ -195,7 +197,9 @@ impl<'a> Execution<'a> {
         };
         std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
         progress.finish_and_clear();
-        notes.startup_ms = Some(lock(&queue).startup_ms());
+        // A rerun of a few groups says less of a bare start than the run of them all did.
+        let measured = lock(&queue).startup_ms();
+        notes.startup_ms = Some(if done.is_empty() { measured } else { measured.min(costs.startup_ms) });
         let mut trouble = interruption().map(|signal| format!("signal {signal}"));
         for result in results.into_inner().unwrap_or_else(PoisonError::into_inner) {
             match result {
@@ -227,7 +231,13 @@ impl<'a> Execution<'a> {
         let group = self.splitter.group(step, &stale.files);
         Ok(Done {
             footprint: findings.map(|findings| std::mem::take(&mut findings.footprint)).unwrap_or_default(),
-            startup_ms: finished.startup_ms.or(report.work_ms.map(|work| duration_ms.saturating_sub(work))),
+            overhead: Overhead {
+                start_ms: finished
+                    .overhead
+                    .start_ms
+                    .or(report.work_ms.map(|work| duration_ms.saturating_sub(work))),
+                ..finished.overhead
+            },
             reused: None,
             earlier_verdicts: stale.verdicts,
             standing: Standing::Plain,
@@ -268,7 +278,7 @@ impl Done {
             reused: Some(group),
             unrecorded: None,
             footprint: Footprint { addresses: services, ..Footprint::default() },
-            startup_ms: None,
+            overhead: Overhead::default(),
             earlier_verdicts: BTreeSet::new(),
             standing: Standing::Plain,
         }

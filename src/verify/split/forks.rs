@@ -16,7 +16,10 @@ use std::{
 use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::launcher::{Finished, OUTPUT_LIMIT};
+use super::{
+    launcher::{Finished, OUTPUT_LIMIT},
+    queue::Overhead,
+};
 use crate::{
     model::{Exit, Time, bytes_of},
     runner::suite::{Output, Step},
@@ -33,6 +36,8 @@ const PARENT: u32 = 0;
 enum News {
     Ready,
     Collected,
+    /// A fixture that the whole suite would have shared took this many milliseconds.
+    Shared(u64),
     Ended(i32),
 }
 
@@ -108,11 +113,12 @@ impl Server {
             .as_mut()
             .ok_or_else(gone)?
             .write_all(format!("{}\n", hex::encode(request)).as_bytes())?;
-        let mut startup_ms = None;
+        let mut overhead = Overhead::default();
         let status = loop {
             match news.recv().map_err(|_| gone())? {
                 News::Ended(status) => break status,
-                News::Ready | News::Collected => startup_ms = Some(millis()),
+                News::Ready | News::Collected => overhead.start_ms = Some(millis()),
+                News::Shared(ms) => overhead.shared_ms += ms,
             }
         };
         let ended = Ended {
@@ -145,7 +151,7 @@ impl Server {
         Ok(Finished {
             ended,
             output: Output { stdout: printed("out")?, stderr: printed("err")?, ..Output::default() },
-            startup_ms,
+            overhead,
         })
     }
 }
@@ -189,6 +195,7 @@ fn pass_on(news: File, parent: u32, listeners: &Listeners) {
         let (number, news) = match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["ready"] => (Ok(PARENT), News::Ready),
             ["collected", number] => (number.parse(), News::Collected),
+            ["shared", number, ms] => (number.parse(), News::Shared(ms.parse().unwrap_or(0))),
             ["ended", number, status] => (number.parse(), News::Ended(status.parse().unwrap_or(-1))),
             _ => return,
         };

@@ -4,7 +4,7 @@ use std::io;
 
 use bstr::BString;
 
-use super::Splitter;
+use super::{Splitter, queue::Overhead};
 use crate::{
     model::{CheckNotes, Stream},
     runner::suite::{Output, Step},
@@ -32,8 +32,7 @@ pub struct Launcher<'a> {
 pub struct Finished {
     pub ended: Ended,
     pub output: Output,
-    /// How long it took to get to its first test, if that is known.
-    pub startup_ms: Option<u64>,
+    pub overhead: Overhead,
 }
 
 impl Sink for Output {
@@ -63,6 +62,10 @@ impl<'a> Launcher<'a> {
         let Splitter { session, subject, suite, .. } = self.splitter;
         let (step, start) = (suite.discovery(), std::time::Instant::now());
         let finished = self.run(&step, &[]).map_err(|error| error.to_string())?;
+        // Under `python -I`, say, the helper does not load, and the whole suite has just run.
+        if self.splitter.shares_process() && suite.read(&finished.output).is_some() {
+            return Err(notes.unsplit.insert("Click's helper does not load into the runner".into()).clone());
+        }
         if !finished.ended.exit.passed() {
             return Err("the runner could not list its files".into());
         }
@@ -97,7 +100,7 @@ impl<'a> Launcher<'a> {
             Some(forked) => forked?,
             None => {
                 let (ended, output) = process::start(self.job(&step, files), Output::default())?.finish()?;
-                Finished { ended, output, startup_ms: None }
+                Finished { ended, output, overhead: Overhead::default() }
             }
         };
         finished.ended.terminal = coloured && has_helper;

@@ -160,7 +160,7 @@ impl<'a> Splitter<'a> {
             || plan.stale.first().is_some_and(|stale| stale.files.len() == units.len() && stale.is_bound);
         let is_pointless =
             (spares_nothing && (is_quick || is_one_group)) || (is_quick && plan.stale.len() > self.jobs());
-        if is_pointless && self.options.shard.is_none() {
+        if (is_pointless || self.is_too_costly(&plan)) && self.options.shard.is_none() {
             return Answer::RunWhole;
         }
         Execution::new(self, view, launcher).run(plan, &units, whole, notes)
@@ -173,6 +173,21 @@ impl<'a> Splitter<'a> {
         self.subject.whole.rule.split != Some(true)
             && self.options.shard.is_none()
             && times.is_some_and(|(whole, launch)| whole < launch + launch.max(TRIFLE_MS))
+    }
+
+    /// Whether starting each stale group would cost more than the cores and the reuse gain.
+    fn is_too_costly(&self, plan: &Plan) -> bool {
+        let stale_ms = plan.stale.iter().filter_map(|stale| stale.took_ms).sum::<u64>();
+        self.subject.whole.rule.split != Some(true)
+            && plan.stale.len() > self.jobs()
+            && plan.skipped.is_empty()
+            && self.notes.whole_ms.is_some_and(|whole_ms| stale_ms / self.jobs() as u64 > whole_ms * 3 / 2)
+    }
+
+    /// Whether the whole command runs all its test files in one process, where they can depend on
+    /// each other.
+    fn shares_process(&self) -> bool {
+        self.suite.with_suite_collected(&[], None).is_some()
     }
 
     fn last_units(&self) -> Vec<BString> {
@@ -239,11 +254,10 @@ impl<'a> Splitter<'a> {
                 .map(str::to_owned)
                 .collect::<Vec<_>>()
         };
-        let shares_process = self.suite.with_suite_collected(&[], None).is_some();
         match verdict {
             Some((exit, summary))
                 if exit != whole.exit.code()
-                    || (shares_process && counts(&summary) != counts(&whole.summary)) =>
+                    || (self.shares_process() && counts(&summary) != counts(&whole.summary)) =>
             {
                 let why = format!("a whole run ({}) disagreed with its groups ({summary})", whole.summary);
                 self.session.console.say(format_args!("{why}; the suite will not be split again"));

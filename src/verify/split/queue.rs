@@ -10,6 +10,25 @@ use bstr::BString;
 use super::plan::Stale;
 use crate::runner::suite::Costs;
 
+/// What a group spent on things that one process would have done only once.
+#[derive(Clone, Copy, Default)]
+pub struct Overhead {
+    /// Getting to its first test, if that is known.
+    pub start_ms: Option<u64>,
+    /// Setting up fixtures that the whole suite would have shared.
+    pub shared_ms: u64,
+}
+
+#[derive(Default)]
+struct Ended {
+    files: u64,
+    groups: u64,
+    took_ms: u64,
+    shared_ms: u64,
+    /// The least is the nearest to a bare start: the others also imported or compiled more.
+    least_start_ms: Option<u64>,
+}
+
 pub struct Queue {
     /// Each list is sorted so that the next to go is last.
     grouped: Vec<Stale>,
@@ -17,11 +36,11 @@ pub struct Queue {
     loose: Vec<(Stale, u64)>,
     jobs: usize,
     costs: Costs,
-    measured_startup: Option<u64>,
     handed_out: usize,
+    /// How many groups there will have been in all, once that is settled.
+    last_round: Option<usize>,
     files: usize,
-    /// The files that have ended, and the time that they took.
-    ended: (usize, u64, u64),
+    ended: Ended,
 }
 
 impl Queue {
@@ -46,12 +65,17 @@ impl Queue {
         grouped.sort_by_key(|one| one.took_ms.unwrap_or(u64::MAX));
         loose.sort_by_key(|(one, size)| (*size, Reverse(one.files.clone())));
         let files = loose.len();
-        Self { grouped, loose, jobs, costs, measured_startup: None, handed_out: 0, files, ended: (0, 0, 0) }
+        Self { grouped, loose, jobs, costs, handed_out: 0, last_round: None, files, ended: Ended::default() }
     }
 
     pub fn next(&mut self) -> Option<Stale> {
         let Some((mut batch, mut size)) = self.loose.pop() else { return self.grouped.pop() };
-        let slots = self.affordable().saturating_sub(self.handed_out).max(1);
+        // However few groups can be afforded, the last files are spread over every core.
+        let affordable = self.affordable();
+        if affordable < self.handed_out + self.jobs && self.last_round.is_none() {
+            self.last_round = Some(self.handed_out + self.jobs);
+        }
+        let slots = self.last_round.unwrap_or(affordable).saturating_sub(self.handed_out).max(1);
         self.handed_out += 1;
         if slots <= self.loose.len() {
             // Half by size and half by count, since a file's size says only so much of its time.
@@ -76,10 +100,9 @@ impl Queue {
         /// What a file is taken to need under a runner that starts a worker for each.
         const WORKER_MS: u64 = 150;
         let startup = self.startup_ms().max(1);
-        let (ended_files, ended_groups, ended_ms) = self.ended;
-        let per_file = match ended_files {
-            0 => WORKER_MS * u64::from(self.costs.is_parallel),
-            _ => ended_ms.saturating_sub(ended_groups * startup) / ended_files as u64,
+        let per_file = match self.ended {
+            Ended { files: 0, .. } => WORKER_MS * u64::from(self.costs.is_parallel),
+            Ended { files, groups, took_ms, .. } => took_ms.saturating_sub(groups * startup) / files,
         };
         let work = per_file * self.files as u64;
         // Cores that the whole command leaves idle pay for a good deal of start-up.
@@ -97,14 +120,18 @@ impl Queue {
         }
     }
 
-    pub fn note_end(&mut self, files: usize, took_ms: u64, startup_ms: Option<u64>) {
-        self.ended = (self.ended.0 + files, self.ended.1 + 1, self.ended.2 + took_ms);
-        // The least is the nearest to a bare start: the others also imported or compiled more.
-        self.measured_startup = self.measured_startup.into_iter().chain(startup_ms).min();
+    pub fn note_end(&mut self, files: usize, took_ms: u64, overhead: Overhead) {
+        let ended = &mut self.ended;
+        ended.files += files as u64;
+        ended.groups += 1;
+        ended.took_ms += took_ms;
+        ended.shared_ms += overhead.shared_ms;
+        ended.least_start_ms = ended.least_start_ms.into_iter().chain(overhead.start_ms).min();
     }
 
     pub fn startup_ms(&self) -> u64 {
-        self.measured_startup.unwrap_or(self.costs.startup_ms)
+        let Ended { least_start_ms, shared_ms, groups, .. } = self.ended;
+        least_start_ms.map_or(self.costs.startup_ms, |start_ms| start_ms + shared_ms / groups)
     }
 
     pub fn len(&self) -> usize {
@@ -125,4 +152,65 @@ pub fn free_memory() -> Option<u64> {
         line.strip_prefix("MemAvailable:")?.split_whitespace().next()?.parse::<u64>().ok()
     })?;
     Some((kilobytes << 10).min(number("/sys/fs/cgroup/memory.max").unwrap_or(u64::MAX)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Reason;
+
+    const FORKED: Costs = Costs { startup_ms: 40, is_parallel: false };
+
+    fn stale(files: std::ops::Range<usize>, took_ms: Option<u64>) -> Stale {
+        let files = files.map(|number| format!("test_{number:04}").into()).collect();
+        Stale { files, cause: Reason::NoReceipt.into(), took_ms, is_bound: false, verdicts: <_>::default() }
+    }
+
+    /// The sizes of the groups, if each file takes 100 ms and each group this much besides.
+    fn sizes(files: usize, costs: Costs, overhead: Overhead) -> Vec<usize> {
+        let mut queue = Queue::new((0..files).map(|at| stale(at..at + 1, None)).collect(), 2, costs, |_| 1);
+        let mut sizes = Vec::new();
+        while let Some(Stale { files, .. }) = queue.next() {
+            queue.note_end(
+                files.len(),
+                files.len() as u64 * 100 + overhead.start_ms.unwrap_or(0) + overhead.shared_ms,
+                overhead,
+            );
+            sizes.push(files.len());
+        }
+        assert_eq!(sizes.iter().sum::<usize>(), files);
+        sizes
+    }
+
+    #[test]
+    fn cheap_groups_hold_one_file_each() {
+        assert_eq!(sizes(40, FORKED, Overhead { start_ms: Some(40), shared_ms: 0 }), [1; 40]);
+    }
+
+    #[test]
+    fn a_costly_start_or_shared_fixture_makes_few_groups() {
+        for (start_ms, shared_ms) in [(5_000, 0), (40, 5_000)] {
+            let sizes = sizes(40, FORKED, Overhead { start_ms: Some(start_ms), shared_ms });
+            assert!(sizes.len() <= 3 && sizes.iter().all(|files| *files <= 20), "{sizes:?}");
+        }
+    }
+
+    #[test]
+    fn a_runner_that_uses_every_core_gets_a_group_for_each() {
+        assert_eq!(sizes(24, Costs { startup_ms: 900, is_parallel: true }, Overhead::default()), [12, 12]);
+    }
+
+    #[test]
+    fn known_groups_go_longest_first_and_a_long_one_is_halved() {
+        let known = vec![
+            stale(0..1, Some(100)),
+            stale(1..5, Some(2_000)),
+            stale(5..6, Some(3_000)),
+            stale(6..8, Some(200)),
+        ];
+        let mut queue = Queue::new(known, 2, FORKED, |_| 1);
+        let order: Vec<_> =
+            std::iter::from_fn(|| queue.next()).map(|one| (one.files.len(), one.took_ms.unwrap())).collect();
+        assert_eq!(order, [(1, 3_000), (2, 1_000), (2, 1_000), (2, 200), (1, 100)]);
+    }
 }

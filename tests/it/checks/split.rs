@@ -315,3 +315,12 @@ fn an_interrupted_suite_leaves_no_process_and_no_verdict() {
     super::eventually(|| !super::process::is_alive(&repo.read("../tmp/pid")));
     assert_eq!(repo.log()[0]["exit_code"], 143);
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_runner_that_the_helper_cannot_enter_runs_whole() {
+    let (repo, argv) = (suite(&[]), ["python3", "-E", "-m", "pytest", "-q"]);
+    assert_eq!(ran(&like_bare(&repo, &argv)), [""]);
+    repo.write("b.py", "X = 22\n");
+    assert!(repo.click(&[&["why", "--"], &argv[..]].concat()).stdout.contains("does not load"));
+}

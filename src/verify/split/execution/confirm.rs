@@ -12,13 +12,13 @@ use crate::{
 impl Execution<'_> {
     /// A failure in a file that is as it was committed, and has never passed apart from the rest.
     pub(super) fn is_doubtful(&self, done: &Done) -> bool {
-        let Splitter { session, suite, notes, .. } = self.splitter;
+        let Splitter { session, notes, .. } = self.splitter;
         let uncommitted = || {
             self.uncommitted
                 .get_or_init(|| session.workspace.uncommitted(&self.view.snapshot).unwrap_or_default())
         };
         done.outcome.report.failed
-            && suite.with_suite_collected(&[], None).is_some()
+            && self.splitter.shares_process()
             && !notes.confirmed.contains(&digest_of(&done.outcome.output))
             && done
                 .outcome
@@ -72,9 +72,7 @@ impl Execution<'_> {
         let collected =
             suite.with_suite_collected(&units, None).and_then(|step| self.run_step(&step, stale).ok());
         Ok(match collected.map(|collected| (standing(&collected.outcome.output), collected)) {
-            Some((Standing::Collected, collected)) => {
-                Done { standing: Standing::Collected, startup_ms: None, ..collected }
-            }
+            Some((Standing::Collected, collected)) => Done { standing: Standing::Collected, ..collected },
             other => Done { standing: other.map_or(Standing::Suspect, |(standing, _)| standing), ..alone },
         })
     }

@@ -2,7 +2,7 @@
 
 Click writes a step to the pipe `steps` as a line of hex: its number, then its variables, each after
 a NUL. The step's output goes to `NUMBER.out` and `NUMBER.err`. The pipe `news` carries `ready`,
-`collected NUMBER` and `ended NUMBER STATUS`.
+`collected NUMBER`, `shared NUMBER MILLISECONDS` and `ended NUMBER STATUS`.
 """
 
 import contextlib
@@ -12,12 +12,17 @@ import select
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Generator, Iterator
 from typing import Any
+
+import pytest
 
 from . import functions, marks
 from .tasks import Task
 
+# Tests mock the clock.
+_clock = time.monotonic
 _news = -1
 _number = ""
 
@@ -113,12 +118,20 @@ def _tell(news: str) -> None:
     os.write(_news, f"{news}\n".encode())
 
 
-class Collected:
-    """Tells Click how long the child took to get to its first test."""
+class Timing:
+    """Tells Click what this child spent on things that one process would have done only once."""
 
     def pytest_collection_finish(self) -> None:
         _tell(f"collected {_number}")
-        os.close(_news)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, None, None]:
+        start = _clock()
+        yield
+        if fixturedef.scope in ("session", "package"):
+            # A test may have closed the pipe.
+            with contextlib.suppress(OSError):
+                _tell(f"shared {_number} {int((_clock() - start) * 1000)}")
 
 
 @contextlib.contextmanager

@@ -32,7 +32,7 @@ class Start:
         task = self.task
         if task.name == "serve":
             task = forks.serve(config, task.channels)
-            config.pluginmanager.register(forks.Collected())
+            config.pluginmanager.register(forks.Timing())
             if task.name == "run":
                 config.args = config.option.file_or_dir = [os.path.relpath(file) for file in task.files]
         if task.coloured and config.option.color == "auto":
