@@ -15,6 +15,7 @@ mod path;
 mod reason;
 mod receipt;
 mod record;
+pub mod text;
 mod time;
 mod tree;
 

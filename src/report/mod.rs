@@ -4,6 +4,7 @@ pub mod dashboard;
 mod edits;
 mod event;
 mod filter;
+pub mod forecast;
 mod json;
 mod log;
 mod receipt;

@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::HashSet};
 use super::text::{self, command_line, count, some_of};
 use crate::{
     model::{
-        Anchor, EntryKind, ObjectId, Observation, PublicKey, Receipt, Signed, State, StoredPath,
+        Anchor, CodeUse, EntryKind, ObjectId, Observation, PublicKey, Receipt, Signed, State, StoredPath,
         human_duration,
     },
     store::{ReadError, Store},
@@ -43,7 +43,8 @@ impl Observed {
 
     /// Those in the workspace first, without duplicates.
     pub fn dependencies(&self) -> Vec<Dependency<'_>> {
-        let mut all: Vec<_> = self.0.iter().flat_map(dependencies).collect();
+        let code: Vec<_> = self.0.iter().flat_map(|part| &part.code).collect();
+        let mut all: Vec<_> = self.0.iter().flat_map(|part| dependencies(part, &code)).collect();
         all.sort_by(|a, b| a.name.cmp(&b.name));
         all.sort_by_cached_key(|one| (one.name.anchor, ROLES.iter().position(|role| *role == one.role)));
         all.dedup();
@@ -94,7 +95,7 @@ pub fn facts(
     facts
 }
 
-fn dependencies(observation: &Observation) -> Vec<Dependency<'_>> {
+fn dependencies<'a>(observation: &'a Observation, code: &[&CodeUse]) -> Vec<Dependency<'a>> {
     let mut all = Vec::new();
     let mut add = |role, name, note| all.push(Dependency { role, name, note });
     for input in &observation.inputs {
@@ -105,11 +106,10 @@ fn dependencies(observation: &Observation) -> Vec<Dependency<'_>> {
             State::Symlink { target } => ("link", Some(format!("to {target}"))),
             State::File { modified: Some(_), .. } => ("stat", None),
             State::File { .. } => {
-                let code = observation.code.iter().find(|code| code.path == input.path);
+                let code = code.iter().find(|code| code.path == input.path);
                 ("read", code.map(|code| count(code.used.len(), "function") + " used"))
             }
-            #[allow(unreachable_patterns)]
-            _ => ("denied", None),
+            State::Denied => ("denied", None),
         };
         add(role, Cow::Borrowed(&input.path), note.unwrap_or_default());
     }

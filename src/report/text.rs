@@ -1,11 +1,12 @@
 //! Outside text made safe for a terminal, and the styles of Click's own.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
 use anstyle::{AnsiColor, Style};
 use bstr::BString;
 use jiff::tz::TimeZone;
 
+pub use crate::model::text::{Inert, count, grouped};
 use crate::model::{Check, Exit, Time};
 
 pub const ID: Style = AnsiColor::Yellow.on_default();
@@ -16,21 +17,6 @@ pub const RAN: Style = AnsiColor::Magenta.on_default();
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 
-/// Shows a value on one line, with every character that could steer a terminal spelt out.
-pub struct Inert<T>(pub T);
-
-impl<T: Display> Display for Inert<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let steers =
-            |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let mut text = String::new();
-        for c in self.0.to_string().chars() {
-            if steers(c) { text.extend(c.escape_default()) } else { text.write_char(c)? }
-        }
-        f.pad(&text)
-    }
-}
-
 /// Inert text in a style. A width applies to the text alone.
 pub fn paint(style: Style, text: impl Display) -> impl Display {
     fmt::from_fn(move |f| {
@@ -38,21 +24,6 @@ pub fn paint(style: Style, text: impl Display) -> impl Display {
         Inert(&text).fmt(f)?;
         write!(f, "{style:#}")
     })
-}
-
-/// A number with its noun, as in "1 file" and "2 files".
-pub fn count(number: impl Display, noun: &str) -> String {
-    let number = grouped(number);
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
-}
-
-/// A whole number with commas, as in "12,000".
-pub fn grouped(number: impl Display) -> String {
-    let mut digits = number.to_string();
-    for at in (1..digits.len().saturating_sub(2)).rev().step_by(3) {
-        digits.insert(at, ',');
-    }
-    digits
 }
 
 /// The first few of some names, and how many follow.

@@ -1,10 +1,10 @@
 //! From receipts and the present facts to a reuse or a run.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 
 use bstr::{BStr, ByteSlice};
 
-use super::{Evidence, OutputNeed, Present, Stdin};
+use super::{Differences, Evidence, OutputNeed, Present, Stdin};
 use crate::model::{Cause, Reason, StdinUse, StoredPath, Variable};
 
 #[derive(Debug)]
@@ -34,11 +34,11 @@ pub fn decide<'a>(candidates: &'a [Evidence], present: &Present) -> Ruling<'a> {
             continue;
         }
         match same_setting(evidence, present).and_then(|()| same_inputs(evidence, present)) {
-            Err(cause) => misses.push(cause),
+            Err(cause) => misses.push((evidence, cause)),
             Ok(route) => {
                 match fit_for_reuse(evidence, present) {
                     Ok(()) => usable = usable.or(Some(matching.len())),
-                    Err(cause) => misses.push(cause),
+                    Err(cause) => misses.push((evidence, cause)),
                 }
                 matching.push((evidence, route));
             }
@@ -52,7 +52,7 @@ pub fn decide<'a>(candidates: &'a [Evidence], present: &Present) -> Ruling<'a> {
             Some(other) => Outcome::Run(disagreement(chosen, other)),
             None => Outcome::Reuse(chosen, route.clone()),
         },
-        None => Outcome::Run(nearest(misses)),
+        None => Outcome::Run(nearest(misses, present)),
     };
     Ruling { outcome, verdicts }
 }
@@ -76,24 +76,29 @@ pub fn has_passed(candidates: &[Evidence], present: &Present) -> Result<(), Caus
         match speaks {
             Ok(()) if passed(evidence) => return Ok(()),
             Ok(()) => return Err(Reason::NoReceipt.because("it failed on these inputs")),
-            Err(cause) => misses.push(cause),
+            Err(cause) => misses.push((evidence, cause)),
         }
     }
-    Err(nearest(misses))
+    Err(nearest(misses, present))
 }
 
 fn passed(evidence: &Evidence) -> bool {
     evidence.receipt.exit.passed()
 }
 
-/// The miss that tells most: the newest of those that differ only in their inputs, if any does.
-fn nearest(misses: Vec<Cause>) -> Cause {
-    let distance = |cause: &Cause| match cause.reason {
-        Reason::UntrustedSigner => 2,
-        Reason::EnvironmentChanged | Reason::ExecutableChanged => 1,
-        _ => 0,
+/// The miss that tells most: the newest of those that differ in the fewest inputs and nothing else.
+fn nearest(misses: Vec<(&Evidence, Cause)>, present: &Present) -> Cause {
+    let distance = |(evidence, cause): &(&Evidence, Cause)| match cause.reason {
+        Reason::UntrustedSigner => (2, 0),
+        Reason::EnvironmentChanged | Reason::ExecutableChanged => (1, 0),
+        _ => (0, differences(evidence, present).iter().map(|part| part.inputs.len()).sum::<usize>().max(1)),
     };
-    misses.into_iter().min_by_key(distance).unwrap_or(Reason::NoReceipt.into())
+    misses.into_iter().min_by_key(distance).map_or(Reason::NoReceipt.into(), |(_, cause)| cause)
+}
+
+fn differences(evidence: &Evidence, present: &Present) -> Vec<Arc<Differences>> {
+    let parts = evidence.receipt.observations.iter().zip(&evidence.observations);
+    parts.map(|(id, part)| present.disk.differences(*id, part, &evidence.receipt.root)).collect()
 }
 
 /// Whether a run's verdict says anything about a run now.
@@ -164,9 +169,7 @@ fn changed_variables<'a>(then: &'a [Variable], now: &'a [Variable]) -> BTreeSet<
 fn same_inputs(evidence: &Evidence, present: &Present) -> Result<Cause, Cause> {
     let receipt = &evidence.receipt;
     let mut changed = BTreeSet::new();
-    let parts = receipt.observations.iter().zip(&evidence.observations);
-    let differences: Vec<_> =
-        parts.map(|(id, part)| present.disk.differences(*id, part, &receipt.root)).collect();
+    let differences = differences(evidence, present);
     for part in &differences {
         if let Some(input) = &part.pinned_by {
             return Err(Reason::InputChanged

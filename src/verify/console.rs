@@ -12,7 +12,7 @@ use super::{
     shorten::Shortener,
 };
 use crate::{
-    model::{Stream, Time, hook::Host},
+    model::{Stream, Time, hook::Host, text::Inert},
     reuse::{Evidence, OutputNeed},
     settings::{OutputStyle, Settings},
 };
@@ -72,7 +72,7 @@ impl Console {
 
     /// Says something beside the command's output, never in it.
     pub fn say(&self, text: impl Display) {
-        let line = format!("click: {}\n", printable(&text.to_string()));
+        let line = format!("click: {}\n", Inert(text));
         let _ = match self.agent.as_ref() {
             Some(mut agent) => agent.write_all(line.as_bytes()),
             None => io::stderr().write_all(line.as_bytes()),
@@ -125,7 +125,7 @@ impl ReuseLine {
             LINE_LIMIT.saturating_sub("click: : ".len() + self.what.chars().count() + end.chars().count());
         let summary =
             if self.summary.is_empty() { String::new() } else { format!(": {}", cut(&self.summary, room)) };
-        printable(&format!("{}{summary}{end}", self.what))
+        format!("{}{summary}{end}", self.what)
     }
 }
 
@@ -136,15 +136,11 @@ pub fn ran_by(evidence: &Evidence) -> String {
 }
 
 fn cut(text: &str, room: usize) -> String {
+    let text = Inert(text).to_string();
     if text.chars().count() <= room {
-        return text.to_owned();
+        return text;
     }
     text.chars().take(room.saturating_sub(3)).chain("...".chars()).collect()
-}
-
-/// A file's name must not break the line or reach the terminal as an escape.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 /// Click's own stdout and stderr, as the place for a command's output.

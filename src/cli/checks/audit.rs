@@ -1,9 +1,13 @@
 //! `click audit`.
 
-use std::{ffi::OsString, io::Write, process::ExitCode};
+use std::{ffi::OsString, process::ExitCode};
 
-use super::forecast::plain;
-use crate::{host::Caller, verify, workspace::require_root};
+use crate::{
+    host::Caller,
+    report::forecast,
+    verify::{self, Audited},
+    workspace::require_root,
+};
 
 /// Run for real every group that would be reused, and report any disagreement
 #[derive(clap::Args)]
@@ -18,32 +22,7 @@ pub struct Audit {
 impl Audit {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
         let audited = verify::audit(&self.command, &Caller::detect(&require_root()?, &self.command).agent)?;
-        let (wrong, mut out): (Vec<_>, _) =
-            (audited.iter().filter(|one| !one.agrees()).collect(), std::io::stdout());
-        for one in &wrong {
-            let files = if one.files.is_empty() {
-                "the command".into()
-            } else {
-                bstr::BString::from(bstr::join(" ", &one.files)).to_string()
-            };
-            let (claimed, real) = (one.claimed.code(), one.run.exit.map_or(0, |exit| exit.code()));
-            let output =
-                one.run.receipt.map(|id| format!("; see `click show {}`", id.short())).unwrap_or_default();
-            let line = format!(
-                "{files} would have been reused with exit {claimed} ({}), and exited {real}{output}",
-                one.route
-            );
-            writeln!(out, "click: DISAGREES: {}", plain(&line))?;
-        }
-        match audited.len() {
-            0 => writeln!(out, "click: nothing would be reused, so there is nothing to audit")?,
-            count => writeln!(
-                out,
-                "click: audited {count} reusable group(s): {} agree, {} disagree",
-                count - wrong.len(),
-                wrong.len()
-            )?,
-        }
-        Ok(if wrong.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        forecast::write_audit(&mut anstream::stdout(), &audited)?;
+        Ok(if audited.iter().all(Audited::agrees) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

@@ -41,7 +41,8 @@ pub enum Marker {
     Fork(u32),
     /// The process, of this interpreter, reports from now on which functions run.
     Recorder(BString),
-    /// The code that starts on this line of this source has run or been inspected.
+    /// The code that starts on this line of this source has run or been inspected. Line 0 means
+    /// that the source was compiled here, and not loaded as bytecode.
     Ran(BString, u32),
     /// Some calls may go unreported, for this reason.
     Lost(String),

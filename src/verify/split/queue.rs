@@ -70,12 +70,8 @@ impl Queue {
 
     pub fn next(&mut self) -> Option<Stale> {
         let Some((mut batch, mut size)) = self.loose.pop() else { return self.grouped.pop() };
-        // However few groups can be afforded, the last files are spread over every core.
-        let affordable = self.affordable();
-        if affordable < self.handed_out + self.jobs && self.last_round.is_none() {
-            self.last_round = Some(self.handed_out + self.jobs);
-        }
-        let slots = self.last_round.unwrap_or(affordable).saturating_sub(self.handed_out).max(1);
+        let slots =
+            self.last_round.unwrap_or_else(|| self.affordable()).saturating_sub(self.handed_out).max(1);
         self.handed_out += 1;
         if slots <= self.loose.len() {
             // Half by size and half by count, since a file's size says only so much of its time.
@@ -127,6 +123,10 @@ impl Queue {
         ended.took_ms += took_ms;
         ended.shared_ms += overhead.shared_ms;
         ended.least_start_ms = ended.least_start_ms.into_iter().chain(overhead.start_ms).min();
+        // However few groups turn out to be affordable, the last files are spread over every core.
+        if self.affordable() < self.handed_out + self.jobs {
+            self.last_round.get_or_insert(self.handed_out + self.jobs);
+        }
     }
 
     pub fn startup_ms(&self) -> u64 {
@@ -156,6 +156,8 @@ pub fn free_memory() -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::VecDeque;
+
     use super::*;
     use crate::model::Reason;
 
@@ -170,13 +172,15 @@ mod tests {
     fn sizes(files: usize, costs: Costs, overhead: Overhead) -> Vec<usize> {
         let mut queue = Queue::new((0..files).map(|at| stale(at..at + 1, None)).collect(), 2, costs, |_| 1);
         let mut sizes = Vec::new();
-        while let Some(Stale { files, .. }) = queue.next() {
+        let mut running: VecDeque<_> = (0..2).filter_map(|_| queue.next()).collect();
+        while let Some(Stale { files, .. }) = running.pop_front() {
             queue.note_end(
                 files.len(),
                 files.len() as u64 * 100 + overhead.start_ms.unwrap_or(0) + overhead.shared_ms,
                 overhead,
             );
             sizes.push(files.len());
+            running.extend(queue.next());
         }
         assert_eq!(sizes.iter().sum::<usize>(), files);
         sizes
@@ -191,7 +195,7 @@ mod tests {
     fn a_costly_start_or_shared_fixture_makes_few_groups() {
         for (start_ms, shared_ms) in [(5_000, 0), (40, 5_000)] {
             let sizes = sizes(40, FORKED, Overhead { start_ms: Some(start_ms), shared_ms });
-            assert!(sizes.len() <= 3 && sizes.iter().all(|files| *files <= 20), "{sizes:?}");
+            assert!(sizes.len() <= 4 && sizes.iter().all(|files| *files <= 20), "{sizes:?}");
         }
     }
 

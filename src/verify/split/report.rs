@@ -2,7 +2,7 @@
 
 use super::{Splitter, plan::Plan};
 use crate::{
-    model::{Exit, GroupDecision, GroupEntry, Request, Stream},
+    model::{Exit, GroupDecision, GroupEntry, Request, Stream, text::count},
     reuse::Evidence,
     runner::suite::{Merged, Output, Report},
     verify::{
@@ -26,10 +26,6 @@ pub struct Totals {
     pub ran_ms: u64,
     pub startup_ms: u64,
     pub confirmations: u32,
-}
-
-fn groups(count: usize) -> String {
-    format!("{count} group{}", if count == 1 { "" } else { "s" })
 }
 
 impl Splitter<'_> {
@@ -96,7 +92,7 @@ impl Splitter<'_> {
                 let what = if exit.passed() { "reused pass" } else { "replayed failure" };
                 let source = format!("{}, receipt {}", ran_by(newest), id.unwrap_or(newest.id).short());
                 let line = ReuseLine {
-                    what: format!("{what} ({kind}, {})", groups(reused.len())),
+                    what: format!("{what} ({kind}, {})", count(reused.len(), "group")),
                     summary: merged.summary,
                     source,
                 };
@@ -106,11 +102,11 @@ impl Splitter<'_> {
                 let why = first.map(|first| format!(" ({})", first.entry.cause)).unwrap_or_default();
                 let replayed = match reused.iter().filter(|one| one.report.failed).count() {
                     0 => String::new(),
-                    count => format!(", {count} of them replayed failures"),
+                    failed => format!(" ({} replayed)", count(failed, "failure")),
                 };
                 console.say(format_args!(
                     "{kind}: {} run{why}, {} reused{replayed}",
-                    groups(ran.len()),
+                    count(ran.len(), "group"),
                     reused.len()
                 ));
             }
