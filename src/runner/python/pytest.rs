@@ -10,15 +10,16 @@ use crate::{
 
 #[rustfmt::skip]
 const INTERACTIVE_OR_WRITING: &[&str] = &[
-    "--pdb", "--pdbcls", "--trace", "-f", "--looponfail", "--snapshot-update", "--inline-snapshot", "--force-
-    regen", "--regen-all", "--record-mode", "--accept", "--help", "-h", "--version", "-V",
+    "--pdb", "--pdbcls", "--trace", "-f", "--looponfail", "--snapshot-update", "--inline-snapshot",
+    "--force-regen", "--regen-all", "--record-mode", "--accept", "--help", "-h", "--version", "-V",
 ];
 
 /// These make the last run's results an input.
 #[rustfmt::skip]
 const GO_BY_CACHE: &[&str] = &[
-    "--lf", "--last-failed", "--ff", "--failed-first", "--nf", "--new-first", "--sw", "--stepwise", "--sw-
-    skip", "--stepwise-skip", "--sw-reset", "--stepwise-reset", "--cache-show", "--cache-clear", "--testmon",
+    "--lf", "--last-failed", "--ff", "--failed-first", "--nf", "--new-first", "--sw", "--stepwise",
+    "--sw-skip", "--stepwise-skip", "--sw-reset", "--stepwise-reset", "--cache-show", "--cache-clear",
+    "--testmon",
 ];
 
 struct Pytest {

@@ -16,14 +16,14 @@ use crate::runner::Invocation;
 #[rustfmt::skip]
 const SWITCHES: &[&str] = &[
     "--quiet", "--verbose", "--showlocals", "--no-showlocals", "--no-header", "--strict", "--strict-markers",
-    "--strict-config", "--disable-warnings", "--disable-pytest-warnings", "--runxfail", "--full-trace", "--
-    disable-plugin-autoload", "--no-cov", "--benchmark-disable", "--benchmark-skip",
+    "--strict-config", "--disable-warnings", "--disable-pytest-warnings", "--runxfail", "--full-trace",
+    "--disable-plugin-autoload", "--no-cov", "--benchmark-disable", "--benchmark-skip",
 ];
 #[rustfmt::skip]
 const WITH_VALUE: &[&str] = &[
-    "-k", "-m", "-p", "-r", "-W", "-c", "--tb", "--color", "--code-highlight", "--show-capture", "--import-
-    mode", "--rootdir", "--ignore", "--ignore-glob", "--deselect", "--assert", "--log-level", "--
-    pythonwarnings", "--config-file", "--timeout", "--asyncio-mode", "--confcutdir",
+    "-k", "-m", "-p", "-r", "-W", "-c", "--tb", "--color", "--code-highlight", "--show-capture",
+    "--import-mode", "--rootdir", "--ignore", "--ignore-glob", "--deselect", "--assert", "--log-level",
+    "--pythonwarnings", "--config-file", "--timeout", "--asyncio-mode", "--confcutdir",
 ];
 
 struct Pytest {
@@ -148,5 +148,36 @@ impl Suite for Pytest {
 
     fn fork_server(&self) -> Option<Step> {
         Some(self.task("serve", &[]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(line: &str) -> Result<Vec<OsString>, String> {
+        separate(&line.split(' ').map(OsString::from).collect::<Vec<_>>()).map(|(_, paths)| paths)
+    }
+
+    #[test]
+    fn an_options_value_is_no_path() {
+        for line in [
+            "-qv a",
+            "-qk slow a",
+            "-kslow a",
+            "-ra a",
+            "--import-mode importlib a",
+            "--pythonwarnings=error a",
+            "a --disable-plugin-autoload",
+        ] {
+            assert_eq!(paths(line), Ok(vec!["a".into()]), "{line}");
+        }
+    }
+
+    #[test]
+    fn any_other_option_is_named() {
+        for (line, name) in [("-qx", "-x"), ("--cov=a", "--cov"), ("-n 2", "-n"), ("-s", "-s")] {
+            assert_eq!(paths(line), Err(format!("{name} may need one process")));
+        }
     }
 }
