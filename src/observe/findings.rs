@@ -27,6 +27,8 @@ pub struct Findings {
 pub struct Footprint {
     /// Without content-keyed caches and temporary files of random name.
     pub written: BTreeSet<PathBuf>,
+    /// Those of `written` that were absent before and are absent again.
+    pub passing: BTreeSet<PathBuf>,
     /// Files of which it changed only the times.
     pub retimed: BTreeSet<PathBuf>,
     /// Every path whose state the group looked at, and the folders that it listed in full.

@@ -153,6 +153,12 @@ fn footprint(trace: &Trace, judged: &[Judged]) -> Footprint {
     };
     Footprint {
         written: written(true),
+        passing: counted()
+            .filter(|one| {
+                one.touch.write.is_some() && one.touch.before == Found::Absent && !one.path.exists()
+            })
+            .map(|one| one.path.to_owned())
+            .collect(),
         retimed: written(false),
         seen: counted()
             .filter(|one| one.touch.sight > Sight::Nothing)

@@ -28,16 +28,22 @@ pub fn find(groups: &[Party], places: &Places) -> Option<(Vec<Vec<BString>>, Str
     first.map(|shared| (bonds, shared))
 }
 
-/// Setting a file's times counts only where a test has failed: few tests go by them.
+/// Few tests go by a file's times, or by a name that was in a folder for a while. So these count only
+/// where a test has failed.
 fn disturbs<'a>(writer: &Party<'a>, other: &Party) -> Option<&'a PathBuf> {
     let Footprint { written, seen, listed, .. } = other.footprint;
-    let retimed = writer.footprint.retimed.iter().filter(|_| writer.failed || other.failed);
-    let is_used = |path: &&PathBuf| {
-        written.contains(*path)
-            || seen.contains(*path)
-            || path.parent().is_some_and(|folder| listed.contains(folder))
+    let any_failed = writer.failed || other.failed;
+    let is_listed = |path: &PathBuf| {
+        path.parent().is_some_and(|folder| listed.contains(folder))
+            && (other.failed || !writer.footprint.passing.contains(path))
     };
-    writer.footprint.written.iter().chain(retimed).find(is_used)
+    let retimed = writer.footprint.retimed.iter().filter(|_| any_failed);
+    writer
+        .footprint
+        .written
+        .iter()
+        .chain(retimed)
+        .find(|path| written.contains(*path) || seen.contains(*path) || is_listed(path))
 }
 
 /// Adds a set of files, joining it with every set that it overlaps.

@@ -324,3 +324,15 @@ fn a_runner_that_the_helper_cannot_enter_runs_whole() {
     repo.write("b.py", "X = 22\n");
     assert!(repo.click(&[&["why", "--"], &argv[..]].concat()).stdout.contains("does not load"));
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_touched_file_or_a_passing_name_does_not_tie_groups_together() {
+    let (writes, reads) = (
+        "os.utime('data/x'); os.mkdir('data/tmp'); os.rmdir('data/tmp')",
+        "open('data/x').close(); os.listdir('data')",
+    );
+    let repo =
+        suite(&[("test_a.py", &test_of("a", writes)), ("test_b.py", &test_of("b", reads)), ("data/x", "")]);
+    assert_eq!(ran(&repo.ask(PYTEST).exits(0)).len(), 3);
+}
