@@ -4,6 +4,7 @@
 import itertools
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -20,6 +21,13 @@ ZOD = "zod@4.6.7"
 LARGE = "src/v4/core/schemas.ts"
 #: A leaf, a module of ordinary size, and the largest file, which nearly everything imports.
 EDITED = ("src/v4/locales/fr.ts", "src/v4/classic/coerce.ts", "src/v4/core/errors.ts", LARGE)
+#: From a helper of a few tests to a module that most of them reach.
+CHANGED = (
+    "src/v3/tests/Mocker.ts",
+    "src/v4/mini/iso.ts",
+    "src/v4/mini/schemas.ts",
+    "src/v3/helpers/errorUtil.ts",
+)
 CHECKERS = {"main": "TypeScript 5 and ESLint", "typescript6": "TypeScript 6", "typescript7": "TypeScript 7"}
 #: Each adds one type error. Only the second changes what importers see.
 EDITS = {
@@ -45,6 +53,21 @@ import ts from "typescript-eslint";
 export default ts.configs.recommended;
 """
 
+VITEST_CONFIG = """
+const conditions = ["@zod/source"];
+export default { resolve: { conditions }, ssr: { resolve: { conditions } } };
+"""
+#: Makes `vitest related` name the files that it selects, and stop before it runs them.
+LISTER = """
+import { relative } from "node:path";
+export default class {
+  onTestRunStart(selected) {
+    for (const { moduleId } of selected) console.log(relative(".", moduleId));
+    process.exit();
+  }
+}
+"""
+
 sessions = map(str, itertools.count())
 
 
@@ -56,6 +79,8 @@ def project(click: Path, source: Path, tools: Path, packages: str) -> Iterator[R
         shutil.copy(source / "package.json", repo.root)
         repo.write("tsconfig.json", json.dumps(TSCONFIG))
         repo.write("eslint.config.js", ESLINT_CONFIG)
+        repo.write("vitest.config.js", VITEST_CONFIG)
+        repo.write("lister.js", LISTER)
         repo.prepend_path(tools / "node/bin")
         (repo.root / "node_modules").mkdir()
         for package in (tools / "npm" / packages / "node_modules").iterdir():
@@ -168,6 +193,26 @@ def check_rows(repo: Repo, checkers: str, rounds: int) -> Iterator[list[str]]:
         yield [checkers, name, kind, str(late), duration(median), "1 s", result]
 
 
+def narrowing_row(repo: Repo, name: str) -> list[object]:
+    """With no receipts, so that only imports decide."""
+    shutil.rmtree(repo.root / ".click", ignore_errors=True)
+    repo.run("git", "checkout", "-q", ".")
+    repo.write(name, (repo.root / name).read_text() + "// edited\n")
+    listed = repo.run("npx", "vitest", "related", "--run", "--reporter=./lister.js", name).stdout
+    related = {line for line in listed.splitlines() if line.endswith(".test.ts")}
+    if not related:
+        sys.exit(f"vitest related selected nothing for {name}")
+    # Some of zod's tests need packages that are not installed here, so the status means nothing.
+    done = repo.run("click", "run", "--narrow", "--", "npx", "vitest", "run", code=None)
+    groups = repo.newest()["groups"]
+    skipped = {file for group in groups if group["decision"] == "skipped" for file in group["files"]}
+    total = len(list((repo.root / "src").rglob("*.test.ts")))
+    admitted = re.search(r"(\d+) of which import", done.stdout + done.stderr)
+    left, said = len(related & skipped), int(admitted[1]) if admitted else 0
+    counts = [len(related), f"{total - len(skipped)} of {total}", left, said]
+    return [name, *counts, duration(done.ms), "none left unsaid", verdict(left <= said)]
+
+
 def main() -> None:
     parser = arguments(__doc__, rounds=11)
     parts = ["reads", "checks", "narrowing"]
@@ -187,6 +232,11 @@ def main() -> None:
                     rows += check_rows(repo, checkers, args.rounds)
             header = ["Checkers", "Edited file", "Edit", "Not checked", "Median", "Target", "Result"]
             table("Warm check after an edit", header, rows)
+        if "narrowing" in parts:
+            with project(args.click, source, tools, "main") as repo:
+                header = ["Changed file", "`vitest related`", "Click ran", "Related but skipped", "Said so"]
+                narrowed = [narrowing_row(repo, name) for name in CHANGED]
+                table("Narrowing, in test files", [*header, "Time", "Target", "Result"], narrowed)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 pub mod agent;
 mod languages;
+mod narrowing;
 mod outlines;
 mod reads;
 mod real_hosts;
