@@ -1,10 +1,10 @@
 //! Narrowing from end to end, with the real Vitest and Jest.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{
     Answer, Repo,
-    host::{Conversation, Host, edit, shell},
+    host::{Conversation, Host, edit, shell, tool},
     toolbox,
 };
 
@@ -57,21 +57,31 @@ fn files(repo: &Repo, decision: &str) -> Vec<String> {
     files
 }
 
+/// Codex hands a command back unfinished after 30 s, which a busy machine can take.
+fn to_the_end(host: Host, line: &str) -> Value {
+    let script = format!(
+        "// @exec: {{\"yield_time_ms\": 120000}}
+         let run = await tools.exec_command({{cmd: {line:?}}}), output = run.output;
+         while (run.session_id) {{
+           run = await tools.write_stdin({{session_id: run.session_id, chars: ''}});
+           output += run.output;
+         }}
+         text({{...run, output}})"
+    );
+    if host == Host::Codex { tool("exec", script.into()) } else { shell(line) }
+}
+
 fn an_agents_suite_is_narrowed(host: Host, runner: Runner, line: &str) {
     let repo = project(runner);
-    let patient = |line: &str| match host {
-        Host::Claude => shell(line),
-        Host::Codex => json!({"shell": line, "input": {"yield_time_ms": 30_000}}),
-    };
     repo.click(&["config", "set", "new_errors", "false"]).ok();
     let mut conversation = Conversation::new(&repo, host);
-    let turn =
-        conversation.say("test", &[edit("a.js", "const value = 1;", "const value = 2 - 1;"), patient(line)]);
+    let turn = conversation
+        .say("test", &[edit("a.js", "const value = 1;", "const value = 2 - 1;"), to_the_end(host, line)]);
     assert_eq!(turn.calls[1].shows("narrowed").shows("CLICK_ALL_TESTS=1").exit_code(), Some(0));
     assert_eq!(files(&repo, "ran"), ["a.test.js", "b.test.js"]);
     assert_eq!(files(&repo, "skipped"), ["c.test.js"]);
 
-    let turn = conversation.say("all", &[patient(&format!("CLICK_ALL_TESTS=1 {line}"))]);
+    let turn = conversation.say("all", &[to_the_end(host, &format!("CLICK_ALL_TESTS=1 {line}"))]);
     assert_eq!(turn.calls[0].lacks("narrowed").exit_code(), Some(0));
     assert!(files(&repo, "skipped").is_empty());
 }
