@@ -30,23 +30,21 @@ pub fn uses(session: &Session, group: &Group, findings: &Findings) -> Vec<CodeUs
         return Vec::new();
     };
     let is_test_file = |import: &&Import| {
-        import.path.file_name().is_some_and(|name| bytes_of(name).starts_with(b"test_"))
+        import.path.file_name().is_some_and(|name| is_named_as_test(bytes_of(name)))
             || import.stored.workspace_path().is_some_and(|path| group.files.iter().any(|file| file == path))
     };
     let imports: Vec<_> = findings.imports.iter().filter(|import| !is_test_file(import)).collect();
     let sources: Vec<_> = imports.iter().map(|import| (import.path.as_path(), import.content)).collect();
     let stored = session.workspace.places().store(&interpreter);
     let used = |(import, described): (&Import, Option<Described>)| {
-        let fingerprint = described.flatten()?;
-        Some(CodeUse {
-            path: import.stored.clone(),
-            interpreter: stored.clone(),
-            outline: fingerprint.outline(),
-            warnings: fingerprint.warnings(),
-            used: fingerprint.used(|lines| import.started.range(lines).next().is_some()),
-        })
+        Some(described.flatten()?.use_by(&import.started, import.stored.clone(), stored.clone()))
     };
     imports.iter().copied().zip(describe(session, &interpreter, &sources)).filter_map(used).collect()
+}
+
+/// A whole run does not say which its test files are.
+fn is_named_as_test(name: &[u8]) -> bool {
+    name.starts_with(b"test_") || name.ends_with(b"_test.py") || name == b"test.py" || name == b"tests.py"
 }
 
 /// What has changed in the used part of a source; `None` if nothing has.

@@ -1,17 +1,20 @@
 //! Asking an interpreter what a source is, function by function.
 
 use std::{
+    collections::BTreeSet,
     io::{self, Write},
-    ops::RangeInclusive,
     path::Path,
     process::{Command, Stdio},
 };
 
 use serde::Deserialize;
 
-use crate::model::{CodeUse, Digest, Function};
+use crate::model::{CodeUse, Digest, Function, StoredPath};
 
 pub const SCRIPT: &str = include_str!("helper/fingerprint.py");
+
+/// The line that the recorder reports of a source that was compiled, and not loaded as bytecode.
+const COMPILED: u32 = 0;
 
 #[derive(Debug, Deserialize)]
 pub struct Fingerprint {
@@ -25,6 +28,8 @@ struct Described {
     name: String,
     lines: (u32, u32),
     body: String,
+    /// The interpreter may run it where the recorder hears of no call.
+    may_run_unseen: bool,
 }
 
 /// One line of JSON for each source, which [`Fingerprint::parse`] reads.
@@ -63,24 +68,29 @@ impl Fingerprint {
         serde_json::from_str(line).ok()
     }
 
-    pub fn outline(&self) -> Digest {
+    fn outline(&self) -> Digest {
         digest(&self.outline)
     }
 
-    pub fn warnings(&self) -> Vec<Digest> {
+    fn warnings(&self) -> Vec<Digest> {
         self.warnings.iter().map(|warning| digest(warning)).collect()
     }
 
-    /// The functions that hold some code which started. A finaliser always counts, since the
-    /// collector can run it inside the recorder's own callback, where no call is reported.
-    pub fn used(&self, started_within: impl Fn(RangeInclusive<u32>) -> bool) -> Vec<Function> {
-        let is_used =
-            |one: &&Described| one.name.ends_with("__del__") || started_within(one.lines.0..=one.lines.1);
-        self.functions
-            .iter()
-            .filter(is_used)
-            .map(|one| Function { name: one.name.clone(), body: digest(&one.body) })
-            .collect()
+    /// What a run depended on, given the first lines of the code that it started or inspected.
+    pub fn use_by(&self, started: &BTreeSet<u32>, path: StoredPath, interpreter: StoredPath) -> CodeUse {
+        let is_used = |one: &&Described| {
+            one.may_run_unseen || started.range(one.lines.0..).next().is_some_and(|line| *line <= one.lines.1)
+        };
+        let function = |one: &Described| Function { name: one.name.clone(), body: digest(&one.body) };
+        CodeUse {
+            path,
+            interpreter,
+            outline: self.outline(),
+            // Bytecode gives no warning, but any edit has the source compiled again, and then even
+            // an old one may be an error.
+            warnings: if started.contains(&COMPILED) { self.warnings() } else { Vec::new() },
+            used: self.functions.iter().filter(is_used).map(function).collect(),
+        }
     }
 
     /// How this version differs in the part that a run used of an earlier one.
@@ -95,7 +105,7 @@ impl Fingerprint {
         if self.outline() != earlier.outline {
             Some("it changed outside function bodies".into())
         } else if !new_warnings.is_empty() {
-            Some("compiling it gives a new warning".into())
+            Some("compiling it gives a new warning, or one that bytecode had hidden".into())
         } else {
             earlier.used.iter().find(|used| !is_same(used)).map(|used| format!("function {}", used.name))
         }

@@ -1,18 +1,21 @@
 """Describes Python sources by what lies outside their function bodies, and by each body.
 
 Stdin holds the sources, each after its length and a newline. Stdout gets one line of JSON for each:
-null if it does not compile. A function here is an outermost one; all nested in it is its body.
+null if it cannot be compiled. A function here is an outermost one; all nested in it is its body.
 """
 
 import ast
+import gc
 import hashlib
 import json
 import sys
 import types
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+# Each takes a callback as its second argument.
+REGISTRARS = {"finalize", "ref", "proxy", "WeakMethod", "signal"}
 
 
 def digest(text: str) -> str:
@@ -31,7 +34,9 @@ def outermost(node: ast.AST, prefix: str) -> Iterator[tuple[str, Function]]:
         if isinstance(child, Function):
             yield prefix + child.name, child
         elif not isinstance(child, ast.expr):
-            yield from outermost(child, f"{prefix}{child.name}." if isinstance(child, ast.ClassDef) else prefix)
+            yield from outermost(
+                child, f"{prefix}{child.name}." if isinstance(child, ast.ClassDef) else prefix
+            )
 
 
 def effects(code: types.CodeType) -> Iterator[object]:
@@ -47,6 +52,26 @@ def effects(code: types.CodeType) -> Iterator[object]:
             yield constant
 
 
+def names_in(nodes: Iterable[ast.AST]) -> set[str]:
+    return {getattr(node, "attr", getattr(node, "id", "")) for top in nodes for node in ast.walk(top)}
+
+
+def interrupting(source: bytes, tree: ast.Module, functions: list[Function]) -> set[str]:
+    """The names of finalisers and signal handlers, and of whatever in this source they name in turn.
+
+    The interpreter can run these inside the recorder's own callbacks, where it reports no call.
+    """
+    found = {"__del__"}
+    if b"weakref" in source or b"signal" in source:
+        for call in ast.walk(tree):
+            if isinstance(call, ast.Call) and REGISTRARS & names_in([call.func]):
+                found |= names_in(call.args[1:2])
+    while reached := [function for function in functions if function.name in found]:
+        functions = [function for function in functions if function.name not in found]
+        found |= names_in(statement for function in reached for statement in function.body)
+    return found
+
+
 def describe(source: bytes) -> dict[str, object] | None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -57,13 +82,19 @@ def describe(source: bytes) -> dict[str, object] | None:
             return None
     functions = []
     seen: dict[str, int] = {}
-    for name, function in list(outermost(tree, "")):
+    named = list(outermost(tree, ""))
+    unseen = interrupting(source, tree, [function for _, function in named])
+    for name, function in named:
         seen[name] = seen.get(name, 0) + 1
         functions.append(
             {
                 "name": name if seen[name] == 1 else f"{name}#{seen[name]}",
-                "lines": [min(node.lineno for node in [function, *function.decorator_list]), function.end_lineno],
+                "lines": [
+                    min(node.lineno for node in [function, *function.decorator_list]),
+                    function.end_lineno,
+                ],
                 "body": digest(repr(shape(function.body))),
+                "may_run_unseen": function.name in unseen,
             }
         )
         function.body = function.body[:1] if ast.get_docstring(function, clean=False) is not None else []
@@ -75,9 +106,15 @@ def describe(source: bytes) -> dict[str, object] | None:
 
 
 def main() -> None:
+    gc.disable()
     sys.setrecursionlimit(10_000)
     while length := sys.stdin.buffer.readline():
-        print(json.dumps(describe(sys.stdin.buffer.read(int(length)))))
+        source = sys.stdin.buffer.read(int(length))
+        try:
+            print(json.dumps(describe(source)))
+        except (RecursionError, MemoryError, ValueError):
+            # It nests too deeply, or holds a number too long to print.
+            print("null")
 
 
 if __name__ == "__main__":
