@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Mutates real Python projects, and holds Click's verdicts and times against bare pytest's.
+
+It exits with 1 if Click gave a stale pass. Times mean something only with --jobs 1 on a quiet machine.
+"""
+
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from harness import arguments, positive
+from mutation_study import report, trial
+from mutation_study.mutators import KINDS
+from mutation_study.projects import PROJECTS, install
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--projects", nargs="+", choices=PROJECTS, default=list(PROJECTS))
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS), help="what to mutate")
+    parser.add_argument("--count", type=positive, help="mutants of each project (default: 300 between them)")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--no-testmon", action="store_true", help="leave out pytest-testmon")
+    parser.add_argument("--jobs", type=positive, default=1, help="projects to study at once")
+    parser.add_argument("--rows", type=Path, help="a JSON-lines file for the results; a run resumes from it")
+    parser.add_argument("--tabulate", action="store_true", help="only print the tables of --rows")
+    args = parser.parse_args()
+    if args.tabulate and not (args.rows and args.rows.is_file()):
+        parser.error("--tabulate needs --rows, naming the file of an earlier run")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        path = args.rows or Path(scratch, "rows.jsonl")
+        if not args.tabulate:
+            projects = [PROJECTS[name] for name in args.projects]
+            installed = install(projects)
+            study = trial.Study(
+                args.click, installed, path, args.seed, args.kinds, args.count, not args.no_testmon
+            )
+            with ProcessPoolExecutor(args.jobs) as pool:
+                list(pool.map(partial(trial.run, study), projects))
+        rows = [
+            row
+            for row in trial.read_rows(path)
+            if row["project"] in args.projects and row["kind"] in args.kinds
+        ]
+    if not rows:
+        sys.exit("those projects have no mutant of those kinds")
+    report.print_tables(rows)
+    sys.exit(any(report.stale(row, "click") for row in rows))
+
+
+if __name__ == "__main__":
+    main()

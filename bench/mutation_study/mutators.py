@@ -1,0 +1,165 @@
+"""Seeded edits of a project's files. An edit leaves the rest of its file byte for byte as it was."""
+
+import ast
+import random
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+#: Each kind's share of the mutants, in twentieths.
+KINDS = {"body": 11, "module": 3, "signature": 2, "data": 2, "test": 2}
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Placed = ast.stmt | ast.expr | ast.arg
+
+
+@dataclass(frozen=True)
+class Mutant:
+    kind: str
+    operator: str
+    path: str
+    line: int
+    #: None deletes the file.
+    content: bytes | None
+
+
+@dataclass(frozen=True)
+class Edit:
+    operator: str
+    node: Placed
+    #: What takes the node's place; `{}` stands for its present text.
+    template: str
+
+
+def _expressions(roots: Sequence[ast.AST]) -> Iterator[Edit]:
+    """Small faults in the code below `roots`, but not in the functions defined there."""
+    waiting = list(roots)
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, Function | ast.JoinedStr) or _is_docstring(node):
+            continue
+        skipped = getattr(node, "annotation", None)
+        waiting += [child for child in ast.iter_child_nodes(node) if child is not skipped]
+        match node:
+            case ast.If(test=test) | ast.IfExp(test=test) | ast.Assert(test=test):
+                yield Edit("negate", test, "(not ({}))")
+            case ast.Constant(value=bool(value)):
+                yield Edit("constant", node, repr(not value))
+            case ast.Constant(value=int(value)):
+                yield Edit("constant", node, repr(value + 1))
+            case ast.Constant(value=str(value)):
+                yield Edit("constant", node, f"({value + 'X'!r})")
+            case ast.Return(value=ast.expr() as value):
+                yield Edit("return-none", value, "None")
+            case ast.Assign() | ast.AugAssign() | ast.Raise() | ast.Expr(value=ast.Call()):
+                yield Edit("delete", node, "pass")
+
+
+def _is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _body(function: Function) -> Iterator[Edit]:
+    yield from _expressions(function.body)
+    first = next((statement for statement in function.body if not _is_docstring(statement)), None)
+    if first is not None and not getattr(first, "decorator_list", None):
+        before = "\n" + " " * first.col_offset + "{}"
+        # Any call of the function at all, if it went unrecorded, shows by this one.
+        yield Edit("raise", first, "raise RuntimeError('mutant')" + before)
+        yield Edit("harmless", first, "_mutant = 0" + before)
+        yield Edit("add-yield", first, "if False: yield" + before)
+
+
+def _signature(function: Function) -> Iterator[Edit]:
+    args = function.args
+    for default in [*args.defaults, *filter(None, args.kw_defaults)]:
+        yield Edit("default", default, "1" if ast.unparse(default) in ("None", "False") else "None")
+    for argument in [*args.args, *args.kwonlyargs]:
+        yield Edit("rename-parameter", argument, "mutant_{}")
+    for decorator in function.decorator_list:
+        yield Edit("drop-decorator", decorator, "(lambda function: function)")
+
+
+def _apply(source: bytes, edit: Edit) -> bytes:
+    lines, node = source.splitlines(keepends=True), edit.node
+    assert node.end_lineno is not None and node.end_col_offset is not None
+    start = sum(map(len, lines[: node.lineno - 1])) + node.col_offset
+    end = sum(map(len, lines[: node.end_lineno - 1])) + node.end_col_offset
+    template = edit.template.encode()
+    text = template if edit.operator == "constant" else template.replace(b"{}", source[start:end])
+    return source[:start] + text + source[end:]
+
+
+def _compiles(source: bytes) -> bool:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            compile(source, "mutant", "exec", dont_inherit=True)
+        except SyntaxError:
+            return False
+    return True
+
+
+class Mutator:
+    def __init__(self, root: Path, package: str) -> None:
+        self._root = root
+        files = sorted(path.relative_to(root) for path in root.rglob("*") if path.is_file())
+        tests = [path for path in files if "tests" in path.parts and "__pycache__" not in path.parts]
+        sources = [path for path in files if path.is_relative_to(package) and path not in tests]
+        # One list of edits for each function or module, so that each is as likely as any other.
+        self._sites: dict[str, list[tuple[Path, list[Edit]]]] = {kind: [] for kind in KINDS}
+        for path in sources:
+            self._gather("module", path, None)
+            self._gather("body", path, _body)
+            self._gather("signature", path, _signature)
+        for path in tests:
+            self._gather("test", path, _body)
+        self._data = [path for path in tests if path.suffix != ".py" and (root / path).stat().st_size]
+
+    def _gather(self, kind: str, path: Path, edits: Callable[[Function], Iterator[Edit]] | None) -> None:
+        if path.suffix != ".py":
+            return
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse((self._root / path).read_bytes())
+        if edits is None:
+            sites = [list(_expressions([tree]))]
+        else:
+            sites = [list(edits(node)) for node in ast.walk(tree) if isinstance(node, Function)]
+        self._sites[kind] += [(path, site) for site in sites if site]
+
+    def kinds(self) -> list[str]:
+        """Those for which the project has something to edit."""
+        return [kind for kind in KINDS if (self._data if kind == "data" else self._sites[kind])]
+
+    def draw(self, kind: str, chance: random.Random) -> Mutant:
+        if kind == "data":
+            return self._draw_data(chance)
+        while True:
+            path, site = chance.choice(self._sites[kind])
+            operator = chance.choice(sorted({edit.operator for edit in site}))
+            edit = chance.choice([edit for edit in site if edit.operator == operator])
+            source = (self._root / path).read_bytes()
+            content = _apply(source, edit)
+            if content != source and _compiles(content):
+                return Mutant(kind, operator, str(path), edit.node.lineno, content)
+
+    def _draw_data(self, chance: random.Random) -> Mutant:
+        path = chance.choice(self._data)
+        content = (self._root / path).read_bytes()
+        at = chance.randrange(len(content))
+        versions = {
+            "change-byte": content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :],
+            "truncate": content[:at],
+            "remove": None,
+        }
+        operator = chance.choice(list(versions))
+        return Mutant("data", operator, str(path), content.count(b"\n", 0, at) + 1, versions[operator])
+
+
+def series(mutator: Mutator, kinds: Sequence[str], seed: str) -> Iterator[Mutant]:
+    """Endless, and the same for the same seed. Each round of it has the kinds in their shares."""
+    chance = random.Random(seed)
+    round_ = [kind for kind in mutator.kinds() if kind in kinds for _ in range(KINDS[kind])]
+    while round_:
+        chance.shuffle(round_)
+        yield from (mutator.draw(kind, chance) for kind in round_)

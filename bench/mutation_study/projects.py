@@ -1,0 +1,92 @@
+"""The projects under study, and the environment in which their suites run."""
+
+import fcntl
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import PROJECT, Word, toolbox
+
+REQUIREMENTS = PROJECT / "tests/toolbox/pip/python-sdists.txt"
+TESTMON = ("pytest-testmon==2.4.2", "coverage==7.18.0")
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    version: str
+    #: The folder of its package, from the root of the source distribution.
+    package: str
+    #: Its part of the full study. The slower a suite, the fewer it gets.
+    mutants: int
+    options: tuple[str, ...] = ()
+
+
+PROJECTS = {
+    project.name: project
+    for project in (
+        Project("jinja2", "3.1.6", "src/jinja2", 50),
+        Project("click", "8.5.1", "src/click", 10),
+        Project("marshmallow", "4.4.0", "src/marshmallow", 50),
+        # That file asserts on wall time, so it has no verdict to compare on a busy machine.
+        Project("sqlparse", "0.6.1", "sqlparse", 60, ("--ignore=tests/test_dos_prevention.py",)),
+        Project("toolz", "1.2.0", "toolz", 130),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Installed:
+    venv: Path
+    #: A folder for `PYTHONPATH`, so that the other tools' pytest does not load testmon.
+    testmon: Path
+    sources: dict[str, Path]
+
+
+def install(projects: list[Project]) -> Installed:
+    """Downloads what is missing into the toolbox."""
+    tools = toolbox("python313")
+    python, folder = tools / "python313/bin/python", tools / "mutation"
+    folder.mkdir(exist_ok=True)
+
+    def pip(*args: Word, into: Path = python) -> None:
+        options: list[Word] = ["--python", into, "--quiet", "--disable-pip-version-check"]
+        subprocess.run([python, "-m", "pip", *options, *args, "--no-deps"], check=True, stdout=sys.stderr)
+
+    def make_venv(path: Path) -> None:
+        subprocess.run([python, "-m", "venv", "--without-pip", path], check=True)
+        pip("install", "--root-user-action=ignore", "--requirement", REQUIREMENTS, into=path / "bin/python")
+
+    def make_testmon(path: Path) -> None:
+        pip("install", "--root-user-action=ignore", "--target", path, *TESTMON)
+
+    def source_of(project: Project) -> Path:
+        pin = f"{project.name}=={project.version}"
+
+        def download(path: Path) -> None:
+            pip("download", "--no-binary", project.name, "--dest", path, pin)
+            subprocess.run(["tar", "-xzf", *path.glob("*.tar.gz"), "--no-same-owner", "-C", path], check=True)
+
+        return next(path for path in _once(folder / project.name, pin, download).iterdir() if path.is_dir())
+
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return Installed(
+            _once(folder / "venv", REQUIREMENTS.read_text(), make_venv),
+            _once(folder / "testmon", " ".join(TESTMON), make_testmon),
+            {project.name: source_of(project) for project in projects},
+        )
+
+
+def _once(path: Path, version: str, fill: Callable[[Path], None]) -> Path:
+    stamp = path.with_suffix(".version")
+    if not (path.is_dir() and stamp.exists() and stamp.read_text() == version):
+        print(f"installing {path}", file=sys.stderr)
+        stamp.unlink(missing_ok=True)
+        shutil.rmtree(path, ignore_errors=True)
+        fill(path)
+        stamp.write_text(version)
+    return path
