@@ -1,6 +1,9 @@
 //! Finding groups that could have disturbed each other.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use bstr::BString;
 
@@ -9,7 +12,6 @@ use crate::{model::Places, observe::Footprint};
 pub struct Party<'a> {
     pub files: &'a [BString],
     pub footprint: &'a Footprint,
-    pub failed: bool,
 }
 
 /// Each set of files that must share a process, and the first thing that was seen to be shared.
@@ -28,22 +30,25 @@ pub fn find(groups: &[Party], places: &Places) -> Option<(Vec<Vec<BString>>, Str
     first.map(|shared| (bonds, shared))
 }
 
-/// Few tests go by a file's times, or by a name that was in a folder for a while. So these count only
-/// where a test has failed.
 fn disturbs<'a>(writer: &Party<'a>, other: &Party) -> Option<&'a PathBuf> {
-    let Footprint { written, seen, listed, .. } = other.footprint;
-    let any_failed = writer.failed || other.failed;
-    let is_listed = |path: &PathBuf| {
-        path.parent().is_some_and(|folder| listed.contains(folder))
-            && (other.failed || !writer.footprint.passing.contains(path))
-    };
-    let retimed = writer.footprint.retimed.iter().filter(|_| any_failed);
+    let Footprint { written, seen, .. } = other.footprint;
+    let stays_listed =
+        |path: &PathBuf| is_listed(path, other.footprint) && !writer.footprint.passing.contains(path);
     writer
         .footprint
         .written
         .iter()
-        .chain(retimed)
-        .find(|path| written.contains(*path) || seen.contains(*path) || is_listed(path))
+        .find(|path| written.contains(*path) || seen.contains(*path) || stays_listed(path))
+}
+
+/// Few tests go by a file's times, or by a name that was in a folder for a while. So these tie no
+/// groups together, and only put a failure in doubt.
+pub fn could_disturb(writer: &Footprint, other: &Footprint) -> bool {
+    !writer.retimed.is_disjoint(&other.seen) || writer.passing.iter().any(|path| is_listed(path, other))
+}
+
+fn is_listed(path: &Path, by: &Footprint) -> bool {
+    path.parent().is_some_and(|folder| by.listed.contains(folder))
 }
 
 /// Adds a set of files, joining it with every set that it overlaps.

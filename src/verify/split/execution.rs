@@ -107,6 +107,7 @@ impl<'a> Execution<'a> {
         let trouble = trouble
             .or_else(|| conflict(self.splitter, &done, notes))
             .or_else(|| outdated(self.splitter, after.as_ref()?, &done));
+        doubt_disturbed(&mut done);
         remember(&done, units, notes);
         if let Some(why) = trouble {
             return abandoned(why, None, Vec::new());
@@ -127,7 +128,7 @@ impl<'a> Execution<'a> {
         let outputs: Vec<_> = done.iter().map(|one| &one.outcome.output).collect();
         let merged = self.splitter.suite.merge(&outputs, session.elapsed());
         if let Some(suspect) = done.iter().find(|one| one.standing == Standing::Suspect) {
-            let why = format!("{} (its errors may come from running apart)", suspect.outcome.entry.files[0]);
+            let why = format!("{} (its failure may come from running apart)", suspect.outcome.entry.files[0]);
             let verdict = plan.skipped.is_empty().then_some((merged.output.exit, merged.summary));
             return abandoned(why, verdict, suspects);
         }
@@ -304,17 +305,24 @@ impl Done {
 fn conflict(splitter: &Splitter, done: &[Done], notes: &mut CheckNotes) -> Option<String> {
     let groups: Vec<_> = done
         .iter()
-        .map(|Done { outcome, footprint, .. }| conflicts::Party {
-            files: &outcome.entry.files,
-            footprint,
-            failed: outcome.report.failed,
-        })
+        .map(|Done { outcome, footprint, .. }| conflicts::Party { files: &outcome.entry.files, footprint })
         .collect();
     let any_ran = done.iter().any(|one| one.reused.is_none());
     let (bonds, shared) =
         any_ran.then(|| conflicts::find(&groups, splitter.session.workspace.places())).flatten()?;
     bonds.into_iter().for_each(|files| conflicts::bind(&mut notes.together, files));
     Some(format!("{shared} (groups share it)"))
+}
+
+fn doubt_disturbed(done: &mut [Done]) {
+    for at in 0..done.len() {
+        let disturbs = |other: usize| {
+            other != at && conflicts::could_disturb(&done[other].footprint, &done[at].footprint)
+        };
+        if done[at].outcome.report.failed && (0..done.len()).any(disturbs) {
+            done[at].standing = Standing::Suspect;
+        }
+    }
 }
 
 /// A reused group whose inputs were changed while the others ran, by them or by someone else.

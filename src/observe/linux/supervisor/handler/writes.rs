@@ -24,6 +24,10 @@ impl Handler<'_> {
             if parent_found.kind() != Some(EntryKind::Directory) {
                 return;
             }
+            // So will it in a sandbox's read-only home, and a write that fails disturbs nobody.
+            if rustix::fs::access(parent, rustix::fs::Access::WRITE_OK) == Err(rustix::io::Errno::ROFS) {
+                return self.see(path, found, Sight::Kind);
+            }
         }
         let by_builder = self.runs(&self.trace.context.setup.rules.builders);
         self.trace.change(path, found, change, by_builder);
