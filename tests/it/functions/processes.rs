@@ -1,0 +1,46 @@
+//! Functions that run in a process with no recorder.
+
+use super::{LIB, Project};
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_source_that_a_subprocess_loads_counts_whole() {
+    let test = "\
+import subprocess, sys
+subprocess.run([sys.executable, '-c', 'import lib; assert lib.used() == 1'], check=True)";
+    Project::passing(LIB, test).is_broken_by("return 1", "return 0", "lib.py");
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_subprocess_that_loads_no_source_costs_nothing() {
+    Project::passing(LIB, "import subprocess\nsubprocess.run(['true'], check=True)")
+        .is_spared_by("return 2", "return 3");
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn multiprocessing_counts_with_every_start_method() {
+    for method in ["fork", "spawn", "forkserver"] {
+        let test = format!(
+            "import multiprocessing
+with multiprocessing.get_context('{method}').Pool(1) as pool:
+    assert pool.apply(lib.used) == 1"
+        );
+        // A helper process that outlives the run is a reason of its own, so any reason will do.
+        let answer = Project::passing(LIB, &test).ask_after("return 1", "return 0").exits(1);
+        assert_eq!(answer.entry["decision"], "ran", "{method}");
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_fork_makes_every_source_count_whole() {
+    let test = "\
+import os
+pid = os.fork()
+if not pid:
+    os._exit(lib.used() - 1)
+assert os.waitpid(pid, 0)[1] == 0";
+    Project::passing(LIB, test).is_broken_by("return 1", "return 2", "whole files count: a process forked");
+}
