@@ -28,12 +28,12 @@ class Project:
 PROJECTS = {
     project.name: project
     for project in (
-        Project("jinja2", "3.1.6", "src/jinja2", 50),
+        Project("jinja2", "3.1.6", "src/jinja2", 40),
         Project("click", "8.5.1", "src/click", 10),
-        Project("marshmallow", "4.4.0", "src/marshmallow", 50),
+        Project("marshmallow", "4.4.0", "src/marshmallow", 40),
         # That file asserts on wall time, so it has no verdict to compare on a busy machine.
         Project("sqlparse", "0.6.1", "sqlparse", 60, ("--ignore=tests/test_dos_prevention.py",)),
-        Project("toolz", "1.2.0", "toolz", 130),
+        Project("toolz", "1.2.0", "toolz", 150),
     )
 }
 
