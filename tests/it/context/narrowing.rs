@@ -74,8 +74,6 @@ fn to_the_end(host: Host, line: &str) -> Value {
 fn an_agents_suite_is_narrowed(host: Host, runner: Runner, line: &str) {
     let repo = project(runner);
     repo.click(&["config", "set", "new_errors", "false"]).ok();
-    // Vitest tries to make this folder, and in a sandbox the attempt stops its suite from being split.
-    repo.sh("mkdir -p ~/.local/share");
     let mut conversation = Conversation::new(&repo, host);
     let turn = conversation
         .say("test", &[edit("a.js", "const value = 1;", "const value = 2 - 1;"), to_the_end(host, line)]);

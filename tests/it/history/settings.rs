@@ -21,7 +21,7 @@ fn values_are_set_as_typed_and_unset_again() {
     let repo = Repo::new(&[]);
     for (key, typed, shown) in [
         ("narrow", "off", "false"),
-        ("function-level", "TRUE", "true"),
+        ("read-memory", "FALSE", "false"),
         ("narrow_limit", "100", "100"),
         ("pass_lifetime", "1h 30m", "90m"),
         ("wait", "0", "0s"),
