@@ -52,7 +52,9 @@ fn merge(groups: &[&Output], elapsed: Duration) -> Merged {
     append(&mut stdout, all.iter().take(1).flat_map(|printed| &printed.heading));
     append(&mut stdout, all.iter().flat_map(|printed| trimmed(&printed.body)));
     stdout.push(b'\n');
-    append(&mut stdout, all.iter().flat_map(|printed| trimmed(&printed.after)));
+    // Further rows are hints on speed, which speak of one group's workers.
+    let is_row = |line: &&Line| line.text.get(11..13) == Some("  ");
+    append(&mut stdout, all.iter().flat_map(|printed| trimmed(&printed.after)).filter(|line| !is_row(line)));
 
     let tests = Total::sum(all.iter().map(|printed| &printed.tests));
     let mut rows =
