@@ -131,8 +131,8 @@ module.exports = {
 BABEL_CONFIG = {
     "presets": [["@babel/preset-env", {"targets": {"node": "current"}}], "@babel/preset-typescript"]
 }
-JEST_NEEDS = """jest@29.7.0 jest-environment-jsdom@29.7.0 @babel/preset-env@7.26.0 @babel/preset-typescript@7.26.0
-    @testing-library/react@14.3.1 react@18.3.1 react-dom@18.3.1"""
+JEST_NEEDS = """jest@29.7.0 jest-environment-jsdom@29.7.0 @babel/preset-env@7.26.0
+    @babel/preset-typescript@7.26.0 @testing-library/react@14.3.1 react@18.3.1 react-dom@18.3.1"""
 
 PROJECTS = {
     "jinja2": _python("jinja2", ("src/jinja2/filters.py", "soft_str(s).upper()", "soft_str(s).lower()")),

@@ -27,7 +27,6 @@ def mean(values):
 
 TESTS = """\
 import os
-import tempfile
 import unittest
 
 import {module}
@@ -35,14 +34,14 @@ import {module}
 COUNT = {count}
 
 
-def note_run():
+def note_run(test):
     if folder := os.environ.get("WORKLOAD_EVENTS"):
-        os.close(tempfile.mkstemp(prefix=f"{module}-{{os.getpid()}}.", dir=folder)[0])
+        open(f"{{folder}}/{module}-{{os.getpid()}}.{{test}}", "w").close()
 
 
 class Test(unittest.TestCase):
     def work(self):
-        note_run()
+        note_run(self.id())
         squares = (COUNT - 1) * COUNT * (2 * COUNT - 1) // 6
         self.assertEqual({module}.checksum(COUNT), squares % {modulus})
 

@@ -137,9 +137,8 @@ impl Suite for JavaScript {
     fn spellings(&self, unit: &Path) -> Vec<Vec<OsString>> {
         let name = relative(&self.invocation.folder, unit);
         let is_only_match = |units: &Vec<PathBuf>| {
-            let filter = name.as_encoded_bytes();
-            filter.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(byte))
-                && units.iter().all(|other| other == unit || !could_match(filter, other))
+            name.as_encoded_bytes().iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(byte))
+                && units.iter().all(|other| other == unit || !is_mistakable(unit, name.as_ref(), other))
         };
         // Behind some of the flags, a name would be taken for one more value.
         let follows_flag = self.runner.flags.ends_in_list(&self.invocation.all_args());
@@ -186,9 +185,15 @@ impl Suite for JavaScript {
     }
 }
 
+/// Vitest also tries the name as seen from each project's folder, which may be any above the file.
+fn is_mistakable(unit: &Path, name: &Path, other: &Path) -> bool {
+    let from = |folder| Some(could_match(unit.strip_prefix(folder).ok()?, other.strip_prefix(folder).ok()?));
+    could_match(name, other) || unit.ancestors().skip(1).any(|folder| from(folder) == Some(true))
+}
+
 /// Vitest looks for a filter's text in a path, and Jest takes it for a regular expression. Both ignore case.
-fn could_match(filter: &[u8], path: &Path) -> bool {
-    let path = path.as_os_str().as_encoded_bytes();
+fn could_match(filter: &Path, path: &Path) -> bool {
+    let [filter, path] = [filter, path].map(|path| path.as_os_str().as_encoded_bytes());
     let is_alike = |(wanted, found): (&u8, &u8)| b"./".contains(wanted) || wanted.eq_ignore_ascii_case(found);
     !path.is_ascii() || path.windows(filter.len().max(1)).any(|part| filter.iter().zip(part).all(is_alike))
 }

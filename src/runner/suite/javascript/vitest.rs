@@ -11,13 +11,14 @@ use crate::runner::suite::{
 
 pub const VITEST: Runner = Runner {
     flags: Known {
-        switches: "--run --no-watch --watch --globals --dom --silent --hideSkippedTests --passWithNoTests \
+        switches: "--run --no-watch --watch --globals --dom --hideSkippedTests --passWithNoTests \
             --allowOnly --color --no-color --logHeapUsage --disableConsoleIntercept --expandSnapshotDiff \
             --printConsoleTrace --no-coverage --dangerouslyIgnoreUnhandledErrors",
         valued: "-c --config -r --root --dir --project --mode --environment --pool --reporter --exclude \
             -t --testNamePattern --testTimeout --test-timeout --hookTimeout --hook-timeout --retry \
             --maxConcurrency --slowTestThreshold --configLoader",
-        lists: "",
+        // Its value is optional.
+        lists: "--silent",
     },
     verbs: (Some("run"), &["related"]),
     selectors: "-t --testNamePattern",
