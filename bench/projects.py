@@ -125,6 +125,7 @@ module.exports = {
   testEnvironment: "jsdom",
   testMatch: ["<rootDir>/src/**/*.test.tsx"],
   testTimeout: 60_000,
+  clearMocks: true,
   moduleNameMapper: { "^@tanstack/query-core$": "<rootDir>/src" },
 };
 """
@@ -132,7 +133,8 @@ BABEL_CONFIG = {
     "presets": [["@babel/preset-env", {"targets": {"node": "current"}}], "@babel/preset-typescript"]
 }
 JEST_NEEDS = """jest@29.7.0 jest-environment-jsdom@29.7.0 @babel/preset-env@7.26.0
-    @babel/preset-typescript@7.26.0 @testing-library/react@14.3.1 react@18.3.1 react-dom@18.3.1"""
+    @babel/preset-typescript@7.26.0 @testing-library/react@14.3.1
+    @testing-library/jest-dom@5.17.0 react@18.3.1 react-dom@18.3.1"""
 
 PROJECTS = {
     "jinja2": _python("jinja2", ("src/jinja2/filters.py", "soft_str(s).upper()", "soft_str(s).lower()")),
@@ -157,9 +159,9 @@ PROJECTS = {
         _equip_node,
         ("src/utils.ts", "array1.filter((x) => !array2.includes(x))", "array1"),
     ),
-    # Go's own cache of results would answer the bare run.
+    # Go's own cache of results would answer the bare run. The skipped test panics for the root user.
     "cobra": Project(
-        ("go", "test", "-count=1", "./..."),
+        ("go", "test", "-count=1", "-skip=TestFailGenFishCompletionFile", "./..."),
         _fetch_cobra,
         _equip_go,
         ("doc/md_docs.go", "Options inherited from", "Options taken from"),

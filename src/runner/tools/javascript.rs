@@ -99,7 +99,11 @@ pub(super) fn vitest(command: &Command) -> Adapted {
     rules.scratch.extend(folders::set_by("XDG_DATA_HOME", "vitest"));
     Ok(Profile {
         rules,
-        prepare: make_data_folder,
+        prepare: |launch| {
+            make_data_folder(launch);
+            // That cache goes by a module's own text, and hides what plugins read and imports resolve to.
+            set_default(launch, "VITEST_FS_MODULE_CACHE", "false");
+        },
         always_runs: super::unseeded(shuffled, options::find(args, "--sequence.seed")),
         summary: |tail| last_line(tail, |line| line.starts_with("Tests ")),
         ..profile("vitest", Purpose::Test)

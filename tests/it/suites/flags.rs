@@ -6,8 +6,7 @@ use click::runner::suite::{Suite, suite_of};
 
 fn suite(line: &str) -> Result<Box<dyn Suite>, Option<String>> {
     let folder = tempfile::tempdir().unwrap();
-    let scripts =
-        r#"{"scripts": {"test": "vitest run", "covered": "jest --coverage", "go": "go test ./..."}}"#;
+    let scripts = r#"{"scripts": {"test": "vitest run", "test:covered": "jest --coverage", "test:go": "go test ./..."}}"#;
     std::fs::write(folder.path().join("package.json"), scripts).unwrap();
     std::fs::write(folder.path().join("a.test.js"), "").unwrap();
     suite_of(&line.split(' ').map(OsString::from).collect::<Vec<_>>(), folder.path())
@@ -23,7 +22,7 @@ fn a_command_that_needs_one_process_says_why() {
         ("npx vitest related --run a.js", "`related` picks its own files"),
         ("npx vitest run a.test.js", "it names one file"),
         ("npm test -- --brand-new", "--brand-new may need one process"),
-        ("npm run covered", "--coverage may need one process"),
+        ("npm run test:covered", "--coverage may need one process"),
         ("npx jest --json", "--json may need one process"),
         ("npx jest -i", "-i may need one process"),
         ("npx jest --config", "--config has no value"),
@@ -33,7 +32,7 @@ fn a_command_that_needs_one_process_says_why() {
         ("go test -p 1 ./...", "-p may need one process"),
         ("go test ./a", "it names one package"),
         ("go test ./... -v extra", "not all of its operands are packages"),
-        ("npm run go", "a script names its packages"),
+        ("npm run test:go", "a script names its packages"),
     ] {
         assert_eq!(suite(line).err(), Some(Some(why.to_owned())), "{line}");
     }

@@ -136,6 +136,7 @@ fn configuration_that_concerns_the_whole_run_rules_a_split_out() {
             &[("a.test.js", PASSES), ("b.test.js", PASSES), ("setup.js", setup), (file, text)],
         );
         whole(repo.ask(&words(script)));
+        repo.write("a.test.js", "");
         let explained = repo.click(&[&["why", "--"], &words(script)[..]].concat());
         assert!(explained.stdout.contains(why), "{explained:#?}");
     }

@@ -160,7 +160,6 @@ impl Suite for JavaScript {
         let mut options = env::var_os("NODE_OPTIONS").unwrap_or_default();
         options.push(format!(" {preload}"));
         launch.env.extend([("NODE_OPTIONS".into(), options), ("CLICK_JS_PRELOAD".into(), preload.into())]);
-        launch.env.push(("VITEST_FS_MODULE_CACHE".into(), "false".into()));
         Ok(())
     }
 
