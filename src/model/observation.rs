@@ -26,6 +26,11 @@ pub struct Observation {
     pub gap: Option<String>,
 }
 
+impl Observation {
+    /// The `code_gap` of an interpreter that has no `sys.monitoring`.
+    pub const OLD_PYTHON: &str = "function level needs Python 3.12 or later";
+}
+
 impl Record for Observation {
     const KIND: Kind = Kind::Observation;
 }

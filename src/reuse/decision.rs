@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 use bstr::{BStr, ByteSlice};
 
 use super::{Differences, Evidence, OutputNeed, Present, Stdin};
-use crate::model::{Cause, Reason, StdinUse, StoredPath, Variable};
+use crate::model::{Cause, Observation, Reason, StdinUse, StoredPath, Variable};
 
 #[derive(Debug)]
 pub enum Outcome<'a> {
@@ -89,9 +89,13 @@ fn passed(evidence: &Evidence) -> bool {
 /// The miss that tells most: the newest of those that differ in the fewest inputs and nothing else.
 fn nearest(misses: Vec<(&Evidence, Cause)>, present: &Present) -> Cause {
     let distance = |(evidence, cause): &(&Evidence, Cause)| match cause.reason {
-        Reason::UntrustedSigner => (2, 0),
-        Reason::EnvironmentChanged | Reason::ExecutableChanged => (1, 0),
-        _ => (0, differences(evidence, present).iter().map(|part| part.inputs.len()).sum::<usize>().max(1)),
+        Reason::UntrustedSigner => (2, 0, false),
+        Reason::EnvironmentChanged | Reason::ExecutableChanged => (1, 0, false),
+        reason => {
+            let changed: usize = differences(evidence, present).iter().map(|part| part.inputs.len()).sum();
+            // Only a pass can name the function that changed.
+            (0, changed.max(1), reason == Reason::InputChanged && !passed(evidence))
+        }
     };
     misses.into_iter().min_by_key(distance).map_or(Reason::NoReceipt.into(), |(_, cause)| cause)
 }
@@ -208,6 +212,10 @@ fn only_unused_code(
         return Err(listed(changed));
     }
     if let Some(gap) = evidence.observations.iter().find_map(|part| part.code_gap.as_ref()) {
+        // An old interpreter is the same at every rerun, and worth saying only when asked.
+        if gap == Observation::OLD_PYTHON && !present.is_explaining {
+            return Err(listed(changed));
+        }
         return Err(format!("{} (whole files count: {gap})", listed(changed)));
     }
     let whole: Vec<_> = changed.iter().filter(|path| !code().any(|used| used.path == ***path)).collect();

@@ -50,6 +50,8 @@ pub struct Present<'a> {
     /// Whether the check runs the project's code.
     pub is_test: bool,
     pub function_level: bool,
+    /// Nothing will run: someone only asks why it would.
+    pub is_explaining: bool,
     pub output: OutputNeed,
     pub disk: &'a dyn Disk,
 }

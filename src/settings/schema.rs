@@ -60,7 +60,7 @@ settings! {
     /// Run test suites in groups, and rerun only the stale ones
     split: bool = true,
     /// Reuse Python tests when only functions that they never ran changed
-    function_level: bool = false,
+    function_level: bool = true,
     /// Run for real when an agent repeats a command after a reuse
     repeat: bool = true,
     /// Cut failing output that is longer than the agent's host keeps

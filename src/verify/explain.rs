@@ -62,6 +62,7 @@ pub(super) fn with_view<T>(
     let asker = Asker { agent: agent.into(), host: None, repeated: false };
     let mut session = Session::open(root, &home, home.settings(), asker, &console)?;
     session.stdin = Stdin::Empty;
+    session.is_explaining = true;
     ask(&session, &View::new(&session, session.workspace.snapshot()?))
 }
 

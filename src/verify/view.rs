@@ -147,6 +147,7 @@ impl<'a> View<'a> {
             },
             is_test: true,
             function_level: session.uses_function_level(rule),
+            is_explaining: session.is_explaining,
             output: OutputNeed::Any,
             disk: self,
         }

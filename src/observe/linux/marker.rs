@@ -7,7 +7,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use crate::model::Filter;
+use crate::model::{Filter, Observation};
 
 pub const PREFIX: &[u8] = b"/dev/null/click\n";
 
@@ -66,6 +66,7 @@ impl Marker {
             b"recorder" => Self::Recorder(fields.next()?.into()),
             b"ran" => Self::Ran(fields.next()?.into(), fields.next()?.to_str().ok()?.parse().ok()?),
             b"lost" => Self::Lost(fields.next()?.to_str_lossy().into_owned()),
+            b"old" => Self::Lost(Observation::OLD_PYTHON.into()),
             b"intact" => Self::Intact,
             _ => return None,
         })

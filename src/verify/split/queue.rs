@@ -10,6 +10,9 @@ use bstr::BString;
 use super::plan::Stale;
 use crate::runner::suite::Costs;
 
+/// Start-up that nobody will notice, for each core.
+const FREE_MS: u64 = 1_000;
+
 /// What a group spent on things that one process would have done only once.
 #[derive(Clone, Copy, Default)]
 pub struct Overhead {
@@ -48,8 +51,18 @@ impl Queue {
         /// A group that takes this many start-ups is halved, so groups get finer where changes are.
         const WORTH_HALVING: u64 = 8;
         let (mut grouped, mut loose) = (Vec::new(), Vec::new());
+        let files = stale.iter().map(|one| one.files.len() as u64).sum::<u64>();
+        let one_by_one_is_free = !costs.is_parallel && files * costs.startup_ms <= jobs as u64 * FREE_MS;
         for mut one in stale {
             match one.took_ms {
+                Some(ms) if !one.is_bound && one_by_one_is_free => {
+                    let took_ms = Some(ms / one.files.len().max(1) as u64);
+                    grouped.extend(one.files.iter().map(|file| Stale {
+                        files: vec![file.clone()],
+                        took_ms,
+                        ..one.clone()
+                    }));
+                }
                 Some(ms) if !one.is_bound && one.files.len() > 1 && ms > WORTH_HALVING * costs.startup_ms => {
                     one.took_ms = Some(ms / 2);
                     let second = Stale { files: one.files.split_off(one.files.len() / 2), ..one.clone() };
@@ -65,6 +78,11 @@ impl Queue {
         grouped.sort_by_key(|one| one.took_ms.unwrap_or(u64::MAX));
         loose.sort_by_key(|(one, size)| (*size, Reverse(one.files.clone())));
         let files = loose.len();
+        // The smallest file goes first: it is soon done, and tells what a bare start costs.
+        if !costs.is_parallel && files > 2 * jobs && files as u64 * costs.startup_ms <= jobs as u64 * FREE_MS
+        {
+            loose.rotate_left(1);
+        }
         Self { grouped, loose, jobs, costs, handed_out: 0, last_round: None, files, ended: Ended::default() }
     }
 
@@ -91,8 +109,6 @@ impl Queue {
 
     /// How many groups the loose files can be run in.
     fn affordable(&self) -> usize {
-        /// Start-up that nobody will notice, for each core.
-        const FREE_MS: u64 = 1_000;
         /// What a file is taken to need under a runner that starts a worker for each.
         const WORKER_MS: u64 = 150;
         let startup = self.startup_ms().max(1);
@@ -205,6 +221,11 @@ mod tests {
     }
 
     #[test]
+    fn a_stale_group_of_cheap_files_is_taken_apart() {
+        assert_eq!(Queue::new(vec![stale(0..9, Some(300))], 2, FORKED, |_| 1).len(), 9);
+    }
+
+    #[test]
     fn known_groups_go_longest_first_and_a_long_one_is_halved() {
         let known = vec![
             stale(0..1, Some(100)),
@@ -212,7 +233,7 @@ mod tests {
             stale(5..6, Some(3_000)),
             stale(6..8, Some(200)),
         ];
-        let mut queue = Queue::new(known, 2, FORKED, |_| 1);
+        let mut queue = Queue::new(known, 2, Costs { is_parallel: true, ..FORKED }, |_| 1);
         let order: Vec<_> =
             std::iter::from_fn(|| queue.next()).map(|one| (one.files.len(), one.took_ms.unwrap())).collect();
         assert_eq!(order, [(1, 3_000), (2, 1_000), (2, 1_000), (2, 200), (1, 100)]);

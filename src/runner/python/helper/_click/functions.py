@@ -52,7 +52,10 @@ def record(machinery: "Any") -> None:
     monitoring: Any = getattr(sys, "monitoring", None)
     free = [tool for tool in _TOOLS if monitoring and monitoring.get_tool(tool) is None]
     if not free:
-        _lose("sys.monitoring is taken" if monitoring else "function level needs Python 3.12 or later")
+        if monitoring:
+            _lose("sys.monitoring is taken")
+        else:
+            marks.send("old")
         return
     tool, disable = free[0], monitoring.DISABLE
 
