@@ -349,7 +349,7 @@ fn remember(done: &[Done], units: &[BString], notes: &mut CheckNotes) {
         notes.passed_alone.drain(..).filter(|file| known.contains(file)).collect();
     for Done { outcome: Outcome { entry, output, report, .. }, standing, .. } in done {
         notes.groups.push((entry.files.clone(), entry.duration_ms));
-        passed_alone.extend(entry.files.iter().filter(|_| !report.failed).cloned());
+        passed_alone.extend(entry.files.iter().filter(|_| !report.failed && entry.files.len() == 1).cloned());
         notes
             .need_collection
             .extend(entry.files.iter().filter(|_| *standing == Standing::Collected).cloned());
