@@ -158,7 +158,7 @@ pub fn meaning(number: c_long) -> Option<Meaning> {
         SYS_sendmmsg => SendMessages { count: Some(2) },
         SYS_read | SYS_readv | SYS_pread64 | SYS_preadv | SYS_preadv2 | SYS_recvfrom | SYS_recvmsg
         | SYS_splice | SYS_tee | SYS_copy_file_range => Receive(0),
-        SENDFILE => Receive(1),
+        SYS_sendfile => Receive(1),
         SYS_mmap => Receive(4),
         SYS_dup | SYS_dup3 => Duplicate,
         SYS_fcntl => Control,
@@ -175,9 +175,8 @@ pub fn meaning(number: c_long) -> Option<Meaning> {
     })
 }
 
-// The libc crate lacks these two names on arm64.
+// The libc crate lacks this name on arm64.
 const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
-const SENDFILE: c_long = if cfg!(target_arch = "x86_64") { 40 } else { 71 };
 
 #[cfg(target_arch = "x86_64")]
 #[allow(non_upper_case_globals, reason = "the names are libc's")]
