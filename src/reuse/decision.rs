@@ -261,6 +261,9 @@ fn fit_for_reuse(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
     if let Some(obstacle) = &receipt.obstacle {
         return Err(obstacle.clone());
     }
+    if present.rule.parts.always_run {
+        return Err(Reason::AlwaysRun.because("the policy says so of some test files"));
+    }
     let failed_test = !passed(evidence) && present.is_test;
     if let Some(service) = evidence.services().find(|service| failed_test || !present.rule.declares(service))
     {
@@ -298,6 +301,8 @@ fn within_lifetime(evidence: &Evidence, present: &Present) -> Result<(), Cause> 
         (true, None) => rule.max_age.unwrap_or(lifetimes.pass),
         (true, Some(_)) => rule.max_age.unwrap_or(lifetimes.unobserved),
     };
+    let shortest_part = if passed(evidence) { rule.parts.max_age } else { rule.parts.failure_max_age };
+    let lifetime = lifetime.min(shortest_part.unwrap_or(lifetime));
     if started.since(present.now).as_secs() > CLOCK_SKEW_SECONDS {
         return Err(Reason::Expired.because("its time lies in the future"));
     }

@@ -75,9 +75,18 @@ pub struct Rule {
     pub function_level: Option<bool>,
     pub max_age: Option<Duration>,
     pub failure_max_age: Option<Duration>,
+    pub parts: PartLimits,
     safety: Vec<Arc<Safety>>,
     services: Vec<Arc<GlobSet>>,
     ignored_variables: Arc<GlobSet>,
+}
+
+/// What entries say that name only some of a group's files. They can restrict it, and grant nothing.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PartLimits {
+    pub always_run: bool,
+    pub max_age: Option<Duration>,
+    pub failure_max_age: Option<Duration>,
 }
 
 #[derive(Debug)]
@@ -144,23 +153,32 @@ impl Policy {
     /// disagree the more careful one wins, and one that names the files outranks one that does not.
     pub fn rule(&self, argv: &[OsString], files: &[BString]) -> Rule {
         let line = line_of(argv);
-        let covers =
-            |set: &GlobSet| !files.is_empty() && files.iter().all(|file| set.is_match(file.to_path_lossy()));
+        let names = |set: &GlobSet, file: &BString| set.is_match(file.to_path_lossy());
+        let covers = |set: &GlobSet| !files.is_empty() && files.iter().all(|file| names(set, file));
+        // A whole command may run any file.
+        let touches = |set: &GlobSet| files.is_empty() || files.iter().any(|file| names(set, file));
         let applies =
-            |entry: &&Entry| entry.command.is_match(&line) && entry.files.as_ref().is_none_or(covers);
-        let entries: Vec<_> = self.entries.iter().filter(applies).collect();
+            |entry: &&Entry| entry.command.is_match(&line) && entry.files.as_ref().is_none_or(touches);
+        let (entries, partial): (Vec<_>, Vec<_>) =
+            self.entries.iter().filter(applies).partition(|entry| entry.files.as_ref().is_none_or(covers));
         let rules = || entries.iter().map(|entry| &entry.rule);
+        let parts = || partial.iter().map(|entry| &entry.rule);
         let safety = |for_files: bool| -> Vec<_> {
             let level = entries.iter().filter(|entry| entry.files.is_some() == for_files);
             level.flat_map(|entry| entry.rule.safety.clone()).collect()
         };
         Rule {
             policy: self.digest,
-            split: rules().filter_map(|rule| rule.split).min(),
+            split: rules().chain(parts()).filter_map(|rule| rule.split).min(),
             always_run: rules().any(|rule| rule.always_run),
-            function_level: rules().filter_map(|rule| rule.function_level).min(),
+            function_level: rules().chain(parts()).filter_map(|rule| rule.function_level).min(),
             max_age: rules().filter_map(|rule| rule.max_age).min(),
             failure_max_age: rules().filter_map(|rule| rule.failure_max_age).min(),
+            parts: PartLimits {
+                always_run: parts().any(|rule| rule.always_run),
+                max_age: parts().filter_map(|rule| rule.max_age).min(),
+                failure_max_age: parts().filter_map(|rule| rule.failure_max_age).min(),
+            },
             safety: Some(safety(true)).filter(|named| !named.is_empty()).unwrap_or_else(|| safety(false)),
             services: rules().flat_map(|rule| rule.services.clone()).collect(),
             ignored_variables: self.ignored_variables.clone(),

@@ -97,3 +97,17 @@ fn a_command_that_it_names_is_intercepted() {
     repo.ask_with(&["--auto"], CHECK).ran("no-receipt");
     repo.ask_with(&["--auto"], CHECK).reused();
 }
+
+#[test]
+fn a_limit_on_some_files_binds_the_whole_command_and_a_grant_does_not() {
+    let for_part = |line| format!("[[check]]\ncommand = \"./check\"\nfiles = [\"live/**\"]\n{line}\n");
+    for (line, reason) in [("always_run = true", "always-run"), ("max_age = \"1ms\"", "expired")] {
+        let repo = with_script("true", &[(POLICY, &for_part(line))]);
+        repo.ask(CHECK);
+        repo.ask(CHECK).ran(reason);
+    }
+    let repo = with_script("true", &[(POLICY, &for_part("max_age = \"7d\""))]);
+    repo.click(&["config", "set", "pass_lifetime", "1ms"]).ok();
+    repo.ask(CHECK);
+    repo.ask(CHECK).ran("expired");
+}
