@@ -99,7 +99,10 @@ fn check(line: &str, root: &Path, cwd: &Path) -> anyhow::Result<Check> {
         _ => None,
     };
     let is_plain = |command: &&Command| {
-        command.assignments.is_empty() && command.redirections.is_empty() && command.prints_to_caller()
+        command.assignments.is_empty()
+            && command.redirections.is_empty()
+            && command.prints_to_caller()
+            && !command.negated
     };
     let plain = only.filter(is_plain).and_then(|it| Some((it.argv()?, cwd.join(it.folder.as_ref()?))));
     let (argv, folder) = plain.unwrap_or_else(|| (vec!["sh", "-c", line.trim()], cwd.to_owned()));

@@ -8,7 +8,13 @@ use super::{
 
 pub fn commands(script: Script) -> Vec<Command> {
     let mut walk = Walk { commands: Vec::new() };
-    let around = Around { piped_in: false, output: Output::Caller, background: false, conditional: false };
+    let around = Around {
+        piped_in: false,
+        output: Output::Caller,
+        background: false,
+        conditional: false,
+        negated: false,
+    };
     walk.script(&script, Folders::start(), &around);
     walk.commands
 }
@@ -20,6 +26,7 @@ struct Around {
     output: Output,
     background: bool,
     conditional: bool,
+    negated: bool,
 }
 
 /// The folders after success and after failure.
@@ -77,6 +84,7 @@ impl Walk {
     }
 
     fn step(&mut self, step: &Step, folders: Folders, mut around: Around) -> Ends {
+        around.negated |= step.negated;
         for substitution in &step.substitutions {
             self.script(substitution, folders.clone(), &Around { output: Output::Substitution, ..around });
         }
@@ -128,7 +136,7 @@ impl Walk {
         around: &Around,
     ) {
         let (folder, fallback_folders) = folders.resolve();
-        let &Around { piped_in, output, background, conditional } = around;
+        let &Around { piped_in, output, background, conditional, negated } = around;
         self.commands.push(Command {
             assignments: assignments.to_vec(),
             words: words.to_vec(),
@@ -139,6 +147,7 @@ impl Walk {
             output,
             background,
             conditional,
+            negated,
         });
     }
 }

@@ -54,6 +54,8 @@ pub struct Command {
     pub background: bool,
     /// It may not run, or may run many times: after `&&` or `||`, in a branch, loop or function.
     pub conditional: bool,
+    /// It stands after a `!`, alone or in a group.
+    pub negated: bool,
 }
 
 impl Command {

@@ -77,14 +77,16 @@ pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> As
         return untouched(&console, None);
     }
     let home = Home::locate();
+    let mode = home.mode(&root).ok();
     // An outer Click must see all that this command reads, so no receipt may stand in for it.
-    if home.mode(&root).is_ok_and(|mode| mode == Mode::Off) || process::is_nested() || observe::is_observed()
-    {
+    if mode == Some(Mode::Off) || process::is_nested() || observe::is_observed() {
         return untouched(&console, None);
     }
 
     let asker = asker(&root);
-    let settings = home.settings();
+    let mut settings = home.settings();
+    // A contract is fulfilled by such a request, and its hook cannot compare functions.
+    settings.function_level &= !(options.no_split && mode == Some(Mode::Guarded));
     console.configure(options, &settings, asker.host);
     let prepared = Session::open(&root, &home, settings, asker, &console).and_then(|session| {
         let snapshot = session.workspace.snapshot()?;

@@ -191,7 +191,8 @@ impl Reader<'_> {
         let argv: Vec<_> = words.map(OsString::from).collect();
         match recognise(&argv, run.folder.unwrap_or(self.root)) {
             Recognition::Check(_) => true,
-            Recognition::Untouched { .. } | Recognition::Unknown => {
+            Recognition::Untouched { .. } => false,
+            Recognition::Unknown => {
                 let read = || Workspace::open(self.root).map(|it| it.policy().0).unwrap_or_default();
                 self.policy.get_or_init(read).names(&argv)
             }

@@ -202,6 +202,7 @@ fn line(shell: &Command, source: &str, forwarded: &[String]) -> Result<Vec<Found
             && command.redirections.is_empty()
             && command.prints_to_caller()
             && !command.conditional
+            && !command.negated
             && own.last().is_some_and(|last| source.trim_end_matches([' ', '"', '\'']).ends_with(last));
         found.route = found.route.filter(|it| is_plain && !it.needs_separator && it.typed >= forwarded.len());
         if let Some(route) = &mut found.route {

@@ -111,3 +111,26 @@ fn a_split_suite_does_not_fulfil() {
     agent.run("click run --no-split -- pytest -q");
     agent.stop().allowed().tells_user("is fulfilled");
 }
+
+#[test]
+fn a_negated_check_keeps_its_sense() {
+    let agent = Agent::new(Host::Claude);
+    agent.agree("--allow src --check '! grep -q 1 src/limit.txt'");
+    agent.run("echo 2 > src/limit.txt");
+    agent.run(shown(&agent.repo)["contracts"][0]["missing"][0]["command"].as_str().unwrap());
+    agent.stop().allowed().tells_user("is fulfilled");
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn an_edit_that_no_test_runs_still_lets_it_be_fulfilled() {
+    let mut agent = Agent::new(Host::Claude);
+    agent.repo.prepend_path(toolbox::python313());
+    agent.repo.write("lib.py", "X = 1\n");
+    agent.repo.write("test_a.py", "import lib\ndef test_it(): pass\n");
+    agent.agree("--allow lib.py --check 'pytest -q'");
+    agent.run("click run --no-split -- pytest -q");
+    agent.run("echo '# x' >> lib.py");
+    agent.run("click run --no-split -- pytest -q");
+    agent.stop().allowed().tells_user("is fulfilled");
+}

@@ -156,6 +156,14 @@ fn reads_and_checks_need_no_contract() {
 }
 
 #[test]
+fn the_policy_makes_no_check_of_a_form_that_rewrites_files() {
+    let agent = Agent::new(Host::Claude);
+    agent.repo.write(".click/policy.toml", "[[check]]\ncommand = 'ruff*'\n");
+    agent.repo.commit();
+    assert!(agent.ask_shell("ruff format .").is_refusal());
+}
+
+#[test]
 fn nothing_else_runs_without_one() {
     let agent = Agent::new(Host::Codex);
     let lines = r#"echo x > src/limit.txt
