@@ -6,6 +6,7 @@
 mod config;
 mod files;
 mod home;
+pub mod hosts;
 mod key;
 mod mode;
 mod schema;

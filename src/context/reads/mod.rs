@@ -161,7 +161,7 @@ fn is_outline_candidate(root: &Path, read: &Read) -> bool {
 fn outline(hook: &Hook, call: &Call, path: &Path) -> Option<(String, usize)> {
     let file = TextFile::read(path).filter(|file| file.line_count() > OUTLINE_LINES)?;
     let by_shell = matches!(call.tool, Tool::Shell { .. });
-    if permissions::may_withhold(hook.event.host, hook.root, path, by_shell) {
+    if permissions::may_withhold(hook.event.host, &hook.event.cwd, path, by_shell) {
         return None;
     }
     let outline = map::outline(&map::Cache::of(Some(hook.root)), path, file.text.as_bytes()).ok()?;

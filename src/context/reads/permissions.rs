@@ -3,35 +3,25 @@
 //! Hooks run before the host applies those rules, and an outline shows some of the file. The
 //! matching here is wider than the hosts' own, since a false alarm only costs an outline.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
-use crate::model::hook::Host;
+use crate::{model::hook::Host, settings::hosts};
 
-const CLAUDE_MANAGED: [&str; 3] =
-    ["/etc/claude-code", "/Library/Application Support/ClaudeCode", r"C:\Program Files\ClaudeCode"];
-
-pub fn may_withhold(host: Host, root: &Path, file: &Path, by_shell: bool) -> bool {
+pub fn may_withhold(host: Host, cwd: &Path, file: &Path, by_shell: bool) -> bool {
+    let folders = hosts::settings_folders(host, cwd);
     match host {
-        Host::Claude => claude_settings(root).any(|text| claude_withholds(&text, file, by_shell)),
-        Host::Codex => folders("CODEX_HOME", ".codex", root).iter().any(|folder| codex_withholds(folder)),
+        Host::Claude => {
+            // It reads without asking only below the folder in which it was started.
+            let is_elsewhere = |start| !dunce::canonicalize(start).is_ok_and(|start| file.starts_with(start));
+            let names = ["settings.json", "settings.local.json", "managed-settings.json"];
+            let files = folders.iter().flat_map(|folder| names.map(|name| folder.join(name)));
+            hosts::claude_project().is_some_and(is_elsewhere)
+                || files.filter_map(|path| read(&path)).any(|text| claude_withholds(&text, file, by_shell))
+        }
+        Host::Codex => folders.iter().any(|folder| codex_withholds(folder)),
     }
-}
-
-/// The host's folder of the user's settings, and those of the project.
-fn folders(variable: &str, name: &str, root: &Path) -> Vec<PathBuf> {
-    let user =
-        std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(name)));
-    let project = std::env::var_os("CLAUDE_PROJECT_DIR").map(|folder| Path::new(&folder).join(name));
-    user.into_iter().chain(project).chain([root.join(name)]).collect()
-}
-
-fn claude_settings(root: &Path) -> impl Iterator<Item = String> {
-    let own = folders("CLAUDE_CONFIG_DIR", ".claude", root).into_iter();
-    own.flat_map(|folder| [folder.join("settings.json"), folder.join("settings.local.json")])
-        .chain(CLAUDE_MANAGED.map(|folder| Path::new(folder).join("managed-settings.json")))
-        .filter_map(|path| read(&path))
 }
 
 fn claude_withholds(settings: &str, file: &Path, by_shell: bool) -> bool {

@@ -4,7 +4,11 @@ use std::path::{Path, PathBuf};
 
 use tree_sitter::{Node, Parser};
 
-use crate::shell::{Command, Line, Target};
+use crate::{
+    model::hook::Host,
+    settings::hosts,
+    shell::{Command, Line, Target},
+};
 
 const MAX_PREFIXES_OF_A_RULE: usize = 1000;
 
@@ -14,10 +18,6 @@ pub struct Rules {
 
 /// An allow rule's prefix: for each word, its alternatives.
 type Pattern = Vec<Vec<String>>;
-
-fn codex_home() -> Option<PathBuf> {
-    std::env::var_os("CODEX_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".codex")))
-}
 
 /// Codex holds its rules against the commands of a line only if none redirects output or sets a variable.
 pub fn may_apply_to(line: &Line) -> bool {
@@ -33,8 +33,7 @@ pub fn may_apply_to(line: &Line) -> bool {
 impl Rules {
     /// The user's, the machine's and those of the project around `cwd`.
     pub fn read(cwd: &Path) -> Self {
-        let projects = cwd.ancestors().map(|folder| folder.join(".codex"));
-        let folders = codex_home().into_iter().chain(["/etc/codex".into()]).chain(projects);
+        let folders = hosts::settings_folders(Host::Codex, cwd).into_iter();
         let entries =
             folders.filter_map(|folder| std::fs::read_dir(folder.join("rules")).ok()).flatten().flatten();
         let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();

@@ -96,6 +96,14 @@ fn no_outline_shows_a_file_that_the_host_might_withhold() {
 }
 
 #[test]
+fn no_outline_shows_a_file_outside_the_folder_that_claude_code_started_in() {
+    let mut repo = repo();
+    repo.write("inner/big.py", large_module());
+    repo.set("CLAUDE_PROJECT_DIR", repo.root.join("inner"));
+    assert!(Agent::new(&repo, Host::Claude).passes("cat big.py").shell("cat inner/big.py").is_some());
+}
+
+#[test]
 fn the_switch_stops_it() {
     let repo = repo();
     repo.click(&["config", "set", "outlines", "false"]).ok();
