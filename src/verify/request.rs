@@ -64,7 +64,8 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
             }
         }
     }
-    if let Some(shard) = options.shard.filter(|shard| !shard.is_first() && attempt.is_none()) {
+    // For any other cause the first shard may have split it, and run only its own share.
+    if let Some(shard) = options.shard.filter(|shard| !shard.is_first() && Splitter::is_ruled_out(subject)) {
         session
             .console
             .say(format_args!("nothing for shard {shard}: this command runs whole, in the first shard"));

@@ -95,6 +95,11 @@ impl<'a> Splitter<'a> {
         Ok(Self { session, subject, options, suite, notes, is_observed, one_process })
     }
 
+    /// Whether no machine can split the command, whatever its store, key and observer.
+    pub fn is_ruled_out(subject: &Subject) -> bool {
+        subject.whole.rule.split == Some(false) || suite_of(&subject.whole.argv, &subject.folder).is_err()
+    }
+
     /// Why this request, unlike some other of the same check, must be one run.
     fn must_run_whole(&self, view: &View, whole: &Judgement) -> Option<String> {
         let has_several = || {
@@ -154,7 +159,7 @@ impl<'a> Splitter<'a> {
         if self.narrows(whole) {
             self.narrow(view, &units, &mut plan);
         }
-        self.options.shard.inspect(|shard| shard.select(&units, &mut plan));
+        self.options.shard.inspect(|shard| shard.select(&units, self.suite.costs(), &mut plan));
         let spares_nothing = plan.settled.is_empty() && plan.skipped.is_empty();
         let is_one_group = self.one_process.is_some()
             || plan.stale.first().is_some_and(|stale| stale.files.len() == units.len() && stale.is_bound);

@@ -1,6 +1,6 @@
 //! Spreading a suite over machines that cannot talk to each other.
 
-use std::{fmt, str::FromStr};
+use std::{collections::BTreeSet, fmt, str::FromStr};
 
 use bstr::BString;
 
@@ -41,17 +41,12 @@ impl Shard {
         self.number == 1
     }
 
-    /// Groups are dealt out by their place in the suite, stale or not, so that the shares add up to
-    /// all of it whichever receipts each machine has.
-    pub(super) fn select(self, units: &[BString], plan: &mut Plan) {
-        let settled = plan.settled.iter().map(|settled| &settled.group.files);
-        let place = |files: &Vec<BString>| units.iter().position(|unit| files.contains(unit));
-        let mut places: Vec<_> =
-            settled.chain(plan.stale.iter().map(|stale| &stale.files)).map(place).collect();
-        places.sort_unstable();
-        let is_others = |files: &Vec<BString>| {
-            places.binary_search(&place(files)).is_ok_and(|rank| rank % self.count != self.number - 1)
-        };
+    /// Files are dealt out by the suite's names alone, so that the shares add up to all of it whatever
+    /// receipts and notes each machine has. A group runs wherever any of its files belongs.
+    pub(super) fn select(self, units: &[BString], costs: Costs, plan: &mut Plan) {
+        let share = portable_groups(units, costs).into_iter().skip(self.number - 1).step_by(self.count);
+        let own: BTreeSet<_> = share.flatten().collect();
+        let is_others = |files: &Vec<BString>| !files.iter().any(|file| own.contains(file));
         let stale = plan.stale.extract_if(.., |stale| is_others(&stale.files)).map(|stale| stale.files);
         let settled = plan
             .settled
