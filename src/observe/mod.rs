@@ -21,7 +21,7 @@ use std::{path::PathBuf, sync::Arc};
 
 pub use findings::{Findings, Footprint, Import};
 pub use linux::{Observer, Session, is_observed, probe, respond_until_hangup};
-pub use rules::{Discovery, Glance, Rules};
+pub use rules::{Glance, Rules};
 
 use crate::workspace::Workspace;
 

@@ -1,7 +1,5 @@
 //! What an adapter knows about its tool, handed down as data.
 
-use crate::model::Filter;
-
 /// Globs here are matched against `./path` for the workspace, `~/path` for the home folder,
 /// `$TMPDIR/path` for the temp folder, and the absolute path otherwise. `*` stays within one name
 /// and `**` crosses folders. A glob that matches a folder covers all below it.
@@ -20,10 +18,6 @@ pub struct Rules {
     /// Files that the tool compares by content though it may only stat them, so that their
     /// modification time is not bound.
     pub timeless: Vec<String>,
-    /// Programs that may outlive the run without making its observation incomplete.
-    pub harmless_survivors: Vec<String>,
-    /// Programs that never run the project's code, so that their listings are discovery.
-    pub discovery: Vec<Discovery>,
     /// Files that a program stats only to learn what kind they are.
     pub glances: Vec<Glance>,
 }
@@ -35,13 +29,6 @@ pub struct Glance {
     pub names: Vec<String>,
     /// It is over once any process has named such a file, present or not.
     pub until: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Discovery {
-    /// A file name, in which `*` stands for any text.
-    pub program: String,
-    pub filter: Filter,
 }
 
 /// Whether a program's file name matches one of these patterns.

@@ -29,8 +29,6 @@ pub fn merge(all: impl IntoIterator<Item = Rules>) -> Rules {
         merged.products.extend(rules.products);
         merged.builders.extend(rules.builders);
         merged.timeless.extend(rules.timeless);
-        merged.harmless_survivors.extend(rules.harmless_survivors);
-        merged.discovery.extend(rules.discovery);
         merged.glances.extend(rules.glances);
         merged
     })

@@ -16,7 +16,7 @@ use crate::{
         Watched,
     },
     reuse::Stdin,
-    runner::Purpose,
+    runner::{Purpose, python::RunnerReport},
     workspace::{Snapshot, watched_stats},
 };
 
@@ -25,8 +25,7 @@ pub struct Run {
     pub group: Group,
     pub ended: Ended,
     pub scanner: Scanner,
-    /// The interpreters and package folders that a helper named.
-    pub places: Vec<PathBuf>,
+    pub report: RunnerReport,
 }
 
 pub struct Recorded {
@@ -42,16 +41,17 @@ pub fn record(
     before: &Snapshot,
     after: &Snapshot,
 ) -> anyhow::Result<Recorded> {
-    let Run { group, mut ended, scanner, places } = run;
+    let Run { group, mut ended, scanner, report } = run;
     let key = session.key.as_ref().map_err(|why| anyhow!("{why}"))?;
     let is_complete = ended.findings.as_ref().is_some_and(|findings| findings.observation.gap.is_none());
     let stdin = stdin_use(subject, &ended, is_complete);
-    let mut obstacle = obstacle(session, &ended, stdin);
+    let mut obstacle =
+        obstacle(session, &ended, stdin).or(report.always_runs.map(|why| Reason::AlwaysRun.because(why)));
     let mut watched = Vec::new();
     if !is_complete {
         obstacle = obstacle
             .or_else(|| after.first_touched_since(before).map(|path| Reason::ChangedDuringRun.because(path)));
-        watched = watch(session, subject, after, places);
+        watched = watch(session, subject, after, report.places);
     }
     if let Some(findings) = ended.findings.as_mut().filter(|_| is_complete && ended.exit.passed()) {
         findings.observation.code = super::code::uses(session, &group, findings);

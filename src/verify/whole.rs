@@ -1,8 +1,6 @@
 //! Answering a request with one receipt or one run of the command as it was typed.
 
-use std::{io, path::PathBuf};
-
-use bstr::ByteSlice;
+use std::io;
 
 use super::{
     console::{ReuseLine, Screen},
@@ -16,10 +14,10 @@ use super::{
     view::{Judgement, View},
 };
 use crate::{
-    model::{Cause, Exit, GroupDecision, GroupEntry, Reason, Request, Stream, os_string_of},
+    model::{Cause, Exit, GroupDecision, GroupEntry, Reason, Request, Stream},
     observe::bytecode,
     reuse::Evidence,
-    runner::Launch,
+    runner::{Launch, python::RunnerReport},
     store::ReadError,
 };
 
@@ -130,9 +128,9 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
         observer_off(&session.settings).is_some() || notes.unobserved.is_some(),
     );
     let scratch = scratch_folder(&session.store).ok();
-    let report = scratch.as_ref().map(|scratch| scratch.path().join("places"));
+    let report = scratch.as_ref().map(|scratch| scratch.path().join("report"));
     if is_python(&job.launch) {
-        job.launch.env.extend(report.clone().map(|report| ("CLICK_PYTHON_PLACES".into(), report.into())));
+        job.launch.env.extend(report.clone().map(|report| (RunnerReport::VARIABLE.into(), report.into())));
     }
 
     let sink =
@@ -150,13 +148,9 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
     let hindrance =
         ended.findings.as_ref().and_then(|findings| findings.hindrance.clone()).filter(|_| !exit.passed());
     if lost_output.is_none() {
-        let places = report.and_then(|report| std::fs::read(report).ok()).unwrap_or_default();
-        let places = places
-            .split_str("\0")
-            .filter(|path| !path.is_empty())
-            .map(|path| PathBuf::from(os_string_of(path)))
-            .collect();
-        let run = Run { group: group.clone(), ended, scanner, places };
+        let report =
+            RunnerReport::parse(&report.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
+        let run = Run { group: group.clone(), ended, scanner, report };
         match session
             .workspace
             .snapshot()

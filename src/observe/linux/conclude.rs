@@ -7,6 +7,7 @@ use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use self::paths::{Judged, Role};
 use super::{
@@ -15,14 +16,13 @@ use super::{
 };
 use crate::{
     model::{Anchor, Digest, Input, Lookup, Observation, Pin, State, StoredPath, bytes_of},
-    observe::{Findings, Footprint, Import, rules::is_named},
+    observe::{Findings, Footprint, Import},
     workspace::Content,
 };
 
 pub fn findings(mut trace: Trace, survivors: &[String]) -> Findings {
     let context = trace.context.clone();
-    let harmless = &context.setup.rules.harmless_survivors;
-    if let Some(survivor) = survivors.iter().find(|program| !is_named(harmless, program.as_bytes())) {
+    if let Some(survivor) = survivors.first() {
         trace.note_gap(format!("{survivor} outlived the run"));
     }
     if trace.executed.is_empty() {
@@ -133,13 +133,19 @@ fn lookups(trace: &Trace) -> Option<Vec<Lookup>> {
 
 fn footprint(trace: &Trace, judged: &[Judged]) -> Footprint {
     let counted = || judged.iter().filter(|one| one.zone != Zone::Ignored);
+    let in_caches = judged
+        .iter()
+        .filter(|one| one.touch.write.is_some() && matches!(one.zone, Zone::Scratch | Zone::Ignored));
+    let above_caches: FxHashSet<_> = in_caches.flat_map(|one| one.path.ancestors().skip(1)).collect();
     let is_private = |one: &Judged| {
         let is_random = |folder: &Path| {
             let exclusive = trace.touched.get(bytes_of(folder).as_bytes()).filter(|touch| !touch.inherited);
             exclusive.and_then(|touch| touch.write).is_some_and(|write| write.exclusive)
                 && folder.file_name().is_some_and(|name| looks_random(bytes_of(name)))
         };
-        one.zone == Zone::Scratch || one.path.ancestors().any(is_random)
+        // Whichever group comes first makes the folders on the way to a cache.
+        let leads_to_cache = one.touch.before == Found::Absent && above_caches.contains(one.path);
+        one.zone == Zone::Scratch || leads_to_cache || one.path.ancestors().any(is_random)
     };
     let strict = trace
         .listed

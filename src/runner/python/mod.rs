@@ -3,9 +3,11 @@
 pub mod fingerprint;
 mod helper;
 mod pytest;
+mod report;
 mod unittest;
 
 pub use pytest::{counts_in, pytest};
+pub use report::RunnerReport;
 pub use unittest::unittest;
 
 use crate::observe::Rules;

@@ -43,6 +43,10 @@ pub fn pytest(args: &[OsString]) -> Result<Box<dyn Adapter>, String> {
     }
 }
 
+pub(super) fn goes_by_cache(flag: &str) -> String {
+    format!("{flag} (it goes by pytest's cache)")
+}
+
 impl Adapter for Pytest {
     fn name(&self) -> &str {
         "pytest"
@@ -60,7 +64,7 @@ impl Adapter for Pytest {
     }
 
     fn always_runs(&self) -> Option<String> {
-        self.goes_by_cache.as_ref().map(|flag| format!("{flag} (it goes by pytest's cache)"))
+        self.goes_by_cache.as_deref().map(goes_by_cache)
     }
 
     fn prepare(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {

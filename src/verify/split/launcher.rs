@@ -88,7 +88,7 @@ impl<'a> Launcher<'a> {
         let mut scanner = Scanner::new(&session.store, session.secrets().clone());
         scanner.write(Stream::Stdout, &output.stdout);
         scanner.write(Stream::Stderr, &output.stderr);
-        Run { group, ended, scanner, places: Vec::new() }
+        Run { group, ended, scanner, report: <_>::default() }
     }
 
     pub fn run(&self, step: &Step, files: &[BString]) -> io::Result<Finished> {

@@ -183,3 +183,18 @@ fn jinja2_is_reused_after_a_readme_edit_and_runs_after_an_edit_to_its_filters() 
     let answer = repo.ask(argv).ran("input-changed").naming("src/jinja2/filters.py").exits(0);
     assert!(answer.done.stdout.contains("909 passed"));
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_run_of_only_the_last_failures_is_never_reused() {
+    let tests = "import calc\ndef test_a(): assert calc.X == 22\ndef test_b(): assert calc.X == 1\n";
+    let files = [("test_it.py", tests), ("calc.py", "X = 1\n"), ("pytest.ini", "[pytest]\naddopts = --lf\n")];
+    for (argv, observer) in [(PYTEST, "on"), (PYTEST, "off"), (&["make", "test"], "on")] {
+        let mut repo = project(&[&files[..], &[("Makefile", "test:\n\tpytest\n")]].concat());
+        repo.set("CLICK_OBSERVER", observer);
+        repo.run(argv);
+        repo.write("calc.py", "X = 22\n");
+        repo.ask(argv).exits(0);
+        assert_ne!(repo.ask(argv).done.code, 0, "{argv:?} with the observer {observer}");
+    }
+}

@@ -336,3 +336,37 @@ fn a_touched_file_or_a_passing_name_does_not_tie_groups_together() {
         suite(&[("test_a.py", &test_of("a", writes)), ("test_b.py", &test_of("b", reads)), ("data/x", "")]);
     assert_eq!(ran(&repo.ask(PYTEST).exits(0)).len(), 3);
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn groups_may_all_make_the_way_to_a_cache() {
+    let makes = "os.makedirs(os.path.expanduser('~/.config/go/telemetry'), exist_ok=True)";
+    let repo = suite(&[("test_a.py", &test_of("a", makes)), ("test_b.py", &test_of("b", makes))]);
+    assert_eq!(ran(&repo.ask(UNITTEST).exits(0)).len(), 3);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn files_that_always_run_leave_the_others_reusable() {
+    let policy = "[[check]]\ncommand = \"*\"\nsplit = true\nfiles = [\"test_b.py\"]\nalways_run = true\n";
+    let repo = suite(&[(SPLIT.0, policy)]);
+    repo.ask(UNITTEST);
+    repo.ask_with(&["--force"], UNITTEST);
+    assert_eq!(ran(&repo.ask(UNITTEST)), ["test_b.py"]);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn what_one_machine_knows_leaves_no_file_out_of_the_shards() {
+    let shares = "open('shared', 'w').close()";
+    let repo = suite(&[("test_a.py", &test_of("a", shares)), ("test_b.py", &test_of("b", shares))]);
+    repo.ask(UNITTEST).ran("split-unsafe");
+    repo.write("b.py", "X = 22\n");
+    assert_eq!(ran(&repo.ask_with(&["--shard", "2/2"], UNITTEST)), ["test_a.py+test_b.py"]);
+
+    let mut repo = suite(&[(SPLIT.0, "")]);
+    repo.set("CLICK_OBSERVER", "off");
+    repo.write("b.py", "X = 22\n");
+    repo.ask_with(&["--shard", "2/2"], UNITTEST).exits(1);
+    repo.click(&["run", "--shard", "2/2", "--", "false"]).ok();
+}

@@ -32,6 +32,13 @@ pub struct Judged<'a> {
     pub role: Role,
 }
 
+/// By these pytest may have picked which tests to run. Only its own adapter can tell that it did not.
+fn is_read_history(path: &Path, touch: &Touch) -> bool {
+    (path.ends_with("v/cache/lastfailed") || path.ends_with("v/cache/stepwise"))
+        && touch.sight == Sight::Read
+        && matches!(touch.before, Found::File(_))
+}
+
 impl Context {
     pub(super) fn judge<'a>(&self, bytes: &'a [u8], touch: &'a Touch) -> Judged<'a> {
         let (path, now) = (as_path(bytes), Found::at(bytes));
@@ -42,6 +49,9 @@ impl Context {
             && anchors.iter().flatten().any(|anchor| anchor.starts_with(path));
         let role = match (zone, touch.write) {
             _ if is_above_anchor => Role::None,
+            (Zone::Scratch, Some(write)) if is_read_history(path, touch) => {
+                self.written(path, touch, write, &now, zone)
+            }
             (Zone::Ignored, _) | (Zone::Scratch, Some(_)) => Role::None,
             (Zone::Scratch, None) if touch.before.kind() == Some(EntryKind::Directory) => Role::None,
             (_, None) if touch.in_own_folder => Role::None,

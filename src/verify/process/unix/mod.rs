@@ -100,7 +100,7 @@ impl<S: Sink> Running<S> {
             terminal: self.job.layout.is_terminal(),
             had_stdin: self.job.with_stdin,
             output_error: pumped.error,
-            // The observer names such a process itself, and knows whether it is harmless.
+            // Where the observer saw every process end, the holder is none of the run's.
             output_outlived: pumped.outlived
                 && findings.as_ref().is_none_or(|findings| findings.observation.gap.is_some()),
             findings,

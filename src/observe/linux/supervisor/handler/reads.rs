@@ -155,13 +155,9 @@ impl Handler<'_> {
         if !is_on_disk(&folder) || is_pseudo(&folder) {
             return Ok(());
         }
-        let context = self.trace.context.clone();
-        let by_program = || {
-            context.setup.rules.discovery.iter().find(|rule| self.runs(std::slice::from_ref(&rule.program)))
-        };
         let excuse: Option<Filter> = match self.scope() {
             Some(Scope::Discovery(filter)) => Some(filter.clone()),
-            _ => by_program().map(|rule| rule.filter.clone()),
+            _ => None,
         };
         let is_plain_python =
             || task.program().starts_with(b"py") && !self.tasks.with_helper.contains(&self.process());

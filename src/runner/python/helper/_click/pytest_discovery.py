@@ -40,9 +40,23 @@ def install(task: Task, config_module: "Any") -> None:
             from . import pytest_tasks
 
             config.pluginmanager.register(pytest_tasks.Start(task))
+        else:
+            config.pluginmanager.register(_History(task))
         return config
 
     config_module.get_config = get_first_config
+
+
+class _History:
+    """Reports an option that picks tests by the last run's results, wherever it was set."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+
+    def pytest_sessionstart(self, session: "Any") -> None:
+        self._task.report(
+            *(f"--{name}" for name in ("lf", "stepwise") if session.config.getoption(name, False))
+        )
 
 
 def _excused(collect: "Callable[[Any], Any]") -> "Callable[[Any], Any]":

@@ -17,6 +17,13 @@ class Task:
         self.tests = [test for test in options.get("CLICK_PYTHON_TESTS", "").split("\n") if test]
         self.coloured = "CLICK_PYTHON_COLOUR" in options
         self.channels = options.get("CLICK_PYTHON_CHANNELS", "")
+        self._report = options.get("CLICK_PYTHON_REPORT")
+
+    def report(self, *facts: str) -> None:
+        """Tells Click, with or without an observer, what `RunnerReport` holds of a whole run."""
+        if self._report:
+            with open(self._report, "a", encoding="utf-8", errors="surrogateescape") as file:
+                file.write("".join(f"{fact}\0" for fact in facts))
 
 
 def write_all(descriptor: int, data: bytes) -> None:

@@ -1,0 +1,29 @@
+//! What the helper writes about a whole run: facts, each ended by a NUL.
+
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use crate::model::os_string_of;
+
+#[derive(Default)]
+pub struct RunnerReport {
+    /// The interpreters and their package folders.
+    pub places: Vec<PathBuf>,
+    /// Why no receipt may answer for the run.
+    pub always_runs: Option<String>,
+}
+
+impl RunnerReport {
+    /// Names the file to write.
+    pub const VARIABLE: &str = "CLICK_PYTHON_REPORT";
+
+    pub fn parse(bytes: &[u8]) -> Self {
+        let facts = bytes.split_str("\0").filter(|fact| !fact.is_empty());
+        let (flags, places): (Vec<_>, Vec<_>) = facts.partition(|fact| fact.starts_with(b"--"));
+        Self {
+            places: places.into_iter().map(|path| os_string_of(path).into()).collect(),
+            always_runs: flags.first().map(|flag| super::pytest::goes_by_cache(&flag.to_str_lossy())),
+        }
+    }
+}
