@@ -33,9 +33,9 @@ pub struct Request {
     pub tree: ObjectId,
     pub exit: Exit,
     pub duration_ms: u64,
-    /// What the reused groups took when they ran.
+    /// What the reused groups took when they ran, less their start-up in a split suite.
     pub saved_ms: u64,
-    /// The sum of the run groups' durations, less the time that they took side by side.
+    /// The sum of the run groups' durations, less their start-up and the time that they took side by side.
     pub parallel_ms: u64,
     /// The part of `duration_ms` in which no command was running.
     pub overhead_ms: u64,

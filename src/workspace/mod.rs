@@ -81,7 +81,7 @@ impl Workspace {
         }
         let policy = committed.map_or_else(|| Ok(Policy::default()), |bytes| Policy::parse(&bytes));
         let policy = policy.unwrap_or_else(|mistake| {
-            warnings.push(format!("{mistake}; the policy is not in force"));
+            warnings.push(format!("{mistake}; every check runs until it is mended"));
             Policy::broken()
         });
         (policy, warnings)

@@ -6,7 +6,7 @@ use crate::{context, settings::Home, workspace};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Check edits in this workspace until idle. Hooks start this; it is not for people
+    /// Check edits in this workspace until idle. Hooks start this by themselves
     #[command(hide = true)]
     Checker,
 }

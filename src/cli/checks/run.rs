@@ -26,7 +26,7 @@ pub struct Run {
     /// Skip the JS/TS test files that have no history and do not import the uncommitted changes
     #[arg(long, conflicts_with_all = ["force", "no_split", "shard"])]
     narrow: bool,
-    /// Run only this share of the suite's stale groups, as in 2/4
+    /// Run only this share of the suite, as in 2/4
     #[arg(long, value_name = "K/N", conflicts_with_all = ["force", "no_split"])]
     shard: Option<Shard>,
     /// How a reused pass is shown: one line, or the recorded output

@@ -68,7 +68,7 @@ fn advice(reason: Reason) -> &'static str {
     match reason {
         InputChanged => {
             "This is expected of the code that you work on. Split up a file that every test reads, and keep \
-             timestamps out of generated files. For Python, try the setting `function_level`."
+             timestamps out of generated files. From Python 3.12 on, only the functions that ran count."
         }
         WorkspaceChanged => {
             "Without the observer every change counts. `click doctor` says why it is missing; or list \
