@@ -3,11 +3,9 @@
 
 import itertools
 import json
-import os
 import re
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -15,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from harness import Done, Repo, arguments, duration, medians, table, toolbox, verdict
+from harness import Done, Repo, arguments, duration, medians, npm, table, toolbox, verdict
 
 ZOD = "zod@4.6.7"
 LARGE = "src/v4/core/schemas.ts"
@@ -88,14 +86,6 @@ def project(click: Path, source: Path, tools: Path, packages: str) -> Iterator[R
                 (repo.root / "node_modules" / package.name).symlink_to(package)
         repo.commit()
         yield repo
-
-
-def download(tools: Path, folder: Path) -> Path:
-    """Unpacks zod with the user's own npm settings, which name the registry."""
-    path = f"{tools / 'node/bin'}{os.pathsep}{os.environ['PATH']}"
-    command = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", str(folder), ZOD]
-    subprocess.run(command, env={**os.environ, "PATH": path}, check=True, stdout=sys.stderr)
-    return folder / "node_modules/zod"
 
 
 def hook(repo: Repo, session: str, event: str, tool: str, given: object, response: object = None) -> Done:
@@ -221,7 +211,8 @@ def main() -> None:
     parts = [args.only] if args.only else parts
     tools = toolbox("node")
     with tempfile.TemporaryDirectory() as folder:
-        source = download(tools, Path(folder))
+        npm(Path(folder), "install", "--ignore-scripts", "--prefix", folder, ZOD)
+        source = Path(folder, "node_modules/zod")
         if "reads" in parts:
             with project(args.click, source, tools, "main") as repo:
                 reads(repo, args.rounds)

@@ -1,11 +1,15 @@
 """What the benchmarks share: throwaway repositories, paired timing and Markdown tables."""
 
 import argparse
+import ctypes
+import fcntl
 import json
 import os
 import shlex
 import shutil
+import socket
 import statistics
+import struct
 import subprocess
 import sys
 import tempfile
@@ -48,6 +52,42 @@ def toolbox(*sets: str) -> Path:
     """Installs sets of pinned tools, and returns the folder that holds them all."""
     subprocess.run([PROJECT / "tests/toolbox/install", *sets], check=True, stdout=sys.stderr)
     return Path(os.environ.get("CLICK_TOOLS") or PROJECT / ".tools").resolve()
+
+
+def once(path: Path, version: str, fill: Callable[[Path], None]) -> Path:
+    """Has `fill` make the folder, unless it already holds this version."""
+    stamp = path.with_suffix(".version")
+    if not (path.is_dir() and stamp.exists() and stamp.read_text() == version):
+        print(f"installing {path}", file=sys.stderr)
+        stamp.unlink(missing_ok=True)
+        shutil.rmtree(path, ignore_errors=True)
+        fill(path)
+        stamp.write_text(version)
+    return path
+
+
+def call(folder: Path, *argv: Word) -> None:
+    """Runs with the user's own settings, which name the registries."""
+    subprocess.run(argv, cwd=folder, check=True, stdout=sys.stderr)
+
+
+def npm(folder: Path, *args: Word) -> None:
+    path = f"PATH={toolbox('node') / 'node/bin'}{os.pathsep}{os.environ['PATH']}"
+    call(folder, "env", path, "npm", "--silent", "--no-audit", "--no-fund", "--no-update-notifier", *args)
+
+
+def go_offline() -> None:
+    """Moves this process, and all that it starts from now on, to a network with loopback only."""
+    new_network, new_user, set_flags, up = 0x40000000, 0x10000000, 0x8914, 1
+    user, group = os.geteuid(), os.getegid()
+    if ctypes.CDLL(None, use_errno=True).unshare(new_network | (new_user if user else 0)):
+        sys.exit(f"cannot make a network namespace: {os.strerror(ctypes.get_errno())}")
+    if user:
+        maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
+        for name, text in maps.items():
+            Path("/proc/self", name).write_text(text)
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, set_flags, struct.pack("16sH22x", b"lo", up))
 
 
 @dataclass(frozen=True)
@@ -159,6 +199,19 @@ class Repo:
         if request["decision"] != decision:
             sys.exit(f"expected the decision {decision}: {json.dumps(request)}\n{done.stderr[-2000:]}")
         return done
+
+
+def fill(repo: Repo, files: int) -> None:
+    """Commits source files of about 2 kB, 25 to a folder."""
+    for number in range(files):
+        folder = f"src/p{number // 500}/m{number // 25 % 20}"
+        repo.write(f"{folder}/f{number}.py", f"def f{number}():\n    return {number}\n" * 70)
+    repo.commit()
+    # Git and Click both read a file again while its time is too close to that of their index.
+    time.sleep(3)
+    repo.run("git", "status")
+    # Writing all that to the disk would otherwise go on during the timed runs.
+    os.sync()
 
 
 def medians(cases: Mapping[str, Callable[[], Done]], rounds: int, warmups: int = 1) -> dict[str, float]:

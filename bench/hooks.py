@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """What the plugin costs an agent's calls that are not checks."""
 
 import json

@@ -1,24 +1,26 @@
 """Real projects with their own tests, downloaded and set up for a benchmark."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Repo, toolbox
+from harness import Repo, call, npm, toolbox
 
 
 @dataclass(frozen=True)
-class Project:
+class Suite:
     command: tuple[str, ...]
     #: Downloads into an empty folder, and returns the project's root.
     fetch: Callable[[Path], Path]
     #: Gives a copy of the project its tools.
     equip: Callable[[Repo, Path], None]
+
+
+@dataclass(frozen=True)
+class Project(Suite):
     #: A file, a text in it, and a replacement that breaks some tests.
     bug: tuple[str, str, str]
     is_single_threaded: bool = False
@@ -29,12 +31,6 @@ class Project:
         if right not in text:
             sys.exit(f"{file} no longer holds {right!r}")
         repo.write(file, text.replace(right, wrong, 1))
-
-
-def _call(folder: Path, *argv: str | Path) -> None:
-    """Runs with the user's own settings, which name the registries."""
-    quiet = {f"npm_config_{name}": "false" for name in ("update_notifier", "audit", "fund")}
-    subprocess.run(argv, cwd=folder, env={**os.environ, **quiet}, check=True, stdout=sys.stderr)
 
 
 def _python(name: str, bug: tuple[str, str, str]) -> Project:
@@ -51,15 +47,9 @@ def _npm(package: str, script: str, needs: str, configs: dict[str, str]) -> Call
     """A package's published sources, with the configs and the test script that it leaves out."""
 
     def fetch(folder: Path) -> Path:
-        npm = [
-            "env",
-            f"PATH={toolbox('node') / 'node/bin'}{os.pathsep}{os.environ['PATH']}",
-            "npm",
-            "--silent",
-        ]
-        _call(folder, *npm, "pack", package)
-        _call(folder, "tar", "-xzf", next(folder.glob("*.tgz")))
-        _call(folder, *npm, "install", "--ignore-scripts", "--prefix", folder, *needs.split())
+        npm(folder, "pack", package)
+        call(folder, "tar", "-xzf", next(folder.glob("*.tgz")))
+        npm(folder, "install", "--ignore-scripts", "--prefix", folder, *needs.split())
         root = folder / "project"
         shutil.copytree(folder / "package/src", root / "src")
         manifest = json.loads((folder / "package/package.json").read_text())
@@ -93,9 +83,9 @@ GO_MODULES = {
 def _fetch_cobra(folder: Path) -> Path:
     if shutil.which("apt-get") is None:
         sys.exit("cobra comes from Debian's packages: leave it out with --projects")
-    _call(folder, "apt-get", "download", "-qq", *GO_MODULES.values())
+    call(folder, "apt-get", "download", "-qq", *GO_MODULES.values())
     for package in folder.glob("*.deb"):
-        _call(folder, "dpkg-deb", "--extract", package, ".")
+        call(folder, "dpkg-deb", "--extract", package, ".")
     root, *needed = (folder / "usr/share/gocode/src" / module for module in GO_MODULES)
     manifest = "module github.com/spf13/cobra\n\ngo 1.15\n"
     for module, source in zip(list(GO_MODULES)[1:], needed, strict=True):
@@ -166,4 +156,14 @@ PROJECTS = {
         _equip_go,
         ("doc/md_docs.go", "Options inherited from", "Options taken from"),
     ),
+}
+
+GO_PACKAGES = "archive/zip bytes compress/... encoding/xml math/big regexp/syntax sort strconv strings"
+
+#: Suites that take 10 s or more on two cores.
+LONG_SUITES: dict[str, Suite] = {
+    "pytest: Pallets' Click": PROJECTS["click"],
+    "Vitest: zod": PROJECTS["zod"],
+    "Jest: query-core": PROJECTS["query-core"],
+    "Go: part of its own library": Suite(("go", "test", "-count=1", *GO_PACKAGES.split()), Path, _equip_go),
 }

@@ -5,27 +5,29 @@ import shutil
 import time
 from pathlib import Path
 
-from harness import Done, Repo, arguments, duration, medians, megabytes, positive, table, toolbox, verdict
+from harness import (
+    Done,
+    Repo,
+    arguments,
+    duration,
+    fill,
+    medians,
+    megabytes,
+    positive,
+    table,
+    toolbox,
+    verdict,
+)
 
 ALLOWANCE_MS = 20
 OBSERVED_RATIO = 1.20
 CHECK = ("sh", "check.sh")
 
 
-def fill(repo: Repo, files: int) -> None:
-    """Source files of about 2 kB, 25 to a folder, and a check that reads one folder of them."""
-    for number in range(files):
-        folder = f"src/p{number // 500}/m{number // 25 % 20}"
-        repo.write(f"{folder}/f{number}.py", f"def f{number}():\n    return {number}\n" * 70)
-    repo.write("check.sh", "cat src/p0/m0/*.py | wc -l\n")
-    repo.write("README.md", "")
-    repo.commit()
-    # Git and Click both read a file again while its time is too close to that of their index.
-    time.sleep(3)
-
-
 def reuse_row(click: Path, files: int, rounds: int) -> list[str]:
     with Repo(click) as repo:
+        repo.write("check.sh", "cat src/p0/m0/*.py | wc -l\n")
+        repo.write("README.md", "")
         fill(repo, files)
         first = repo.ask("ran", *CHECK)
 
@@ -80,14 +82,12 @@ def observer_row(click: Path, rounds: int) -> list[str]:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--files", type=positive, nargs="+", default=[1_000, 20_000], help="workspace sizes")
-    parser.add_argument("--huge", action="store_true", help="also 200,000 files")
     parser.add_argument("--suite-rounds", type=positive, default=7, help="timed runs of the real suite")
     args = parser.parse_args()
 
-    sizes = args.files + [200_000] * args.huge
     header = ["Files", "First run, peak memory", "`git status`", "Reuse", "Ratio", "Reuse after an edit"]
     header += ["Reuse's peak memory", "Target", "Result"]
-    table("A reuse", header, [reuse_row(args.click, files, args.rounds) for files in sizes])
+    table("A reuse", header, [reuse_row(args.click, files, args.rounds) for files in args.files])
     header = ["Suite", "Bare", "Observed", "Ratio", "Target", "Result"]
     table("A first run, whole, into an empty store", header, [observer_row(args.click, args.suite_rounds)])
 

@@ -60,18 +60,22 @@ def _is_docstring(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _body(function: Function) -> Iterator[Edit]:
-    yield from _expressions(function.body)
+def _prepending(function: Function, statements: dict[str, str]) -> Iterator[Edit]:
     first = next((statement for statement in function.body if not _is_docstring(statement)), None)
     if first is not None and not getattr(first, "decorator_list", None):
-        before = "\n" + " " * first.col_offset + "{}"
-        # Any call of the function at all, if it went unrecorded, shows by this one.
-        yield Edit("raise", first, "raise RuntimeError('mutant')" + before)
-        yield Edit("harmless", first, "_mutant = 0" + before)
-        yield Edit("add-yield", first, "if False: yield" + before)
+        for operator, statement in statements.items():
+            yield Edit(operator, first, statement + "\n" + " " * first.col_offset + "{}")
+
+
+def _body(function: Function) -> Iterator[Edit]:
+    yield from _expressions(function.body)
+    # Any call of the function at all, if it went unrecorded, shows by the first.
+    yield from _prepending(function, {"raise": "raise RuntimeError('mutant')", "harmless": "_mutant = 0"})
 
 
 def _signature(function: Function) -> Iterator[Edit]:
+    # It changes the function's kind, which shows without a call.
+    yield from _prepending(function, {"add-yield": "if False: yield"})
     args = function.args
     for default in [*args.defaults, *filter(None, args.kw_defaults)]:
         yield Edit("default", default, "1" if ast.unparse(default) in ("None", "False") else "None")

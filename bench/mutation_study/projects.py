@@ -1,14 +1,12 @@
 """The projects under study, and the environment in which their suites run."""
 
 import fcntl
-import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import PROJECT, Word, toolbox
+from harness import PROJECT, Word, once, toolbox
 
 REQUIREMENTS = PROJECT / "tests/toolbox/pip/python-sdists.txt"
 TESTMON = ("pytest-testmon==2.4.2", "coverage==7.18.0")
@@ -70,23 +68,12 @@ def install(projects: list[Project]) -> Installed:
             pip("download", "--no-binary", project.name, "--dest", path, pin)
             subprocess.run(["tar", "-xzf", *path.glob("*.tar.gz"), "--no-same-owner", "-C", path], check=True)
 
-        return next(path for path in _once(folder / project.name, pin, download).iterdir() if path.is_dir())
+        return next(path for path in once(folder / project.name, pin, download).iterdir() if path.is_dir())
 
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         return Installed(
-            _once(folder / "venv", REQUIREMENTS.read_text(), make_venv),
-            _once(folder / "testmon", " ".join(TESTMON), make_testmon),
+            once(folder / "venv", REQUIREMENTS.read_text(), make_venv),
+            once(folder / "testmon", " ".join(TESTMON), make_testmon),
             {project.name: source_of(project) for project in projects},
         )
-
-
-def _once(path: Path, version: str, fill: Callable[[Path], None]) -> Path:
-    stamp = path.with_suffix(".version")
-    if not (path.is_dir() and stamp.exists() and stamp.read_text() == version):
-        print(f"installing {path}", file=sys.stderr)
-        stamp.unlink(missing_ok=True)
-        shutil.rmtree(path, ignore_errors=True)
-        fill(path)
-        stamp.write_text(version)
-    return path

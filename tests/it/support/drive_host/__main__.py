@@ -14,6 +14,7 @@ import shutil
 import socket
 import struct
 import sys
+import time
 from pathlib import Path
 
 from claude import Claude
@@ -63,12 +64,14 @@ def main() -> None:
         host.install(job["marketplace"])
     if job["trust"]:
         host.trust_hooks()
+    start = time.perf_counter()
     if job["prompt"] is None:
         done = host.run("bash", "-c", job["terminal"], check=False)
     else:
         done = host.run(*host.turn_argv(job["prompt"], job["resume"]), check=False)
     ending = {"code": done.returncode, "stdout": done.stdout, "stderr": done.stderr}
-    print(json.dumps({**host.main.report, "not_made": host.main.todo, **ending}))
+    cost = {"ms": (time.perf_counter() - start) * 1000, "bytes_sent": host.bytes_sent}
+    print(json.dumps({**host.main.report, "not_made": host.main.todo, **ending, **cost}))
 
 
 main()

@@ -48,6 +48,7 @@ class Host:
         self.main, self.serial = Thread(job["calls"]), job["first_serial"]
         self.subagents: dict[str, Thread] = {}
         self.lock = threading.Lock()
+        self.bytes_sent = 0
 
     def run(self, *argv: str, check: bool = True) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(
@@ -57,7 +58,7 @@ class Host:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=TIMEOUT,
+            timeout=self.job.get("timeout", TIMEOUT),
             check=False,
         )
         if check and done.returncode:
@@ -143,6 +144,7 @@ def serve(host: Host) -> str:
             if not self.path.split("?")[0].endswith(("/messages", "/responses")):
                 return self.send_error(404)
             with host.lock:
+                host.bytes_sent += len(body)
                 events = host.answer(json.loads(body))
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
