@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     model::{Cause, Exit, GroupDecision, GroupEntry, Reason, Request, Stream, os_string_of},
-    observe::bytecode,
+    observe::{self, bytecode},
     reuse::Evidence,
     runner::Launch,
     store::ReadError,
@@ -127,7 +127,7 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
         subject,
         group,
         view,
-        observer_off(&session.settings).is_some() || notes.unobserved.is_some(),
+        observer_off(&session.settings).is_some() || notes.unobserved.is_some() || observe::probe().is_err(),
     );
     let scratch = scratch_folder(&session.store).ok();
     let report = scratch.as_ref().map(|scratch| scratch.path().join("places"));

@@ -1,6 +1,6 @@
 //! pytest and unittest as whole commands.
 
-use super::{breaks, settle, spares};
+use super::{breaks, settle, spares, unobserved::where_no_observer_starts};
 use crate::support::{Repo, toolbox};
 
 pub const PYTEST: &[&str] = &["python3", "-m", "pytest", "-q"];
@@ -103,14 +103,17 @@ fn a_package_that_nobody_imports_may_be_installed() {
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn stale_bytecode_is_not_recorded_as_a_pass() {
-    for observer in ["on", "off"] {
+    let is_caught = |observer| {
         let mut repo = calc("calc.one() == 1");
         repo.set("CLICK_OBSERVER", observer);
         repo.run(PYTEST).ok();
         repo.sh("cp -p calc.py ../was; sed -i 's/return 1/return 2/' calc.py; touch -r ../was calc.py");
         repo.run(PYTEST).ok();
         repo.ask(PYTEST).exits(1);
-    }
+    };
+    is_caught("on");
+    is_caught("off");
+    where_no_observer_starts(|| is_caught("on"));
 }
 
 #[test]

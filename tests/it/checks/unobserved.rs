@@ -9,6 +9,32 @@ pub fn unobserved(script: &str, files: &[(&str, &str)]) -> Repo {
     repo
 }
 
+/// Runs a test as on macOS and Windows, where the observer is switched on and cannot start.
+pub fn where_no_observer_starts(test: impl FnOnce() + Send) {
+    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+    let (calls, missing) = ([(libc::SYS_seccomp, vec![])].into(), SeccompAction::Errno(libc::ENOSYS as u32));
+    let filter =
+        SeccompFilter::new(calls, SeccompAction::Allow, missing, std::env::consts::ARCH.try_into().unwrap());
+    let filter: BpfProgram = filter.unwrap().try_into().unwrap();
+    // The filter binds one thread and what it starts.
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            seccompiler::apply_filter(&filter).unwrap();
+            test();
+        });
+    });
+}
+
+#[test]
+fn an_observer_that_cannot_start_is_as_one_switched_off() {
+    where_no_observer_starts(|| {
+        let repo = with_script("true", &[]);
+        settle(&repo, CHECK);
+        repo.write("README.md", "b");
+        repo.ask(CHECK).ran("workspace-changed").naming("README.md");
+    });
+}
+
 #[test]
 fn only_the_same_workspace_is_reused() {
     for (change, cause) in [
