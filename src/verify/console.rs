@@ -48,7 +48,7 @@ impl Console {
     }
 
     pub fn configure(&mut self, options: &Options, settings: &Settings, host: Option<Host>) {
-        let feeds_program = self.agent.is_some() && !self.is_direct;
+        let feeds_program = (self.agent.is_some() && !self.is_direct) || process::is_routed_blindly();
         self.is_brief = options.output.unwrap_or(settings.output) == OutputStyle::Brief && !feeds_program;
         self.layout = Layout::of_this_process();
         self.offers_repeat = options.auto && settings.repeat && host.is_some();

@@ -121,15 +121,17 @@ fn stdin_use(subject: &Subject, ended: &Ended, is_complete: bool) -> StdinUse {
 }
 
 fn obstacle(session: &Session, ended: &Ended, stdin: StdinUse) -> Option<Cause> {
-    /// What `timeout` exits with, and a shell whose child died of a signal that ends a run.
-    const CUT_SHORT: [i32; 6] = [124, 129, 130, 137, 141, 143];
+    /// What `timeout` exits with, a shell whose child died of a signal that ends a run, and a Windows
+    /// program after Ctrl-C.
+    const CUT_SHORT: [i32; 7] = [124, 129, 130, 137, 141, 143, 0xC000_013A_u32.cast_signed()];
     let findings = ended.findings.as_ref();
     let got_bytes = match (stdin, session.stdin) {
         (StdinUse::Untouched, _) | (_, Stdin::Empty) => false,
         (StdinUse::Duplicated, Stdin::Open) => process::stdin() != Stdin::Open,
         _ => true,
     };
-    if let Some(signal) = ended.interrupted_by {
+    // Windows tells each process of Ctrl-C on a new thread, which can come after the command's end.
+    if let Some(signal) = ended.interrupted_by.or(process::interruption().filter(|_| cfg!(windows))) {
         Some(Reason::Interrupted.because(format_args!("signal {signal}")))
     } else if matches!(ended.exit, Exit::Signal(_)) || CUT_SHORT.contains(&ended.exit.code()) {
         Some(Reason::Interrupted.because(format_args!("exit status {}", ended.exit.code())))

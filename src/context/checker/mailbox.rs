@@ -106,8 +106,18 @@ fn start_worker(root: &Path) -> io::Result<()> {
     command.arg("checker").current_dir(root).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(windows)]
     {
+        use std::os::windows::{io::AsRawHandle, process::CommandExt};
+
+        use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+
         const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+        command.creation_flags(CREATE_NO_WINDOW);
+        // A child there inherits them even when it is given other streams.
+        for pipe in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()]
+        {
+            // SAFETY: the call only clears a flag, and fails harmlessly on a handle that is not valid.
+            unsafe { SetHandleInformation(pipe, HANDLE_FLAG_INHERIT, 0) };
+        }
     }
     command.spawn().map(drop)
 }

@@ -1,9 +1,11 @@
 //! Starting a command so that it behaves as it would without Click.
 
-#[cfg(not(unix))]
-mod portable;
+#[cfg(any(windows, test))]
+mod piped;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::{
     ffi::OsString,
@@ -13,10 +15,10 @@ use std::{
     sync::Arc,
 };
 
-#[cfg(not(unix))]
-use portable as platform;
 #[cfg(unix)]
 use unix as platform;
+#[cfg(windows)]
+use windows as platform;
 
 pub use platform::{
     Running, interruption, peak_child_memory, start, stdin, take_agent_descriptor, write_all,
@@ -34,6 +36,7 @@ const AGENT_DESCRIPTOR: &str = "CLICK_FD";
 /// Set for all that a recorded run starts, to the recording Click's process id.
 const RECORDING: &str = "CLICK_RECORDING";
 
+#[cfg_attr(windows, expect(dead_code, reason = "only the observer needs the folder and the rules"))]
 pub struct Job {
     pub launch: Launch,
     pub folder: PathBuf,
@@ -90,6 +93,11 @@ pub struct Ended {
 /// Whether an outer Click is recording the run that this process is part of.
 pub fn is_nested() -> bool {
     std::env::var_os(RECORDING).is_some()
+}
+
+/// Whether an agent's shell started Click, but cannot show it where its output leads.
+pub fn is_routed_blindly() -> bool {
+    cfg!(windows) && std::env::var_os(AGENT_DESCRIPTOR).is_some()
 }
 
 fn command_for(argv: &[OsString]) -> Command {

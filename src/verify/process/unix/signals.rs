@@ -23,7 +23,7 @@ use rustix::{
 use signal_hook::{
     consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH},
     iterator::{SignalsInfo, exfiltrator::WithOrigin},
-    low_level::siginfo::Cause,
+    low_level::siginfo::{Cause, Origin},
 };
 
 use crate::{model::Time, verify::process::RECORDING};
@@ -75,8 +75,7 @@ pub fn forward_to<T>(spawn: impl FnOnce() -> io::Result<(u32, T)>) -> io::Result
             signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize)?;
         }
         let mut signals = SignalsInfo::<WithOrigin>::new(wanted)?;
-        thread::Builder::new()
-            .spawn(move || signals.forever().for_each(|origin| receive(origin.signal, origin.cause)))?;
+        thread::Builder::new().spawn(move || signals.forever().for_each(|origin| receive(&origin)))?;
         state.is_listening = true;
     }
     let (pid, started) = spawn()?;
@@ -85,15 +84,17 @@ pub fn forward_to<T>(spawn: impl FnOnce() -> io::Result<(u32, T)>) -> io::Result
     Ok((started, Forwarding(pid)))
 }
 
-fn receive(signal: i32, cause: Cause) {
-    let mut state = state();
+fn receive(origin: &Origin) {
+    let (signal, mut state) = (origin.signal, state());
     if signal == SIGWINCH {
         return state.terminals.iter().for_each(|(real, inner)| copy_size(*real, inner));
     }
     let descendants = descendants_of(&state.commands);
     state.descendants.extend(descendants);
-    // A key pressed in the terminal has reached the whole group already.
-    if cause != Cause::Kernel || signal == SIGHUP {
+    // A key pressed in the terminal has reached the whole group already. macOS gives no cause.
+    let is_from_kernel =
+        if cfg!(target_os = "macos") { origin.process.is_none() } else { origin.cause == Cause::Kernel };
+    if !(is_from_kernel && matches!(signal, SIGINT | SIGQUIT)) {
         state.commands.iter().for_each(|&pid| send(pid, signal));
     }
 }
