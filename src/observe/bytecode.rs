@@ -29,12 +29,16 @@ pub fn source_of(compiled: &Path) -> Option<PathBuf> {
 pub fn may_be_stale(compiled: &Path, source: &Path) -> bool {
     /// A source can be edited between its being read and its bytecode's being written.
     const COMPILE_TIME: i64 = 1_000_000_000;
-    let changed = |metadata: std::io::Result<fs::Metadata>| Some(Stamp::of(&metadata.ok()?).changed);
-    let edited = changed(fs::metadata(source)).max(changed(fs::symlink_metadata(source)));
+    let changed = |path, metadata: std::io::Result<fs::Metadata>| {
+        Some(Stamp::with_change_time(path, &metadata.ok()?).changed)
+    };
+    let edited = changed(source, fs::metadata(source)).max(changed(source, fs::symlink_metadata(source)));
     // An installer compiles each file straight after writing it, and nobody edits meanwhile.
     let is_installed = bytes_of(source).contains_str("site-packages");
     let margin = if is_installed { 0 } else { COMPILE_TIME };
-    edited.zip(changed(fs::metadata(compiled))).is_some_and(|(edited, written)| written < edited + margin)
+    edited
+        .zip(changed(compiled, fs::metadata(compiled)))
+        .is_some_and(|(edited, written)| written < edited + margin)
 }
 
 /// Deletes the bytecode in these cache folders that may be stale. It is for runs with no observer,

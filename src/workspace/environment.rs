@@ -61,7 +61,10 @@ impl Variables {
         let locations = locations(places);
         for (name, value) in env::vars_os() {
             let (name, value) = (bytes_of(&name), bytes_of(&value));
-            let is_noise = is_among(NOISE, name) || (sandboxed && is_among(SANDBOX_NOISE, name));
+            // cmd.exe keeps the last status and each drive's folder under such names.
+            let is_noise = name.starts_with(b"=")
+                || is_among(NOISE, name)
+                || (sandboxed && is_among(SANDBOX_NOISE, name));
             let secret = looks_secret(name, value);
             if secret && value.len() >= SHORTEST_SECRET && !Path::new(&*value.to_os_str_lossy()).exists() {
                 secrets.push(value.to_owned());

@@ -140,7 +140,8 @@ fn is_as_indexed(file: &Path, entry: &gix::index::Entry, index: &gix::index::Fil
     let indexed_at = nanos(index.timestamp().unix_seconds(), index.timestamp().nanoseconds());
     let stat = entry.stat;
     std::fs::symlink_metadata(file).map(|metadata| Stamp::of(&metadata)).is_ok_and(|stamp| {
-        matches!(entry.mode, Mode::FILE | Mode::FILE_EXECUTABLE)
+        Stamp::HAS_CHANGE_TIME
+            && matches!(entry.mode, Mode::FILE | Mode::FILE_EXECUTABLE)
             && stamp.changed == nanos(stat.ctime.secs.into(), stat.ctime.nsecs)
             && stamp.size as u32 == stat.size
             && !stamp.is_racy_at(indexed_at)

@@ -2,6 +2,7 @@
 
 use std::{
     fs::{FileType, Metadata},
+    path::Path,
     time::{SystemTime, UNIX_EPOCH},
 };
 
@@ -20,7 +21,7 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// Whether `changed` is a time that no program can set back.
+    /// Whether [`Stamp::of`] gives as `changed` a time that no program can set back.
     pub const HAS_CHANGE_TIME: bool = cfg!(unix);
 
     #[cfg(unix)]
@@ -37,11 +38,17 @@ impl Stamp {
         }
     }
 
-    #[cfg(not(unix))]
+    #[cfg(windows)]
     pub fn of(metadata: &Metadata) -> Self {
         let modified = metadata.modified().map_or(0, Self::nanos);
         let mode = if metadata.permissions().readonly() { 0o444 } else { 0o644 };
         Self { device: 0, inode: 0, size: metadata.len(), modified, changed: modified, mode }
+    }
+
+    /// As [`Stamp::of`], for the metadata of `path`, but with the change time on Windows too.
+    pub fn with_change_time(path: &Path, metadata: &Metadata) -> Self {
+        let stamp = Self::of(metadata);
+        Self { changed: separate_change_time(path, metadata).unwrap_or(stamp.changed), ..stamp }
     }
 
     pub fn nanos(time: SystemTime) -> i64 {
@@ -59,6 +66,36 @@ impl Stamp {
         let tick = if self.changed % SECOND == 0 { 2 * SECOND } else { SECOND / 40 };
         self.changed.saturating_add(tick) > moment
     }
+}
+
+#[cfg(unix)]
+fn separate_change_time(_: &Path, _: &Metadata) -> Option<i64> {
+    None
+}
+
+/// NTFS keeps one, which the standard library does not give. FAT has none.
+#[cfg(windows)]
+fn separate_change_time(path: &Path, metadata: &Metadata) -> Option<i64> {
+    use std::os::windows::{fs::OpenOptionsExt, io::AsRawHandle};
+
+    use windows_sys::Win32::Storage::FileSystem::{
+        FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES,
+        FileBasicInfo, GetFileInformationByHandleEx,
+    };
+
+    /// Windows counts in steps of 100 ns from 1601.
+    const STEPS_TO_1970: i64 = 116_444_736_000_000_000;
+    let flags =
+        FILE_FLAG_BACKUP_SEMANTICS | if metadata.is_symlink() { FILE_FLAG_OPEN_REPARSE_POINT } else { 0 };
+    let file =
+        std::fs::File::options().access_mode(FILE_READ_ATTRIBUTES).custom_flags(flags).open(path).ok()?;
+    let (mut info, size) = (FILE_BASIC_INFO::default(), size_of::<FILE_BASIC_INFO>() as u32);
+    // SAFETY: the handle is open, and the buffer has the type and size that this class fills in.
+    let is_read = unsafe {
+        GetFileInformationByHandleEx(file.as_raw_handle(), FileBasicInfo, (&raw mut info).cast(), size)
+    };
+    (is_read != 0 && info.ChangeTime > STEPS_TO_1970)
+        .then(|| (info.ChangeTime - STEPS_TO_1970).saturating_mul(100))
 }
 
 pub fn kind_of(file_type: FileType) -> EntryKind {

@@ -33,7 +33,7 @@ fn combined(parent: &Path, mut paths: Vec<PathBuf>) -> Digest {
 
 fn stats(path: &Path) -> Digest {
     let of_file = |metadata: fs::Metadata| {
-        let Stamp { size, modified, changed, mode, .. } = Stamp::of(&metadata);
+        let Stamp { size, modified, changed, mode, .. } = Stamp::with_change_time(path, &metadata);
         Digest::of([size as i64, modified, changed, mode.into()].map(i64::to_le_bytes).as_flattened())
     };
     match fs::symlink_metadata(path) {

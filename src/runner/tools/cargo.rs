@@ -98,8 +98,16 @@ pub(super) fn cargo(command: &Command) -> Adapted {
         rules,
         always_runs: repeats.map(|flag| format!("{flag} asks for a new run")),
         summary,
+        package_folders: |_| rustups_choice(),
         ..Profile::new(format!("cargo {verb}"), purpose)
     })
+}
+
+/// `cargo` is mostly rustup's proxy, which stays the same when the toolchain is switched or updated.
+fn rustups_choice() -> Vec<PathBuf> {
+    let rustup =
+        std::env::var_os("RUSTUP_HOME").map_or_else(|| folders::home().join(".rustup"), PathBuf::from);
+    vec![rustup.join("settings.toml"), rustup.join("update-hashes")]
 }
 
 fn summary(tail: &str) -> Option<String> {

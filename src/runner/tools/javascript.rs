@@ -45,16 +45,13 @@ pub(super) fn stay_offline(launch: &mut Launch) {
     set_default(launch, "npm_config_update_notifier", "false");
 }
 
-/// The `node_modules` folder that a globally installed program lies in.
+/// The `node_modules` folder that a globally installed program lies in. On Windows the program is a
+/// shim beside that folder, and stays the same through an upgrade.
 fn global_modules(program: &Path) -> Vec<PathBuf> {
     let program = dunce::canonicalize(program).unwrap_or_default();
-    program
-        .ancestors()
-        .filter(|it| it.ends_with("node_modules"))
-        .last()
-        .map(Path::to_owned)
-        .into_iter()
-        .collect()
+    let around = program.ancestors().filter(|it| it.ends_with("node_modules")).last().map(Path::to_owned);
+    let beside = || Some(program.with_file_name("node_modules")).filter(|it| it.is_dir());
+    around.or_else(beside).into_iter().collect()
 }
 
 fn profile(name: &str, purpose: Purpose) -> Profile {
