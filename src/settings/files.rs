@@ -61,8 +61,11 @@ pub(super) fn staged_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFi
 }
 
 fn put_in_place(staged: NamedTempFile, path: &Path) -> io::Result<()> {
-    staged.persist(path).map(drop).map_err(|failure| {
-        io::Error::new(failure.error.kind(), format!("cannot replace {}: {}", path.display(), failure.error))
+    // Unlike tempfile's, the standard library's rename replaces a file that is open on Windows too.
+    let staged = staged.into_temp_path().keep()?;
+    std::fs::rename(&staged, path).map_err(|error| {
+        let _ = std::fs::remove_file(&staged);
+        io::Error::new(error.kind(), format!("cannot replace {}: {error}", path.display()))
     })
 }
 

@@ -60,7 +60,10 @@ pub(super) struct Refs(file::Store);
 
 impl Refs {
     pub fn at(dir: &Path) -> Self {
-        let mut store = file::Store::at(dir.to_owned(), gix::hash::Kind::Sha256);
+        // A ref's path can pass Windows' 260 characters, which gix's rename takes only after `\\?\`.
+        let verbatim = || Some(std::fs::canonicalize(dir.parent()?).ok()?.join(dir.file_name()?));
+        let dir = cfg!(windows).then(verbatim).flatten().unwrap_or_else(|| dir.to_owned());
+        let mut store = file::Store::at(dir, gix::hash::Kind::Sha256);
         store.write_reflog = WriteReflog::Disable;
         Self(store)
     }
