@@ -3,7 +3,7 @@
 use anyhow::{anyhow, ensure};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::model::contract::Contract;
+use crate::model::{WideGlobs, contract::Contract};
 
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
@@ -11,13 +11,13 @@ const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 #[derive(Default)]
 pub struct Boundary {
     allow: GlobSet,
-    deny: GlobSet,
+    deny: WideGlobs,
     allowed: Vec<String>,
 }
 
 impl Boundary {
     pub fn of(contract: &Contract) -> anyhow::Result<Self> {
-        let (mut allow, mut deny) = (GlobSetBuilder::new(), GlobSetBuilder::new());
+        let mut allow = GlobSetBuilder::new();
         for glob in &contract.allow {
             for spelling in spellings(glob) {
                 add(&mut allow, glob, &spelling)?;
@@ -26,16 +26,9 @@ impl Boundary {
                 }
             }
         }
-        // In doubt a denial reaches further: a bare name counts in any folder, as it does for git.
-        for glob in &contract.deny {
-            let anywhere = if glob.contains('/') || glob == "**" { "" } else { "**/" };
-            for spelling in spellings(glob) {
-                add(&mut deny, glob, &format!("{anywhere}{spelling}"))?;
-                add(&mut deny, glob, &format!("{anywhere}{spelling}/**"))?;
-            }
-        }
+        let deny = WideGlobs::new(|spell| denials(contract.deny.iter().map(|glob| spell(glob))))?;
         let allowed = contract.allow.iter().flat_map(|glob| spellings(glob)).collect();
-        Ok(Self { allow: allow.build()?, deny: deny.build()?, allowed })
+        Ok(Self { allow: allow.build()?, deny, allowed })
     }
 
     pub fn allows(&self, file: &str) -> bool {
@@ -61,6 +54,19 @@ impl Boundary {
         };
         !self.denies(folder) && (self.allow.is_match(folder) || self.allowed.iter().any(leads_there))
     }
+}
+
+/// In doubt a denial reaches further: a bare name counts in any folder, as it does for git.
+fn denials(globs: impl Iterator<Item = String>) -> anyhow::Result<GlobSet> {
+    let mut deny = GlobSetBuilder::new();
+    for glob in globs {
+        let anywhere = if glob.contains('/') || glob == "**" { "" } else { "**/" };
+        for spelling in spellings(&glob) {
+            add(&mut deny, &glob, &format!("{anywhere}{spelling}"))?;
+            add(&mut deny, &glob, &format!("{anywhere}{spelling}/**"))?;
+        }
+    }
+    Ok(deny.build()?)
 }
 
 /// The folders at the start of a glob that hold no wildcard.

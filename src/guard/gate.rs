@@ -93,6 +93,7 @@ fn effects_of(hook: &Hook, tool: &Tool) -> Vec<Effect> {
     match tool {
         Tool::Read { .. } => Vec::new(),
         Tool::Shell { line, .. } => effects::of_line(line, &hook.event.cwd, hook.root),
+        Tool::PowerShell { line } => effects::of_powershell_line(line, &hook.event.cwd, hook.root),
         Tool::Edit { paths } if paths.is_empty() => {
             vec![Effect::Forbidden(
                 "Click cannot tell which files it changes. Name each one in the call.".into(),
@@ -120,7 +121,7 @@ fn effects_of(hook: &Hook, tool: &Tool) -> Vec<Effect> {
     }
 }
 
-/// Reads `mcp__files__write_file` and `PowerShell` word by word.
+/// Reads `mcp__files__write_file` and `NotebookEdit` word by word.
 fn sounds_changing(name: &str) -> bool {
     let own_name = name.rsplit("__").next().unwrap_or(name);
     let spaced = |c: char| if c.is_uppercase() { format!("_{}", c.to_lowercase()) } else { c.to_string() };
@@ -143,7 +144,7 @@ fn action(root: &Path, tool: &Tool, effects: &[Effect]) -> String {
     }
     let kind = match tool {
         Tool::Edit { .. } => "edit",
-        Tool::Shell { .. } => "shell",
+        Tool::Shell { .. } | Tool::PowerShell { .. } => "shell",
         Tool::Schedule { .. } => "scheduled prompt",
         Tool::Read { .. } | Tool::Other { .. } => "tool",
     };

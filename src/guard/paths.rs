@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::model::spelling::windows_file_name;
+
 /// Linux gives up at the same count.
 const MAX_LINKS: u32 = 40;
 
@@ -21,10 +23,8 @@ pub fn resolve(path: &Path) -> PathBuf {
 /// As [`resolve`], but a symlink at the very end stays, as it does for `rm` and `mv`.
 pub fn resolve_parent(path: &Path) -> PathBuf {
     let enters = [&b"/"[..], b"/."].iter().any(|end| path.as_os_str().as_encoded_bytes().ends_with(end));
-    match path.parent().zip(path.file_name()).filter(|_| !enters) {
-        Some((parent, name)) => resolve(parent).join(name),
-        None => resolve(path),
-    }
+    let entry = path.parent().zip(path.file_name()).map(|(parent, name)| resolve(parent).join(name));
+    entry.filter(|entry| !enters && entry.is_symlink()).unwrap_or_else(|| resolve(path))
 }
 
 fn descend(resolved: &mut PathBuf, path: &Path, links: &mut u32) {
@@ -32,8 +32,10 @@ fn descend(resolved: &mut PathBuf, path: &Path, links: &mut u32) {
         match component {
             Component::CurDir => {}
             Component::ParentDir => drop(resolved.pop()),
-            _ => {
-                resolved.push(component);
+            Component::Prefix(_) | Component::RootDir => resolved.push(component),
+            Component::Normal(name) => {
+                let on_windows = name.to_str().filter(|_| cfg!(windows)).map(windows_file_name);
+                resolved.push(on_windows.map_or(name, AsRef::as_ref));
                 if *links < MAX_LINKS
                     && let Ok(target) = resolved.read_link()
                 {

@@ -5,7 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::paths;
-use crate::{model::Digest, reuse::POLICY_PATH, settings::Home};
+use crate::{
+    model::{Digest, spelling::folded},
+    reuse::POLICY_PATH,
+    settings::Home,
+};
 
 const CLAUDE_SETTINGS: [&str; 2] = ["settings.json", "settings.local.json"];
 const CODEX_SETTINGS: [&str; 2] = ["config.toml", "hooks.json"];
@@ -50,7 +54,7 @@ impl Protected {
 
     /// What a resolved path is, if it is protected.
     pub fn describe(&self, path: &Path) -> Option<&'static str> {
-        let inside = paths::inside(&self.root, path).unwrap_or_default().to_lowercase();
+        let inside = folded(&paths::inside(&self.root, path).unwrap_or_default());
         let names: Vec<_> = inside.split('/').collect();
         let is_host_setting = match names[..] {
             [.., ".claude" | ".codex"] => !path.is_dir(),

@@ -79,6 +79,8 @@ fn normalise(glob: &str, root: &Path) -> String {
         Some(relative) => format!("./{relative}"),
         None if glob.trim().is_empty() => return String::new(),
         None if path.has_root() => return glob.to_owned(),
+        // As an escape, a backslash would make `--deny src\secret` deny nothing.
+        None if cfg!(windows) => glob.replace('\\', "/"),
         None => glob.to_owned(),
     };
     let parts: Vec<_> = glob.split('/').filter(|part| !matches!(*part, "" | ".")).collect();

@@ -10,15 +10,13 @@ use std::{
 use anyhow::{anyhow, ensure};
 use serde_json::Value;
 
-use super::{
-    conversation::Conversation,
-    edits, intercept, mode_command, notes,
-    payload::{Payload, native_path},
-    reply,
-};
+use super::{conversation::Conversation, edits, intercept, mode_command, notes, payload::Payload, reply};
 use crate::{
     context, guard,
-    model::hook::{Call, Event, Host, Moment, Start, Tool, Verdict},
+    model::{
+        hook::{Call, Event, Host, Moment, Start, Tool, Verdict},
+        spelling::native_path,
+    },
     settings::{Home, Mode},
     workspace::find_root,
 };

@@ -1,13 +1,16 @@
 //! The JSON that the hosts send to a hook. Both use the same names, and unknown fields are skipped.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, bail};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{intercept, patch};
-use crate::model::hook::{Call, Event, Host, Moment, Outcome, Start, Tool};
+use crate::model::{
+    hook::{Call, Event, Host, Moment, Outcome, Start, Tool},
+    spelling::native_path,
+};
 
 /// Codex shows the model about this much of a command's output.
 const CODEX_OUTPUT_BYTES: usize = 40_000;
@@ -56,12 +59,12 @@ impl Payload {
                 _ => Start::Startup,
             }),
             "UserPromptSubmit" => Moment::Prompt(self.prompt.clone().context("the payload has no prompt")?),
-            "PreToolUse" => Moment::BeforeTool(self.call(&cwd)?),
-            "PostToolUse" => Moment::AfterTool(self.call(&cwd)?, self.outcome()),
+            "PreToolUse" => Moment::BeforeTool(self.call(host, &cwd)?),
+            "PostToolUse" => Moment::AfterTool(self.call(host, &cwd)?, self.outcome()),
             "PostToolUseFailure" => {
                 let text = self.error.as_str().unwrap_or_default().to_owned();
                 Moment::AfterTool(
-                    self.call(&cwd)?,
+                    self.call(host, &cwd)?,
                     Outcome { succeeded: Some(false), text, ..Outcome::default() },
                 )
             }
@@ -86,13 +89,18 @@ impl Payload {
         }))
     }
 
-    fn call(&self, cwd: &Path) -> anyhow::Result<Call> {
+    fn call(&self, host: Host, cwd: &Path) -> anyhow::Result<Call> {
         let name = self.tool_name.as_deref().context("the payload has no tool_name")?;
         let input = &self.tool_input;
         let text = |key: &str| input[key].as_str().with_context(|| format!("the {name} call has no {key}"));
         let located = |path: &str| cwd.join(native_path(path));
         let number = |key: &str| input[key].as_u64().or_else(|| input[key].as_str()?.parse().ok());
         let tool = match name {
+            "PowerShell" => Tool::PowerShell { line: text("command")?.to_owned() },
+            // Codex calls every shell Bash.
+            "Bash" if cfg!(windows) && host == Host::Codex => {
+                Tool::PowerShell { line: text("command")?.to_owned() }
+            }
             "Bash" => Tool::Shell {
                 line: intercept::as_typed(text("command")?).to_owned(),
                 background: input["run_in_background"] == true,
@@ -154,21 +162,6 @@ fn without_lone_surrogates(json: &str) -> String {
     escapes.replace_all(json, mend).into_owned()
 }
 
-pub fn native_path(text: &str) -> PathBuf {
-    if cfg!(windows) { windows_path(text).into() } else { text.into() }
-}
-
-/// On Windows a payload can hold `C:\a`, `C:/a` or Git Bash's `/c/a`.
-fn windows_path(text: &str) -> String {
-    match text.as_bytes() {
-        [b'/', drive] | [b'/', drive, b'/', ..] if drive.is_ascii_alphabetic() => {
-            format!("{}:/{}", drive.to_ascii_uppercase() as char, text.get(3..).unwrap_or_default())
-        }
-        _ => text.to_owned(),
-    }
-    .replace('/', "\\")
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -206,15 +199,5 @@ mod tests {
     fn half_a_surrogate_pair_is_not_fatal() {
         let payload = Payload::read(br#"{"hook_event_name": "a\ud83d \ud83d\ude00 \\ud83d"}"#).unwrap();
         assert_eq!(payload.hook_event_name, "a\u{fffd} \u{1f600} \\ud83d");
-    }
-
-    #[test]
-    fn windows_paths_get_one_spelling() {
-        for path in [r"C:\Users\a b\x.py", "C:/Users/a b/x.py", "/c/Users/a b/x.py"] {
-            assert_eq!(windows_path(path), r"C:\Users\a b\x.py");
-        }
-        assert_eq!(windows_path("/d"), r"D:\");
-        assert_eq!(windows_path("//server/share/x"), r"\\server\share\x");
-        assert_eq!(windows_path("src/é.py"), r"src\é.py");
     }
 }

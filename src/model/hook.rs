@@ -97,6 +97,10 @@ pub enum Tool {
         line: String,
         background: bool,
     },
+    /// Claude's tool of that name, or Codex's shell on Windows. Its line is never rewritten.
+    PowerShell {
+        line: String,
+    },
     /// Claude's Read. `offset` is a line number, from 1.
     Read {
         path: PathBuf,

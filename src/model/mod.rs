@@ -15,9 +15,11 @@ mod path;
 mod reason;
 mod receipt;
 mod record;
+pub mod spelling;
 pub mod text;
 mod time;
 mod tree;
+mod wide_globs;
 
 pub use check::{Check, CheckNotes};
 pub use environment::{Environment, Variable};
@@ -32,3 +34,4 @@ pub use receipt::{Executable, Exit, Exposure, OutputInfo, Receipt, StdinUse, Str
 pub use record::{Kind, Record, Signature, Signed};
 pub use time::{Time, human_duration};
 pub use tree::{Tree, TreeEntry, TreeEntryKind};
+pub use wide_globs::WideGlobs;

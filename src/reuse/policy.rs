@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::parse_duration;
-use crate::model::Digest;
+use crate::model::{Digest, WideGlobs};
 
 pub const POLICY_PATH: &str = ".click/policy.toml";
 pub const STARTER_POLICY: &str = include_str!("starter-policy.toml");
@@ -83,7 +83,7 @@ pub struct Rule {
 #[derive(Debug)]
 enum Safety {
     Only(GlobSet),
-    AllBut(GlobSet),
+    AllBut(WideGlobs),
 }
 
 /// A mistake, and where in the text it is.
@@ -191,7 +191,13 @@ impl Entry {
                 ));
             }
             (Some(safe), None) => Some(Safety::Only(path_globs(&safe)?)),
-            (None, Some(inputs)) => Some(Safety::AllBut(path_globs(inputs.get_ref())?)),
+            (None, Some(inputs)) => {
+                let spelt = |spell: fn(&str) -> String| {
+                    let respelt = |glob: &Spanned<String>| Spanned::new(glob.span(), spell(glob.get_ref()));
+                    path_globs(&inputs.get_ref().iter().map(respelt).collect::<Patterns>())
+                };
+                Some(Safety::AllBut(WideGlobs::new(spelt)?))
+            }
             (None, None) => None,
         };
         let duration = |text: Option<Spanned<String>>| {
@@ -225,7 +231,7 @@ impl Rule {
         let path = path.to_path_lossy();
         let allows = |safety: &Arc<Safety>| match &**safety {
             Safety::Only(safe) => safe.is_match(&path),
-            Safety::AllBut(inputs) => !inputs.is_match(&path),
+            Safety::AllBut(inputs) => !inputs.is_match(&path.to_string_lossy()),
         };
         !self.safety.is_empty() && self.safety.iter().all(allows)
     }

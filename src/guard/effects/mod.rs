@@ -7,6 +7,7 @@ mod files;
 mod git;
 mod options;
 mod patch;
+mod powershell;
 mod reads;
 mod words;
 mod wrappers;
@@ -23,6 +24,7 @@ use words::is_known;
 
 use super::paths;
 use crate::{
+    model::spelling::native_path,
     reuse::Policy,
     runner::{Recognition, recognise},
     shell::{self, Command, Target},
@@ -49,16 +51,14 @@ pub enum Effect {
 }
 
 pub fn of_line(line: &str, cwd: &Path, root: &Path) -> Vec<Effect> {
-    let mut reader = Reader {
-        root,
-        effects: Vec::new(),
-        made_folders: Vec::new(),
-        variables: words::known_variables(),
-        policy: OnceCell::new(),
-        input: None,
-        depth: 0,
-    };
+    let mut reader = Reader::new(root);
     reader.line(line, Some(cwd));
+    reader.effects
+}
+
+pub fn of_powershell_line(line: &str, cwd: &Path, root: &Path) -> Vec<Effect> {
+    let mut reader = Reader::new(root);
+    reader.powershell(line, cwd);
     reader.effects
 }
 
@@ -89,26 +89,48 @@ impl Run<'_> {
         name.strip_suffix(".exe").unwrap_or(name)
     }
 
+    /// Whether macOS or Windows could take it for one of these programs.
+    fn may_be(&self, programs: &str) -> bool {
+        let name = self.program.rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
+        listed(programs, name.trim_end_matches(".exe").trim_end_matches(".cmd"))
+    }
+
     /// `./cat` is not `cat`.
     fn is_system_program(&self) -> bool {
         let folders = "/bin /usr/bin /usr/local/bin /opt/homebrew/bin";
-        self.program.rsplit_once('/').is_none_or(|(folder, _)| listed(folders, folder))
+        self.program.rsplit_once(std::path::is_separator).is_none_or(|(folder, _)| listed(folders, folder))
     }
 
     fn locate(&self, word: &str) -> Option<PathBuf> {
-        let path = Some(Path::new(word)).filter(|_| is_known(word))?;
-        if path.has_root() { Some(path.to_owned()) } else { Some(self.folder?.join(path)) }
+        let path = is_known(word).then(|| native_path(word))?;
+        if path.has_root() { Some(path) } else { Some(self.folder?.join(path)) }
     }
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(root: &'a Path) -> Self {
+        Self {
+            root,
+            effects: Vec::new(),
+            made_folders: Vec::new(),
+            variables: words::known_variables(),
+            policy: OnceCell::new(),
+            input: None,
+            depth: 0,
+        }
+    }
+
     fn line(&mut self, text: &str, cwd: Option<&Path>) {
         let Some(line) = shell::parse(text) else {
             let why = "Click cannot read this line as Bash. Write it as simpler commands, one call each.";
             return self.effects.push(Effect::Forbidden(why.into()));
         };
         for command in &line.commands {
-            let folder = command.folder.as_ref().zip(cwd).map(|(folder, cwd)| cwd.join(folder));
+            let folder = command
+                .folder
+                .as_ref()
+                .zip(cwd)
+                .map(|(folder, cwd)| cwd.join(native_path(&folder.to_string_lossy())));
             self.command(command, folder.as_deref());
             if let Some(cwd) = cwd.filter(|_| folder.is_some_and(|folder| !self.is_folder(&folder))) {
                 for fallback in &command.fallback_folders {
@@ -164,7 +186,7 @@ impl Reader<'_> {
         }
         self.depth += 1;
         match run.name() {
-            "click" => self.click(run),
+            _ if run.may_be("click") => self.click(run),
             _ if !run.is_system_program() => self.other(run),
             "git" => self.git(run),
             "patch" => self.patch(Run { program: "patch", ..run }),
@@ -175,7 +197,7 @@ impl Reader<'_> {
     }
 
     fn other(&mut self, run: Run) {
-        if listed("claude codex", run.name()) {
+        if run.may_be("claude codex") {
             let why =
                 "An agent cannot start a host, whose prompts and settings are the user's. Use a subagent.";
             self.effects.push(Effect::Forbidden(why.into()));

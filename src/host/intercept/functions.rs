@@ -18,11 +18,12 @@ pub fn can_name(spelling: &str) -> bool {
 /// Makes sure that `file` defines these. Earlier ones stay, as other calls may be about to start.
 pub fn define(file: &Path, spellings: &[String]) -> io::Result<()> {
     let click = quote(&notes::own_path()?);
-    let run = format!("if [ -x {click} ]; then CLICK_FD=$__click_fd {click} run --auto --");
     // The user's own function of that name, such as a version manager's, is left in place.
     let definition = |name: &str| {
+        let can_run = format!("[ -x {click} ] && __click_can_start {name}");
+        let run = format!("CLICK_FD=$__click_fd {click} run --auto --");
         format!(
-            r#"typeset -f {name} >/dev/null || function {name} {{ {run} {name} "$@"; else command {name} "$@"; fi; }}"#
+            r#"typeset -f {name} >/dev/null || function {name} {{ if {can_run}; then {run} {name} "$@"; else command {name} "$@"; fi; }}"#
         )
     };
     let read = || std::fs::read_to_string(file).unwrap_or_default();

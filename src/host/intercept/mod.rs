@@ -94,8 +94,7 @@ pub fn route(event: &Event, home: &Home, text: &str) -> anyhow::Result<Option<St
         let rules = Rules::read(&event.cwd);
         checks.iter().all(|check| rules.may_allow(check)) && !rules.allows(&[".", &path])
     };
-    // On Windows its shell is PowerShell.
-    if cfg!(windows) || names.is_empty() || would_lose_allowance {
+    if names.is_empty() || would_lose_allowance {
         return Ok(None);
     }
     functions::define(&file, &names)?;

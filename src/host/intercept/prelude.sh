@@ -9,6 +9,14 @@ case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in
 *'$!'* | *'$\!'* | *'${!}'* | *'kill %'* | *'kill -'*' %'* | *'jobs -'*) return 0 ;;
 esac
 
+# Git Bash runs any script, but Windows starts only programs and batch files, such as npm's npm.cmd.
+__click_can_start() {
+    [ "${OS-}" = Windows_NT ] || return 0
+    set -- "$(type -P -- "$1")"
+    case $1 in *.exe | *.cmd | *.bat) return 0 ;; esac
+    [ -f "$1.exe" ] || [ -f "$1.cmd" ] || [ -f "$1.bat" ]
+}
+
 # A copy of the agent's own output, which Click's line reaches from inside a pipeline.
 if [ -n "${ZSH_VERSION-}" ]; then
     exec {__click_fd}>&1

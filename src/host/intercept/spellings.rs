@@ -8,7 +8,8 @@ use std::{cell::OnceCell, collections::HashMap, ffi::OsString, path::Path};
 use bstr::ByteSlice;
 
 use crate::{
-    host::{notes, payload::native_path},
+    host::notes,
+    model::spelling::native_path,
     reuse::{POLICY_PATH, Policy},
     runner::{self, Recognition},
     settings::{Home, Mode},

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{make_project, shell_payload};
-use crate::support::{Done, Repo, host::Host};
+use crate::support::{Done, Repo, host::Host, toolbox};
 
 const PLUGIN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/host/plugin");
 
@@ -77,4 +77,33 @@ fn the_plugin_can_be_anywhere_or_gone() {
     }
     repo.run(&["cp", "-r", PLUGIN, odd]).ok();
     assert!(launch(&repo, Host::Codex, odd, shell_payload("make test")).contains("updatedInput"));
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn full_codex_finds_click_through_powershell() {
+    let mut repo = make_project();
+    repo.prepend_path(toolbox::powershell());
+    repo.set("POWERSHELL_TELEMETRY_OPTOUT", "1");
+    repo.set("POWERSHELL_UPDATECHECK", "Off");
+    repo.set("LOCALAPPDATA", repo.scratch.join("home/é 'x"));
+    let hooks: Value =
+        serde_json::from_slice(&fs::read(format!("{PLUGIN}/hooks/codex.json")).unwrap()).unwrap();
+    let launch = |repo: &Repo, mut payload: Value| {
+        let line =
+            &hooks["hooks"][payload["hook_event_name"].as_str().unwrap()][0]["hooks"][0]["commandWindows"];
+        (payload["cwd"], payload["session_id"]) = (json!(repo.root), json!("session"));
+        repo.write("../payload", payload.to_string());
+        let mut command = repo.command(&["pwsh", "-NoProfile", "-Command", line.as_str().unwrap()]);
+        command.stdin(fs::File::open(repo.scratch.join("payload")).unwrap());
+        serde_json::from_str(&Done::from(command.output().unwrap()).ok().stdout).unwrap_or(Value::Null)
+    };
+    assert!(launch(&repo, start())["systemMessage"].as_str().unwrap().contains("click install"));
+    assert_eq!(launch(&repo, shell_payload("rm é")), Value::Null);
+
+    repo.write("../home/é 'x/click/hosts/binary", format!("{}\n", crate::support::repo::CLICK));
+    repo.click(&["mode", "guarded"]).ok();
+    let reply = launch(&repo, shell_payload("rm ../é"));
+    let reason = reply["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap();
+    assert!(reason.contains("é is outside the workspace"), "{reason}");
 }

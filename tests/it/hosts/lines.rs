@@ -229,3 +229,24 @@ fn other_shells_run_the_line_untouched() {
     }
     assert!(repo.log().is_empty());
 }
+
+#[test]
+fn git_bash_keeps_the_scripts_that_windows_cannot_start() {
+    let mut repo = make_project();
+    repo.set("OS", "Windows_NT");
+    repo.write("../bin/ruff", "#!/bin/sh\necho clean\n");
+    let agent = Agent::start(&repo, Host::Claude);
+    assert_eq!(agent.run("ruff check").ok().stdout, "clean\n");
+    assert_eq!(history(&repo), [""; 0]);
+    repo.write("../bin/ruff.cmd", "");
+    agent.run("ruff check").ok();
+    assert_eq!(history(&repo), ["no-receipt"]);
+}
+
+#[test]
+fn a_powershell_line_is_left_untouched() {
+    let repo = make_project();
+    let call = json!({"hook_event_name": "PreToolUse", "tool_name": "PowerShell", "tool_input": {"command": "make test"}});
+    assert_eq!(Agent::start(&repo, Host::Claude).hook(call), Value::Null);
+    assert_eq!(repo.sh("find ~ -name '*.sh'"), "");
+}

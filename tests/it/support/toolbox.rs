@@ -3,7 +3,6 @@
 
 use std::{
     env, fs,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
@@ -73,6 +72,11 @@ pub fn nextest() -> PathBuf {
     installed("nextest", "nextest", "bin")
 }
 
+/// `pwsh`.
+pub fn powershell() -> PathBuf {
+    installed("powershell", "powershell", "bin")
+}
+
 /// The SDK's root, which holds `dotnet`.
 pub fn dotnet() -> PathBuf {
     installed("dotnet", "dotnet", "lib/dotnet")
@@ -80,6 +84,7 @@ pub fn dotnet() -> PathBuf {
 
 /// Puts Node.js on the repository's `PATH` and gives it a set's packages. The `node_modules` folder
 /// is its own, with a link to each package, so that tests do not share the caches in it.
+#[cfg(unix)]
 pub fn use_node(repo: &mut Repo, set: &str) {
     repo.prepend_path(node());
     let folder = repo.root.join("node_modules");
@@ -87,7 +92,7 @@ pub fn use_node(repo: &mut Repo, set: &str) {
     for entry in fs::read_dir(node_modules(set)).unwrap().map(Result::unwrap) {
         let name = entry.file_name();
         if name == ".bin" || !name.as_encoded_bytes().starts_with(b".") {
-            symlink(entry.path(), folder.join(name)).unwrap();
+            std::os::unix::fs::symlink(entry.path(), folder.join(name)).unwrap();
         }
     }
     repo.write(repo.scratch.join("home/.npmrc"), "update-notifier=false\naudit=false\nfund=false\n");
