@@ -1,14 +1,28 @@
 //! Every integration test, in one binary so that there is one link step.
+//!
+//! Only `portable` runs on macOS and Windows. The others need the observer or a GNU userland.
 
+#[cfg(target_os = "linux")]
 mod checks;
+#[cfg(target_os = "linux")]
 mod context;
+#[cfg(target_os = "linux")]
 mod diagnostics;
+#[cfg(target_os = "linux")]
 mod functions;
+#[cfg(target_os = "linux")]
 mod guard;
+#[cfg(target_os = "linux")]
 mod history;
+#[cfg(target_os = "linux")]
 mod hosts;
+mod portable;
+#[cfg(target_os = "linux")]
 mod sharing;
+#[cfg(target_os = "linux")]
 mod store;
+#[cfg(target_os = "linux")]
 mod suites;
 pub mod support;
+#[cfg(target_os = "linux")]
 mod tools;

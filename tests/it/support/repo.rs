@@ -44,7 +44,7 @@ impl Repo {
         for (name, text) in files {
             repo.write(name, text);
         }
-        repo.sh("git init -q -b main");
+        repo.run(&["git", "init", "-q", "-b", "main"]).ok();
         repo.commit();
         repo
     }
@@ -55,6 +55,7 @@ impl Repo {
         for name in ["repo", "home", "tmp", "bin"] {
             fs::create_dir(scratch.join(name)).unwrap();
         }
+        #[cfg(unix)]
         std::os::unix::fs::symlink(CLICK, scratch.join("bin/click")).unwrap();
         let mut repo = Self {
             root: scratch.join("repo"),
@@ -65,6 +66,16 @@ impl Repo {
         repo.set("HOME", scratch.join("home"));
         repo.set("TMPDIR", scratch.join("tmp"));
         repo.set("PATH", "/usr/local/bin:/usr/bin:/bin");
+        if cfg!(windows) {
+            for name in ["PATH", "PATHEXT", "ComSpec", "SystemRoot"] {
+                repo.set(name, std::env::var_os(name).unwrap());
+            }
+            for (name, folder) in
+                [("USERPROFILE", "home"), ("APPDATA", "home"), ("LOCALAPPDATA", "home"), ("TMP", "tmp")]
+            {
+                repo.set(name, scratch.join(folder));
+            }
+        }
         repo.prepend_path(scratch.join("bin"));
         repo.set("LANG", "C.UTF-8");
         for role in ["AUTHOR", "COMMITTER"] {
@@ -80,17 +91,18 @@ impl Repo {
 
     pub fn prepend_path(&mut self, folder: impl AsRef<Path>) {
         let mut path = folder.as_ref().as_os_str().to_owned();
-        path.push(":");
+        path.push(if cfg!(windows) { ";" } else { ":" });
         path.push(&self.env[OsStr::new("PATH")]);
         self.set("PATH", path);
     }
 
     pub fn write(&self, name: impl AsRef<Path>, text: impl AsRef<[u8]>) {
-        use std::os::unix::fs::PermissionsExt;
         let path = self.root.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, &text).unwrap();
+        #[cfg(unix)]
         if text.as_ref().starts_with(b"#!") {
+            use std::os::unix::fs::PermissionsExt;
             fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
         }
     }
@@ -100,7 +112,8 @@ impl Repo {
     }
 
     pub fn commit(&self) {
-        self.sh("git add -A && git commit -q --allow-empty -m state");
+        self.run(&["git", "add", "-A"]).ok();
+        self.run(&["git", "commit", "-q", "--allow-empty", "-m", "state"]).ok();
     }
 
     /// A command in the repository's root, with the sealed environment and no stdin.
@@ -148,10 +161,12 @@ impl Repo {
 
 impl From<Output> for Done {
     fn from(output: Output) -> Self {
-        use std::os::unix::process::ExitStatusExt;
-        let signalled = || 128 + output.status.signal().unwrap();
+        let code = output.status.code();
+        #[cfg(unix)]
+        let code =
+            code.or(std::os::unix::process::ExitStatusExt::signal(&output.status).map(|signal| 128 + signal));
         Self {
-            code: output.status.code().unwrap_or_else(signalled),
+            code: code.unwrap(),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         }
