@@ -12,11 +12,8 @@ use std::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    model::{
-        Digest,
-        hook::{Event, Moment, Start},
-    },
-    settings::Home,
+    model::hook::{Event, Moment, Start},
+    settings::{Home, hashed_name, remove_idle},
 };
 
 const ABANDONED_AFTER: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -28,39 +25,25 @@ pub fn follow(event: &Event, home: &Home) {
         Moment::Compaction | Moment::SessionStart(Start::Compact | Start::Clear) => forget(event, home),
         Moment::SessionStart(Start::Startup) => {
             forget(event, home);
-            remove_abandoned(home);
+            remove_idle(&sessions(home), ABANDONED_AFTER);
         }
         _ => {}
     }
 }
 
 fn forget(event: &Event, home: &Home) {
-    let _ = std::fs::remove_dir_all(sessions(home).join(file_name(event.session.as_bytes())));
-}
-
-fn remove_abandoned(home: &Home) {
-    for session in std::fs::read_dir(sessions(home)).into_iter().flatten().flatten() {
-        let idle =
-            session.metadata().and_then(|stat| stat.modified()).ok().and_then(|time| time.elapsed().ok());
-        if idle.is_some_and(|idle| idle > ABANDONED_AFTER) {
-            let _ = std::fs::remove_dir_all(session.path());
-        }
-    }
+    let _ = std::fs::remove_dir_all(sessions(home).join(hashed_name(event.session.as_bytes())));
 }
 
 fn sessions(home: &Home) -> PathBuf {
     home.state_dir().join("conversations")
 }
 
-fn file_name(key: &[u8]) -> String {
-    hex::encode(&Digest::of(key).0[..16])
-}
-
 /// Where the agent or subagent of this event keeps its note of that kind about `subject`.
 pub(super) fn note_path(event: &Event, home: &Home, kind: &str, subject: &[u8]) -> PathBuf {
     let agent = event.subagent.as_deref().unwrap_or_default();
-    let name = file_name(&[agent.as_bytes(), subject].join(&0));
-    sessions(home).join(file_name(event.session.as_bytes())).join(format!("{name}.{kind}"))
+    let name = hashed_name(&[agent.as_bytes(), subject].join(&0));
+    sessions(home).join(hashed_name(event.session.as_bytes())).join(format!("{name}.{kind}"))
 }
 
 /// A small record, locked while it is held, since hosts run an agent's calls side by side.

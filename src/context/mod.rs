@@ -15,7 +15,7 @@ pub use conversation::follow;
 
 use crate::{
     model::{
-        LogEvent, bytes_of,
+        LogEvent, StoredPath, bytes_of,
         help::Help,
         hook::{Event, Moment, Tool, Verdict},
     },
@@ -64,7 +64,6 @@ impl Hook<'_> {
 
     /// A path as the log and the agent see it: from the workspace's root, if it lies there.
     fn name_of(&self, path: &Path) -> BString {
-        let name = bytes_of(path.strip_prefix(self.root).unwrap_or(path));
-        if cfg!(windows) { bstr::ByteSlice::replace(&**name, "\\", "/").into() } else { name.into() }
+        StoredPath::below(self.root, path).unwrap_or_else(|| bytes_of(path).into())
     }
 }

@@ -13,8 +13,8 @@ use anyhow::bail;
 
 use super::process;
 use crate::{
-    model::{Digest, bytes_of, hook::Event, os_string_of},
-    settings::{Home, Mode, write_atomically},
+    model::{bytes_of, hook::Event, os_string_of},
+    settings::{Home, Mode, hashed_name, hosts::variable, remove_idle, write_atomically},
     workspace::find_root,
 };
 
@@ -23,10 +23,6 @@ const SESSION_VARIABLES: [&str; 3] = ["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_I
 const TOOL_VARIABLES: [&str; 2] = ["CLAUDE_CODE_EXECPATH", "CODEX_TOOL_CALL_ID"];
 const KEPT_FOR: Duration = Duration::from_hours(24 * 30);
 
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
-}
-
 /// Whether an agent's command started this hook, or the host that runs it.
 pub(super) fn is_under_a_tool_call() -> bool {
     TOOL_VARIABLES.into_iter().any(|name| variable(name).is_some())
@@ -34,7 +30,7 @@ pub(super) fn is_under_a_tool_call() -> bool {
 
 /// A file that names the guarded workspace of a conversation or of a host's process.
 fn marker(home: &Home, name: &str) -> PathBuf {
-    markers(home).join(hex::encode(&Digest::of(name.as_bytes()).0[..16]))
+    markers(home).join(hashed_name(name.as_bytes()))
 }
 
 fn markers(home: &Home) -> PathBuf {
@@ -48,15 +44,7 @@ pub(super) fn note_guarded(event: &Event, home: &Home, root: &Path) -> bool {
         !marker.exists() && write_atomically(&marker, bytes_of(root)).is_ok()
     };
     if process::host(event.host).is_some_and(|host| note(&host)) {
-        for entry in std::fs::read_dir(markers(home)).into_iter().flatten().flatten() {
-            if entry
-                .metadata()
-                .and_then(|it| it.modified())
-                .is_ok_and(|at| at.elapsed().is_ok_and(|age| age > KEPT_FOR))
-            {
-                let _ = std::fs::remove_file(entry.path());
-            }
-        }
+        remove_idle(&markers(home), KEPT_FOR);
     }
     note(&event.session)
 }

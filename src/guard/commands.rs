@@ -16,8 +16,8 @@ use crate::{
     model::{
         LogEvent, ObjectId, Record,
         contract::{Contract, ContractEvent, ContractStep},
+        text::Inert,
     },
-    report::text::Inert,
     settings::{Home, Mode},
     store::Store,
 };

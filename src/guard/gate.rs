@@ -11,12 +11,10 @@ use super::{
     protected::Protected,
     text, watch,
 };
-use crate::{
-    model::{
-        contract::{ContractEvent, ContractStep},
-        hook::{Call, Tool, Verdict},
-    },
-    report::text::Inert,
+use crate::model::{
+    contract::{ContractEvent, ContractStep},
+    hook::{Call, Tool, Verdict},
+    text::Inert,
 };
 
 /// Tools that change no file themselves. A subagent's calls come to the hook one by one.

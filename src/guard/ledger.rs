@@ -66,7 +66,7 @@ impl<'a> Ledger<'a> {
             approved.map(|it| it.contract).into_iter().chain(staged.map(|it| it.contract)).collect();
         let ids: Vec<_> = contracts.iter().map(Record::object_id).collect();
         ids.iter().for_each(|&id| ledger.log(Some(id), ContractStep::Cancelled));
-        let cancelled = |contract| Ended { contract, fulfilled: false, time: Time::now() };
+        let cancelled = |contract| Ended { contract, fulfilled: false };
         let ended = contracts.into_iter().next().map(cancelled).or(ended);
         ledger.state = State { adopted, ended, scheduled, ..State::default() };
         let folder = state::folder(home, root);
@@ -195,7 +195,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn close_as_fulfilled(&mut self) {
-        let ended = |it: Approved| Ended { contract: it.contract, fulfilled: true, time: Time::now() };
+        let ended = |it: Approved| Ended { contract: it.contract, fulfilled: true };
         self.state.ended = self.state.approved.take().map(ended);
         self.drop_baselines();
     }

@@ -13,7 +13,6 @@ mod commands;
 mod effects;
 mod gate;
 mod ledger;
-mod paths;
 #[cfg_attr(target_os = "linux", path = "process_linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "process_other.rs")]
 mod process;
@@ -36,6 +35,7 @@ pub use terms::Draft;
 use crate::{
     model::hook::{Call, Event, Moment, Verdict},
     settings::Home,
+    workspace::paths,
 };
 
 /// Answers a hook call for the guarded workspace at `root`.

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::paths;
 use crate::{
-    model::{Digest, spelling::folded},
+    model::{Digest, hook::Host, spelling::folded},
     reuse::POLICY_PATH,
-    settings::Home,
+    settings::{Home, hosts},
 };
 
 const CLAUDE_SETTINGS: [&str; 2] = ["settings.json", "settings.local.json"];
@@ -29,12 +29,8 @@ pub struct Protected {
 
 impl Protected {
     pub fn new(home: &Home, root: &Path) -> Self {
-        let user_folder = |variable, name| {
-            let default = || std::env::home_dir().unwrap_or_default().join(name);
-            paths::resolve(&std::env::var_os(variable).map_or_else(default, PathBuf::from))
-        };
-        let (claude, codex) =
-            (user_folder("CLAUDE_CONFIG_DIR", ".claude"), user_folder("CODEX_HOME", ".codex"));
+        let [claude, codex] = [Host::Claude, Host::Codex]
+            .map(|host| paths::resolve(&hosts::user_folder(host).unwrap_or_default()));
         let settings = [
             (&claude, CLAUDE_SETTINGS),
             (&root.join(".claude"), CLAUDE_SETTINGS),

@@ -67,7 +67,6 @@ pub struct Approved {
 pub struct Ended {
     pub contract: Contract,
     pub fulfilled: bool,
-    pub time: Time,
 }
 
 /// The workspace at one moment.

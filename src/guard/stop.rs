@@ -8,8 +8,8 @@ use crate::{
         Check,
         contract::{Contract, ContractStep},
         hook::Verdict,
+        text::Inert,
     },
-    report::text::Inert,
     verify,
     workspace::Workspace,
 };

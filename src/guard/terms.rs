@@ -9,8 +9,7 @@ use super::{
     paths,
 };
 use crate::{
-    model::{Check, Time, contract::Contract},
-    report::text::Inert,
+    model::{Check, Time, contract::Contract, text::Inert},
     shell::{self, Command},
     verify::check_of,
 };

@@ -4,8 +4,11 @@ use std::{fmt::Display, path::Path};
 
 use super::{ledger::Ledger, paths};
 use crate::{
-    model::{Check, Record, bytes_of, contract::Contract},
-    report::text::{Inert, some_of},
+    model::{
+        Check, Record, bytes_of,
+        contract::Contract,
+        text::{Inert, some_of},
+    },
     shell,
     workspace::find_program,
 };

@@ -8,34 +8,21 @@ use crate::{
         Decision, LogEvent, Time, bytes_of,
         hook::{Host, agent_name},
     },
-    settings::Home,
+    settings::{Home, hosts::variable},
     store::Store,
+    verify::Asker,
 };
 
-#[derive(Clone, Debug)]
-pub struct Caller {
-    pub agent: String,
-    pub host: Option<Host>,
-    /// The agent's previous shell call had the same line, and this check in it was wholly reused.
-    pub repeated: bool,
-}
-
-impl Caller {
-    pub fn detect(root: &Path, argv: &[OsString]) -> Self {
-        let chosen = variable("CLICK_AGENT");
-        let Some((host, name, call)) = agent_call(argv) else {
-            let user = || variable("USER").or_else(|| variable("USERNAME")).unwrap_or_else(|| "user".into());
-            return Self { agent: chosen.unwrap_or_else(user), host: None, repeated: false };
-        };
-        let agent = chosen.unwrap_or(name);
-        let previous_call = call.and_then(|call| call.repeats.map(|start| (start, call.time)));
-        let repeated = previous_call.is_some_and(|(start, end)| was_reused(root, argv, &agent, start, end));
-        Self { agent, host: Some(host), repeated }
-    }
-}
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
+pub fn asker(root: &Path, argv: &[OsString]) -> Asker {
+    let chosen = variable("CLICK_AGENT");
+    let Some((host, name, call)) = agent_call(argv) else {
+        let user = || variable("USER").or_else(|| variable("USERNAME")).unwrap_or_else(|| "user".into());
+        return Asker { agent: chosen.unwrap_or_else(user), host: None, repeated: false };
+    };
+    let agent = chosen.unwrap_or(name);
+    let previous_call = call.and_then(|call| call.repeats.map(|start| (start, call.time)));
+    let repeated = previous_call.is_some_and(|(start, end)| was_reused(root, argv, &agent, start, end));
+    Asker { agent, host: Some(host), repeated }
 }
 
 /// The host and agent whose shell this is, with what the hook noted about the call.

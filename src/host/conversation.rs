@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::notes;
 use crate::{
-    model::{Digest, Time, bytes_of, os_string_of},
-    settings::{Home, write_atomically},
+    model::{Time, bytes_of, os_string_of},
+    settings::{Home, hashed_name, remove_idle, write_atomically},
 };
 
 const KEPT_FOR: Duration = Duration::from_hours(24 * 14);
@@ -42,7 +42,7 @@ impl CheckCall {
 /// A short hash of texts, fit for a file name.
 pub fn fingerprint<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     let bytes: Vec<u8> = parts.into_iter().flat_map(|part| [part.as_ref(), b"\0"].concat()).collect();
-    hex::encode(&Digest::of(&bytes).0[..12])
+    hashed_name(&bytes)
 }
 
 impl Conversation {
@@ -55,12 +55,7 @@ impl Conversation {
     }
 
     pub fn remove_stale(home: &Home) {
-        for entry in std::fs::read_dir(Self::all(home)).into_iter().flatten().flatten() {
-            let idle = entry.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
-            if idle.is_some_and(|idle| idle > KEPT_FOR) {
-                let _ = std::fs::remove_dir_all(entry.path());
-            }
-        }
+        remove_idle(&Self::all(home), KEPT_FOR);
     }
 
     pub fn functions_file(&self) -> PathBuf {

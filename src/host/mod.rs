@@ -18,5 +18,5 @@ mod payload;
 mod reply;
 pub mod setup;
 
-pub use caller::Caller;
+pub use caller::asker;
 pub use dispatch::answer;

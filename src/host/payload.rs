@@ -34,7 +34,6 @@ pub struct Payload {
     tool_response: Value,
     #[serde(default)]
     error: Value,
-    stop_hook_active: Option<bool>,
     #[serde(default)]
     session_crons: Value,
 }
@@ -72,7 +71,7 @@ impl Payload {
             "Stop" => {
                 let crons = self.session_crons.as_array().into_iter().flatten();
                 let scheduled = crons.filter_map(|cron| cron["prompt"].as_str()).map(str::to_owned).collect();
-                Moment::Stop { continued: self.stop_hook_active.unwrap_or(false), scheduled }
+                Moment::Stop { scheduled }
             }
             "SessionEnd" => Moment::SessionEnd,
             "SubagentStart" | "SubagentStop" | "PermissionRequest" | "Notification" => return Ok(None),

@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::model::hook::Verdict;
+use crate::model::{hook::Verdict, text};
 
 /// Both hosts pass this many characters on to the model, and not many more.
 const MAX_CHARACTERS: usize = 9_800;
@@ -47,10 +47,6 @@ pub fn render(event: &str, verdict: Verdict, rewrite: Option<String>) -> Option<
     (!reply.is_empty()).then(|| reply.into())
 }
 
-fn clipped(mut text: String) -> String {
-    if let Some((end, _)) = text.char_indices().nth(MAX_CHARACTERS) {
-        text.truncate(end);
-        text.push('…');
-    }
-    text
+fn clipped(text: String) -> String {
+    text::clipped(&text, MAX_CHARACTERS)
 }

@@ -14,7 +14,7 @@ use super::{
     preprocessor,
     symbols::{Symbol, symbols},
 };
-use crate::model::Digest;
+use crate::model::{Digest, text::shortened};
 
 /// Hosts cut a hook's text at 10,000 characters.
 const MAX_BYTES: usize = 9_800;
@@ -79,7 +79,7 @@ pub fn outline(cache: &Cache, path: &Path, content: &[u8]) -> Result<Outline, No
     let imports = import_line(&map.imports, budget / 16);
     let body = fit(&map.symbols, budget - imports.len());
     Ok(Outline {
-        text: format!("{}: {lines} lines\n{imports}{body}", shorten(&name, 60)),
+        text: format!("{}: {lines} lines\n{imports}{body}", shortened(&name, 60)),
         is_useful: divides(&map.symbols, lines),
     })
 }
@@ -142,8 +142,8 @@ impl Row<'_> {
     fn render(&self) -> String {
         let first = self.members[0];
         let label = match (self.members.len(), self.signature_width) {
-            (1, Some(width)) => shorten(&first.signature, width),
-            (1, None) => shorten(&first.name, 60),
+            (1, Some(width)) => shortened(&first.signature, width),
+            (1, None) => shortened(&first.name, 60),
             _ => list(self.members.iter().map(|symbol| symbol.name.as_str()), 90),
         };
         let range = match self.last_line() {
@@ -209,7 +209,7 @@ fn list<'a>(names: impl Iterator<Item = &'a str>, width: usize) -> String {
     names.retain(|name| seen.insert(*name));
     let mut text = String::new();
     for (at, name) in names.iter().enumerate() {
-        let name = shorten(name, 45);
+        let name = shortened(name, 45);
         if at > 0 && text.len() + name.len() > width {
             return format!("{text} +{} more", names.len() - at);
         }
@@ -217,12 +217,4 @@ fn list<'a>(names: impl Iterator<Item = &'a str>, width: usize) -> String {
         text += &name;
     }
     text
-}
-
-fn shorten(text: &str, width: usize) -> String {
-    if text.len() <= width {
-        text.to_owned()
-    } else {
-        format!("{}…", &text[..text.floor_char_boundary(width)])
-    }
 }

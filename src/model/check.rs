@@ -44,13 +44,7 @@ impl Check {
 /// The command line, quoted as a shell would need it.
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plain = |c: char| c.is_alphanumeric() || "-_./=:,+@%".contains(c);
-        let quote = |word: String| match shlex::try_quote(&word) {
-            Ok(quoted) if word.is_empty() || !word.chars().all(plain) => quoted.into_owned(),
-            _ => word,
-        };
-        let words: Vec<_> = self.words().into_iter().map(quote).collect();
-        f.pad(&words.join(" "))
+        f.pad(&super::quote::join(self.words()))
     }
 }
 

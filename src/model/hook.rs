@@ -68,8 +68,6 @@ pub enum Moment {
     /// The conversation is being compacted, or just was.
     Compaction,
     Stop {
-        /// A Stop hook has already sent the agent back in this turn.
-        continued: bool,
         /// The prompts that the model has scheduled for later.
         scheduled: Vec<String>,
     },

@@ -69,3 +69,9 @@ impl Digest {
         blake3::hash(bytes).into()
     }
 }
+
+impl PublicKey {
+    pub fn of(key: &ed25519_dalek::SigningKey) -> Self {
+        Self(key.verifying_key().to_bytes())
+    }
+}

@@ -12,6 +12,7 @@ mod id;
 mod log;
 mod observation;
 mod path;
+pub mod quote;
 mod reason;
 mod receipt;
 mod record;
@@ -28,7 +29,7 @@ pub use log::{Decision, Edit, GroupDecision, GroupEntry, LogEntry, LogEvent, Req
 pub use observation::{
     CodeUse, Entry, EntryKind, Filter, Function, Input, Listing, Lookup, Observation, Pin, State,
 };
-pub use path::{Anchor, Places, StoredPath, bytes_of, os_string_of};
+pub use path::{Anchor, Places, StoredPath, bytes_of, is_absence, os_string_of};
 pub use reason::{Cause, Reason};
 pub use receipt::{Executable, Exit, Exposure, OutputInfo, Receipt, StdinUse, Stream, Watched};
 pub use record::{Kind, Record, Signature, Signed};

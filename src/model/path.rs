@@ -120,3 +120,9 @@ pub fn os_string_of(bytes: &[u8]) -> OsString {
         Cow::Owned(text) => text,
     }
 }
+
+/// Whether the error means that nothing is at the path, or could be.
+pub fn is_absence(error: &std::io::Error) -> bool {
+    use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
+    matches!(error.kind(), NotFound | NotADirectory | InvalidFilename)
+}

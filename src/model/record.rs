@@ -72,7 +72,7 @@ impl<T: Record> Signed<T> {
         let signature = key.sign(&Self::message(&body));
         Self {
             body,
-            signer: PublicKey(key.verifying_key().to_bytes()),
+            signer: PublicKey::of(key),
             signature: Signature { r: *signature.r_bytes(), s: *signature.s_bytes() },
         }
     }

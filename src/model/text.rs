@@ -31,3 +31,27 @@ pub fn grouped(number: impl Display) -> String {
     }
     digits
 }
+
+/// The first few of some names, and how many follow.
+pub fn some_of(names: impl IntoIterator<Item: Display>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(most).map(|name| name.to_string()).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+/// At most this many bytes of a text, and an ellipsis if there were more.
+pub fn shortened(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        text.to_owned()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(bytes)])
+    }
+}
+
+/// As [`shortened`], in characters.
+pub fn clipped(text: &str, characters: usize) -> String {
+    shortened(text, text.char_indices().nth(characters).map_or(text.len(), |(end, _)| end))
+}

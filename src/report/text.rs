@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use bstr::BString;
 use jiff::tz::TimeZone;
 
-pub use crate::model::text::{Inert, count, grouped};
+pub use crate::model::text::{Inert, count, grouped, some_of};
 use crate::model::{Check, Exit, Time};
 
 pub const ID: Style = AnsiColor::Yellow.on_default();
@@ -24,15 +24,6 @@ pub fn paint(style: Style, text: impl Display) -> impl Display {
         Inert(&text).fmt(f)?;
         write!(f, "{style:#}")
     })
-}
-
-/// The first few of some names, and how many follow.
-pub fn some_of(names: &[impl Display], most: usize) -> String {
-    let shown: Vec<_> = names.iter().take(most).map(ToString::to_string).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        rest => format!("{} and {rest} more", shown.join(", ")),
-    }
 }
 
 pub fn strings(names: &[BString]) -> Vec<String> {

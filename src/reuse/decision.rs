@@ -1,11 +1,11 @@
 //! From receipts and the present facts to a reuse or a run.
 
-use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeSet, fmt::Display, sync::Arc};
 
 use bstr::{BStr, ByteSlice};
 
 use super::{Differences, Evidence, OutputNeed, Present, Stdin};
-use crate::model::{Cause, Observation, Reason, StdinUse, StoredPath, Variable};
+use crate::model::{Cause, Observation, Reason, StdinUse, StoredPath, Variable, text::some_of};
 
 #[derive(Debug)]
 pub enum Outcome<'a> {
@@ -314,12 +314,6 @@ fn within_lifetime(evidence: &Evidence, present: &Present) -> Result<(), Cause> 
 }
 
 /// The first few causes by name, and how many more there are.
-fn listed<T: ToString>(causes: impl IntoIterator<Item = T>) -> String {
-    const NAMED: usize = 3;
-    let mut causes = causes.into_iter();
-    let named: Vec<_> = causes.by_ref().take(NAMED).map(|cause| cause.to_string()).collect();
-    match causes.count() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
+fn listed(causes: impl IntoIterator<Item: Display>) -> String {
+    some_of(causes, 3)
 }

@@ -16,5 +16,6 @@ mod tools;
 
 pub use adapter::{Adapter, Helpers, Launch, Purpose};
 pub use invocation::Invocation;
+pub use options::listed;
 pub use recognise::{PROGRAMS, Recognition, recognise};
 pub use tools::generic;

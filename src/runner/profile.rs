@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{Adapter, Helpers, Launch, Purpose};
-use crate::observe::Rules;
+use crate::{model::text, observe::Rules};
 
 pub struct Profile {
     pub name: String,
@@ -85,7 +85,7 @@ pub fn last_line(tail: &str, wanted: impl Fn(&str) -> bool) -> Option<String> {
 
 /// As in `1 warning` and `2 warnings`; nothing for none.
 pub fn counted(count: usize, noun: &str) -> Option<String> {
-    (count > 0).then(|| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+    (count > 0).then(|| text::count(count, noun))
 }
 
 pub fn joined(parts: impl IntoIterator<Item = Option<String>>) -> Option<String> {

@@ -3,9 +3,12 @@
 use std::{
     io::{self, ErrorKind, Read, Write},
     path::Path,
+    time::Duration,
 };
 
 use tempfile::NamedTempFile;
+
+use crate::model::{Digest, is_absence};
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -13,9 +16,7 @@ const MAX_BYTES: u64 = 1 << 20;
 pub(super) fn read_text(path: &Path) -> io::Result<Option<String>> {
     let invalid = |why| io::Error::new(ErrorKind::InvalidData, format!("{} {why}", path.display()));
     let file = match fs_err::File::open(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            return Ok(None);
-        }
+        Err(error) if is_absence(&error) => return Ok(None),
         opened => opened?,
     };
     let mut bytes = Vec::new();
@@ -67,6 +68,21 @@ fn put_in_place(staged: NamedTempFile, path: &Path) -> io::Result<()> {
         let _ = std::fs::remove_file(&staged);
         io::Error::new(error.kind(), format!("cannot replace {}: {error}", path.display()))
     })
+}
+
+/// A file name that stands for any bytes.
+pub fn hashed_name(key: &[u8]) -> String {
+    hex::encode(&Digest::of(key).0[..16])
+}
+
+/// Removes the files and folders in `folder` that have not changed for this long.
+pub fn remove_idle(folder: &Path, longest: Duration) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let idle = entry.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
+        if idle.is_some_and(|idle| idle > longest) {
+            let _ = std::fs::remove_file(entry.path()).or_else(|_| std::fs::remove_dir_all(entry.path()));
+        }
+    }
 }
 
 fn make_folder_of(path: &Path) -> io::Result<&Path> {

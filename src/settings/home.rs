@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
-use crate::model::{Digest, bytes_of};
+use crate::model::bytes_of;
 
 /// Stands in for a home that cannot be found: nothing is there, and nothing can be made there.
 const NOWHERE: &str = if cfg!(windows) { r"\\.\NUL\no-home" } else { "/dev/null/no-home" };
@@ -49,7 +49,6 @@ impl Home {
 
     /// Holds the state of the workspace at `root`, a path with its symlinks resolved.
     pub fn workspace_dir(&self, root: &Path) -> PathBuf {
-        let hash = Digest::of(bytes_of(root));
-        self.state.join("workspaces").join(hex::encode(&hash.0[..16]))
+        self.state.join("workspaces").join(super::hashed_name(bytes_of(root)))
     }
 }

@@ -32,3 +32,8 @@ pub fn settings_folders(host: Host, cwd: &Path) -> Vec<PathBuf> {
     let projects = cwd.ancestors().chain(start.as_deref()).map(|folder| folder.join(name));
     user_folder(host).into_iter().chain(machine.iter().map(PathBuf::from)).chain(projects).collect()
 }
+
+/// A variable that a host may have set. An empty one counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}

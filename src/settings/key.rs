@@ -31,7 +31,7 @@ impl Home {
     /// The public halves of the keys that this process could sign with.
     pub(super) fn own_keys(&self) -> impl Iterator<Item = PublicKey> + use<> {
         let readable = [key_in_environment(), self.key_in_file()].into_iter().flatten().flatten();
-        readable.map(|key| PublicKey(key.verifying_key().to_bytes()))
+        readable.map(|key| PublicKey::of(&key))
     }
 
     fn key_in_file(&self) -> anyhow::Result<Option<SigningKey>> {
@@ -41,13 +41,11 @@ impl Home {
     }
 
     fn create_key(&self) -> anyhow::Result<SigningKey> {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(|error| anyhow!("no randomness: {error}"))?;
-        let path = self.key_file();
-        let staged = files::staged_beside(&path, format!("{}\n", hex::encode(secret)).as_bytes())?;
+        let (key, path) = (new_key()?, self.key_file());
+        let staged = files::staged_beside(&path, format!("{}\n", hex::encode(key.as_bytes())).as_bytes())?;
         staged.as_file().sync_all()?;
         match staged.persist_noclobber(&path) {
-            Ok(_) => Ok(SigningKey::from_bytes(&secret)),
+            Ok(_) => Ok(key),
             // Another process got there first, and may have signed with its key already.
             Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => {
                 self.key_in_file()?.with_context(|| format!("{} cannot be read", path.display()))
@@ -55,6 +53,12 @@ impl Home {
             Err(failure) => Err(failure.error).with_context(|| path.display().to_string()),
         }
     }
+}
+
+pub fn new_key() -> anyhow::Result<SigningKey> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret).map_err(|error| anyhow!("no randomness: {error}"))?;
+    Ok(SigningKey::from_bytes(&secret))
 }
 
 fn key_in_environment() -> anyhow::Result<Option<SigningKey>> {

@@ -13,8 +13,9 @@ mod schema;
 mod trust;
 mod value;
 
-pub use files::write_atomically;
+pub use files::{hashed_name, remove_idle, write_atomically};
 pub use home::Home;
+pub use key::new_key;
 pub use mode::Mode;
 pub use schema::{OutputStyle, Setting, Settings};
 pub use trust::TrustedKey;

@@ -6,7 +6,6 @@
 
 mod flow;
 mod folders;
-mod quote;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -14,8 +13,9 @@ mod word;
 
 use std::path::PathBuf;
 
-pub use quote::{join, quote};
 pub use word::Word;
+
+pub use crate::model::quote::{join, quote};
 
 /// Longer lines are not parsed.
 pub const MAX_LINE_BYTES: usize = 256 * 1024;

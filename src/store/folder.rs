@@ -13,6 +13,8 @@ use tempfile::NamedTempFile;
 
 use super::Store;
 
+pub(super) use crate::model::is_absence;
+
 pub(super) const OBJECTS: &str = "objects";
 pub(super) const TEMP: &str = "tmp";
 pub(super) const LOCKS: &str = "locks";
@@ -111,8 +113,4 @@ pub(super) fn remove_unless_file(path: &Path) -> io::Result<bool> {
         Ok(found) if !found.is_file() => fs::remove_file(path).map(|()| true),
         _ => Ok(false),
     }
-}
-
-pub(super) fn is_absence(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

@@ -5,6 +5,7 @@
 //! writer is dropped. Nothing is synced to disk, since every object is verified when it is read and
 //! a lost one only costs a run. `format/` specifies the bytes.
 
+mod cache;
 mod folder;
 mod fsck;
 mod gc;

@@ -6,7 +6,7 @@ use anyhow::ensure;
 use bstr::BString;
 
 use super::{
-    Options,
+    Options, entries,
     explain::{subject_of, with_view},
     split::Splitter,
     view::Judgement,
@@ -70,7 +70,7 @@ pub fn audit(argv: &[OsString], agent: &str) -> anyhow::Result<Vec<Audited>> {
             session.log(Request {
                 duration_ms,
                 split: is_split,
-                ..whole::request_of(&subject, view, exit, groups)
+                ..entries::request_of(&subject, view, exit, groups)
             });
         }
         session.close();

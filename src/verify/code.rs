@@ -1,10 +1,8 @@
 //! Function-level reuse: what a run used of each Python source, and whether that has changed.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{path::Path, sync::Arc};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{session::Session, subject::Group};
@@ -12,14 +10,13 @@ use crate::{
     model::{CodeUse, Digest, bytes_of},
     observe::{Findings, Import},
     runner::python::fingerprint::{self, Fingerprint},
-    settings::write_atomically,
 };
 
 /// `None` for a source that does not compile.
 type Described = Option<Arc<Fingerprint>>;
 
 /// By the hash of the interpreter, the script and the source. They are also kept in
-/// `.click/cache/python`, each sealed with the user's key, since a forged one could spare a group.
+/// the store's cache, each sealed with the user's key, since a forged one could spare a group.
 #[derive(Default)]
 pub struct Fingerprints(Mutex<FxHashMap<Digest, Described>>);
 
@@ -69,21 +66,18 @@ fn describe(session: &Session, interpreter: &Path, sources: &[(&Path, Digest)]) 
     let (Ok(key), Ok(program)) = (&session.key, session.workspace.executable(interpreter)) else {
         return vec![None; sources.len()];
     };
-    let shelf = Shelf {
-        folder: session.store.dir().join("cache/python"),
-        key: blake3::derive_key("click fingerprint cache v1", key.as_bytes()),
-    };
+    let cache = session.store.cache(key.as_bytes());
     let script = Digest::of(fingerprint::SCRIPT.as_bytes());
     let name = |content: &Digest| Digest::of([program.content.0, script.0, content.0].as_flattened());
     let parse = |line: &str| Some(Fingerprint::parse(line)?.map(Arc::new));
 
     // Held throughout, so that groups which end together start one interpreter between them.
-    let mut known = session.fingerprints.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known = session.fingerprints.0.lock();
     let mut missing = Vec::new();
     for (path, content) in
         sources.iter().filter(|(_, content)| !known.contains_key(&name(content))).collect::<Vec<_>>()
     {
-        match shelf.read(name(content)).and_then(|line| parse(&line)) {
+        match cache.get::<String>(&format!("python-{}", name(content))).and_then(|line| parse(&line)) {
             Some(described) => known.extend([(name(content), described)]),
             None => missing.extend(
                 std::fs::read(path)
@@ -98,31 +92,9 @@ fn describe(session: &Session, interpreter: &Path, sources: &[(&Path, Digest)]) 
         for ((name, _), line) in
             missing.iter().zip(fingerprint::describe(interpreter, &texts).unwrap_or_default())
         {
-            let _ = session.store.ensure().and_then(|()| shelf.write(*name, &line));
+            cache.put(&format!("python-{name}"), &line);
             known.extend(parse(&line).map(|described| (*name, described)));
         }
     }
     sources.iter().map(|(_, content)| known.get(&name(content)).cloned()).collect()
-}
-
-struct Shelf {
-    folder: PathBuf,
-    key: [u8; 32],
-}
-
-impl Shelf {
-    fn seal(&self, name: Digest, line: &str) -> String {
-        blake3::Hasher::new_keyed(&self.key).update(&name.0).update(line.as_bytes()).finalize().to_string()
-    }
-
-    fn read(&self, name: Digest) -> Option<String> {
-        let text = std::fs::read_to_string(self.folder.join(name.to_string())).ok()?;
-        text.split_once('\n')
-            .filter(|(seal, line)| *seal == self.seal(name, line))
-            .map(|(_, line)| line.to_owned())
-    }
-
-    fn write(&self, name: Digest, line: &str) -> std::io::Result<()> {
-        write_atomically(&self.folder.join(name.to_string()), format!("{}\n{line}", self.seal(name, line)))
-    }
 }

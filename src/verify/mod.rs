@@ -6,8 +6,10 @@
 mod audit;
 mod code;
 mod console;
+mod entries;
 mod explain;
 mod helpers;
+mod job;
 mod process;
 mod record;
 mod replay;

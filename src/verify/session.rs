@@ -4,11 +4,12 @@ use std::{
     collections::BTreeSet,
     fmt::Display,
     path::Path,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
 use ed25519_dalek::SigningKey;
+use parking_lot::Mutex;
 
 use super::{Asker, code::Fingerprints, console::Console, process, scanner::Secrets};
 use crate::{
@@ -92,7 +93,7 @@ impl<'a> Session<'a> {
     /// Says it once, however many groups meet the same trouble.
     pub fn warn(&self, text: impl Display) {
         let text = text.to_string();
-        if self.warned.lock().unwrap_or_else(PoisonError::into_inner).insert(text.clone()) {
+        if self.warned.lock().insert(text.clone()) {
             self.console.say(text);
         }
     }
@@ -105,7 +106,7 @@ impl<'a> Session<'a> {
         let append = |writer: Writer| writer.append(&self.asker.agent, LogEvent::Request(request));
         let logged = self.store.writer().and_then(append);
         if let Err(error) = &logged
-            && self.warned.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+            && self.warned.lock().is_empty()
         {
             self.warn(format_args!("not logged: {error:#}"));
         }

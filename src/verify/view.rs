@@ -3,10 +3,11 @@
 use std::{
     collections::BTreeSet,
     hash::Hash,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, OnceLock},
 };
 
 use bstr::BString;
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -223,7 +224,7 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let cell = self.0.lock().entry(key).or_default().clone();
         // Not `get_or_init`: while `compute` waits for rayon, this thread may take up another job
         // that asks for the same key.
         cell.get().cloned().unwrap_or_else(|| {

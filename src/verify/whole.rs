@@ -4,51 +4,24 @@ use std::io;
 
 use super::{
     console::{ReuseLine, Screen},
+    entries::{ran_entry, request_of, reused_entry},
     helpers::scratch_folder,
-    process::{self, Job, Sink},
+    job::{is_python, job_for},
+    process::{self, Sink},
     record::{Run, record},
     replay::{after_showing, recorded_output},
     scanner::Scanner,
     session::{Session, observer_off},
-    subject::{Group, Subject},
+    subject::Subject,
     view::{Judgement, View},
 };
 use crate::{
-    model::{Cause, Exit, GroupDecision, GroupEntry, Reason, Request, Stream},
-    observe::{self, bytecode},
+    model::{Cause, Reason, Request, Stream},
+    observe,
     reuse::Evidence,
-    runner::{Launch, python::RunnerReport},
+    runner::python::RunnerReport,
     store::ReadError,
 };
-
-/// A request with one group and nothing saved.
-pub fn request_of(subject: &Subject, view: &View, exit: Exit, groups: Vec<GroupEntry>) -> Request {
-    Request {
-        check: subject.whole.check.clone(),
-        tree: view.snapshot.tree,
-        exit,
-        duration_ms: 0,
-        saved_ms: 0,
-        parallel_ms: 0,
-        overhead_ms: 0,
-        saved_bytes: 0,
-        split: false,
-        groups,
-        confirmations: 0,
-    }
-}
-
-pub fn reused_entry(group: &Group, evidence: &Evidence, route: Cause) -> GroupEntry {
-    GroupEntry {
-        files: group.files.clone(),
-        decision: GroupDecision::Reused,
-        cause: route,
-        receipt: Some(evidence.id),
-        exit: Some(evidence.receipt.exit),
-        duration_ms: evidence.receipt.duration_ms,
-        flaky: false,
-    }
-}
 
 /// Nothing has been printed if this fails.
 pub fn reuse(
@@ -91,26 +64,6 @@ impl Sink for Live {
         self.scanner.write(stream, bytes);
         self.screen.write(stream, bytes)
     }
-}
-
-fn is_python(launch: &Launch) -> bool {
-    launch.env.iter().any(|(name, _)| name == "CLICK_PYTHON_RUNNER")
-}
-
-/// A group's command as its adapter wants it started, and whether it is to be observed.
-pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View, unobserved: bool) -> Job {
-    let mut launch = Launch { argv: group.argv.clone(), env: Vec::new() };
-    if let Err(error) = subject.adapter.prepare(&mut launch, &session.store) {
-        tracing::debug!(%error, "the command runs without its helpers");
-    }
-    if unobserved {
-        bytecode::remove_stale(view.snapshot.ignored().iter());
-    }
-    if !unobserved && is_python(&launch) && session.uses_function_level(&group.rule) {
-        launch.env.push(("CLICK_PYTHON_FUNCTIONS".into(), "1".into()));
-    }
-    let observe = (!unobserved).then(|| (session.workspace.clone(), subject.adapter.rules()));
-    Job { launch, folder: subject.folder.clone(), observe, layout: session.console.layout, with_stdin: true }
 }
 
 pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Judgement) -> Request {
@@ -172,16 +125,4 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
     }
     let exit = after_showing(session, exit, lost_output.map_or(shown, Err));
     Request { duration_ms: entry.duration_ms, ..request_of(subject, view, exit, vec![entry]) }
-}
-
-pub fn ran_entry(group: &Group, cause: Cause, exit: Exit, duration_ms: u64) -> GroupEntry {
-    GroupEntry {
-        files: group.files.clone(),
-        decision: GroupDecision::Ran,
-        flaky: cause.reason == Reason::Flaky,
-        cause,
-        receipt: None,
-        exit: Some(exit),
-        duration_ms,
-    }
 }

@@ -1,17 +1,21 @@
 //! Holding an observation against the disk.
 
 use std::{
-    fs, io,
+    fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, OnceLock},
 };
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Stamp, Workspace, kind_of, passes, path_folders, read_entries};
 use crate::{
-    model::{Anchor, Digest, Entry, EntryKind, Input, Listing, Observation, State, StoredPath, bytes_of},
+    model::{
+        Anchor, Digest, Entry, EntryKind, Input, Listing, Observation, State, StoredPath, bytes_of,
+        is_absence,
+    },
     reuse::Differences,
 };
 
@@ -103,7 +107,7 @@ impl<'a> Comparer<'a> {
     }
 
     fn entries(&self, folder: &Path) -> Option<Arc<Vec<Entry>>> {
-        let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut listed = self.listed.lock();
         listed.entry(folder.to_owned()).or_insert_with(|| read_entries(folder).ok().map(Arc::new)).clone()
     }
 
@@ -142,11 +146,4 @@ impl<'a> Comparer<'a> {
         let differs = |candidate: &PathBuf| *candidate != path && !self.holds(candidate, &input.state);
         candidates.into_iter().find(differs).map(|candidate| places.store(&candidate))
     }
-}
-
-pub fn is_absence(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename
-    )
 }

@@ -8,14 +8,12 @@ use std::{
     hash::BuildHasher,
     io::{self, BufWriter, Read, Write},
     path::{Path, PathBuf},
-    sync::{
-        Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use memchr::memmem::Finder;
 use memmap2::Mmap;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Stamp;
@@ -118,7 +116,7 @@ impl StatCache {
     }
 
     fn fresh(&self) -> MutexGuard<'_, FxHashMap<u64, Fresh>> {
-        self.fresh.lock().unwrap_or_else(PoisonError::into_inner)
+        self.fresh.lock()
     }
 
     fn tables(&self) -> (&[[u8; KEY]], &[[u8; ROW]]) {

@@ -8,11 +8,11 @@ use std::{
     hash::BuildHasher,
     io,
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
 };
 
 use bstr::{BString, ByteSlice};
 use gix::{glob::pattern::Case, ignore::Search};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
@@ -40,7 +40,7 @@ pub(super) fn snapshot(workspace: &Workspace) -> anyhow::Result<Snapshot> {
         ignored: Mutex::default(),
     };
     let root = walk.repository(&repository, workspace.root())?;
-    let mut ignored = walk.ignored.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut ignored = walk.ignored.into_inner();
     ignored.sort();
     Ok(Snapshot::new(root, ignored))
 }
@@ -144,7 +144,7 @@ impl Walk<'_> {
         let rules =
             scope.rules.filter(|rules| !is_cache && !rules.ignore(&path[..path.len() - 1], is_folder));
         if rules.is_none() && !is_tracked && (tracked.is_empty() || !is_folder) {
-            self.ignored.lock().unwrap_or_else(PoisonError::into_inner).push(entry.path());
+            self.ignored.lock().push(entry.path());
             return Ok(None);
         }
         if !is_folder {
@@ -178,7 +178,7 @@ impl Walk<'_> {
     fn nested_repository(&self, path: &Path) -> Option<Folder> {
         let repository = git::open(path).ok()?.to_thread_local();
         if dunce::canonicalize(repository.common_dir()).ok()? == self.common_dir {
-            self.ignored.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
+            self.ignored.lock().push(path.to_owned());
             return Some(Folder::new(Vec::new()));
         }
         self.repository(&repository, path).ok()

@@ -3,9 +3,9 @@
 use std::{ffi::OsString, process::ExitCode};
 
 use crate::{
-    host::Caller,
+    host,
     settings::OutputStyle,
-    verify::{self, Asker, Options, Shard},
+    verify::{self, Options, Shard},
 };
 
 /// Run a command, or reuse its result while that provably holds
@@ -49,9 +49,6 @@ impl Run {
             narrow: self.narrow,
             shard: self.shard,
         };
-        verify::end_like(verify::run(&self.command, &options, |root| {
-            let Caller { agent, host, repeated, .. } = Caller::detect(root, &self.command);
-            Asker { agent, host, repeated }
-        }))
+        verify::end_like(verify::run(&self.command, &options, |root| host::asker(root, &self.command)))
     }
 }

@@ -7,7 +7,7 @@ use std::{
     process::ExitCode,
 };
 
-use crate::{guard, host::Caller, settings::Home, workspace::require_root};
+use crate::{guard, host, settings::Home, workspace::require_root};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -47,7 +47,7 @@ impl Command {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
         let Self::Contract { action } = self;
         let (home, root) = (Home::locate(), require_root()?);
-        let caller = || Caller::detect(&root, &[]).agent;
+        let caller = || host::asker(&root, &[]).agent;
         let text = match action.unwrap_or(Action::Show { json: false }) {
             Action::Stage(args) => guard::stage(&home, &root, &caller(), args.into())?,
             Action::Show { json: true } => serde_json::to_string(&guard::status(&home, &root)?)?,

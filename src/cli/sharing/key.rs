@@ -1,9 +1,9 @@
 use std::io::{self, Write};
 
-use anyhow::anyhow;
-use ed25519_dalek::SigningKey;
-
-use crate::{model::PublicKey, settings::Home};
+use crate::{
+    model::PublicKey,
+    settings::{Home, new_key},
+};
 
 /// Print the public key that signs this machine's receipts
 #[derive(clap::Args)]
@@ -17,19 +17,14 @@ pub struct Args {
     generate: bool,
 }
 
-pub fn public(key: &SigningKey) -> PublicKey {
-    PublicKey(key.verifying_key().to_bytes())
-}
-
 impl Args {
     pub fn execute(self) -> anyhow::Result<()> {
         if !self.generate {
-            return Ok(writeln!(io::stdout(), "{}", public(&Home::locate().signing_key()?))?);
+            return Ok(writeln!(io::stdout(), "{}", PublicKey::of(&Home::locate().signing_key()?))?);
         }
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(|error| anyhow!("no randomness: {error}"))?;
-        writeln!(io::stdout(), "{}", hex::encode(secret))?;
-        let key = public(&SigningKey::from_bytes(&secret));
+        let secret = new_key()?;
+        writeln!(io::stdout(), "{}", hex::encode(secret.as_bytes()))?;
+        let key = PublicKey::of(&secret);
         writeln!(io::stderr(), "Give the secret to CI as CLICK_SIGNING_KEY. To use its receipts:")?;
         Ok(writeln!(io::stderr(), "  click trust add {key} ci")?)
     }

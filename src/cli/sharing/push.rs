@@ -7,6 +7,7 @@ use anyhow::Context;
 
 use super::export::{Filters, tell_withheld};
 use crate::{
+    model::PublicKey,
     model::Time,
     report::{parse_since, text::count},
     settings::Home,
@@ -35,7 +36,7 @@ pub struct Args {
 impl Args {
     pub fn execute(self) -> anyhow::Result<()> {
         let root = require_root()?;
-        let signer = super::key::public(&Home::locate().signing_key()?);
+        let signer = PublicKey::of(&Home::locate().signing_key()?);
         let pushed = Remote::for_pushing(&root, &self.remote)
             .and_then(|remote| remote.push(signer, &self.filters.into(), self.keep))
             .with_context(|| format!("cannot push to {}", self.remote.display()))?;

@@ -9,7 +9,7 @@ use bstr::{BStr, BString, ByteSlice};
 
 use crate::{
     map::{self, Graph},
-    model::{bytes_of, os_string_of},
+    model::{StoredPath, os_string_of},
     workspace::{Snapshot, Workspace},
 };
 
@@ -50,7 +50,5 @@ fn entries_above(root: &Path, file: &str) -> Vec<BString> {
     let folders = Path::new(file).ancestors().skip(1);
     let entries =
         folders.flat_map(|folder| std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten());
-    entries
-        .filter_map(|entry| Some(bytes_of(entry.path().strip_prefix(root).ok()?).replace("\\", "/").into()))
-        .collect()
+    entries.filter_map(|entry| StoredPath::below(root, &entry.path())).collect()
 }

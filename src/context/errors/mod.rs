@@ -4,10 +4,7 @@
 
 mod compare;
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -23,7 +20,9 @@ use crate::{
     model::{
         help::Help,
         hook::{Outcome, Verdict},
+        text::{count, shortened, some_of},
     },
+    workspace::paths,
 };
 
 /// A bundle or generated data is not worth the wait.
@@ -53,7 +52,7 @@ pub(super) fn after(hook: &Hook, paths: &[PathBuf], outcome: &Outcome) -> anyhow
     if edited.is_empty() || outcome.succeeded == Some(false) {
         return Ok(Verdict::default());
     }
-    let subject = some_of(&edited);
+    let subject = some_of(&edited, 1);
     let Ok(Some(before)) = Note::<Option<State>>::open(&baseline_path(hook, &edited)).map(|note| note.value)
     else {
         return Ok(Verdict::tell_agent(format!(
@@ -89,7 +88,7 @@ pub(super) fn after(hook: &Hook, paths: &[PathBuf], outcome: &Outcome) -> anyhow
         texts.push(listing(&subject, &new));
     }
     for ((first, why), checkers) in unchecked {
-        let (files, checkers) = (some_of(&before.files[first..]), checkers.join(" or "));
+        let (files, checkers) = (some_of(&before.files[first..], 1), checkers.join(" or "));
         texts.push(format!("click: {files} not checked by {checkers}: {}", brief(why)));
     }
     // A call that ran beside this one, on the same files, must not report these errors again.
@@ -99,18 +98,12 @@ pub(super) fn after(hook: &Hook, paths: &[PathBuf], outcome: &Outcome) -> anyhow
     Ok(Verdict { for_agent: texts, ..Verdict::default() })
 }
 
-fn some_of(files: &[String]) -> String {
-    match files {
-        [first, _, ..] => format!("{first} and {} more", files.len() - 1),
-        _ => files.concat(),
-    }
-}
-
 /// The edited scripts that lie in the workspace and have a checker, from the workspace's root.
 fn scripts(hook: &Hook, paths: &[PathBuf]) -> Vec<String> {
     let name_if_checked = |path: &PathBuf| {
         Language::of(path).filter(|language| hook.settings.new_errors && language.is_script())?;
-        let path = resolve(&hook.event.cwd.join(path)).filter(|path| path.starts_with(hook.root))?;
+        let path =
+            Some(paths::resolve(&hook.event.cwd.join(path))).filter(|path| path.starts_with(hook.root))?;
         let is_source = !path.strip_prefix(hook.root).ok()?.iter().any(|part| part == "node_modules")
             && path.metadata().map_or(true, |stat| stat.is_file() && stat.len() <= MAX_FILE_BYTES);
         let name = hook.name_of(&path).to_str().ok()?.to_owned();
@@ -121,11 +114,6 @@ fn scripts(hook: &Hook, paths: &[PathBuf]) -> Vec<String> {
     names.sort();
     names.dedup();
     names
-}
-
-/// With symlinks resolved, also for a file or folder that the edit has yet to make.
-fn resolve(path: &Path) -> Option<PathBuf> {
-    dunce::canonicalize(path).ok().or_else(|| Some(resolve(path.parent()?)?.join(path.file_name()?)))
 }
 
 fn check(hook: &Hook, files: Vec<String>, is_baseline: bool) -> State {
@@ -160,8 +148,7 @@ fn replace_baseline(hook: &Hook, edited: &[String], state: State) -> anyhow::Res
 }
 
 fn listing(subject: &str, errors: &[&Problem]) -> String {
-    let plural = if errors.len() == 1 { "" } else { "s" };
-    let mut text = format!("click: {} new error{plural} after the edit of {subject}:", errors.len());
+    let mut text = format!("click: {} after the edit of {subject}:", count(errors.len(), "new error"));
     for Problem { file, line, code, message } in errors.iter().take(MAX_LISTED) {
         text += &format!("\n{file}:{line}: {} ({code})", brief(message));
     }
@@ -172,9 +159,5 @@ fn listing(subject: &str, errors: &[&Problem]) -> String {
 }
 
 fn brief(message: &str) -> String {
-    let line = message.split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.len() > MAX_MESSAGE_BYTES {
-        true => format!("{}…", &line[..line.floor_char_boundary(MAX_MESSAGE_BYTES)]),
-        false => line,
-    }
+    shortened(&message.split_whitespace().collect::<Vec<_>>().join(" "), MAX_MESSAGE_BYTES)
 }

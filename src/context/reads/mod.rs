@@ -27,6 +27,7 @@ use crate::{
         Digest, bytes_of,
         help::Help,
         hook::{Call, Host, Outcome, Tool, Verdict},
+        text::some_of,
     },
 };
 
@@ -137,11 +138,7 @@ fn already_given(hook: &Hook, reads: &[Read]) -> Option<(String, usize)> {
             false => format!("{name}:{}-{}", wanted.start + 1, wanted.end),
         });
     }
-    let subject = match parts.len() {
-        1 => format!("{} is", parts[0]),
-        2 | 3 => format!("{} are", parts.join(", ")),
-        count => format!("{} and {} more are", parts[0], count - 1),
-    };
+    let subject = format!("{} {}", some_of(&parts, 3), if parts.len() == 1 { "is" } else { "are" });
     let text = format!(
         "click: {subject} already in your context, unchanged. Repeat the same call to read it anyway."
     );

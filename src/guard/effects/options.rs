@@ -1,9 +1,7 @@
 //! Splitting arguments into flags and operands as getopt does. A list of names is one string,
 //! separated by white space.
 
-pub fn listed(names: &str, word: &str) -> bool {
-    names.split_ascii_whitespace().any(|name| name == word)
-}
+pub use crate::runner::listed;
 
 #[derive(Default)]
 pub struct Options<'a> {

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::{
     map::{imports::Import, paths},
-    model::{bytes_of, os_string_of},
+    model::{StoredPath, os_string_of},
 };
 
 const EXTENSIONS: [&str; 12] =
@@ -106,7 +106,7 @@ impl<'a> Resolver<'a> {
 
     /// `None` for a file of another project.
     fn target_at(&self, found: &Path) -> Option<Target> {
-        let path = BString::from(bytes_of(found.strip_prefix(self.root).ok()?).replace("\\", "/"));
+        let path = StoredPath::below(self.root, found)?;
         if self.files.contains(path.as_bstr()) {
             return Some(Target::File(path));
         }

@@ -20,10 +20,12 @@ use std::{
         unix::process::CommandExt,
     },
     process::{Command, ExitStatus, Stdio},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
+    sync::{Arc, mpsc},
     thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
+
+use parking_lot::Mutex;
 
 use self::{listener::Listener, supervisor::Supervisor, task::Task};
 use super::{BeforeStderr, Findings, Setup};
@@ -130,7 +132,7 @@ fn spawn_bound_to_thread(mut command: Command) -> io::Result<std::process::Child
 impl Supervision {
     fn start(listener: Arc<Listener>, supervisor: Arc<Mutex<Supervisor>>) -> Result<Self, String> {
         let (own_listener, own_supervisor) = (listener.clone(), supervisor.clone());
-        let serve = move || own_listener.serve(|call| lock(&own_supervisor).handle(call));
+        let serve = move || own_listener.serve(|call| own_supervisor.lock().handle(call));
         let thread = thread::Builder::new().spawn(serve).map_err(|error| error.to_string())?;
         Ok(Self { listener, supervisor, thread })
     }
@@ -142,20 +144,20 @@ impl Session {
     }
 
     pub fn wait(&self) -> io::Result<ExitStatus> {
-        lock(&self.ended).recv().map_err(io::Error::other)?
+        self.ended.lock().recv().map_err(io::Error::other)?
     }
 
     pub fn is_forkable(&self) -> bool {
-        conclude::is_forkable(&lock(&self.supervision.supervisor).base)
+        conclude::is_forkable(&self.supervision.supervisor.lock().base)
     }
 
     /// The findings for a child that announced itself as this fork, and has ended.
     pub fn finish_fork(&self, fork: u32) -> Option<Findings> {
         let supervisor = &self.supervision.supervisor;
-        let survivors = || lock(supervisor).survivors(Some(fork));
+        let survivors = || supervisor.lock().survivors(Some(fork));
         wait_until(|| survivors().is_empty());
         let survivors = survivors();
-        let trace = lock(supervisor).take_fork(fork)?;
+        let trace = supervisor.lock().take_fork(fork)?;
         Some(conclude::findings(trace, &survivors))
     }
 
@@ -164,7 +166,7 @@ impl Session {
         let Supervision { listener, supervisor, thread } = self.supervision;
         let mut survivors = Vec::new();
         if !listener.hangs_up_within(GRACE) {
-            survivors = lock(&supervisor).survivors(None);
+            survivors = supervisor.lock().survivors(None);
             if survivors.is_empty() && !listener.hangs_up_within(Duration::ZERO) {
                 survivors.push("a process".into());
             }
@@ -172,7 +174,7 @@ impl Session {
         } else if thread.join().is_err() {
             survivors.push("the observer's own failure".into());
         }
-        let trace = lock(&supervisor).take_base();
+        let trace = supervisor.lock().take_base();
         conclude::findings(trace, &survivors)
     }
 }
@@ -206,10 +208,6 @@ pub fn respond_until_hangup() {
     if let Ok(listener) = io::stdin().as_fd().try_clone_to_owned() {
         Listener::new(listener).serve(|_| listener::Reply::Continue);
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A system call that waits for the supervisor.

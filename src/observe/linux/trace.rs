@@ -6,17 +6,18 @@ use std::{
     fs,
     os::unix::{ffi::OsStrExt, fs::FileTypeExt},
     path::Path,
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
 
 use bstr::{BString, ByteSlice};
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{lock, network::Network, zones::Zones};
+use super::{network::Network, zones::Zones};
 use crate::{
-    model::{Entry, EntryKind, Filter, StdinUse},
+    model::{Entry, EntryKind, Filter, StdinUse, is_absence},
     observe::Setup,
-    workspace::{Content, Stamp, is_absence, kind_of, read_entries},
+    workspace::{Content, Stamp, kind_of, read_entries},
 };
 
 /// A file this large is hashed while the command runs, off the supervisor's thread.
@@ -27,7 +28,7 @@ const HASHED_AHEAD: u64 = 256 << 10;
 static RETIMED: Mutex<BTreeMap<Vec<u8>, Content>> = Mutex::new(BTreeMap::new());
 
 pub fn retimed_content(path: &[u8]) -> Option<Content> {
-    lock(&RETIMED).get(path).copied()
+    RETIMED.lock().get(path).copied()
 }
 
 /// What is the same for every trace of a run.
@@ -293,7 +294,7 @@ impl Trace {
             let hash = || context.setup.workspace.cache().content(as_path(path), stamp).ok();
             touch.content = touch.content.or_else(hash);
             if let (Change::Retime, false, Some(content)) = (change, touch.disturbed, touch.content) {
-                lock(&RETIMED).entry(path.to_vec()).or_insert(content);
+                RETIMED.lock().entry(path.to_vec()).or_insert(content);
             }
         }
         let is_first = touch.write.is_none();

@@ -1,15 +1,12 @@
 //! Which rules apply to a path.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Mutex,
-};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use globset::{Candidate, GlobBuilder, GlobSet};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::lock;
 use crate::{
     model::{Anchor, Places, StoredPath},
     observe::Rules,
@@ -108,7 +105,7 @@ impl Zones {
 
     /// A tag above the anchor does not count: a workspace can lie in somebody's cache.
     fn is_tagged(&self, places: &Places, path: &Path, anchor: Anchor, is_folder: bool) -> bool {
-        let mut tagged = lock(&self.tagged);
+        let mut tagged = self.tagged.lock();
         let below_anchor = path.ancestors().take_while(|folder| Some(*folder) != places.location(anchor));
         below_anchor.skip(usize::from(!is_folder)).any(|folder| match tagged.get(folder) {
             Some(known) => *known,

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{
     embed::line,
-    summary::{Amount, Reruns, Summary, narrow},
+    summary::{Amount, Reruns, Summary, saturated},
 };
 use crate::{
     model::{Reason, human_duration},
@@ -47,14 +47,14 @@ pub fn obstacles(summary: &Summary) -> Vec<Obstacle> {
     let culprit = |(name, reruns): &(&str, Reruns)| Culprit {
         name: line(name, 200),
         runs: count(reruns.groups, "run"),
-        time: human_duration(narrow(reruns.ms)),
+        time: human_duration(saturated(reruns.ms)),
         share: 100.0 * reruns.ms as f64 / costliest as f64,
     };
     let obstacle = |(reason, mut culprits): (Reason, Vec<(&str, Reruns)>)| {
         culprits.sort_by_key(|(name, reruns)| (Reverse(reruns.ms), *name));
         Obstacle {
             reason,
-            time: human_duration(narrow(total(&culprits))),
+            time: human_duration(saturated(total(&culprits))),
             culprits: culprits.iter().take(MOST_CULPRITS).map(culprit).collect(),
             others: culprits.len().saturating_sub(MOST_CULPRITS),
             advice: advice(reason).split('`').collect(),

@@ -1,16 +1,14 @@
 //! Keeps a long log's summary between builds, since each entry is a file of its own to read.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 
 use super::summary::Summary;
 use crate::{
     model::{LogEntry, ObjectId},
-    settings::write_atomically,
     store::{ReadError, Store},
 };
 
+const NAME: &str = "dashboard";
 /// A shorter log is quicker to read than a cache is worth.
 const WORTH_KEEPING: usize = 1_000;
 /// How many new entries are held in memory while looking for the end of the cached part.
@@ -58,33 +56,13 @@ pub fn summarise(store: &Store) -> (Summary, Option<ReadError>) {
         }
     };
     if changed && damage.is_none() && state.entries >= WORTH_KEEPING {
-        save(store, &state).unwrap_or_else(|error| tracing::debug!("the summary is not kept: {error}"));
+        store.cache(b"").put(NAME, &state);
     }
     (state.summary, damage)
 }
 
-fn path(store: &Store) -> PathBuf {
-    store.dir().join("cache/dashboard")
-}
-
-/// Catches damage, and a file of another version of Click.
-fn seal(body: &[u8]) -> [u8; 32] {
-    blake3::derive_key(concat!("click dashboard cache ", env!("CARGO_PKG_VERSION")), body)
-}
-
 fn load(store: &Store) -> Option<Cached> {
-    let path = path(store);
-    path.symlink_metadata().ok().filter(|found| found.is_file())?;
-    let bytes = std::fs::read(path).ok()?;
-    let (_, body) = bytes.split_first_chunk().filter(|(found, body)| **found == seal(body))?;
-    let config = bincode::config::standard().with_limit::<{ 1 << 28 }>();
-    let (cached, _): (Cached, _) = bincode::serde::decode_from_slice(body, config).ok()?;
+    let cached: Cached = store.cache(b"").get(NAME)?;
     // The collector cuts the log at its old end, and what it cut must not be counted.
     store.get::<LogEntry>(cached.oldest).is_ok().then_some(cached)
-}
-
-fn save(store: &Store, cached: &Cached) -> anyhow::Result<()> {
-    let body = bincode::serde::encode_to_vec(cached, bincode::config::standard())?;
-    store.ensure()?;
-    Ok(write_atomically(&path(store), [&seal(&body), body.as_slice()].concat())?)
 }

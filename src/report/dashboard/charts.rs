@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use jiff::{Timestamp, tz::TimeZone};
 
-use super::summary::{Amount, Summary, Sums, narrow};
+use super::summary::{Amount, Summary, Sums, saturated};
 use crate::{
     model::{Time, human_duration},
     report::text::grouped,
@@ -122,12 +122,12 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
     let chart = |id, title, layers: &[Layer], words: fn(u64) -> String| {
         let height = |sums: &Sums| layers.iter().map(|layer| (layer.amount)(sums)).sum::<Amount>();
         let peak = slots.iter().map(height).max().unwrap_or_default();
-        let part = |layer: &Layer, sums| format!("{} {}", words(narrow((layer.amount)(sums))), layer.name);
+        let part = |layer: &Layer, sums| format!("{} {}", words(saturated((layer.amount)(sums))), layer.name);
         let bar = |sums| {
             let present = layers.iter().filter(|layer| (layer.amount)(sums) > 0);
             let share = |layer: &Layer| (layer.style, 100.0 * (layer.amount)(sums) as f64 / peak as f64);
             let value = match layers {
-                [_] => words(narrow(height(sums))),
+                [_] => words(saturated(height(sums))),
                 _ => layers.iter().map(|layer| part(layer, sums)).collect::<Vec<_>>().join(", "),
             };
             Bar { value, layers: present.map(share).collect() }
@@ -136,11 +136,11 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
         Chart {
             id,
             title,
-            figure: words(narrow(height(total))),
+            figure: words(saturated(height(total))),
             estimate: false,
             note: String::new(),
             legend: named.map(|layer| (part(layer, total), layer.style)).collect(),
-            peak: if peak == 0 { String::new() } else { words(narrow(peak)) },
+            peak: if peak == 0 { String::new() } else { words(saturated(peak)) },
             bars: slots.iter().map(bar).collect(),
         }
     };
@@ -151,7 +151,7 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
         Layer { name: "ran", style: "ran", amount: |sums| sums.ran.into() },
     ];
     let size = |bytes| ByteSize(bytes).display().si().to_string();
-    let each = human_duration(narrow(total.overhead_ms / Amount::from(total.requests().max(1))));
+    let each = human_duration(saturated(total.overhead_ms / Amount::from(total.requests().max(1))));
     vec![
         Chart {
             estimate: true,
@@ -163,7 +163,7 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
             ..chart("answered", "Requests that needed no full run", &decisions, grouped)
         },
         Chart {
-            note: format!("An estimated {} tokens", grouped(narrow(total.saved_bytes / BYTES_PER_TOKEN))),
+            note: format!("An estimated {} tokens", grouped(saturated(total.saved_bytes / BYTES_PER_TOKEN))),
             ..chart("output", "Output avoided", &only("reused", |sums| sums.saved_bytes), size)
         },
         Chart {

@@ -4,15 +4,11 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use crate::report::text::Inert;
+use crate::model::text::{Inert, clipped};
 
 /// One line of at most `most` characters, with control characters spelt out.
 pub fn line(text: impl Display, most: usize) -> String {
-    let mut text = Inert(text).to_string();
-    if let Some((end, _)) = text.char_indices().nth(most) {
-        text.replace_range(end.., "…");
-    }
-    text
+    clipped(&Inert(text).to_string(), most)
 }
 
 /// JSON for a `<script>` element, which only a `<` could end.

@@ -224,6 +224,6 @@ impl Helps {
 }
 
 /// An amount for the functions that put one into words.
-pub fn narrow(amount: Amount) -> u64 {
+pub fn saturated(amount: Amount) -> u64 {
     amount.try_into().unwrap_or(u64::MAX)
 }

@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 
 use super::{
     embed::line,
-    summary::{Amount, Helps, Stage, Summary, narrow},
+    summary::{Amount, Helps, Stage, Summary, saturated},
 };
 use crate::{
     model::{contract::Contract, human_duration},
@@ -96,7 +96,7 @@ fn commands(summary: &Summary) -> Top<Command> {
             line: line(command_line(check), 200),
             requests: grouped(sums.requests()),
             decisions: [("reused", sums.reused), ("partial", sums.partial), ("ran", sums.ran)],
-            saved: human_duration(narrow(sums.saved_ms)),
+            saved: human_duration(saturated(sums.saved_ms)),
         },
     )
 }
@@ -150,7 +150,7 @@ fn contracts(summary: &Summary, store: &Store) -> Top<ContractRow> {
 }
 
 fn helps(helps: &Helps) -> [Help; 4] {
-    let size = |bytes: Amount| ByteSize(narrow(bytes)).display().si();
+    let size = |bytes: Amount| ByteSize(saturated(bytes)).display().si();
     let help = |title, number, note| Help {
         title,
         figure: grouped(number),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::workspace::find_root;
+use crate::workspace::{find_root, paths};
 
 pub fn home() -> PathBuf {
     std::env::home_dir().unwrap_or_default()
@@ -10,10 +10,7 @@ pub fn home() -> PathBuf {
 
 /// A folder that the user chose, however the observer comes to name it.
 pub fn chosen(folder: &Path, cwd: &Path) -> Vec<String> {
-    let folder = cwd.join(folder);
-    // It may not exist yet.
-    let real = |above: &Path| Some(dunce::canonicalize(above).ok()?.join(folder.strip_prefix(above).ok()?));
-    let folder: PathBuf = folder.ancestors().find_map(real).unwrap_or_default().components().collect();
+    let folder = paths::resolve(&cwd.join(folder));
     let anchors = [(".", find_root(cwd)), ("~", Some(home())), ("$TMPDIR", Some(std::env::temp_dir()))];
     let below = |(name, anchor): (&str, Option<PathBuf>)| {
         let rest = folder.strip_prefix(dunce::canonicalize(anchor?).ok()?).ok()?;

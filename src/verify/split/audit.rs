@@ -5,10 +5,10 @@ use crate::{
     model::Reason,
     verify::{
         Audited,
+        entries::ran_entry,
         process::interruption,
         record::record,
         view::{Judgement, View},
-        whole::ran_entry,
     },
 };
 

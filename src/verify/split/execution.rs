@@ -5,7 +5,7 @@ mod confirm;
 use std::{
     collections::BTreeSet,
     sync::{
-        Mutex, MutexGuard, OnceLock, PoisonError,
+        OnceLock,
         atomic::{AtomicU32, Ordering::Relaxed},
     },
     time::Instant,
@@ -13,9 +13,10 @@ use std::{
 
 use bstr::BString;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use parking_lot::Mutex;
 
 use super::{
-    Answer, Attempt, Splitter, conflicts,
+    Answer, Attempt, NEED, Splitter, conflicts,
     launcher::Launcher,
     plan::{Plan, Settled, Stale},
     queue::{Overhead, Queue},
@@ -26,11 +27,11 @@ use crate::{
     observe::Footprint,
     runner::suite::{Costs, Output, Step},
     verify::{
+        entries::{ran_entry, reused_entry},
         process::{self, interruption},
         record::{Run, record},
         subject::Group,
         view::{Judgement, View},
-        whole::{ran_entry, reused_entry},
     },
 };
 
@@ -64,10 +65,6 @@ enum Standing {
     Collected,
     /// Only a whole run can tell whether its failure is the split's fault.
     Suspect,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn digest_of(output: &Output) -> Digest {
@@ -175,14 +172,14 @@ impl<'a> Execution<'a> {
         });
         let workers = jobs.min(queue.len() + doubtful.len());
         let (queue, doubtful, results) = (Mutex::new(queue), Mutex::new(doubtful), Mutex::new(Vec::new()));
-        let next_doubtful = || lock(&doubtful).pop();
+        let next_doubtful = || doubtful.lock().pop();
         let work = || {
             while interruption().is_none() {
-                let next = lock(&queue).next();
+                let next = queue.lock().next();
                 let result = match next {
                     Some(stale) => self.run_group(stale, jobs / workers).inspect(|one| {
                         let entry = &one.outcome.entry;
-                        lock(&queue).note_end(entry.files.len(), entry.duration_ms, one.overhead);
+                        queue.lock().note_end(entry.files.len(), entry.duration_ms, one.overhead);
                         progress.inc(entry.files.len() as u64);
                     }),
                     None => match next_doubtful() {
@@ -192,18 +189,18 @@ impl<'a> Execution<'a> {
                 };
                 let result = result.and_then(|one| self.confirm(one)).map(|one| self.record_pass(one));
                 if result.is_err() {
-                    lock(&queue).clear();
+                    queue.lock().clear();
                 }
-                lock(&results).push(result);
+                results.lock().push(result);
             }
         };
         std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
         progress.finish_and_clear();
         // A rerun of a few groups says less of a bare start than the run of them all did.
-        let measured = lock(&queue).startup_ms();
+        let measured = queue.lock().startup_ms();
         notes.startup_ms = Some(if done.is_empty() { measured } else { measured.min(costs.startup_ms) });
         let mut trouble = interruption().map(|signal| format!("signal {signal}"));
-        for result in results.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        for result in results.into_inner() {
             match result {
                 Ok(one) => done.push(one),
                 Err(why) => trouble = trouble.or(Some(why)),
@@ -328,9 +325,8 @@ fn doubt_disturbed(done: &mut [Done]) {
 
 /// A reused group whose inputs were changed while the others ran, by them or by someone else.
 fn outdated(splitter: &Splitter, after: &View, done: &[Done]) -> Option<String> {
-    let judged = done
-        .iter()
-        .filter_map(|one| Some(after.judge(splitter.subject, one.reused.as_ref()?, splitter.need())));
+    let judged =
+        done.iter().filter_map(|one| Some(after.judge(splitter.subject, one.reused.as_ref()?, NEED)));
     let missed = { judged }
         .find(|judgement| judgement.reuse.is_none() && judgement.cause.reason != Reason::Expired)?;
     Some(format!("{} (it changed while other groups ran)", missed.cause.detail))

@@ -6,7 +6,7 @@ use std::{
     io::{self, BufRead, BufReader, Read, Write},
     path::Path,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc,
         atomic::{AtomicU32, Ordering::Relaxed},
         mpsc,
     },
@@ -14,6 +14,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
+use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::{
@@ -53,10 +54,6 @@ pub struct Server {
     folder: tempfile::TempDir,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn gone() -> io::Error {
     io::Error::other("the runner's parent process has ended")
 }
@@ -78,7 +75,7 @@ impl Server {
             (server.listen(PARENT)?, server.observer()?.pid(), server.listeners.clone());
         std::thread::Builder::new().spawn(move || {
             pass_on(news, pid, &listeners);
-            *lock(&listeners) = None;
+            *listeners.lock() = None;
         })?;
         ready.recv().map_err(|_| gone())?;
         if server.observer()?.is_forkable() {
@@ -97,7 +94,7 @@ impl Server {
 
     fn listen(&self, number: u32) -> io::Result<mpsc::Receiver<News>> {
         let (sender, receiver) = mpsc::channel();
-        lock(&self.listeners).as_mut().ok_or_else(gone)?.insert(number, sender);
+        self.listeners.lock().as_mut().ok_or_else(gone)?.insert(number, sender);
         Ok(receiver)
     }
 
@@ -109,7 +106,8 @@ impl Server {
         }
         let (news, started, clock) = (self.listen(number)?, Time::now(), Instant::now());
         let millis = || clock.elapsed().as_millis() as u64;
-        lock(&self.steps)
+        self.steps
+            .lock()
             .as_mut()
             .ok_or_else(gone)?
             .write_all(format!("{}\n", hex::encode(request)).as_bytes())?;
@@ -158,7 +156,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        lock(&self.steps).take();
+        self.steps.lock().take();
         if let Some(Ok((_, output))) = self.running.take().map(Running::finish) {
             tracing::debug!(stderr = %output.stderr.as_bstr(), "the runner's parent process has ended");
         }
@@ -200,7 +198,7 @@ fn pass_on(news: File, parent: u32, listeners: &Listeners) {
             _ => return,
         };
         if let Some(listener) =
-            lock(listeners).as_ref().zip(number.ok()).and_then(|(all, number)| all.get(&number))
+            listeners.lock().as_ref().zip(number.ok()).and_then(|(all, number)| all.get(&number))
         {
             let _ = listener.send(news);
         }

@@ -9,12 +9,12 @@ use crate::{
     model::{CheckNotes, Stream},
     runner::suite::{Output, Step},
     verify::{
+        job::job_for,
         process::{self, Ended, Job, Layout, Sink},
         record::{Run, record},
         scanner::Scanner,
         subject::Group,
         view::View,
-        whole::job_for,
     },
 };
 

@@ -36,9 +36,12 @@ use super::{
 use crate::{
     model::{Cause, CheckNotes, Digest, Exit, Reason, Receipt, Request, Signed, StoredPath, os_string_of},
     observe,
-    reuse::Stdin,
+    reuse::{OutputNeed, Stdin},
     runner::suite::{Output, Step, Suite, suite_of},
 };
+
+/// A group's output is parsed, so it must be the real bytes, with the streams apart.
+const NEED: OutputNeed = OutputNeed::Apart;
 
 pub struct Splitter<'a> {
     session: &'a Session<'a>,
@@ -218,7 +221,7 @@ impl<'a> Splitter<'a> {
             self.plan(view, &recorded.clone().unwrap_or_else(|| Ok(self.last_units()))?);
         let search = recorded
             .is_none()
-            .then(|| view.judge(self.subject, &self.group(&self.suite.discovery(), &[]), self.need()).cause);
+            .then(|| view.judge(self.subject, &self.group(&self.suite.discovery(), &[]), NEED).cause);
         let is_unknown =
             stale.is_empty() && search.as_ref().is_none_or(|cause| cause.reason == Reason::NoReceipt);
         if settled.is_empty() && (is_unknown || self.is_quick()) {

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::BString;
 use rayon::prelude::*;
 
-use super::{Splitter, shard::portable_groups};
+use super::{NEED, Splitter, shard::portable_groups};
 use crate::{
     map,
     model::{Cause, Reason, Stream},
-    reuse::{Evidence, OutputNeed},
+    reuse::Evidence,
     runner::suite::{Output, Report, Step},
     verify::{
         replay::{recorded_output, unavailable},
@@ -50,15 +50,9 @@ pub struct Stale {
 type Judged = Result<Settled, Stale>;
 
 impl Splitter<'_> {
-    /// A group's output is parsed, so it must be the real bytes, with the streams apart.
-    pub(super) fn need(&self) -> OutputNeed {
-        OutputNeed::Apart
-    }
-
     /// The suite's units, if a receipt of the search for them holds.
     pub(super) fn recorded_units(&self, view: &View) -> Option<Result<Vec<BString>, String>> {
-        let evidence =
-            view.judge(self.subject, &self.group(&self.suite.discovery(), &[]), self.need()).reuse?;
+        let evidence = view.judge(self.subject, &self.group(&self.suite.discovery(), &[]), NEED).reuse?;
         Some(self.units_in(&self.output_of(&evidence).ok()?))
     }
 
@@ -187,7 +181,7 @@ impl Splitter<'_> {
 
     pub(super) fn judge_step(&self, view: &View, step: &Step, files: &[BString]) -> Judged {
         let group = self.group(step, files);
-        let Judgement { reuse, cause, verdicts, .. } = view.judge(self.subject, &group, self.need());
+        let Judgement { reuse, cause, verdicts, .. } = view.judge(self.subject, &group, NEED);
         let stale = |cause| Stale {
             files: files.to_vec(),
             cause,

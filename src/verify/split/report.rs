@@ -7,9 +7,9 @@ use crate::{
     runner::suite::{Merged, Output, Report},
     verify::{
         console::{ReuseLine, ran_by},
+        entries::{ran_entry, request_of},
         replay::after_showing,
         view::{Judgement, View},
-        whole::{ran_entry, request_of},
     },
 };
 

@@ -4,11 +4,12 @@ use std::{
     io,
     os::fd::{AsFd, OwnedFd},
     process::{Command, Stdio},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use rustix::{
     event::{PollFd, PollFlags, poll},
     fs::{Mode, OFlags},
@@ -48,10 +49,6 @@ pub struct Pumped<S> {
     pub outlived: bool,
 }
 
-fn lock<S>(state: &Mutex<State<S>>) -> MutexGuard<'_, State<S>> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl<S: Sink> Pump<S> {
     pub fn new(sink: S) -> Self {
         let state = State { sink: Some(sink), channels: [None, None], buffers: <_>::default(), error: None };
@@ -60,7 +57,7 @@ impl<S: Sink> Pump<S> {
 
     pub fn drainer(&self) -> BeforeStderr {
         let state = self.state.clone();
-        Box::new(move || lock(&state).drain())
+        Box::new(move || state.lock().drain())
     }
 
     /// Gives the command its stdout and stderr, and starts to read them.
@@ -71,11 +68,11 @@ impl<S: Sink> Pump<S> {
             false => channel(Stream::Stderr, layout).map(|(ours, theirs)| (Some(ours), theirs))?,
         };
         command.stdout(child_out).stderr(child_err);
-        lock(&self.state).channels = [Some(out), err];
+        self.state.lock().channels = [Some(out), err];
         let ((stopped, stop), state) = (io::pipe()?, self.state.clone());
         let thread = thread::Builder::new().spawn(move || {
             loop {
-                let open: Vec<_> = lock(&state).channels.iter().flatten().cloned().collect();
+                let open: Vec<_> = state.lock().channels.iter().flatten().cloned().collect();
                 let watched = open.iter().map(|channel| channel.as_fd()).chain([stopped.as_fd()]);
                 let mut watched: Vec<_> =
                     watched.map(|one| PollFd::from_borrowed_fd(one, PollFlags::IN)).collect();
@@ -84,7 +81,7 @@ impl<S: Sink> Pump<S> {
                 {
                     return;
                 }
-                lock(&state).drain();
+                state.lock().drain();
             }
         })?;
         self.thread = Some((thread, stop));
@@ -101,7 +98,7 @@ impl<S: Sink> Pump<S> {
             drop(stop);
             let _ = thread.join();
         }
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         // The second turn finds the end of a channel whose last bytes the first one took.
         (0..2).for_each(|_| state.drain());
         let open = [Stream::Stdout, Stream::Stderr].into_iter().zip(std::mem::take(&mut state.channels));

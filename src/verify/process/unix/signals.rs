@@ -8,7 +8,7 @@ use std::{
     fs, io,
     os::fd::{BorrowedFd, OwnedFd},
     sync::{
-        Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak,
+        Arc, LazyLock, Weak,
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
     thread,
@@ -16,6 +16,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
+use parking_lot::{Mutex, MutexGuard};
 use rustix::{
     process::{Pid, Signal, kill_process},
     termios,
@@ -47,7 +48,7 @@ static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 fn state() -> MutexGuard<'static, State> {
-    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+    STATE.lock()
 }
 
 /// Tells this Click's descendants from all other processes, across process namespaces too.

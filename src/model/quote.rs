@@ -10,7 +10,7 @@ pub fn join<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     let quote_if_needed = |(index, word): (usize, S)| {
         let word = word.as_ref();
         // A leading `a=b` is an assignment, and zsh expands `=b` anywhere.
-        let plain = |c: char| c.is_ascii_alphanumeric() || "-_./:,+@".contains(c) || (c == '=' && index > 0);
+        let plain = |c: char| c.is_alphanumeric() || "-_./:,+@".contains(c) || (c == '=' && index > 0);
         let bare = !word.is_empty() && !word.starts_with('=') && word.chars().all(plain);
         if bare { word.to_owned() } else { quote(word) }
     };

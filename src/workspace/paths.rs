@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::model::spelling::windows_file_name;
+use crate::model::{StoredPath, spelling::windows_file_name};
 
 /// Linux gives up at the same count.
 const MAX_LINKS: u32 = 40;
@@ -50,8 +50,7 @@ fn descend(resolved: &mut PathBuf, path: &Path, links: &mut u32) {
 
 /// The path from the workspace's root, separated by `/`, if it lies there.
 pub fn inside(root: &Path, path: &Path) -> Option<String> {
-    let names: Vec<_> = path.strip_prefix(root).ok()?.iter().map(|name| name.to_string_lossy()).collect();
-    Some(names.join("/"))
+    Some(StoredPath::below(root, path)?.to_string())
 }
 
 /// A path as messages and the state name it: from the root where it can be.
