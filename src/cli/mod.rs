@@ -15,7 +15,7 @@ use std::{
     process::ExitCode,
 };
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Signed receipts for tests and checks: rerun only what changed.
 #[derive(Parser)]
@@ -29,7 +29,7 @@ struct Cli {
     command: Command,
 }
 
-#[derive(clap::Subcommand)]
+#[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
     Checks(checks::Command),
@@ -89,16 +89,29 @@ fn failure_status(usage: bool) -> u8 {
     }
 }
 
+/// Agents wait for `run` and `hook` at every call, and describing all other commands takes longer than
+/// either needs for itself.
+fn parse() -> clap::error::Result<Command> {
+    fn among<T: Subcommand>() -> clap::error::Result<T> {
+        T::from_arg_matches_mut(&mut T::augment_subcommands(clap::Command::new("click")).try_get_matches()?)
+    }
+    match std::env::args_os().nth(1) {
+        Some(name) if name == "run" => among().map(Command::Checks),
+        Some(name) if name == "hook" => among().map(Command::Setup),
+        _ => Cli::try_parse().map(|cli| cli.command),
+    }
+}
+
 pub fn main() -> ExitCode {
     start_tracing();
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
+    let command = match parse() {
+        Ok(command) => command,
         Err(error) => {
             let _ = error.print();
             return ExitCode::from(if error.use_stderr() { failure_status(true) } else { 0 });
         }
     };
-    cli.command.execute().unwrap_or_else(|error| {
+    command.execute().unwrap_or_else(|error| {
         let reader_left =
             error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
         if !reader_left {

@@ -26,10 +26,7 @@ pub trait Record: Serialize + DeserializeOwned {
     const VERSION: u8 = 1;
 
     fn encode(&self) -> Vec<u8> {
-        let mut bytes = vec![Self::KIND as u8, Self::VERSION];
-        bincode::serde::encode_into_std_write(self, &mut bytes, bincode::config::standard())
-            .expect("records hold only sized sequences, and a Vec takes any write");
-        bytes
+        encoded::<Self>(self, 0)
     }
 
     /// Decodes what follows the kind and version bytes.
@@ -47,6 +44,14 @@ pub trait Record: Serialize + DeserializeOwned {
 }
 
 /// An Ed25519 signature, as its two halves.
+pub(super) fn encoded<R: Record>(body: &impl Serialize, likely_bytes: usize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(likely_bytes);
+    bytes.extend([R::KIND as u8, R::VERSION]);
+    bincode::serde::encode_into_std_write(body, &mut bytes, bincode::config::standard())
+        .expect("records hold only sized sequences, and a Vec takes any write");
+    bytes
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     pub r: [u8; 32],

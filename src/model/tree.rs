@@ -1,9 +1,9 @@
 //! The workspace's files as a Merkle tree, one object per folder.
 
-use bstr::BString;
+use bstr::{BStr, BString};
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Kind, ObjectId, Record};
+use super::{Digest, Kind, ObjectId, Record, record::encoded};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tree {
@@ -25,6 +25,13 @@ pub enum TreeEntryKind {
     Symlink(Digest),
     /// A folder or a submodule.
     Tree(ObjectId),
+}
+
+impl Tree {
+    /// The id of the tree with these entries, without copying their names.
+    pub fn id_of(entries: Vec<(&BStr, TreeEntryKind)>) -> ObjectId {
+        blake3::hash(&encoded::<Self>(&entries, entries.len() * 64)).into()
+    }
 }
 
 impl Record for Tree {

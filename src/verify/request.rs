@@ -46,7 +46,11 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
     }
     if let Some(evidence) = judgement.reuse.take() {
         match whole::reuse(session, subject, &view, &evidence, judgement.cause.clone()) {
-            Ok(request) => return logged(request),
+            Ok(request) => {
+                // The process is about to end, and freeing a large tree is a good part of a reuse.
+                std::mem::forget(view);
+                return logged(request);
+            }
             Err(error) => judgement.cause = unavailable(&error),
         }
     }

@@ -10,7 +10,7 @@ use bstr::BString;
 use rayon::prelude::*;
 
 use crate::{
-    model::{ObjectId, Record, Tree, TreeEntry, TreeEntryKind},
+    model::{ObjectId, Tree, TreeEntry, TreeEntryKind},
     store::{ReadError, Store, Writer},
 };
 
@@ -52,7 +52,8 @@ fn tree_of(children: &[(BString, Child)]) -> Tree {
 
 impl Folder {
     pub(super) fn new(children: Vec<(BString, Child)>) -> Self {
-        Self { id: tree_of(&children).object_id(), children }
+        let id = Tree::id_of(children.iter().map(|(name, child)| (name.as_ref(), child.kind())).collect());
+        Self { id, children }
     }
 
     pub(super) fn is_empty(&self) -> bool {

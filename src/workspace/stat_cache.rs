@@ -45,6 +45,21 @@ pub struct StatCache {
     home: Option<Finder<'static>>,
 }
 
+/// The upper half of its files' keys, so that a folder's rows lie side by side. Two paths with one
+/// key only miss, since a row is sealed with its file's stamp.
+#[derive(Clone, Copy)]
+pub(super) struct FolderKey(u64);
+
+impl FolderKey {
+    pub fn of(folder: &[u8]) -> Self {
+        Self(FxBuildHasher.hash_one(folder) << 32)
+    }
+
+    fn with(self, name: &[u8]) -> u64 {
+        self.0 | (FxBuildHasher.hash_one(name) & u64::from(u32::MAX))
+    }
+}
+
 struct Fresh {
     stamp: Stamp,
     content: Content,
@@ -79,7 +94,9 @@ impl StatCache {
 
     /// The content of the regular file at `path`, whose stamp the caller has just taken.
     pub fn content(&self, path: &Path, stamp: &Stamp) -> io::Result<Content> {
-        let key = FxBuildHasher.hash_one(bytes_of(path));
+        let bytes = bytes_of(path);
+        let (folder, name) = bytes.split_at(memchr::memrchr(b'/', bytes).map_or(0, |at| at + 1));
+        let key = FolderKey::of(folder.strip_suffix(b"/").unwrap_or(folder)).with(name);
         if let Some(content) = self.remembered(key, stamp) {
             return Ok(content);
         }
@@ -90,6 +107,11 @@ impl StatCache {
             self.fresh().insert(key, Fresh { stamp: *stamp, content, read_at });
         }
         Ok(content)
+    }
+
+    /// As [`Self::content`], if that needs no reading. It spares a walk from spelling each path out.
+    pub(super) fn known(&self, folder: FolderKey, name: &[u8], stamp: &Stamp) -> Option<Content> {
+        self.remembered(folder.with(name), stamp)
     }
 
     /// What a file or a symlink with these bytes holds.
@@ -172,27 +194,25 @@ fn encode_row(stamp: &Stamp, content: &Content) -> [u8; ROW] {
     let mut row = [0; ROW];
     row[..32].copy_from_slice(&content.digest.0);
     row[32] = u8::from(content.names_workspace) | u8::from(content.names_home) << 1;
-    let seal = seal(&row[..33], stamp);
+    let seal = seal(&content.digest, row[32], stamp);
     row[33..].copy_from_slice(&seal);
     row
 }
 
 fn decode_row(row: &[u8; ROW], stamp: &Stamp) -> Option<Content> {
-    (row[33..] == seal(&row[..33], stamp)).then_some(Content {
-        digest: Digest(*row.first_chunk()?),
+    let digest = Digest(*row.first_chunk()?);
+    (row[33..] == seal(&digest, row[32], stamp)).then_some(Content {
+        digest,
         names_workspace: row[32] & 1 != 0,
         names_home: row[32] & 2 != 0,
     })
 }
 
-fn seal(facts: &[u8], stamp: &Stamp) -> [u8; 15] {
-    let mut bytes = [0; 33 + 40];
-    bytes[..33].copy_from_slice(facts);
-    let fields = [stamp.device, stamp.inode, stamp.size, stamp.modified as u64, stamp.changed as u64];
-    for (slot, field) in bytes[33..].chunks_exact_mut(8).zip(fields) {
-        slot.copy_from_slice(&field.to_le_bytes());
-    }
-    let hash = blake3::hash(&bytes);
+/// With the digest as the key, the rest fits into one block of the hash.
+fn seal(digest: &Digest, flags: u8, stamp: &Stamp) -> [u8; 15] {
+    let fields =
+        [stamp.device, stamp.inode, stamp.size, stamp.modified as u64, stamp.changed as u64, flags.into()];
+    let hash = blake3::keyed_hash(&digest.0, fields.map(u64::to_le_bytes).as_flattened());
     std::array::from_fn(|at| hash.as_bytes()[at])
 }
 

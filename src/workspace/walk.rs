@@ -21,6 +21,7 @@ use super::{
     caches::is_placeholder,
     git, is_known_cache,
     snapshot::{Child, Folder},
+    stat_cache::FolderKey,
 };
 use crate::model::{Digest, TreeEntryKind, bytes_of};
 
@@ -60,6 +61,7 @@ struct Scope<'a> {
     tracked: &'a [gix::index::Entry],
     /// `None` inside an ignored folder, where only tracked files count.
     rules: Option<&'a IgnoreRules<'a>>,
+    key: FolderKey,
 }
 
 struct IgnoreRules<'a> {
@@ -86,7 +88,13 @@ impl Walk<'_> {
             <_>::default(),
         );
         let rules = IgnoreRules { patterns: patterns.unwrap_or_default(), outer: None };
-        let scope = Scope { root, index: &index, tracked: index.entries(), rules: Some(&rules) };
+        let scope = Scope {
+            root,
+            index: &index,
+            tracked: index.entries(),
+            rules: Some(&rules),
+            key: FolderKey::of(bytes_of(root)),
+        };
         Ok(self.folder(scope, root, b"")?)
     }
 
@@ -131,7 +139,7 @@ impl Walk<'_> {
             |tracked: &gix::index::Entry| &tracked.path(scope.index).as_bytes()[prefix.len()..];
         let is_tracked = scope.tracked.binary_search_by_key(&name, below_prefix).is_ok();
         if is_tracked && !is_folder {
-            return self.file(entry);
+            return self.file(scope.key, name, entry);
         }
         if is_placeholder(entry) {
             return Ok(None);
@@ -148,19 +156,25 @@ impl Walk<'_> {
             return Ok(None);
         }
         if !is_folder {
-            return self.file(entry);
+            return self.file(scope.key, name, entry);
         }
-        let folder = self.folder(Scope { tracked, rules, ..scope }, &entry.path(), &path)?;
+        let located = entry.path();
+        let key = FolderKey::of(bytes_of(&located));
+        let folder = self.folder(Scope { tracked, rules, key, ..scope }, &located, &path)?;
         Ok((!folder.is_empty()).then(|| Child::Folder(Box::new(folder))))
     }
 
-    fn file(&self, entry: &DirEntry) -> io::Result<Option<Child>> {
+    fn file(&self, folder: FolderKey, name: &[u8], entry: &DirEntry) -> io::Result<Option<Child>> {
         let metadata = entry.metadata()?;
         let stamp = Stamp::of(&metadata);
         let kind = if metadata.is_symlink() {
             TreeEntryKind::Symlink(Digest::of(bytes_of(&fs::read_link(entry.path())?)))
         } else if metadata.is_file() {
-            let digest = self.workspace.cache.content(&entry.path(), &stamp)?.digest;
+            let cache = &self.workspace.cache;
+            let digest = cache
+                .known(folder, name, &stamp)
+                .map_or_else(|| cache.content(&entry.path(), &stamp), Ok)?
+                .digest;
             if stamp.mode & 0o100 == 0 {
                 TreeEntryKind::File(digest)
             } else {

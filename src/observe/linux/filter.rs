@@ -82,13 +82,16 @@ pub fn program(inherited: impl Iterator<Item = i32>, order_stderr: bool) -> Vec<
     program
 }
 
+pub fn is_linux_at_least(major: u32, minor: u32) -> bool {
+    let release = rustix::system::uname().release().to_string_lossy().into_owned();
+    release.split(['.', '-']).take(2).filter_map(|part| part.parse::<u32>().ok()).ge([major, minor])
+}
+
 /// Puts the filter on the calling thread alone, and returns its listener.
 pub fn install(program: &[sock_filter]) -> io::Result<OwnedFd> {
     // Letting a notified call go ahead came with 5.5, and the listener's hang-up with 5.9.
-    let release = rustix::system::uname().release().to_string_lossy().into_owned();
-    let version: Vec<u32> = release.split(['.', '-']).take(2).filter_map(|part| part.parse().ok()).collect();
-    if version < vec![5, 9] {
-        return Err(io::Error::other(format!("it needs Linux 5.9, and this is {release}")));
+    if !is_linux_at_least(5, 9) {
+        return Err(io::Error::other("it needs Linux 5.9 or later"));
     }
     rustix::thread::set_no_new_privs(true)?;
     let program = libc::sock_fprog { len: program.len() as u16, filter: program.as_ptr().cast_mut() };

@@ -8,7 +8,11 @@ use std::{
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::{Call, filter::NATIVE_ARCH, task::Task};
+use super::{
+    Call,
+    filter::{NATIVE_ARCH, is_linux_at_least},
+    task::Task,
+};
 
 // `_IOWR('!', n, size)` and `_IOW('!', 4, u64)`, from linux/seccomp.h.
 const RECEIVE: u32 = 0xc050_2100;
@@ -45,12 +49,15 @@ impl Listener {
     /// Answers calls until no process has the filter any more.
     pub fn serve(&self, mut answer: impl FnMut(&Call) -> Reply) {
         // Receiving alone would block for ever after the last exit, before Linux 6.11.
-        while self.poll(PollFlags::IN, None).contains(PollFlags::IN) {
+        let always_polls = !is_linux_at_least(6, 11);
+        let mut missed = false;
+        while !(always_polls || missed) || self.poll(PollFlags::IN, None).contains(PollFlags::IN) {
             // SAFETY: the kernel wants the structure zeroed, which is a valid value for it.
             let mut notice: libc::seccomp_notif = unsafe { std::mem::zeroed() };
             // SAFETY: the request writes one `seccomp_notif`, and the pointer is to one.
-            if unsafe { libc::ioctl(self.0.as_raw_fd(), RECEIVE as _, &raw mut notice) } != 0 {
-                // The caller was killed or interrupted meanwhile; if the latter it will call again.
+            missed = unsafe { libc::ioctl(self.0.as_raw_fd(), RECEIVE as _, &raw mut notice) } != 0;
+            if missed {
+                // No process is left, or the caller was killed, or was interrupted and will call again.
                 match io::Error::last_os_error().raw_os_error() {
                     Some(libc::ENOENT | libc::EINTR) => continue,
                     _ => return,

@@ -7,6 +7,7 @@ use std::{
     sync::{
         OnceLock,
         atomic::{AtomicU32, Ordering::Relaxed},
+        mpsc,
     },
     time::Instant,
 };
@@ -171,9 +172,9 @@ impl<'a> Execution<'a> {
             self.splitter.located(file).metadata().map_or(0, |metadata| metadata.len())
         });
         let workers = jobs.min(queue.len() + doubtful.len());
-        let (queue, doubtful, results) = (Mutex::new(queue), Mutex::new(doubtful), Mutex::new(Vec::new()));
+        let (queue, doubtful) = (Mutex::new(queue), Mutex::new(doubtful));
         let next_doubtful = || doubtful.lock().pop();
-        let work = || {
+        let work = |results: mpsc::Sender<_>| {
             while interruption().is_none() {
                 let next = queue.lock().next();
                 let result = match next {
@@ -187,20 +188,27 @@ impl<'a> Execution<'a> {
                         None => return,
                     },
                 };
-                let result = result.and_then(|one| self.confirm(one)).map(|one| self.record_pass(one));
+                let result = result.and_then(|one| self.confirm(one));
                 if result.is_err() {
                     queue.lock().clear();
                 }
-                results.lock().push(result);
+                let _ = results.send(result);
             }
         };
-        std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
+        let results: Vec<_> = std::thread::scope(|scope| {
+            let (sender, ended) = mpsc::channel();
+            for sender in std::iter::repeat_n(sender, workers) {
+                scope.spawn(move || work(sender));
+            }
+            // Recording can wait for an interpreter, which must not hold up the next groups.
+            ended.into_iter().map(|result| result.map(|one| self.record_pass(one))).collect()
+        });
         progress.finish_and_clear();
         // A rerun of a few groups says less of a bare start than the run of them all did.
         let measured = queue.lock().startup_ms();
         notes.startup_ms = Some(if done.is_empty() { measured } else { measured.min(costs.startup_ms) });
         let mut trouble = interruption().map(|signal| format!("signal {signal}"));
-        for result in results.into_inner() {
+        for result in results {
             match result {
                 Ok(one) => done.push(one),
                 Err(why) => trouble = trouble.or(Some(why)),
