@@ -25,8 +25,8 @@ impl Reader<'_> {
         // Without `-p`, `patch` keeps only a file's last name.
         let given = options.values("-p --strip").pop().and_then(|count| count.parse().ok());
         let stripped = given.unwrap_or(if is_git { 1 } else { usize::MAX - 1 });
-        for name in texts.iter().flat_map(|text| names(text)) {
-            self.write_through(run, name.splitn(stripped.saturating_add(1), '/').last().unwrap_or(name));
+        for name in texts.iter().flat_map(|text| names(text, stripped)) {
+            self.write_through(run, name.splitn(stripped.saturating_add(1), '/').last().unwrap_or(&name));
         }
     }
 }
@@ -37,14 +37,23 @@ pub fn read_diff(run: Run, file: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
 }
 
-/// The new name in each header, or the old one of a file that is deleted.
-fn names(diff: &str) -> Vec<&str> {
-    let name = |line, mark| str::strip_prefix(line, mark)?.split('\t').next();
+/// The new name in each header, the old one of a file that is deleted, and both of one that git moves.
+fn names(diff: &str, stripped: usize) -> Vec<String> {
+    let name = |line, mark| unquoted(str::strip_prefix(line, mark)?.split('\t').next()?);
     let lines: Vec<_> = diff.lines().collect();
     let headers = lines.windows(3).filter(|lines| lines[2].starts_with("@@"));
     let pairs = headers.filter_map(|lines| name(lines[0], "--- ").zip(name(lines[1], "+++ ")));
+    // Git writes these without the first folder that it gives the others.
+    let prefix = if stripped == 0 { "" } else { "a/" };
+    let moved =
+        |line| ["rename from ", "rename to ", "copy to "].into_iter().find_map(|mark| name(line, mark));
     pairs
         .map(|(old, new)| if new == "/dev/null" { old } else { new })
-        .filter(|it| !it.starts_with('"'))
+        .chain(lines.iter().copied().filter_map(moved).map(|name| format!("{prefix}{name}")))
         .collect()
+}
+
+/// Git quotes a name with unusual characters, which by default include all beyond ASCII.
+fn unquoted(name: &str) -> Option<String> {
+    Some(gix::quote::ansi_c::undo(name.into()).ok()?.0.to_string())
 }
