@@ -271,10 +271,12 @@ fn path_globs(patterns: &[Spanned<String>]) -> Result<GlobSet, Mistake> {
         {
             return Err("a path here lies inside the repository, uses `/` and cannot be negated");
         }
-        let from_root = trimmed.trim_start_matches("./").trim_start_matches('/');
-        let glob = match trimmed {
-            "." => "**".to_owned(),
-            _ if trimmed.contains('/') => from_root.to_owned(),
+        // Left in, `//` or `/./` would match nothing, and in `inputs` make every change safe.
+        let from_root =
+            trimmed.split('/').filter(|name| !matches!(*name, "" | ".")).collect::<Vec<_>>().join("/");
+        let glob = match from_root.as_str() {
+            "" => "**".to_owned(),
+            _ if trimmed.contains('/') => from_root,
             _ => format!("**/{from_root}"),
         };
         Ok(vec![format!("{glob}/**"), glob])
