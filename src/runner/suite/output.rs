@@ -30,6 +30,11 @@ pub fn append<'a>(to: &mut Vec<u8>, lines: impl IntoIterator<Item = &'a Line<'a>
     lines.into_iter().for_each(|line| to.extend_from_slice(line.raw));
 }
 
+/// A count that is small enough to be added to others.
+pub fn number(text: &str) -> Option<u64> {
+    text.parse::<u32>().ok().map(u64::from)
+}
+
 /// Counts by name, in the order in which each name first came.
 #[derive(Clone, Debug, Default)]
 pub struct Counts(pub Vec<(String, u64)>);

@@ -8,7 +8,7 @@ use std::{
 
 use super::{
     Costs, Merged, Output, Report, Step, Suite, Tally,
-    output::{Counts, Line, append, lines},
+    output::{Counts, Line, append, lines, number},
     python,
 };
 use crate::runner::Invocation;
@@ -183,7 +183,7 @@ impl<'a> Parsed<'a> {
         let mut counts = Counts::default();
         for part in listed.split(", ").filter(|part| !part.is_empty()) {
             let (name, count) = part.split_once('=')?;
-            counts.add(name, count.parse().ok()?);
+            counts.add(name, number(count)?);
         }
 
         let mut problems = Vec::new();
@@ -200,7 +200,7 @@ impl<'a> Parsed<'a> {
         Some(Self {
             progress: body,
             problems,
-            ran: ran.split(' ').next()?.parse().ok()?,
+            ran: number(ran.split(' ').next()?)?,
             seconds: seconds.parse().ok()?,
             counts,
             after,

@@ -106,7 +106,7 @@ fn summary(tail: &str) -> Option<String> {
     // The number before `noun`, summed over the lines that start with `start`.
     let total = |start: &str, noun: &str| -> usize {
         let number = |line: &str| line.split_once(noun)?.0.rsplit([' ', '(']).next()?.parse::<usize>().ok();
-        tail.lines().filter(|line| line.starts_with(start)).filter_map(number).sum()
+        tail.lines().filter(|line| line.starts_with(start)).filter_map(number).fold(0, usize::saturating_add)
     };
     let nextest = last_line(tail, |line| line.starts_with("Summary ["));
     let tests = nextest.and_then(|line| Some(line.split_once("] ")?.1.to_owned())).or_else(|| {

@@ -6,7 +6,7 @@ use super::{Runner, trimmed};
 use crate::runner::suite::{
     Merged, Output, Report,
     flags::Known,
-    output::{Counts, Line, append, lines},
+    output::{Counts, Line, append, lines, number},
 };
 
 pub const JEST: Runner = Runner {
@@ -142,7 +142,7 @@ fn counts(text: &str) -> Option<Counts> {
     let mut counts = Counts::default();
     for part in text.trim().split(", ") {
         let (count, state) = part.rsplit(" of ").next()?.split_once(' ')?;
-        counts.add(state, count.parse().ok()?);
+        counts.add(state, number(count)?);
     }
     Some(counts)
 }

@@ -6,7 +6,7 @@ use super::{Runner, trimmed};
 use crate::runner::suite::{
     Merged, Output, Report,
     flags::Known,
-    output::{Counts, Line, append, lines},
+    output::{Counts, Line, append, lines, number},
 };
 
 pub const VITEST: Runner = Runner {
@@ -122,9 +122,9 @@ impl Total {
         let (listed, total) = text.strip_suffix(')')?.rsplit_once('(')?;
         for part in listed.split('|').map(str::trim).filter(|part| !part.is_empty()) {
             let (count, state) = part.split_once(' ')?;
-            states.add(state, count.parse().ok()?);
+            states.add(state, number(count)?);
         }
-        Some(Self { states, total: total.parse().ok()? })
+        Some(Self { states, total: number(total)? })
     }
 
     fn sum<'a>(all: impl Iterator<Item = &'a Self> + Clone) -> String {
@@ -171,7 +171,7 @@ impl<'a> Printed<'a> {
         Some(Self {
             files: Total::of(&row("Test Files")?)?,
             tests: Total::of(&row("Tests")?)?,
-            errors: row("Errors").map_or(Some(0), |errors| errors.split(' ').next()?.parse().ok())?,
+            errors: row("Errors").map_or(Some(0), |errors| number(errors.split(' ').next()?))?,
             start: row("Start at"),
             heading,
             body,
@@ -204,13 +204,7 @@ impl<'a> Failures<'a> {
         };
         for (section, title) in failures.sections.iter_mut().zip(SECTIONS).rev() {
             let count = |line: &Line| {
-                line.text
-                    .strip_prefix(RULE)?
-                    .trim_matches([RULE, ' '])
-                    .strip_prefix(title)?
-                    .trim()
-                    .parse()
-                    .ok()
+                number(line.text.strip_prefix(RULE)?.trim_matches([RULE, ' ']).strip_prefix(title)?.trim())
             };
             if let Some((at, count)) =
                 rest.iter().enumerate().rev().find_map(|(at, line)| Some((at, count(line)?)))
@@ -232,5 +226,5 @@ impl<'a> Failures<'a> {
 /// The total in the rule that ends a failure, as in `⎯⎯⎯[1/2]⎯`.
 fn numbering(line: &Line) -> Option<u64> {
     let inner = line.text.strip_prefix(RULE)?.trim_matches(RULE).strip_prefix('[')?.strip_suffix(']')?;
-    inner.split_once('/')?.1.parse().ok()
+    number(inner.split_once('/')?.1)
 }

@@ -6,7 +6,7 @@ use crate::runner::{
     python::counts_in,
     suite::{
         Merged, Output, Report,
-        output::{Counts, Line, append, lines},
+        output::{Counts, Line, append, lines, number},
         python::without_tally,
     },
 };
@@ -49,7 +49,7 @@ fn counts_of<'t>(parts: impl Iterator<Item = &'t str>) -> Option<Counts> {
         let (count, name) = part.split_once(' ')?;
         let name =
             name.strip_suffix('s').filter(|one| ["warning", "error", "item"].contains(one)).unwrap_or(name);
-        counts.add(name, count.parse().ok()?);
+        counts.add(name, number(count)?);
     }
     Some(counts)
 }
@@ -161,7 +161,7 @@ pub fn merge(groups: &[&Output], elapsed: Duration) -> Merged {
     };
     let last = format!("{summary} in {:.2}s", elapsed.as_secs_f64());
     let last = width.map_or(last.clone(), |width| {
-        format!("{:=^width$}", format!(" {last} "), width = width.max(last.len() + 4))
+        format!("{:=^width$}", format!(" {last} "), width = width.max(last.len() + 4).min(u16::MAX.into()))
     });
     let coloured = groups.iter().any(|group| group.coloured);
     let style = match (coloured, exit) {
