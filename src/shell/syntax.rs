@@ -71,7 +71,8 @@ pub fn script(source: &str) -> Option<Script> {
     // The grammar wants a here-document's last line to be ended.
     let source = format!("{source}\n");
     // Unlike Bash, it takes a carriage return for a blank, and misreads some line continuations.
-    if source.contains(['\r', '\x0b', '\x0c']) || source.contains("\\\n#") || source.contains("\n\\\n;") {
+    if source.contains(['\r', '\x0b', '\x0c']) || source.contains("\\\n#") || continues_into_operator(&source)
+    {
         return None;
     }
     let (bytes, start) = (hide_escaped_blanks(&source), Instant::now());
@@ -86,6 +87,13 @@ pub fn script(source: &str) -> Option<Script> {
         return None;
     }
     Reader { source: &source, depth: 0 }.script(root)
+}
+
+/// After a line that is only a backslash, the grammar joins an operator to the line before.
+fn continues_into_operator(source: &str) -> bool {
+    let is_operator =
+        |rest: &str| rest.trim_start_matches([' ', '\t', '\n', '\\']).starts_with([';', '&', '|']);
+    source.split("\n\\\n").skip(1).any(is_operator)
 }
 
 /// The grammar skips an escaped blank, though it is part of a word. Offsets stay the same.
