@@ -31,3 +31,6 @@ pub mod store;
 pub mod reuse;
 
 pub mod model;
+
+#[cfg(test)]
+mod test_cases;

@@ -10,7 +10,7 @@
 mod boundary;
 mod caller;
 mod commands;
-mod effects;
+pub mod effects;
 mod gate;
 mod ledger;
 mod paths;

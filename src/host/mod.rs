@@ -13,8 +13,8 @@ mod edits;
 mod intercept;
 mod mode_command;
 mod notes;
-mod patch;
-mod payload;
+pub mod patch;
+pub mod payload;
 mod reply;
 pub mod setup;
 

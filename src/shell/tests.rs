@@ -1,9 +1,7 @@
-use proptest::{
-    prelude::*,
-    test_runner::{Config, RngSeed},
-};
+use proptest::prelude::*;
 
 use super::*;
+use crate::test_cases::seeded;
 
 fn show(word: &Word) -> String {
     match word {
@@ -104,16 +102,14 @@ fn what_is_not_understood_is_refused() {
         "[ a > b ]",
         "time { rm a; }",
         "a\rb",
+        "a\n\\\n && b",
+        "a\n\\\n\\\n| b",
         &deep,
         &long,
         &many,
     ] {
         assert_eq!(parse(line), None, "{line:.40}");
     }
-}
-
-fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 
 proptest! {
@@ -136,7 +132,6 @@ proptest! {
 /// Holds every understood line of literal words against what Bash does with it.
 #[cfg(unix)]
 #[test]
-
 fn bash_runs_the_same_commands() {
     use proptest::{strategy::ValueTree, test_runner::TestRunner};
 

@@ -77,3 +77,6 @@ fn keep_end(kept: &mut Vec<u8>, more: &[u8], size: usize) {
     kept.extend_from_slice(&more[more.len().saturating_sub(size)..]);
     kept.drain(..kept.len().saturating_sub(size));
 }
+
+#[cfg(test)]
+mod tests;

@@ -150,3 +150,6 @@ fn excerpt(
     }
     Ok(kept)
 }
+
+#[cfg(test)]
+mod tests;

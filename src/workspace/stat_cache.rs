@@ -212,3 +212,6 @@ fn open_without_waiting(path: &Path) -> io::Result<File> {
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
     options.read(true).open(path)
 }
+
+#[cfg(all(test, unix))]
+mod tests;

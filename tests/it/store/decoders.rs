@@ -9,9 +9,10 @@ use click::{
 use proptest::prelude::*;
 
 use super::{
-    samples::{Run, check, mutations, noise, seeded, tree},
+    samples::{Run, check, noise, tree},
     vectors,
 };
+use crate::test_cases::{mutations, seeded};
 
 fn any_vector() -> impl Strategy<Value = Vec<u8>> {
     prop::sample::select(vectors::all().into_iter().map(|vector| vector.bytes).collect::<Vec<_>>())
@@ -23,18 +24,6 @@ fn unpack(bytes: &[u8], compressed: &[u8]) -> Option<Verified> {
 
 proptest! {
     #![proptest_config(seeded(2000))]
-
-    #[test]
-    fn a_mutated_record_never_panics_and_never_passes_for_a_signed_one(
-        (original, bytes) in any_vector().prop_flat_map(|bytes| (Just(bytes.clone()), mutations(bytes))),
-    ) {
-        if let Some(object) = unpack(&bytes, &zstd::bulk::compress(&bytes, 1).unwrap()) {
-            let (audit, links) = (object.audit(), object.links());
-            prop_assert!(audit.is_err() || links.is_ok());
-            let signed = matches!(object.kind, Kind::Receipt | Kind::Observation | Kind::Approval);
-            prop_assert!(!signed || audit.is_ok() == (bytes == original));
-        }
-    }
 
     #[test]
     fn a_mutated_frame_gives_the_right_bytes_or_none(

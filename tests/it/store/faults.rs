@@ -1,115 +1,152 @@
-//! Kills and failed writes, injected from outside with strace at each step in turn.
+//! Kills and failed writes, injected from outside at each change to the store in turn.
 
-use std::fs;
+use super::{
+    samples::{days_ago, edit, noise},
+    scene::Scene,
+    tracer::{self, Fault, Hit},
+};
+use crate::support::{Done, Repo, repo::CLICK, toolbox};
 
-use super::scene::Scene;
-use crate::support::{Done, repo::CLICK};
-
-/// The calls that change the store. A `?` lets strace pass over one that this platform lacks.
-const STEPS: [&str; 7] = [
-    "write",
-    "?rename,?renameat,renameat2",
-    "?mkdir,mkdirat",
-    "?unlink,?rmdir,unlinkat",
-    "flock",
-    "ftruncate",
-    "copy_file_range",
-];
-
-/// Runs `click` with `fault` at the first call of a kind, then at the second, and so on until
-/// there are no more. Each run starts from the store as it is now. Returns how many hit the store.
-fn at_each_step(scene: &Scene, args: &[&str], fault: &str, judge: impl Fn(&Done)) -> usize {
+/// Runs `click` with `fault` at its first change to the store, then at its second, and so on until
+/// there are no more. Each run starts from the store as it is now, and so does the caller after.
+fn at_each_step(scene: &Scene, args: &[&str], fault: Fault, judge: impl Fn(&Done)) -> Vec<Hit> {
     let start = scene.save();
-    let trace = scene.repo.scratch.join("trace");
-    let mut hits = 0;
-    for calls in STEPS {
-        for step in 1.. {
-            scene.restore(&start);
-            let (only, inject) =
-                (format!("--trace={calls}"), format!("--inject={calls}:{fault}:when={step}"));
-            let strace = ["strace", "-qq", "-y", "-o", trace.to_str().unwrap(), &only, &inject, CLICK];
-            let done = scene.repo.run(&[&strace, args].concat());
-            let trace = fs::read_to_string(&trace).unwrap();
-            let is_hit = |line: &&str| line.ends_with("(INJECTED)") || line.ends_with("= ?");
-            let Some(hit) = trace.lines().find(is_hit) else {
-                assert!(step > 1 || !done.stderr.contains("strace:"), "{done:?}");
-                break;
-            };
-            if hit.contains("/.click") {
-                eprintln!("{fault} at {hit}");
-                hits += 1;
-                judge(&done);
-            }
-        }
-    }
+    let attempt = |step| {
+        scene.restore(&start);
+        let (done, hit) = tracer::run(scene.repo.command(&[&[CLICK], args].concat()), fault, step);
+        let hit = hit?;
+        eprintln!("{fault:?} at step {step}: {} {}", hit.call, hit.path);
+        assert_eq!(done.code == 128 + libc::SIGKILL, fault == Fault::Kill, "{done:?}");
+        scene.assert_sound();
+        judge(&done);
+        Some(hit)
+    };
+    let hits = (0..).map_while(attempt).collect();
+    scene.restore(&start);
     hits
 }
 
-const KILL: &str = "signal=KILL";
-const FULL_DISK: &str = "error=ENOSPC";
+#[track_caller]
+fn assert_reached(hits: &[Hit], on_main_thread: bool, calls: &[&str]) {
+    for call in calls {
+        let is_it = |hit: &Hit| hit.call == *call && hit.on_main_thread == on_main_thread;
+        assert!(hits.iter().any(is_it), "no {call} in {hits:#?}");
+    }
+}
 
-fn faulty_run(fault: &str) {
-    let scene = Scene::new();
-    scene.expect("good");
+fn succeeds_or_names_the_cause(done: &Done, fault: Fault) {
+    assert!(fault == Fault::Kill || done.code == 0 || done.stderr.contains("No space left"), "{done:?}");
+}
+
+/// The output is long enough to reach the disk while the command runs, from the thread that relays it.
+fn faulty_run(fault: Fault) {
+    let long = hex::encode(noise("output", 100_000));
+    let script = "cat long; read word < data/input.txt; [ $word = good ] || exit 3\n";
+    let files = [("check.sh", script), ("long", &long), ("data/input.txt", "good\n"), ("more/file", "")];
+    let scene = Scene { repo: Repo::new(&files) };
+    let args = [&["run", "--output", "full", "--"], Scene::CHECK].concat();
+    scene.repo.click(&args).ok();
     scene.repo.click(&["gc"]).ok();
     scene.set_input("bad");
-    let hits = at_each_step(&scene, &[&["run", "--"], Scene::CHECK].concat(), fault, |done| {
-        if fault != KILL {
-            assert_eq!((done.code, done.stdout.as_str()), (3, "bad\n"), "{done:?}");
+    let assert_right = |done: &Done| assert!(done.code == 3 && done.stdout == long, "{}", done.stderr);
+    let hits = at_each_step(&scene, &args, fault, |done| {
+        if fault != Fault::Kill {
+            assert_right(done);
         }
-        scene.assert_sound();
-        scene.expect("bad");
+        assert_right(&scene.repo.click(&args));
     });
-    assert!(hits >= 20, "{hits}");
+    assert_reached(&hits, true, &["create", "write", "rename", "mkdir", "lock", "remove"]);
+    assert_reached(&hits, false, &["write", "rename"]);
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
 fn a_run_is_killed_at_each_step() {
-    faulty_run(KILL);
+    faulty_run(Fault::Kill);
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
 fn each_write_of_a_run_fails_and_the_command_keeps_its_output_and_status() {
-    faulty_run(FULL_DISK);
+    faulty_run(Fault::FullDisk);
+}
+
+/// Worker threads record the groups. One has passed before and fails now.
+fn faulty_split_run(fault: Fault) {
+    let test = "import unittest\nclass It(unittest.TestCase):\n    def test(self):\n        with open('data/input.txt') as file:\n            self.assertIn(file.read().strip(), WORDS)\n";
+    let mut repo = Repo::new(&[
+        (".click/policy.toml", "[[check]]\ncommand = \"*\"\nsplit = true\n"),
+        ("test_a.py", &test.replace("WORDS", "['good', 'bad']")),
+        ("test_b.py", &test.replace("WORDS", "['good']")),
+        ("data/input.txt", "good\n"),
+    ]);
+    repo.prepend_path(toolbox::python());
+    let (scene, args) = (Scene { repo }, ["run", "--", "python3", "-m", "unittest"]);
+    assert!(scene.repo.click(&args).ok().stderr.contains("split suite"));
+    scene.set_input("bad");
+    let assert_right = |done: &Done| {
+        let says = ["Ran 2 tests", "FAILED (failures=1)"].iter().all(|text| done.stderr.contains(text));
+        assert!(done.code == 1 && says, "{done:?}");
+    };
+    let hits = at_each_step(&scene, &args, fault, |done| {
+        if fault != Fault::Kill {
+            assert_right(done);
+        }
+        assert_right(&scene.repo.click(&args));
+    });
+    assert_reached(&hits, false, &["create", "write", "rename", "lock"]);
 }
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
+fn full_a_split_run_is_killed_at_each_step() {
+    faulty_split_run(Fault::Kill);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn full_each_write_of_a_split_run_fails_and_the_failure_is_still_reported() {
+    faulty_split_run(Fault::FullDisk);
+}
+
+#[test]
 fn an_import_is_killed_or_fails_at_each_step_and_can_be_repeated() {
     let scene = Scene::new();
     scene.expect("good");
     scene.repo.sh("click export ../bundle && rm -r .click");
-    for fault in [KILL, FULL_DISK] {
+    for fault in [Fault::Kill, Fault::FullDisk] {
         let hits = at_each_step(&scene, &["import", "../bundle"], fault, |done| {
-            assert!(fault == KILL || done.code == 0 || done.stderr.contains("No space left"), "{done:?}");
-            scene.assert_sound();
+            succeeds_or_names_the_cause(done, fault);
             scene.repo.click(&["import", "../bundle"]).ok();
             assert!(scene.expect("good").reused);
         });
-        assert!(hits >= 15, "{hits}");
-        scene.repo.sh("rm -r .click");
+        assert_reached(&hits, true, &["create", "write", "rename", "mkdir", "lock"]);
     }
 }
 
-#[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn gc_is_killed_or_fails_at_each_step_and_loses_only_what_it_meant_to() {
+fn faulty_gc(fault: Fault) {
     let scene = Scene::new();
+    // So many that gc removes them on several threads.
+    for days in (10..22).rev() {
+        scene.store().writer().unwrap().append_at(Some(days_ago(days)), "test", edit("a")).unwrap();
+    }
     scene.add_old_history();
     scene.expect("good");
-    let start = scene.save();
-    for fault in [KILL, FULL_DISK] {
-        scene.restore(&start);
-        let hits = at_each_step(&scene, &["gc", "--max-age", "1d"], fault, |done| {
-            assert!(fault == KILL || done.code == 0 || done.stderr.contains("No space left"), "{done:?}");
-            scene.assert_sound();
-            scene.repo.click(&["gc", "--max-age", "1d"]).ok();
-            let findings = scene.assert_sound();
-            assert_eq!((findings.receipts, findings.log_entries, findings.detached_entries), (1, 1, 0));
-            assert!(scene.expect("good").reused);
-        });
-        assert!(hits >= 15, "{hits}");
-    }
+    let hits = at_each_step(&scene, &["gc", "--max-age", "1d"], fault, |done| {
+        succeeds_or_names_the_cause(done, fault);
+        scene.repo.click(&["gc", "--max-age", "1d"]).ok();
+        let findings = scene.assert_sound();
+        assert_eq!((findings.receipts, findings.log_entries, findings.detached_entries), (1, 1, 0));
+        assert!(scene.expect("good").reused);
+    });
+    assert_reached(&hits, true, &["create", "write", "rename", "lock", "remove"]);
+    assert_reached(&hits, false, &["remove"]);
+}
+
+#[test]
+fn gc_is_killed_at_each_step_and_loses_only_what_it_meant_to() {
+    faulty_gc(Fault::Kill);
+}
+
+#[test]
+fn each_write_of_gc_fails_and_it_loses_only_what_it_meant_to() {
+    faulty_gc(Fault::FullDisk);
 }

@@ -3,10 +3,13 @@
 mod basics;
 mod damage;
 mod decoders;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod faults;
 mod format;
 pub mod reader;
 pub mod samples;
 mod scene;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod tracer;
 mod upkeep;
 mod vectors;

@@ -1,0 +1,115 @@
+//! What each runner prints for one test file.
+
+use click::runner::suite::Output;
+
+pub const COMMANDS: [&str; 5] = ["pytest", "python3 -m unittest", "vitest run", "jest", "go test ./..."];
+
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub name: String,
+    pub passed: usize,
+    pub failed: usize,
+    /// A line that is part of each failure's message.
+    pub message: String,
+}
+
+impl Group {
+    pub fn output(&self, command: &str) -> Output {
+        let (stdout, stderr) = match command.split(' ').next().unwrap() {
+            "pytest" => (self.pytest(), String::new()),
+            "python3" => (String::new(), self.unittest()),
+            "vitest" => self.vitest(),
+            "jest" => (String::new(), self.jest()),
+            _ => (self.go(), String::new()),
+        };
+        Output {
+            stdout: stdout.into(),
+            stderr: stderr.into(),
+            exit: (self.failed > 0).into(),
+            coloured: false,
+        }
+    }
+
+    fn total(&self) -> usize {
+        self.passed + self.failed
+    }
+
+    fn letters(&self) -> String {
+        "F".repeat(self.failed) + &".".repeat(self.passed)
+    }
+
+    fn counts(&self, separator: &str) -> String {
+        let counts = [(self.failed, "failed"), (self.passed, "passed")].into_iter().filter(|it| it.0 > 0);
+        counts.map(|(count, state)| format!("{count} {state}")).collect::<Vec<_>>().join(separator)
+    }
+
+    fn state(&self) -> &str {
+        if self.failed > 0 { "failed" } else { "passed" }
+    }
+
+    /// A heading and a text for each failure, or nothing.
+    fn failures(&self, heading: &str, each: impl Fn(usize) -> String) -> String {
+        let texts: String = (1..=self.failed).map(each).collect();
+        if texts.is_empty() { texts } else { format!("{heading}{texts}") }
+    }
+
+    fn pytest(&self) -> String {
+        let Self { name, message, .. } = self;
+        [
+            format!("=== test session starts ===\ncollected {} items\n\n", self.total()),
+            format!("{name}.py {}   [100%]\n\n", self.letters()),
+            self.failures("=== FAILURES ===\n", |at| format!("___ {name}_{at} ___\n{message}\n")),
+            "=== warnings summary ===\nconftest.py:1\n  UserWarning: old\n\n-- Docs: see pytest's\n".into(),
+            self.failures("=== short test summary info ===\n", |at| {
+                format!("FAILED {name}.py::{name}_{at}\n")
+            }),
+            format!("=== {}, 1 warning in 0.12s ===\n", self.counts(", ")),
+        ]
+        .concat()
+    }
+
+    fn unittest(&self) -> String {
+        let Self { name, message, failed, .. } = self;
+        let (thick, thin) = ("=".repeat(70), "-".repeat(70));
+        let failures =
+            self.failures("", |at| format!("{thick}\nFAIL: {name}_{at} (a.B)\n{thin}\n{message}\n\n"));
+        let verdict = if *failed > 0 { format!("FAILED (failures={failed})") } else { "OK".into() };
+        format!("{}\n{failures}{thin}\nRan {} tests in 0.120s\n\n{verdict}\n", self.letters(), self.total())
+    }
+
+    fn vitest(&self) -> (String, String) {
+        let Self { name, message, failed, .. } = self;
+        let stdout = [
+            format!("\n> app@1.0.0 test\n> vitest run\n\n\n RUN  v4.0.0 /app\n\n {name}.test.js 3ms\n\n"),
+            format!(
+                " Test Files  1 {} (1)\n      Tests  {} ({})\n",
+                self.state(),
+                self.counts(" | "),
+                self.total()
+            ),
+            "   Start at  10:00:00\n   Duration  120ms\n\n".into(),
+        ];
+        let each = |at| format!(" FAIL  {name}.test.js > {name}_{at}\n{message}\n\n⎯⎯⎯[{at}/{failed}]⎯\n\n");
+        (stdout.concat(), self.failures(&format!("\n⎯⎯⎯ Failed Tests {failed} ⎯⎯⎯\n\n"), each))
+    }
+
+    fn jest(&self) -> String {
+        let Self { name, message, .. } = self;
+        [
+            format!("{} ./{name}.test.js\n", self.state()[..4].to_uppercase()),
+            self.failures("", |at| format!("  ● {name}_{at}\n\n    {message}\n\n")),
+            format!("\nTest Suites: 1 {}, 1 total\n", self.state()),
+            format!("Tests:       {}, {} total\n", self.counts(", "), self.total()),
+            "Snapshots:   0 total\nTime:        0.12 s\nRan all test suites.\n".into(),
+        ]
+        .concat()
+    }
+
+    fn go(&self) -> String {
+        let Self { name, message, .. } = self;
+        match self.failures("", |at| format!("--- FAIL: {name}_{at} (0.00s)\n    {message}\n")).as_str() {
+            "" => format!("ok  \tapp/{name}\t0.120s\n"),
+            failures => format!("{failures}FAIL\nFAIL\tapp/{name}\t0.120s\nFAIL\n"),
+        }
+    }
+}
