@@ -203,7 +203,7 @@ impl Entry {
         let program = first_word.trim_end_matches('*');
         Ok(Self {
             program: if program.contains(['*', '?', '[', '{']) { "" } else { program }.to_owned(),
-            command: text_globs(std::slice::from_ref(&text.command))?,
+            command: globs(std::slice::from_ref(&text.command), false, |line| Ok(vec![single_spaced(line)]))?,
             files: text.files.as_deref().map(path_globs).transpose()?,
             rule: Rule {
                 split: text.split,
@@ -240,7 +240,12 @@ impl Rule {
 }
 
 fn line_of(argv: &[OsString]) -> String {
-    argv.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
+    single_spaced(&argv.join(" ".as_ref()).to_string_lossy())
+}
+
+/// A doubled or no-break space in a `command` must not keep its entry from applying.
+fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Globs in which `*` matches any text.

@@ -19,9 +19,10 @@ proptest! {
         entries in prop::collection::vec((any::<[bool; 3]>(), 1..5000u64), 1..5),
         line_end in "\n|\r\n| # note\n",
         start in "\u{feff}?",
+        blank in "[ \t\u{a0}]{1,2}",
     ) {
         let entry = |([matches, always_run, split], seconds): &([bool; 3], u64)| {
-            let command = if *matches { "make t*" } else { "make lint" };
+            let command = ["make", if *matches { "t*" } else { "lint" }].join(&blank);
             format!("[[check]]\ncommand = '{command}'\nalways_run = {always_run}\nsplit = {split}\nmax_age = '{seconds}s'\n")
         };
         let rule = rule(&(start + &entries.iter().map(entry).collect::<String>().replace('\n', &line_end)));
