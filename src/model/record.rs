@@ -43,7 +43,6 @@ pub trait Record: Serialize + DeserializeOwned {
     }
 }
 
-/// An Ed25519 signature, as its two halves.
 pub(super) fn encoded<R: Record>(body: &impl Serialize, likely_bytes: usize) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(likely_bytes);
     bytes.extend([R::KIND as u8, R::VERSION]);
@@ -52,6 +51,7 @@ pub(super) fn encoded<R: Record>(body: &impl Serialize, likely_bytes: usize) -> 
     bytes
 }
 
+/// An Ed25519 signature, as its two halves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     pub r: [u8; 32],

@@ -227,7 +227,7 @@ impl Entry {
         let program = first_word.trim_end_matches('*');
         Ok(Self {
             program: if program.contains(['*', '?', '[', '{']) { "" } else { program }.to_owned(),
-            command: text_globs(std::slice::from_ref(&text.command))?,
+            command: globs(std::slice::from_ref(&text.command), false, |line| Ok(vec![single_spaced(line)]))?,
             files: text.files.as_deref().map(path_globs).transpose()?,
             rule: Rule {
                 split: text.split,
@@ -264,7 +264,12 @@ impl Rule {
 }
 
 fn line_of(argv: &[OsString]) -> String {
-    argv.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
+    single_spaced(&argv.join(" ".as_ref()).to_string_lossy())
+}
+
+/// A doubled or no-break space in a `command` must not keep its entry from applying.
+fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Globs in which `*` matches any text.
@@ -295,10 +300,12 @@ fn path_globs(patterns: &[Spanned<String>]) -> Result<GlobSet, Mistake> {
         {
             return Err("a path here lies inside the repository, uses `/` and cannot be negated");
         }
-        let from_root = trimmed.trim_start_matches("./").trim_start_matches('/');
-        let glob = match trimmed {
-            "." => "**".to_owned(),
-            _ if trimmed.contains('/') => from_root.to_owned(),
+        // Left in, `//` or `/./` would match nothing, and in `inputs` make every change safe.
+        let from_root =
+            trimmed.split('/').filter(|name| !matches!(*name, "" | ".")).collect::<Vec<_>>().join("/");
+        let glob = match from_root.as_str() {
+            "" => "**".to_owned(),
+            _ if trimmed.contains('/') => from_root,
             _ => format!("**/{from_root}"),
         };
         Ok(vec![format!("{glob}/**"), glob])

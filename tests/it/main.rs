@@ -16,13 +16,20 @@ mod guard;
 mod history;
 #[cfg(target_os = "linux")]
 mod hosts;
+#[cfg(target_os = "linux")]
+mod parsers;
 mod portable;
 #[cfg(target_os = "linux")]
 mod sharing;
+#[cfg(target_os = "linux")]
+mod shipping;
 #[cfg(target_os = "linux")]
 mod store;
 #[cfg(target_os = "linux")]
 mod suites;
 pub mod support;
+#[cfg(target_os = "linux")]
+#[path = "../../src/test_cases.rs"]
+mod test_cases;
 #[cfg(target_os = "linux")]
 mod tools;
