@@ -25,7 +25,7 @@ jobs:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
-      - run: sudo apt-get update && sudo apt-get install --yes bubblewrap socat strace
+      - run: sudo apt-get update && sudo apt-get install --yes bubblewrap socat
       - name: Allow the user namespaces that the hosts and their sandboxes run in
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -15,7 +15,10 @@ use std::{
     process::ExitCode,
 };
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{
+    CommandFactory, Parser, Subcommand,
+    error::{ContextKind, ContextValue},
+};
 
 /// Signed receipts for tests and checks: rerun only what changed.
 #[derive(Parser)]
@@ -98,8 +101,21 @@ fn parse() -> clap::error::Result<Command> {
     match std::env::args_os().nth(1) {
         Some(name) if name == "run" => among().map(Command::Checks),
         Some(name) if name == "hook" => among().map(Command::Setup),
-        _ => Cli::try_parse().map(|cli| cli.command),
+        _ => Cli::try_parse().map(|cli| cli.command).map_err(suggest_run),
     }
+}
+
+/// `click pytest` most likely means `click run -- pytest`.
+fn suggest_run(mut error: clap::Error) -> clap::Error {
+    let first = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
+    if error.get(ContextKind::InvalidSubcommand) == Some(&ContextValue::String(first.clone()))
+        && which::which(&first).is_ok()
+    {
+        error.remove(ContextKind::SuggestedSubcommand);
+        let tip = format!("to run or reuse it, write: click run -- {first} ...");
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 pub fn main() -> ExitCode {

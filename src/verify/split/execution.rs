@@ -201,6 +201,7 @@ impl<'a> Execution<'a> {
                 scope.spawn(move || work(sender));
             }
             // Recording can wait for an interpreter, which must not hold up the next groups.
+            self.launcher.record_search();
             ended.into_iter().map(|result| result.map(|one| self.record_pass(one))).collect()
         });
         progress.finish_and_clear();

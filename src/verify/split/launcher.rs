@@ -3,6 +3,7 @@
 use std::io;
 
 use bstr::BString;
+use parking_lot::Mutex;
 
 use super::{Splitter, queue::Overhead};
 use crate::{
@@ -16,6 +17,7 @@ use crate::{
         subject::Group,
         view::View,
     },
+    workspace::Snapshot,
 };
 
 /// A group's output is held in memory. A suite that prints more in one group is run whole.
@@ -24,6 +26,8 @@ pub const OUTPUT_LIMIT: usize = 64 << 20;
 pub struct Launcher<'a> {
     splitter: &'a Splitter<'a>,
     view: &'a View<'a>,
+    /// The search for test files, until it is recorded.
+    search: Mutex<Option<Run>>,
     /// Started with the first step; `None` where forking is not safe.
     #[cfg(unix)]
     server: std::sync::OnceLock<Option<super::forks::Server>>,
@@ -47,11 +51,18 @@ impl Sink for Output {
     }
 }
 
+impl Drop for Launcher<'_> {
+    fn drop(&mut self) {
+        self.record_search();
+    }
+}
+
 impl<'a> Launcher<'a> {
     pub fn new(splitter: &'a Splitter<'a>, view: &'a View<'a>) -> Self {
         Self {
             splitter,
             view,
+            search: Mutex::default(),
             #[cfg(unix)]
             server: <_>::default(),
         }
@@ -59,7 +70,7 @@ impl<'a> Launcher<'a> {
 
     /// Asks the runner for the suite's units, and records that as a step of its own.
     pub fn discover(&self, notes: &mut CheckNotes) -> Result<Vec<BString>, String> {
-        let Splitter { session, subject, suite, .. } = self.splitter;
+        let Splitter { session, suite, .. } = self.splitter;
         let (step, start) = (suite.discovery(), std::time::Instant::now());
         let finished = self.run(&step, &[]).map_err(|error| error.to_string())?;
         // Under `python -I`, say, the helper does not load, and the whole suite has just run.
@@ -73,14 +84,25 @@ impl<'a> Launcher<'a> {
         let units = self.splitter.units_in(&finished.output);
         let is_observed =
             finished.ended.findings.as_ref().is_some_and(|findings| findings.observation.gap.is_none());
-        let after = (!is_observed).then(|| session.workspace.snapshot().ok()).flatten();
         let run = self.recordable(self.splitter.group(&step, &[]), finished.ended, &finished.output);
-        if let Err(error) =
-            record(session, subject, run, &self.view.snapshot, after.as_ref().unwrap_or(&self.view.snapshot))
-        {
-            session.warn(format_args!("not recorded: {error:#}"));
+        if is_observed {
+            *self.search.lock() = Some(run);
+        } else {
+            self.record(run, session.workspace.snapshot().ok().as_ref());
         }
         units
+    }
+
+    /// The search's receipt can need an interpreter, so it waits until the groups are under way.
+    pub fn record_search(&self) {
+        self.search.lock().take().into_iter().for_each(|run| self.record(run, None));
+    }
+
+    fn record(&self, run: Run, after: Option<&Snapshot>) {
+        let (Splitter { session, subject, .. }, before) = (self.splitter, &self.view.snapshot);
+        if let Err(error) = record(session, subject, run, before, after.unwrap_or(before)) {
+            session.warn(format_args!("not recorded: {error:#}"));
+        }
     }
 
     pub fn recordable(&self, group: Group, ended: Ended, output: &Output) -> Run {

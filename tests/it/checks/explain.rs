@@ -35,3 +35,9 @@ fn the_manual_lists_every_reason() {
         assert!(manual.contains(&format!("| `{reason}` |")), "docs/reuse.md lacks {reason}");
     }
 }
+
+#[test]
+fn a_program_in_place_of_a_subcommand_gets_the_way_to_run_it() {
+    let said = with_script("true", &[]).click(&["make", "test"]).exits(2).stderr;
+    assert!(said.contains("click run -- make"), "{said}");
+}

@@ -88,7 +88,7 @@ fn an_agents_suite_is_narrowed(host: Host, runner: Runner, line: &str) {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
-fn claude_with_vitest() {
+fn full_claude_with_vitest() {
     an_agents_suite_is_narrowed(Host::Claude, Runner::Vitest, "npx vitest run --globals");
 }
 
@@ -106,7 +106,7 @@ fn codex_with_vitest() {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
-fn codex_with_jest() {
+fn full_codex_with_jest() {
     an_agents_suite_is_narrowed(Host::Codex, Runner::Jest, "npx jest");
 }
 

@@ -97,3 +97,20 @@ fn a_tampered_fingerprint_spares_nothing() {
     project.repo.sh(&format!("cd .click/cache && cp {} {broken}", passing.trim()));
     project.ask().ran("input-changed").naming("function used").exits(1);
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn the_search_for_test_files_goes_by_functions_too() {
+    let project = split(PYTEST, &format!("{LIB}\ndef skipped():\n    return []\n"));
+    project.edit("conftest.py", "import lib", "import lib\ncollect_ignore = lib.skipped()");
+    project.ask().exits(0);
+    let repeats_search = || {
+        let why = project.repo.click(&[&["why", "--"], PYTEST].concat()).ok().stdout;
+        why.contains("the search for test files")
+    };
+    project.edit("lib.py", "return 2", "return 3");
+    assert!(!repeats_search());
+    project.edit("lib.py", "return []", "return ['test_c.py']");
+    assert!(repeats_search());
+    assert_eq!(files_with(&project.ask().exits(0), "exit_code", 0), ["test_a.py", "test_b.py"]);
+}

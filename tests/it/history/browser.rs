@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::support::Repo;
 
 /// Chromium takes commands on descriptor 3 and answers on 4. No name resolves, so it stays offline.
-const LAUNCH: &str = "exec timeout 300 chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage \
+const LAUNCH: &str = "exec timeout 300 chromium --headless --disable-gpu --disable-dev-shm-usage \
+    $([ $(id -u) = 0 ] && echo --no-sandbox) \
     --disable-background-networking --disable-component-update --no-first-run --hide-scrollbars \
     --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' --user-data-dir=\"$HOME/chromium\" \
     --remote-debugging-pipe 3<&0 4>&1 </dev/null >/dev/null 2>&1";

@@ -36,10 +36,12 @@ _Code = type((lambda: None).__code__)
 # Tests mock what they please, so the real functions are taken now.
 _referents = gc.get_referents
 _frame = sys._getframe
+_monitoring: "Any" = getattr(sys, "monitoring", None)
 _sources: "set[str]" = set()
 _reported: "set[tuple[str, int]]" = set()
 _forking_for_group = False
 _has_lost = False
+_tool: "int | None" = None
 is_recording = False
 
 
@@ -48,8 +50,8 @@ def is_project(path: str) -> bool:
 
 
 def record(machinery: "Any") -> None:
-    global is_recording
-    monitoring: Any = getattr(sys, "monitoring", None)
+    global is_recording, _tool
+    monitoring = _monitoring
     free = [tool for tool in _TOOLS if monitoring and monitoring.get_tool(tool) is None]
     if not free:
         if monitoring:
@@ -71,8 +73,15 @@ def record(machinery: "Any") -> None:
     _scope_imports(machinery)
     sys.addaudithook(_audit)
     os.register_at_fork(before=lambda: None if _forking_for_group else _lose("a process forked"))
-    atexit.register(lambda: not _has_lost and monitoring.get_events(tool) and marks.send("intact"))
+    _tool = tool
+    atexit.register(finish)
     is_recording = marks.send("recorder", sys.executable)
+
+
+def finish() -> None:
+    """Says, as the process ends, that the recorder is still in place."""
+    if _tool is not None and not _has_lost and _monitoring.get_events(_tool):
+        marks.send("intact")
 
 
 def fork_for_group() -> int:

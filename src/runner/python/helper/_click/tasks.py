@@ -8,6 +8,8 @@ serve      load pytest and its configuration, and fork for each of the above
 
 import os
 
+from . import functions
+
 
 class Task:
     def __init__(self, options: "dict[str, str]") -> None:
@@ -35,6 +37,7 @@ def end_with_list(obstacle: str, options: "list[str]", files: "list[str]") -> No
     """`obstacle` says why the suite must run whole, or is empty."""
     fields = ["", "click-files", obstacle, "\n".join(options), *files]
     write_all(1, os.fsencode("\0".join(fields)))
+    functions.finish()
     os._exit(0)
 
 
