@@ -158,7 +158,7 @@ PROJECTS = {
     ),
 }
 
-GO_PACKAGES = "archive/zip bytes compress/... encoding/xml math/big regexp/syntax sort strconv strings"
+GO_PACKAGES = "bytes compress/... regexp/syntax sort strconv strings"
 
 #: Suites that take 10 s or more on two cores.
 LONG_SUITES: dict[str, Suite] = {
