@@ -19,7 +19,7 @@ fn a_reused_pass_is_one_short_line() {
 }
 
 #[test]
-fn full_output_is_the_recorded_bytes_on_their_own_streams() {
+fn whole_output_is_the_recorded_bytes_on_their_own_streams() {
     let repo = with_script(r"printf 'out\377\n'; echo err >&2", &[]);
     let bare = repo.command(CHECK).output().unwrap();
     repo.sh("click run -- ./check > ../both 2>&1");

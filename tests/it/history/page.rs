@@ -47,7 +47,7 @@ fn full_the_page_is_filtered_and_a_receipt_opened_by_mouse_and_keyboard() {
     for key in ["Tab", "ArrowDown"] {
         browser.press(key);
     }
-    assert_eq!(browser.texts(".row .why code"), ["input-changed", "no-receipt"]);
+    assert_eq!(browser.texts(".row .why code:first-child"), ["input-changed", "no-receipt"]);
     for key in ["Tab", "Tab", "Tab", "Tab", "ArrowDown", "Enter"] {
         browser.press(key);
     }
