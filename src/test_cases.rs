@@ -15,6 +15,7 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 }
 
 /// These bytes with a few stretches replaced. The bytes that announce a long number come often.
+#[cfg(unix)]
 pub fn mutations(bytes: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
     let byte = prop_oneof![any::<u8>(), 0..4u8, 250..=255u8];
     let splice = (any::<prop::sample::Index>(), 0..4usize, prop::collection::vec(byte, 0..10), any::<bool>());
