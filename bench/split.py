@@ -30,14 +30,14 @@ def fix_bugs(click: Path, count: int, way: str) -> tuple[float, int, int]:
     with Repo(click) as repo:
         workload.create(repo, count)
         tally = workload.Tally(repo)
-        if way == PARALLEL:
-            repo.run("click", "config", "set", "reuse", "false")
         command = workload.COMMAND if way == BARE else ("click", "run", "--", *workload.COMMAND)
         ms, bugs = 0.0, len(workload.BUGGY)
         for module in (None, *workload.BUGGY, None):
             if module:
                 workload.fix(repo, module)
                 bugs -= 1
+            if way == PARALLEL:
+                forget(repo)
             done = repo.run(*command, code=1 if bugs else 0)
             if bugs and f"FAILED (failures={bugs})" not in done.stderr:
                 sys.exit(f"expected {bugs} failures:\n{done.stderr[-2000:]}")
