@@ -20,13 +20,17 @@ use crate::{
 };
 
 /// Fewer inputs than this are not worth handing to another thread.
-const BATCH: usize = 256;
+const BATCH: usize = 64;
+const LISTING_BATCH: usize = 8;
+
+/// `None` for a folder that cannot be listed.
+type Entries = Option<Arc<Vec<Entry>>>;
 
 /// Compares observations with the disk as it is at one moment: it remembers what it has listed.
 pub struct Comparer<'a> {
     workspace: &'a Workspace,
     prefixes: OnceLock<Vec<PathBuf>>,
-    listed: Mutex<FxHashMap<PathBuf, Option<Arc<Vec<Entry>>>>>,
+    listed: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Entries>>>>,
 }
 
 impl<'a> Comparer<'a> {
@@ -46,8 +50,8 @@ impl<'a> Comparer<'a> {
         let inputs = inputs.filter_map(|input| {
             differs(&input).then(|| input.path.clone()).or_else(|| seen_from_here(input))
         });
-        let mut inputs: Vec<_> = inputs.collect();
-        inputs.extend(observation.listings.iter().filter_map(|listing| self.listing_change(listing)));
+        let listings = observation.listings.par_iter().with_min_len(LISTING_BATCH);
+        let inputs = inputs.chain(listings.filter_map(|listing| self.listing_change(listing))).collect();
         let moved =
             |anchor, was| places.location(anchor).map(|location| Digest::of(bytes_of(location))) != Some(was);
         Differences {
@@ -106,9 +110,9 @@ impl<'a> Comparer<'a> {
         added.or_else(removed).map(|entry| listing.path.join(&entry.name))
     }
 
-    fn entries(&self, folder: &Path) -> Option<Arc<Vec<Entry>>> {
-        let mut listed = self.listed.lock();
-        listed.entry(folder.to_owned()).or_insert_with(|| read_entries(folder).ok().map(Arc::new)).clone()
+    fn entries(&self, folder: &Path) -> Entries {
+        let known = self.listed.lock().entry(folder.to_owned()).or_default().clone();
+        known.get_or_init(|| read_entries(folder).ok().map(Arc::new)).clone()
     }
 
     /// The folders above those on `PATH`, such as a virtual environment, which every workspace shares.

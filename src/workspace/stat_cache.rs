@@ -13,7 +13,7 @@ use std::{
 
 use memchr::memmem::Finder;
 use memmap2::Mmap;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Stamp;
@@ -45,18 +45,18 @@ pub struct StatCache {
     home: Option<Finder<'static>>,
 }
 
-/// The upper half of its files' keys, so that a folder's rows lie side by side. Two paths with one
-/// key only miss, since a row is sealed with its file's stamp.
+/// A folder gives the upper half of its files' keys, so that their rows lie side by side. Two paths
+/// with one key only miss, since a row is sealed with its file's stamp.
 #[derive(Clone, Copy)]
-pub(super) struct FolderKey(u64);
+pub(super) struct FolderRows {
+    key: u64,
+    start: usize,
+    end: usize,
+}
 
-impl FolderKey {
-    pub fn of(folder: &[u8]) -> Self {
-        Self(FxBuildHasher.hash_one(folder) << 32)
-    }
-
-    fn with(self, name: &[u8]) -> u64 {
-        self.0 | (FxBuildHasher.hash_one(name) & u64::from(u32::MAX))
+impl FolderRows {
+    fn key_of(self, name: &[u8]) -> u64 {
+        self.key | (FxBuildHasher.hash_one(name) & u64::from(u32::MAX))
     }
 }
 
@@ -96,22 +96,38 @@ impl StatCache {
     pub fn content(&self, path: &Path, stamp: &Stamp) -> io::Result<Content> {
         let bytes = bytes_of(path);
         let (folder, name) = bytes.split_at(memchr::memrchr(b'/', bytes).map_or(0, |at| at + 1));
-        let key = FolderKey::of(folder.strip_suffix(b"/").unwrap_or(folder)).with(name);
-        if let Some(content) = self.remembered(key, stamp) {
+        let folder = self.folder(folder.strip_suffix(b"/").unwrap_or(folder));
+        if let Some(content) = self.known(folder, name, stamp) {
             return Ok(content);
         }
         let read_at = Stamp::now();
         let mut file = open_without_waiting(path)?;
         let content = self.read(&mut file, stamp.size)?;
         if Stamp::HAS_CHANGE_TIME && !stamp.is_racy_at(read_at) && Stamp::of(&file.metadata()?) == *stamp {
-            self.fresh().insert(key, Fresh { stamp: *stamp, content, read_at });
+            self.fresh.lock().insert(folder.key_of(name), Fresh { stamp: *stamp, content, read_at });
         }
         Ok(content)
     }
 
+    /// The rows of the files in one folder.
+    pub(super) fn folder(&self, path: &[u8]) -> FolderRows {
+        let (key, keys) = (FxBuildHasher.hash_one(path) << 32, self.tables().0);
+        let start = keys.partition_point(|one| u64::from_le_bytes(*one) < key);
+        let count = keys[start..].partition_point(|one| u64::from_le_bytes(*one) >> 32 == key >> 32);
+        FolderRows { key, start, end: start + count }
+    }
+
     /// As [`Self::content`], if that needs no reading. It spares a walk from spelling each path out.
-    pub(super) fn known(&self, folder: FolderKey, name: &[u8], stamp: &Stamp) -> Option<Content> {
-        self.remembered(folder.with(name), stamp)
+    pub(super) fn known(&self, folder: FolderRows, name: &[u8], stamp: &Stamp) -> Option<Content> {
+        let (key, (keys, rows)) = (folder.key_of(name), self.tables());
+        let found = keys[folder.start..folder.end].binary_search_by_key(&key, |one| u64::from_le_bytes(*one));
+        if let Ok(at) = found.map(|at| folder.start + at)
+            && let Some(content) = decode_row(&rows[at], stamp)
+        {
+            self.used[at].store(true, Relaxed);
+            return Some(content);
+        }
+        self.fresh.lock().get(&key).filter(|fresh| fresh.stamp == *stamp).map(|fresh| fresh.content)
     }
 
     /// What a file or a symlink with these bytes holds.
@@ -137,30 +153,15 @@ impl StatCache {
         Ok(content)
     }
 
-    fn fresh(&self) -> MutexGuard<'_, FxHashMap<u64, Fresh>> {
-        self.fresh.lock()
-    }
-
     fn tables(&self) -> (&[[u8; KEY]], &[[u8; ROW]]) {
         let body = self.map.as_ref().map_or(&[][..], |map| &map[HEADER..]);
         let (keys, rows) = body.split_at(self.used.len() * KEY);
         (keys.as_chunks().0, rows.as_chunks().0)
     }
 
-    fn remembered(&self, key: u64, stamp: &Stamp) -> Option<Content> {
-        let (keys, rows) = self.tables();
-        if let Ok(at) = keys.binary_search_by_key(&key, |bytes| u64::from_le_bytes(*bytes))
-            && let Some(content) = decode_row(&rows[at], stamp)
-        {
-            self.used[at].store(true, Relaxed);
-            return Some(content);
-        }
-        self.fresh().get(&key).filter(|fresh| fresh.stamp == *stamp).map(|fresh| fresh.content)
-    }
-
     /// Keeps the new hashes for later requests. `.click` must exist.
     pub fn save(&self) -> io::Result<()> {
-        let fresh = self.fresh();
+        let fresh = self.fresh.lock();
         let Some(folder) = self.path.parent().filter(|_| !fresh.is_empty()) else {
             return Ok(());
         };

@@ -21,7 +21,7 @@ use super::{
     caches::is_placeholder,
     git, is_known_cache,
     snapshot::{Child, Folder},
-    stat_cache::FolderKey,
+    stat_cache::FolderRows,
 };
 use crate::model::{Digest, TreeEntryKind, bytes_of};
 
@@ -61,7 +61,7 @@ struct Scope<'a> {
     tracked: &'a [gix::index::Entry],
     /// `None` inside an ignored folder, where only tracked files count.
     rules: Option<&'a IgnoreRules<'a>>,
-    key: FolderKey,
+    rows: FolderRows,
 }
 
 struct IgnoreRules<'a> {
@@ -93,7 +93,7 @@ impl Walk<'_> {
             index: &index,
             tracked: index.entries(),
             rules: Some(&rules),
-            key: FolderKey::of(bytes_of(root)),
+            rows: self.workspace.cache.folder(bytes_of(root)),
         };
         Ok(self.folder(scope, root, b"")?)
     }
@@ -139,7 +139,7 @@ impl Walk<'_> {
             |tracked: &gix::index::Entry| &tracked.path(scope.index).as_bytes()[prefix.len()..];
         let is_tracked = scope.tracked.binary_search_by_key(&name, below_prefix).is_ok();
         if is_tracked && !is_folder {
-            return self.file(scope.key, name, entry);
+            return self.file(scope.rows, name, entry);
         }
         if is_placeholder(entry) {
             return Ok(None);
@@ -156,15 +156,15 @@ impl Walk<'_> {
             return Ok(None);
         }
         if !is_folder {
-            return self.file(scope.key, name, entry);
+            return self.file(scope.rows, name, entry);
         }
         let located = entry.path();
-        let key = FolderKey::of(bytes_of(&located));
-        let folder = self.folder(Scope { tracked, rules, key, ..scope }, &located, &path)?;
+        let rows = self.workspace.cache.folder(bytes_of(&located));
+        let folder = self.folder(Scope { tracked, rules, rows, ..scope }, &located, &path)?;
         Ok((!folder.is_empty()).then(|| Child::Folder(Box::new(folder))))
     }
 
-    fn file(&self, folder: FolderKey, name: &[u8], entry: &DirEntry) -> io::Result<Option<Child>> {
+    fn file(&self, folder: FolderRows, name: &[u8], entry: &DirEntry) -> io::Result<Option<Child>> {
         let metadata = entry.metadata()?;
         let stamp = Stamp::of(&metadata);
         let kind = if metadata.is_symlink() {

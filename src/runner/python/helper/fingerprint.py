@@ -2,16 +2,21 @@
 
 Stdin holds the sources, each after its length and a newline. Stdout gets one line of JSON for each:
 null if it cannot be compiled. A function here is an outermost one; all nested in it is its body.
+
+A request waits for this script, so it imports built-in modules only: `ast`, `hashlib` and `json` take
+longer to load than the rest takes to run.
 """
 
-import ast
+import _ast as ast
 import gc
-import hashlib
-import json
 import sys
-import types
 import warnings
-from collections.abc import Iterable, Iterator
+from _blake2 import blake2s
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from types import CodeType
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 # Each takes a callback as its second argument.
@@ -19,7 +24,7 @@ REGISTRARS = {"finalize", "ref", "proxy", "WeakMethod", "signal"}
 
 
 def digest(text: str) -> str:
-    return hashlib.blake2s(text.encode("utf-8", "backslashreplace")).hexdigest()
+    return blake2s(text.encode("utf-8", "backslashreplace")).hexdigest()
 
 
 def shape(node: object) -> object:
@@ -29,8 +34,23 @@ def shape(node: object) -> object:
     return [shape(item) for item in node] if isinstance(node, list) else node
 
 
-def outermost(node: ast.AST, prefix: str) -> Iterator[tuple[str, Function]]:
-    for child in ast.iter_child_nodes(node):
+def children(node: ast.AST) -> "Iterator[ast.AST]":
+    for field in node._fields:
+        value = getattr(node, field, None)
+        yield from (
+            one for one in (value if isinstance(value, list) else [value]) if isinstance(one, ast.AST)
+        )
+
+
+def walk(nodes: "Iterable[ast.AST]") -> "Iterator[ast.AST]":
+    waiting = list(nodes)
+    while waiting:
+        yield (node := waiting.pop())
+        waiting.extend(children(node))
+
+
+def outermost(node: ast.AST, prefix: str) -> "Iterator[tuple[str, Function]]":
+    for child in children(node):
         if isinstance(child, Function):
             yield prefix + child.name, child
         elif not isinstance(child, ast.expr):
@@ -39,11 +59,11 @@ def outermost(node: ast.AST, prefix: str) -> Iterator[tuple[str, Function]]:
             )
 
 
-def effects(code: types.CodeType) -> Iterator[object]:
+def effects(code: "CodeType") -> "Iterator[object]":
     """What a body decides without being run: its function's kind and captured variables, and from
     Python 3.13 the `__static_attributes__` of its class."""
     for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
+        if isinstance(constant, type(code)):
             yield constant.co_qualname, constant.co_flags, constant.co_freevars
             is_function = constant.co_flags & 1 and not constant.co_name.startswith("<generic")
             if not is_function:
@@ -52,8 +72,8 @@ def effects(code: types.CodeType) -> Iterator[object]:
             yield constant
 
 
-def names_in(nodes: Iterable[ast.AST]) -> set[str]:
-    return {getattr(node, "attr", getattr(node, "id", "")) for top in nodes for node in ast.walk(top)}
+def names_in(nodes: "Iterable[ast.AST]") -> set[str]:
+    return {getattr(node, "attr", getattr(node, "id", "")) for node in walk(nodes)}
 
 
 def interrupting(source: bytes, tree: ast.Module, functions: list[Function]) -> set[str]:
@@ -63,7 +83,7 @@ def interrupting(source: bytes, tree: ast.Module, functions: list[Function]) -> 
     """
     found = {"__del__"}
     if b"weakref" in source or b"signal" in source:
-        for call in ast.walk(tree):
+        for call in walk([tree]):
             if isinstance(call, ast.Call) and REGISTRARS & names_in([call.func]):
                 found |= names_in(call.args[1:2])
     while reached := [function for function in functions if function.name in found]:
@@ -72,11 +92,26 @@ def interrupting(source: bytes, tree: ast.Module, functions: list[Function]) -> 
     return found
 
 
+def is_docstring(statement: ast.stmt) -> bool:
+    value = statement.value if isinstance(statement, ast.Expr) else None
+    return isinstance(value, ast.Constant) and isinstance(value.value, str)
+
+
+def as_json(value: object) -> str:
+    """Every text here is a hash or made of identifiers, and needs no escape."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f'"{name}":{as_json(inner)}' for name, inner in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(as_json, value)) + "]"
+    return f'"{value}"' if isinstance(value, str) else "null" if value is None else str(value).lower()
+
+
 def describe(source: bytes) -> dict[str, object] | None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            tree = ast.parse(source)
+            tree = compile(source, "<source>", "exec", ast.PyCF_ONLY_AST)
+            assert isinstance(tree, ast.Module)
             outside = list(effects(compile(tree, "<source>", "exec", dont_inherit=True)))
         except (SyntaxError, ValueError):
             return None
@@ -97,7 +132,7 @@ def describe(source: bytes) -> dict[str, object] | None:
                 "may_run_unseen": function.name in unseen,
             }
         )
-        function.body = function.body[:1] if ast.get_docstring(function, clean=False) is not None else []
+        function.body = function.body[:1] if is_docstring(function.body[0]) else []
     return {
         "outline": digest(repr([shape(tree), outside])),
         "warnings": sorted(digest(f"{one.category.__name__} {one.message}") for one in caught),
@@ -111,10 +146,11 @@ def main() -> None:
     while length := sys.stdin.buffer.readline():
         source = sys.stdin.buffer.read(int(length))
         try:
-            print(json.dumps(describe(source)))
+            described = describe(source)
         except (RecursionError, MemoryError, ValueError):
             # It nests too deeply, or holds a number too long to print.
-            print("null")
+            described = None
+        sys.stdout.buffer.write(f"{as_json(described)}\n".encode())
 
 
 if __name__ == "__main__":
