@@ -13,14 +13,24 @@ use crate::{
 
 const STALE: Style = AnsiColor::Yellow.on_default();
 
+/// Groups with one cause stand together above it, and those that would run come last.
 pub fn write_why(out: &mut impl Write, Explained { check, groups, notes }: &Explained) -> io::Result<()> {
-    for Forecast { files, cause, reuse } in groups {
-        let subject = if files.is_empty() { check.to_string() } else { strings(files).join(" ") };
-        let verb = if reuse.is_some() { paint(GOOD, "reuse") } else { paint(STALE, "run") };
-        writeln!(out, "{verb:5} {}", Inert(subject))?;
-        writeln!(out, "      {}: {}", Inert(cause), cause.reason.words())?;
-        if let Some((id, exit, time)) = reuse {
-            writeln!(out, "      receipt {}, exit {}, {}", id.short(), exit.code(), time.ago(Time::now()))?;
+    let mut groups: Vec<_> = groups.iter().collect();
+    groups.sort_by_key(|group| (group.reuse.is_none(), group.cause.to_string()));
+    for alike in groups.chunk_by(|a, b| a.cause == b.cause) {
+        for Forecast { files, reuse, .. } in alike {
+            let subject = Inert(if files.is_empty() { check.to_string() } else { strings(files).join(" ") });
+            match reuse {
+                None => writeln!(out, "{:5} {subject}", paint(STALE, "run"))?,
+                Some((id, exit, time)) => {
+                    let (id, exit, age) = (id.short(), exit.code(), time.ago(Time::now()));
+                    writeln!(out, "{} {subject}  [receipt {id}, exit {exit}, {age}]", paint(GOOD, "reuse"))?
+                }
+            }
+        }
+        match &alike[0].cause {
+            cause if cause.detail.is_empty() => writeln!(out, "      {cause}: {}", cause.reason.words())?,
+            cause => writeln!(out, "      {}", Inert(cause))?,
         }
     }
     notes.iter().try_for_each(|note| writeln!(out, "note: {}", Inert(note)))
