@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::python::{PYTEST, UNITTEST, project};
-use crate::support::{Answer, Repo};
+use crate::support::{Answer, Repo, toolbox};
 
 const SPLIT: (&str, &str) = (".click/policy.toml", "[[check]]\ncommand = \"*\"\nsplit = true\n");
 
@@ -78,6 +78,61 @@ fn only_the_affected_group_runs_and_the_answer_is_the_runners() {
         );
         like_bare(&repo, argv).reused().exits(1);
     }
+}
+
+/// The helper reaches into the runner, whose internals differ from version to version.
+fn splits_under(tools: &str, argv: &[&str]) {
+    let mut repo = suite(&[("conftest.py", "")]);
+    repo.prepend_path(toolbox::other_python(tools));
+    assert_eq!(ran(&like_bare(&repo, argv).exits(0)), ["test_a.py", "test_b.py", "test_c.py"]);
+    repo.write("NOTES.md", "new");
+    repo.write("b.py", "X = 22\n");
+    assert_eq!(ran(&like_bare(&repo, argv).exits(1)), ["test_b.py"]);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn pytest_8_is_split() {
+    splits_under("pytest8", PYTEST);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run --full installs"]
+fn full_the_oldest_and_the_newest_python_are_split() {
+    for tools in ["python39", "python315"] {
+        splits_under(tools, PYTEST);
+        splits_under(tools, UNITTEST);
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run --full installs"]
+fn full_pytest_7_is_run_and_reused_whole() {
+    let mut repo = suite(&[]);
+    repo.prepend_path(toolbox::other_python("pytest7"));
+    assert_eq!(like_bare(&repo, PYTEST).exits(0).entry["split"], false);
+    repo.ask(PYTEST).reused();
+    repo.write("b.py", "X = 22\n");
+    like_bare(&repo, PYTEST).ran("input-changed").exits(1);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_plugin_that_judges_the_whole_session_keeps_its_say() {
+    let limit =
+        "def pytest_sessionfinish(session):\n    session.exitstatus = int(session.testscollected > 2)\n";
+    for plugin in ["limit.py", "vendor/site-packages/limit.py"] {
+        let mut repo = suite(&[(plugin, limit), ("pytest.ini", "[pytest]\naddopts = -p limit\n")]);
+        repo.set("PYTHONPATH", "vendor/site-packages");
+        repo.ask(PYTEST).exits(1);
+    }
+
+    let mut repo = suite(&[("test_a.py", "def test_it(snapshot):\n    assert snapshot == 1\n")]);
+    repo.prepend_path(toolbox::python_plugins());
+    repo.sh("pytest --snapshot-update");
+    assert_eq!(repo.ask(PYTEST).exits(0).entry["split"], true);
+    repo.sh("cp __snapshots__/test_a.ambr __snapshots__/test_gone.ambr");
+    like_bare(&repo, PYTEST).exits(1);
 }
 
 #[test]

@@ -9,9 +9,13 @@ const NPM_TEST: &[&str] = &["npm", "test"];
 const PASSES: &str = "test('passes', () => {});\n";
 
 fn project(script: &str, files: &[(&str, &str)]) -> Repo {
+    project_with("main", script, files)
+}
+
+fn project_with(packages: &str, script: &str, files: &[(&str, &str)]) -> Repo {
     let manifest = format!(r#"{{"name": "sample", "license": "MIT", "scripts": {{"test": "{script}"}}}}"#);
     let mut repo = Repo::new(&[files, &[ALWAYS_SPLIT, ("package.json", &manifest)]].concat());
-    toolbox::use_node(&mut repo, "main");
+    toolbox::use_node(&mut repo, packages);
     repo.prepend_path(repo.root.join("node_modules/.bin"));
     repo
 }
@@ -60,6 +64,18 @@ fn vitest_reruns_only_what_changed_and_answers_as_it_does_bare() {
 #[ignore = "needs the tools that tests/run installs"]
 fn jest_reruns_only_what_changed_and_answers_as_it_does_bare() {
     follows_edits(JEST, |name| format!("const {{ value }} = require('./{name}.json')"));
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run --full installs"]
+fn full_vitest_3_and_jest_29_are_split() {
+    for script in [VITEST, JEST] {
+        let repo = project_with("older", script, &[("a.test.js", PASSES), ("b.test.js", PASSES)]);
+        split(repo.ask(NPM_TEST), &["a.test.js", "b.test.js"], &[]).exits(0);
+        repo.write("b.test.js", "test('fails', () => expect(1).toBe(2));\n");
+        let failing = split(repo.ask(NPM_TEST), &["b.test.js"], &["a.test.js"]);
+        assert_eq!(gist(&failing.done), gist(&repo.run(NPM_TEST).exits(1)));
+    }
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub fn python() -> PathBuf {
     installed("python", "python", "bin")
 }
 
-/// `python`, `coverage`, and `pytest` with pytest-cov, pytest-xdist and Hypothesis.
+/// `python`, `coverage`, and `pytest` with pytest-cov, pytest-xdist, Hypothesis and syrupy.
 pub fn python_plugins() -> PathBuf {
     installed("python-plugins", "python-plugins", "bin")
 }
@@ -32,6 +32,11 @@ pub fn python_plugins() -> PathBuf {
 /// `python` 3.13 and its `pytest`.
 pub fn python313() -> PathBuf {
     installed("python313", "python313", "bin")
+}
+
+/// `python3` and `pytest` at other versions: `pytest7`, `pytest8`, `python39` or `python315`.
+pub fn other_python(folder: &str) -> PathBuf {
+    installed(if folder == "pytest8" { folder } else { "versions" }, folder, "bin")
 }
 
 /// `python` and `pytest` with what the tests of each `sdist` import, but not the projects themselves.
@@ -55,7 +60,7 @@ pub fn node() -> PathBuf {
 
 /// The `node_modules` folder of a set in `tests/toolbox/npm`.
 pub fn node_modules(set: &str) -> PathBuf {
-    installed("node", &format!("npm/{set}"), "node_modules")
+    installed(if set == "older" { "versions" } else { "node" }, &format!("npm/{set}"), "node_modules")
 }
 
 /// `claude` and `codex`. The second needs `node` on `PATH`.

@@ -51,25 +51,24 @@ def is_project(path: str) -> bool:
 
 def record(machinery: "Any") -> None:
     global is_recording, _tool
-    monitoring = _monitoring
-    free = [tool for tool in _TOOLS if monitoring and monitoring.get_tool(tool) is None]
+    free = [tool for tool in _TOOLS if _monitoring and _monitoring.get_tool(tool) is None]
     if not free:
-        if monitoring:
+        if _monitoring:
             _lose("sys.monitoring is taken")
         else:
             marks.send("old")
         return
-    tool, disable = free[0], monitoring.DISABLE
+    tool, disable = free[0], _monitoring.DISABLE
 
     def started(code: "Any", _offset: int) -> object:
         if code.co_filename in _sources:
             _report_code(code)
         return disable
 
-    monitoring.use_tool_id(tool, "click")
-    monitoring.register_callback(tool, monitoring.events.PY_START, started)
-    monitoring.set_events(tool, monitoring.events.PY_START)
-    _give_way(monitoring, tool)
+    _monitoring.use_tool_id(tool, "click")
+    _monitoring.register_callback(tool, _monitoring.events.PY_START, started)
+    _monitoring.set_events(tool, _monitoring.events.PY_START)
+    _give_way(_monitoring, tool)
     _scope_imports(machinery)
     sys.addaudithook(_audit)
     os.register_at_fork(before=lambda: None if _forking_for_group else _lose("a process forked"))

@@ -19,14 +19,6 @@ _HOOKS = (
 
 
 def install(task: Task, config_module: "Any") -> None:
-    manager = config_module.PytestPluginManager
-    manager._importconftest = marks.strictly(manager._importconftest)
-    manager._loadconftestmodules = marks.within(("discover", "nconftest.py"), manager._loadconftestmodules)
-    # It asks whether a path that the walk has just met is a file or a folder.
-    config_module._get_directory = marks.within(("discover",), config_module._get_directory)
-    # It only makes sure that a report's path is no folder, before the report is written there.
-    config_module.filename_arg = marks.within(("discover",), config_module.filename_arg)
-    manager._set_initial_conftests = marks.within(("discover", "ntest*/"), manager._set_initial_conftests)
     get_config = config_module.get_config
 
     def get_first_config(*args: "Any", **keywords: "Any") -> "Any":
@@ -45,6 +37,18 @@ def install(task: Task, config_module: "Any") -> None:
         return config
 
     config_module.get_config = get_first_config
+    manager = config_module.PytestPluginManager
+    for owner, name, scope in (
+        (manager, "_importconftest", ("strict",)),
+        (manager, "_loadconftestmodules", ("discover", "nconftest.py")),
+        (manager, "_set_initial_conftests", ("discover", "ntest*/")),
+        # It asks whether a path that the walk has just met is a file or a folder.
+        (config_module, "_get_directory", ("discover",)),
+        # It only makes sure that a report's path is no folder, before the report is written there.
+        (config_module, "filename_arg", ("discover",)),
+    ):
+        if hasattr(owner, name):
+            setattr(owner, name, marks.within(scope, getattr(owner, name)))
 
 
 class _History:
@@ -62,7 +66,11 @@ class _History:
 def _excused(collect: "Callable[[Any], Any]") -> "Callable[[Any], Any]":
     def excused(folder: "Any") -> "Any":
         __tracebackhide__ = True
-        scope = _scope(folder)
+        try:
+            scope = _scope(folder)
+        except (AttributeError, TypeError, ValueError):
+            # A pytest whose internals differ goes unexcused, which costs only reuse.
+            scope = None
         return collect(folder) if scope is None else marks.within(scope, list)(collect(folder))
 
     return excused
@@ -73,7 +81,8 @@ def _scope(folder: "Any") -> "tuple[str, ...] | None":
     config = folder.config
     collects_anything = False
     for name in _HOOKS:
-        for hook in getattr(config.hook, name).get_hookimpls():
+        # Before pytest 9.1 `config.hook` is a proxy, which hides these.
+        for hook in getattr(config.pluginmanager.hook, name).get_hookimpls():
             if getattr(hook.function, "__module__", "").startswith("_pytest."):
                 continue
             if hook.wrapper or hook.hookwrapper:

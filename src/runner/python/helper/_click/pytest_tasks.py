@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from . import forks
+from . import forks, functions
 from .tasks import Task, end_with_list, write_tally
 
 _CONFIGURATIONS = (
@@ -21,6 +21,9 @@ _CONFIGURATIONS = (
     "setup.cfg",
     "setup.py",
 )
+
+# Each decides the verdict test by test, or only in a case that is looked for apart.
+_UNDERSTOOD = ("_pytest", "_click", "pytest_rerunfailures", "syrupy")
 
 
 class Start:
@@ -82,8 +85,17 @@ class Lister:
         # Such a hook sees all tests or all results, and may decide the verdict by them.
         for name in ("pytest_sessionfinish", "pytest_runtestloop"):
             for hook in getattr(config.hook, name).get_hookimpls():
-                if hook.plugin_name.endswith("conftest.py"):
-                    return f"a conftest.py has {name}"
+                if _may_decide_verdict(hook.function):
+                    return f"{os.path.basename(hook.plugin_name)} has {name}"
+        return self._orphaned_snapshot() if "syrupy" in sys.modules else ""
+
+    def _orphaned_snapshot(self) -> str:
+        """syrupy fails a whole run for a snapshot whose test file is gone, and no run of other files."""
+        owners = {path.parent / "__snapshots__" / path.stem for path in self.files}
+        for folder in sorted(filter(os.path.isdir, {owner.parent for owner in owners})):
+            for name in sorted(os.listdir(folder)):
+                if folder / os.path.splitext(name)[0] not in owners:
+                    return f"the snapshot {name} has no test file"
         return ""
 
     def _clash(self, config: Any) -> str:
@@ -99,6 +111,14 @@ class Lister:
             if modules.setdefault(name, path) != path:
                 return f"two test files are both the module {path.stem}"
         return ""
+
+
+def _may_decide_verdict(hook: Any) -> bool:
+    """Any hook of the project's own may, and so may a plugin's that names the session's status."""
+    code = getattr(hook, "__code__", None)
+    if code is None or hook.__module__.partition(".")[0] in _UNDERSTOOD:
+        return code is None
+    return functions.is_project(code.co_filename) or bool({"exitstatus", "testsfailed"} & {*code.co_names})
 
 
 class Selector:
