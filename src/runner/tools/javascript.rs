@@ -23,12 +23,12 @@ pub fn is_tool(name: &str) -> bool {
 pub(super) fn rules() -> Rules {
     Rules {
         scratch: strings(
-            "./**/node_modules/.vite* ./**/node_modules/.cache ~/.npm $TMPDIR/yarn--* $TMPDIR/xfs-*",
+            "./**/node_modules/.vite* ./**/node_modules/.cache ./**/.nyc_output ~/.npm $TMPDIR/yarn--* $TMPDIR/xfs-*",
         ),
         content_keyed: strings(
             "$TMPDIR/node-compile-cache $TMPDIR/v8-compile-cache* $TMPDIR/jest_*/jest-transform-cache-*",
         ),
-        products: strings("./**/.eslintcache"),
+        products: strings("./**/.eslintcache ./**/coverage"),
         builders: strings("tsc"),
         // Jest's crawl stats every file. It is over before tests are ordered or transformed.
         glances: vec![Glance {

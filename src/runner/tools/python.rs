@@ -34,6 +34,7 @@ pub fn unittest(command: &Command) -> Result<Box<dyn Adapter>, Stop> {
 pub(super) fn rules() -> Rules {
     Rules {
         scratch: strings("./**/.ruff_cache ./**/.mypy_cache"),
+        products: strings(runner::python::COVERAGE_REPORT),
         glances: vec![looking_for_sources("mypy")],
         ..Rules::default()
     }

@@ -44,6 +44,15 @@ fn jest() {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
+fn a_coverage_report_is_a_product() {
+    let test = "test('adds', () => expect(require('./add')(1, 2)).toBe(3));\n";
+    let repo =
+        node_project("main", &[("add.js", "module.exports = (a, b) => a + b;\n"), ("add.test.js", test)]);
+    check(&repo, "jest --coverage").is_reused("1 passed").rebuilds("coverage/lcov.info").ask().reused();
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
 fn eslint_sees_a_changed_export_from_its_importer() {
     let config = "import ts from 'typescript-eslint';\n\
         export default [ts.configs.base, {files: ['**/*.ts'],\n\

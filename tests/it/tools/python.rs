@@ -59,7 +59,9 @@ fn pytest_with_plugins_and_coverage() {
          def test_scratch(tmp_path):\n    (tmp_path / 'a').write_text('a')\n",
     );
     check(&repo, "coverage run -m pytest -q").is_reused("3 passed").rebuilds(".coverage");
-    check(&repo, "pytest -q -n 2 --cov=calc").is_reused("3 passed").catches("calc.py", "a + b", "a - b");
+    check(&repo, "pytest -q -n 2 --cov=calc --cov-report=html")
+        .is_reused("3 passed")
+        .catches("calc.py", "a + b", "a - b");
 }
 
 #[test]
