@@ -4,10 +4,10 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     io::ErrorKind,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{prompt::Order, transcript::PromptRow};
@@ -17,6 +17,7 @@ use crate::{
         contract::{Approval, Contract},
     },
     settings::Home,
+    store::Lock,
 };
 
 /// A host lets a call through when its hook times out, so a hook gives up long before that.
@@ -138,17 +139,7 @@ pub fn file(home: &Home, root: &Path) -> PathBuf {
 }
 
 /// Held while the state is read and replaced, since hosts run calls side by side.
-pub fn lock(home: &Home, root: &Path) -> anyhow::Result<fs_err::File> {
-    let path = home.workspace_dir(root).join("guard.lock");
+pub fn lock(home: &Home, root: &Path) -> std::io::Result<Lock> {
     fs_err::create_dir_all(home.workspace_dir(root))?;
-    let file = fs_err::File::create(&path)?;
-    let start = Instant::now();
-    loop {
-        match file.file().try_lock() {
-            Ok(()) => return Ok(file),
-            Err(_) if start.elapsed() >= PATIENCE => bail!("another process holds {}", path.display()),
-            Err(std::fs::TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
-            Err(error) => return Err(error).with_context(|| format!("cannot lock {}", path.display())),
-        }
-    }
+    Lock::at(&home.workspace_dir(root).join("guard.lock"), PATIENCE)
 }

@@ -43,6 +43,10 @@ impl Session {
         match *self {}
     }
 
+    pub fn forget_parent(&self) {
+        match *self {}
+    }
+
     pub fn finish(self) -> Findings {
         match self {}
     }

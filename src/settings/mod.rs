@@ -10,6 +10,7 @@ pub mod hosts;
 mod key;
 mod mode;
 mod schema;
+mod transcript;
 mod trust;
 mod value;
 
@@ -18,4 +19,5 @@ pub use home::Home;
 pub use key::new_key;
 pub use mode::Mode;
 pub use schema::{OutputStyle, Setting, Settings};
+pub use transcript::TranscriptPlace;
 pub use trust::TrustedKey;

@@ -13,15 +13,21 @@ use crate::model::Digest;
 /// How long a writer waits for a lock that is only ever held briefly.
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) struct Lock(File);
+/// Released when dropped.
+pub struct Lock(File);
 
 impl Lock {
-    pub fn shared(dir: &Path, name: &str, patience: Duration) -> io::Result<Self> {
+    /// An exclusive lock on a file of the caller's own.
+    pub fn at(path: &Path, patience: Duration) -> io::Result<Self> {
+        Self::wait(path, File::try_lock, patience)
+    }
+
+    pub(super) fn shared(dir: &Path, name: &str, patience: Duration) -> io::Result<Self> {
         Self::wait(&dir.join(folder::LOCKS).join(name), File::try_lock_shared, patience)
     }
 
-    pub fn exclusive(dir: &Path, name: &str, patience: Duration) -> io::Result<Self> {
-        Self::wait(&dir.join(folder::LOCKS).join(name), File::try_lock, patience)
+    pub(super) fn exclusive(dir: &Path, name: &str, patience: Duration) -> io::Result<Self> {
+        Self::at(&dir.join(folder::LOCKS).join(name), patience)
     }
 
     /// Polls, because a blocking lock has no time limit and its holder may be suspended.
@@ -75,7 +81,7 @@ impl Store {
         let path = self.dir.join(folder::LOCKS).join(name.to_string());
         let signed = format!("{}\n{holder}", std::process::id());
         for _ in 0..8 {
-            let mut lock = match Lock::wait(&path, File::try_lock, Duration::ZERO) {
+            let mut lock = match Lock::at(&path, Duration::ZERO) {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
                 taken => taken?,
             };

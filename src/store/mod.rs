@@ -27,7 +27,7 @@ use anyhow::{bail, ensure};
 pub use fsck::Findings;
 pub use gc::{Collected, Limits};
 pub use links::Link;
-pub use lock::Claim;
+pub use lock::{Claim, Lock};
 pub use object::{Expansion, MAX_COMPRESSED_BYTES, ReadError, Verified};
 pub use output::OutputWriter;
 pub use receipts::Candidates;

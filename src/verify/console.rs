@@ -12,7 +12,11 @@ use super::{
     shorten::Shortener,
 };
 use crate::{
-    model::{Stream, Time, hook::Host, text::Inert},
+    model::{
+        Stream, Time,
+        hook::Host,
+        text::{Inert, shortened},
+    },
     reuse::{Evidence, OutputNeed},
     settings::{OutputStyle, Settings},
 };
@@ -135,12 +139,9 @@ pub fn ran_by(evidence: &Evidence) -> String {
     format!("run by {} {}", cut(&receipt.agent, 24), ended.ago(Time::now()))
 }
 
+/// At most `room` bytes, the ellipsis among them.
 fn cut(text: &str, room: usize) -> String {
-    let text = Inert(text).to_string();
-    if text.chars().count() <= room {
-        return text;
-    }
-    text.chars().take(room.saturating_sub(3)).chain("...".chars()).collect()
+    shortened(&Inert(text).to_string(), room.saturating_sub('…'.len_utf8()))
 }
 
 /// Click's own stdout and stderr, as the place for a command's output.

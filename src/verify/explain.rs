@@ -13,7 +13,7 @@ use super::{
     Asker, Options,
     console::Console,
     session::{Session, observer_off},
-    split::Splitter,
+    split::{Splitter, Unsplit},
     subject::Subject,
     view::{Judgement, View},
 };
@@ -88,6 +88,7 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
     } else if judgement.reuse.is_none() {
         let options = Options::default();
         match Splitter::new(session, subject, &options)
+            .map_err(Unsplit::why)
             .and_then(|splitter| splitter.forecast(view, &judgement))
         {
             Ok(forecast) => groups = Some(forecast),

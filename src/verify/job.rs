@@ -13,17 +13,17 @@ pub fn is_python(launch: &Launch) -> bool {
 }
 
 /// A group's command as its adapter wants it started, and whether it is to be observed.
-pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View, unobserved: bool) -> Job {
+pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View, is_observed: bool) -> Job {
     let mut launch = Launch { argv: group.argv.clone(), env: Vec::new() };
     if let Err(error) = subject.adapter.prepare(&mut launch, &session.store) {
         tracing::debug!(%error, "the command runs without its helpers");
     }
-    if unobserved {
+    if !is_observed {
         bytecode::remove_stale(view.snapshot.ignored().iter());
     }
-    if !unobserved && is_python(&launch) && session.uses_function_level(&group.rule) {
+    if is_observed && is_python(&launch) && session.uses_function_level(&group.rule) {
         launch.env.push(("CLICK_PYTHON_FUNCTIONS".into(), "1".into()));
     }
-    let observe = (!unobserved).then(|| (session.workspace.clone(), subject.adapter.rules()));
+    let observe = is_observed.then(|| (session.workspace.clone(), subject.adapter.rules()));
     Job { launch, folder: subject.folder.clone(), observe, layout: session.console.layout, with_stdin: true }
 }

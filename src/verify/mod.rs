@@ -19,6 +19,7 @@ mod session;
 mod shorten;
 mod split;
 mod subject;
+mod unseen;
 mod view;
 mod whole;
 

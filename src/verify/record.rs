@@ -1,7 +1,5 @@
 //! From a finished run to its signed receipt.
 
-use std::path::PathBuf;
-
 use anyhow::anyhow;
 
 use super::{
@@ -9,15 +7,13 @@ use super::{
     scanner::Scanner,
     session::Session,
     subject::{Group, Subject},
+    unseen::Unseen,
 };
 use crate::{
-    model::{
-        Cause, Exit, Exposure, ObjectId, OutputInfo, Reason, Receipt, Record, Signed, StdinUse, StoredPath,
-        Watched,
-    },
+    model::{Cause, Exit, Exposure, ObjectId, OutputInfo, Reason, Receipt, Record, Signed, StdinUse},
     reuse::Stdin,
     runner::{Purpose, python::RunnerReport},
-    workspace::{Snapshot, watched_stats},
+    workspace::Snapshot,
 };
 
 /// One real run, with all that its receipt needs.
@@ -45,13 +41,14 @@ pub fn record(
     let key = session.key.as_ref().map_err(|why| anyhow!("{why}"))?;
     let is_complete = ended.findings.as_ref().is_some_and(|findings| findings.observation.gap.is_none());
     let stdin = stdin_use(subject, &ended, is_complete);
-    let mut obstacle =
-        obstacle(session, &ended, stdin).or(report.always_runs.map(|why| Reason::AlwaysRun.because(why)));
+    let mut obstacle = obstacle(session, &ended, stdin)
+        .or(report.always_runs.as_ref().map(|why| Reason::AlwaysRun.because(why)));
     let mut watched = Vec::new();
     if !is_complete {
-        obstacle = obstacle
-            .or_else(|| after.first_touched_since(before).map(|path| Reason::ChangedDuringRun.because(path)));
-        watched = watch(session, subject, after, report.places);
+        let unseen = Unseen::of(session, subject, &ended, &report, after);
+        let changed = after.first_touched_since(before).map(|path| path.to_string()).or(unseen.changed);
+        obstacle = obstacle.or(changed.map(|path| Reason::ChangedDuringRun.because(path)));
+        watched = unseen.watched;
     }
     if let Some(findings) = ended.findings.as_mut().filter(|_| is_complete && ended.exit.passed()) {
         findings.observation.code = super::code::uses(session, &group, findings);
@@ -149,33 +146,4 @@ fn obstacle(session: &Session, ended: &Ended, stdin: StdinUse) -> Option<Cause> 
             .output_outlived
             .then(|| Reason::ObservationIncomplete.because("a process kept the output open after the run"))
     }
-}
-
-/// The ignored files, the package folders, and what a version manager's shim goes by.
-fn watch(session: &Session, subject: &Subject, after: &Snapshot, mut paths: Vec<PathBuf>) -> Vec<Watched> {
-    const VERSION_FILES: [&str; 7] = [
-        ".tool-versions",
-        ".python-version",
-        ".node-version",
-        ".nvmrc",
-        "mise.toml",
-        ".mise.toml",
-        "rust-toolchain.toml",
-    ];
-    let places = session.workspace.places();
-    paths.extend(subject.adapter.package_folders(&subject.program));
-    if let Some(manager) =
-        subject.program.parent().filter(|folder| folder.ends_with("shims")).and_then(|shims| shims.parent())
-    {
-        let folders = places.workspace.ancestors().skip(1).chain(places.home.as_deref());
-        paths.extend(folders.flat_map(|folder| VERSION_FILES.map(|name| folder.join(name))));
-        paths.push(manager.join("version"));
-        paths.extend(places.home.iter().map(|home| home.join(".config/mise")));
-    }
-    let outside = paths
-        .iter()
-        .filter(|path| !path.starts_with(&places.workspace) || path.is_symlink())
-        .map(|path| places.store(path));
-    let paths: std::collections::BTreeSet<_> = outside.chain([StoredPath::in_workspace("")]).collect();
-    paths.into_iter().map(|path| Watched { stats: watched_stats(places, after, &path), path }).collect()
 }

@@ -9,7 +9,7 @@ use super::{
     Options,
     replay::unavailable,
     session::Session,
-    split::{Answer, Splitter},
+    split::{Answer, Splitter, Unsplit},
     subject::Subject,
     view::{Judgement, View},
     whole,
@@ -55,9 +55,9 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
         }
     }
 
-    let splitter = Splitter::new(session, subject, options).ok();
+    let splitter = Splitter::new(session, subject, options);
     let mut attempt = None;
-    if let (Some(splitter), None) = (&splitter, &demanded) {
+    if let (Ok(splitter), None) = (&splitter, &demanded) {
         match splitter.answer(&view, &judgement) {
             Answer::Given(exit) => return exit,
             Answer::RunWhole => {}
@@ -69,14 +69,16 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
         }
     }
     // For any other cause the first shard may have split it, and run only its own share.
-    if let Some(shard) = options.shard.filter(|shard| !shard.is_first() && Splitter::is_ruled_out(subject)) {
+    if let (Some(shard), Err(Unsplit::Anywhere(_))) =
+        (options.shard.filter(|shard| !shard.is_first()), &splitter)
+    {
         session
             .console
             .say(format_args!("nothing for shard {shard}: this command runs whole, in the first shard"));
         return Exit::Code(0);
     }
     let mut request = whole::execute(session, subject, &view, judgement);
-    if let Some(splitter) = splitter {
+    if let Ok(splitter) = splitter {
         request.duration_ms += attempt.as_ref().map_or(0, |attempt| attempt.ran_ms);
         splitter.learn_from_whole(view, &request, attempt);
     }

@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use super::{Asker, code::Fingerprints, console::Console, process, scanner::Secrets};
 use crate::{
     model::{Check, CheckNotes, LogEvent, ObjectId, PublicKey, Request, Time},
+    observe,
     reuse::{Policy, Rule, Stdin},
     settings::{Home, Settings},
     store::{Store, Writer},
@@ -38,6 +39,7 @@ pub struct Session<'a> {
     pub fingerprints: Fingerprints,
     started: Instant,
     secrets: OnceLock<Secrets>,
+    can_observe: OnceLock<bool>,
     warned: Mutex<BTreeSet<String>>,
 }
 
@@ -74,12 +76,19 @@ impl<'a> Session<'a> {
             fingerprints: Fingerprints::default(),
             started,
             secrets: OnceLock::new(),
+            can_observe: OnceLock::new(),
             warned: Mutex::default(),
         })
     }
 
     pub fn secrets(&self) -> &Secrets {
         self.secrets.get_or_init(|| Secrets::new(self.variables.secrets()))
+    }
+
+    /// Whether a check with these notes runs under the observer.
+    pub fn observes(&self, notes: &CheckNotes) -> bool {
+        let can_observe = || observer_off(&self.settings).is_none() && observe::probe().is_ok();
+        notes.unobserved.is_none() && *self.can_observe.get_or_init(can_observe)
     }
 
     pub fn uses_function_level(&self, rule: &Rule) -> bool {

@@ -11,13 +11,12 @@ use super::{
     record::{Run, record},
     replay::{after_showing, recorded_output},
     scanner::Scanner,
-    session::{Session, observer_off},
+    session::Session,
     subject::Subject,
     view::{Judgement, View},
 };
 use crate::{
     model::{Cause, Reason, Request, Stream},
-    observe,
     reuse::Evidence,
     runner::python::RunnerReport,
     store::ReadError,
@@ -73,13 +72,7 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
     }
     let mut notes = session.store.notes(group.check.id());
     notes.unobserved.iter().for_each(|why| console.say(format_args!("not observed: {why}")));
-    let mut job = job_for(
-        session,
-        subject,
-        group,
-        view,
-        observer_off(&session.settings).is_some() || notes.unobserved.is_some() || observe::probe().is_err(),
-    );
+    let mut job = job_for(session, subject, group, view, session.observes(&notes));
     let scratch = scratch_folder(&session.store).ok();
     let report = scratch.as_ref().map(|scratch| scratch.path().join("report"));
     if is_python(&job.launch) {

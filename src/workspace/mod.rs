@@ -6,12 +6,14 @@ mod environment;
 mod git;
 mod listing;
 pub mod paths;
+mod process;
 mod program;
 mod root;
 mod sandbox;
 mod snapshot;
 mod stamp;
 mod stat_cache;
+mod test_history;
 mod walk;
 mod watched;
 
@@ -21,12 +23,14 @@ pub use caches::is_known_cache;
 pub use compare::Comparer;
 pub use environment::{NOISE, SANDBOX_NOISE, Variables, replace_path};
 pub use listing::{is_pruned, passes, read_entries};
+pub use process::Process;
 pub use program::{find_program, path_folders};
 pub use root::{find_root, require_root};
 pub use sandbox::sandbox;
 pub use snapshot::{Snapshot, changed_paths};
 pub use stamp::{Stamp, kind_of};
 pub use stat_cache::{Content, StatCache};
+pub use test_history::{is_test_history, may_have_steered, test_histories};
 pub use watched::watched_stats;
 
 use crate::{

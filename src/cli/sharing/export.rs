@@ -8,8 +8,8 @@ use bytesize::ByteSize;
 use globset::{Glob, GlobMatcher};
 
 use crate::{
-    model::Time,
-    report::{parse_since, text::count},
+    model::{Time, text::count},
+    report::parse_since,
     share::{Export, Selection, Withheld},
     store::Store,
     workspace::require_root,

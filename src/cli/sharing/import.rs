@@ -6,7 +6,7 @@ use std::{
 use anyhow::{Context, ensure};
 
 use crate::{
-    report::text::count,
+    model::text::count,
     settings::Home,
     share::{Bundle, Imported},
     store::Store,

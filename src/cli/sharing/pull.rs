@@ -5,7 +5,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 
-use crate::{report::text::count, settings::Home, share::Remote, workspace::require_root};
+use crate::{model::text::count, settings::Home, share::Remote, workspace::require_root};
 
 /// Import the receipts that were pushed to a git remote
 #[derive(clap::Args)]

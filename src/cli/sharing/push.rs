@@ -7,9 +7,8 @@ use anyhow::Context;
 
 use super::export::{Filters, tell_withheld};
 use crate::{
-    model::PublicKey,
-    model::Time,
-    report::{parse_since, text::count},
+    model::{PublicKey, Time, text::count},
+    report::parse_since,
     settings::Home,
     share::Remote,
     workspace::require_root,

@@ -6,7 +6,7 @@ use std::{
 use anyhow::Context;
 
 use crate::{
-    report::text::count,
+    model::text::count,
     store::{Findings, Store},
     workspace::require_root,
 };

@@ -8,7 +8,7 @@ use anyhow::Context;
 use bytesize::ByteSize;
 
 use crate::{
-    report::text::count,
+    model::text::count,
     reuse::parse_duration,
     settings::Home,
     store::{Limits, Store},

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{text_file::TextFile, transcript::Place};
-use crate::model::Digest;
+use super::{text_file::TextFile, transcript::shows};
+use crate::{model::Digest, settings::TranscriptPlace};
 
 const MAX_DELIVERIES: usize = 64;
 const MAX_REFUSALS: usize = 64;
@@ -25,7 +25,7 @@ pub struct Delivery {
     pub lines: Range<usize>,
     pub numbered: bool,
     /// The lines count only if the transcript has them, from here on.
-    pub unconfirmed: Option<Place>,
+    pub unconfirmed: Option<TranscriptPlace>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,7 +54,8 @@ impl Memory {
             for at in chain {
                 let delivery = &mut self.deliveries[at];
                 let Some(place) = delivery.unconfirmed.take() else { continue };
-                if !file.printed(&delivery.lines, delivery.numbered).is_some_and(|text| place.shows(&text)) {
+                if !file.printed(&delivery.lines, delivery.numbered).is_some_and(|text| shows(&place, &text))
+                {
                     self.deliveries.remove(at);
                     continue 'search;
                 }

@@ -15,7 +15,6 @@ use self::{
     memory::{Delivery, Memory, Refusal},
     request::{Read, Request, Span},
     text_file::TextFile,
-    transcript::Place,
 };
 use super::{
     Hook,
@@ -29,6 +28,7 @@ use crate::{
         hook::{Call, Host, Outcome, Tool, Verdict},
         text::some_of,
     },
+    settings::TranscriptPlace,
 };
 
 /// A file gets an outline if it is over both.
@@ -102,8 +102,10 @@ pub(super) fn after(hook: &Hook, call: &Call, outcome: &Outcome) -> anyhow::Resu
         // Codex gives such ids to the calls that a script makes, whose output is the script's to pass on.
         let mut unconfirmed = None;
         if hook.event.host == Host::Codex && call.id.starts_with("exec-") {
-            let Some(place) = hook.event.transcript.as_deref().and_then(Place::end_of) else { continue };
-            unconfirmed = Some(place);
+            let Some(transcript) = hook.event.transcript.as_deref().filter(|path| path.is_file()) else {
+                continue;
+            };
+            unconfirmed = Some(TranscriptPlace::end_of(transcript));
         }
         let mut note = Note::<Memory>::open(&memory_path(hook, &path))?;
         note.value.record(&file, Delivery { lines, numbered: read.numbered, unconfirmed });

@@ -32,45 +32,7 @@ pub fn findings(mut trace: Trace, survivors: &[String]) -> Findings {
     let mut judged: Vec<_> = judged.collect();
     judged.sort_unstable_by(|a, b| a.stored.cmp(&b.stored));
 
-    let (mut inherited, mut own) = (Observation::default(), Observation::default());
-    let (mut changed, mut imports) = (None, Vec::new());
-    for Judged { path, stored, touch, role, .. } in &judged {
-        match role {
-            Role::None => {}
-            Role::Changed => changed = changed.or(Some(stored.clone())),
-            Role::Unreadable => own.gap = Some(format!("{stored} could not be read")),
-            Role::Input(state, content) => {
-                let inputs = if touch.inherited { &mut inherited.inputs } else { &mut own.inputs };
-                // `TMPDIR` may be another next time, and the run may or may not have gone by it.
-                if stored.anchor == Anchor::Temp {
-                    let literal = StoredPath { anchor: Anchor::Absolute, path: bytes_of(path).into() };
-                    inputs.push(Input { path: literal, state: state.clone() });
-                }
-                inputs.push(Input { path: stored.clone(), state: state.clone() });
-                content.iter().for_each(|content| context.pin(&mut own.pins, content, stored));
-                if let State::File { content, modified: None, .. } = state
-                    && touch.imported
-                    && !touch.seen_otherwise
-                    && touch.write.is_none()
-                {
-                    let started =
-                        trace.recording.started.get(bytes_of(path).as_bytes()).cloned().unwrap_or_default();
-                    imports.push(Import {
-                        path: path.to_path_buf(),
-                        stored: stored.clone(),
-                        content: *content,
-                        started,
-                    });
-                }
-            }
-            Role::Output(state) => {
-                own.outputs.push(Input { path: stored.clone(), state: state.clone() });
-                if touch.write.is_some_and(|write| write.holds_unseen) {
-                    own.outputs.extend(context.outputs_below(path));
-                }
-            }
-        }
-    }
+    let Sorted { mut inherited, mut own, mut changed, imports } = Sorted::of(&trace, &judged);
     for (folder, listed) in &trace.listed {
         match context.listing(&trace, folder, listed) {
             Ok(listing) => own.listings.extend(listing),
@@ -108,6 +70,62 @@ pub fn findings(mut trace: Trace, survivors: &[String]) -> Findings {
         hindrance: trace.hindrance.clone(),
         imports,
     }
+}
+
+/// The judged paths, each where it belongs.
+#[derive(Default)]
+struct Sorted {
+    inherited: Observation,
+    own: Observation,
+    changed: Option<StoredPath>,
+    imports: Vec<Import>,
+}
+
+impl Sorted {
+    fn of(trace: &Trace, judged: &[Judged]) -> Self {
+        let mut sorted = Self::default();
+        for one @ Judged { path, stored, touch, role, .. } in judged {
+            match role {
+                Role::None => {}
+                Role::Changed => sorted.changed = sorted.changed.or(Some(stored.clone())),
+                Role::Unreadable => sorted.own.gap = Some(format!("{stored} could not be read")),
+                Role::Input(state, content) => {
+                    sorted.add_input(one, state);
+                    content
+                        .iter()
+                        .for_each(|content| trace.context.pin(&mut sorted.own.pins, content, stored));
+                    sorted.imports.extend(as_import(trace, one, state));
+                }
+                Role::Output(state) => {
+                    sorted.own.outputs.push(Input { path: stored.clone(), state: state.clone() });
+                    if touch.write.is_some_and(|write| write.holds_unseen) {
+                        sorted.own.outputs.extend(trace.context.outputs_below(path));
+                    }
+                }
+            }
+        }
+        sorted
+    }
+
+    fn add_input(&mut self, Judged { path, stored, touch, .. }: &Judged, state: &State) {
+        let inputs = if touch.inherited { &mut self.inherited.inputs } else { &mut self.own.inputs };
+        // `TMPDIR` may be another next time, and the run may or may not have gone by it.
+        if stored.anchor == Anchor::Temp {
+            let literal = StoredPath { anchor: Anchor::Absolute, path: bytes_of(path).into() };
+            inputs.push(Input { path: literal, state: state.clone() });
+        }
+        inputs.push(Input { path: stored.clone(), state: state.clone() });
+    }
+}
+
+fn as_import(trace: &Trace, Judged { path, stored, touch, .. }: &Judged, state: &State) -> Option<Import> {
+    let State::File { content, modified: None, .. } = state else { return None };
+    (touch.imported && !touch.seen_otherwise && touch.write.is_none()).then(|| Import {
+        path: path.to_path_buf(),
+        stored: stored.clone(),
+        content: *content,
+        started: trace.recording.started.get(bytes_of(path).as_bytes()).cloned().unwrap_or_default(),
+    })
 }
 
 /// Whether children forked now would share nothing that the parent has made.

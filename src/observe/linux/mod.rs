@@ -161,6 +161,11 @@ impl Session {
         Some(conclude::findings(trace, &survivors))
     }
 
+    /// Spares [`Self::finish`] from judging what only the forks' findings had a use for.
+    pub fn forget_parent(&self) {
+        self.supervision.supervisor.lock().take_base();
+    }
+
     /// Call it once the command has ended.
     pub fn finish(self) -> Findings {
         let Supervision { listener, supervisor, thread } = self.supervision;

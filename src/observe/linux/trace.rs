@@ -115,6 +115,8 @@ pub struct Touch {
     /// A recorder saw it imported, and whether anything else saw more of it than its kind.
     pub imported: bool,
     pub seen_otherwise: bool,
+    /// It is a test history that the run read with no helper to vouch for it.
+    pub may_steer: bool,
     /// The parent had touched it before this group was forked.
     pub inherited: bool,
 }
@@ -236,7 +238,7 @@ impl Trace {
         }
     }
 
-    fn touch(&mut self, path: &[u8], found: &Found) -> &mut Touch {
+    pub fn touch(&mut self, path: &[u8], found: &Found) -> &mut Touch {
         let in_own_folder = |folders: &FxHashSet<_>| {
             !folders.is_empty() && path.rfind_iter("/").any(|at| folders.contains(&path[..at]))
         };
@@ -251,6 +253,7 @@ impl Trace {
                 disturbed: false,
                 imported: false,
                 seen_otherwise: false,
+                may_steer: false,
                 inherited: false,
             };
             self.touched.insert(path.to_vec(), touch);

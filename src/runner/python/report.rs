@@ -10,6 +10,8 @@ use crate::model::os_string_of;
 pub struct RunnerReport {
     /// The interpreters and their package folders.
     pub places: Vec<PathBuf>,
+    /// Whether the run went by the last one's results is known, and `always_runs` says so.
+    pub is_vouched: bool,
     /// Why no receipt may answer for the run.
     pub always_runs: Option<String>,
 }
@@ -22,6 +24,7 @@ impl RunnerReport {
         let facts = bytes.split_str("\0").filter(|fact| !fact.is_empty());
         let (flags, places): (Vec<_>, Vec<_>) = facts.partition(|fact| fact.starts_with(b"--"));
         Self {
+            is_vouched: !places.is_empty(),
             places: places.into_iter().map(|path| os_string_of(path).into()).collect(),
             always_runs: flags.first().map(|flag| super::pytest::goes_by_cache(&flag.to_str_lossy())),
         }

@@ -8,14 +8,17 @@ use std::{
 
 use super::{
     Costs, Merged, Output, Report, Step, Suite, Tally,
+    flags::{Known, Sorted},
     output::{Counts, Line, append, lines, number},
     python,
 };
-use crate::runner::Invocation;
+use crate::runner::{Invocation, options::listed};
 
-const SWITCHES: &[&str] = &["-v", "--verbose", "-q", "--quiet", "-b", "--buffer", "--locals"];
-const WITH_VALUE: &[&str] =
-    &["-k", "-s", "--start-directory", "-p", "--pattern", "-t", "--top-level-directory"];
+const FLAGS: Known = Known {
+    switches: "-v --verbose -q --quiet -b --buffer --locals",
+    valued: "-k -s --start-directory -p --pattern -t --top-level-directory",
+    lists: "",
+};
 const COUNT_ORDER: &[&str] = &["failures", "errors", "skipped", "expected failures", "unexpected successes"];
 /// From Python 3.12.
 const NO_TESTS: i32 = 5;
@@ -29,20 +32,15 @@ struct Unittest {
 pub fn suite(invocation: Invocation) -> Result<Box<dyn Suite>, String> {
     let all = invocation.all_args();
     let discovers = all.first().is_some_and(|first| first == "discover");
-    let mut args = all.iter().skip(usize::from(discovers)).map(|arg| arg.to_string_lossy());
-    let mut is_plain = invocation.script_args.is_empty();
-    while let Some(arg) = args.next() {
-        let name = arg.split('=').next().unwrap_or_default();
-        if WITH_VALUE.contains(&name) {
-            let _value = (name == arg).then(|| args.next());
-        } else if arg.starts_with('-') && !SWITCHES.contains(&name) {
-            return Err(format!("{name} may need one process"));
-        } else if !arg.starts_with('-') && !discovers {
-            return Err("it names its tests".into());
-        }
-        is_plain &= SWITCHES.contains(&name);
+    let args = &all[usize::from(discovers)..];
+    let Sorted { flags, operands } = FLAGS.sort(args)?;
+    if !discovers && !operands.is_empty() {
+        return Err("it names its tests".into());
     }
-    let switches = is_plain.then(|| all[usize::from(discovers)..].to_vec());
+    let is_plain = invocation.script_args.is_empty()
+        && operands.is_empty()
+        && flags.iter().all(|flag| listed(FLAGS.switches, flag.name()));
+    let switches = is_plain.then(|| args.to_vec());
     Ok(Box::new(Unittest { invocation, switches }))
 }
 

@@ -90,7 +90,6 @@ impl<'a> Execution<'a> {
         let (mut done, trouble) =
             self.settle(std::mem::take(&mut plan.settled), std::mem::take(&mut plan.stale), notes);
         let (view, confirmations) = (self.view, self.confirmations.load(Relaxed));
-        #[cfg(unix)]
         drop(self.launcher);
         notes.peak_bytes = notes.peak_bytes.max(has_work.then(process::peak_child_memory).flatten());
         let ran_ms = if has_work || confirmations > 0 { start.elapsed().as_millis() as u64 } else { 0 };

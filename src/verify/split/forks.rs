@@ -157,6 +157,7 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.steps.lock().take();
+        self.observer().into_iter().for_each(crate::observe::Session::forget_parent);
         if let Some(Ok((_, output))) = self.running.take().map(Running::finish) {
             tracing::debug!(stderr = %output.stderr.as_bstr(), "the runner's parent process has ended");
         }

@@ -8,7 +8,10 @@ use parking_lot::Mutex;
 use super::{Splitter, queue::Overhead};
 use crate::{
     model::{CheckNotes, Stream},
-    runner::suite::{Output, Step},
+    runner::{
+        python::RunnerReport,
+        suite::{Output, Step},
+    },
     verify::{
         job::job_for,
         process::{self, Ended, Job, Layout, Sink},
@@ -110,7 +113,8 @@ impl<'a> Launcher<'a> {
         let mut scanner = Scanner::new(&session.store, session.secrets().clone());
         scanner.write(Stream::Stdout, &output.stdout);
         scanner.write(Stream::Stderr, &output.stderr);
-        Run { group, ended, scanner, report: <_>::default() }
+        // A suite that goes by the last run is not split.
+        Run { group, ended, scanner, report: RunnerReport { is_vouched: true, ..<_>::default() } }
     }
 
     pub fn run(&self, step: &Step, files: &[BString]) -> io::Result<Finished> {
@@ -132,7 +136,7 @@ impl<'a> Launcher<'a> {
 
     fn job(&self, step: &Step, files: &[BString]) -> Job {
         let Splitter { session, subject, suite, is_observed, .. } = self.splitter;
-        let mut job = job_for(session, subject, &self.splitter.group(step, files), self.view, !is_observed);
+        let mut job = job_for(session, subject, &self.splitter.group(step, files), self.view, *is_observed);
         if let Err(error) = suite.prepare(&mut job.launch, &session.store) {
             tracing::debug!(%error, "the step runs without its helpers");
         }

@@ -29,13 +29,12 @@ use super::{
     Forecast, Options, check_of,
     process::interruption,
     record::Run,
-    session::{Session, observer_off},
+    session::Session,
     subject::{Group, Subject},
     view::{Judgement, View},
 };
 use crate::{
     model::{Cause, CheckNotes, Digest, Exit, Reason, Receipt, Request, Signed, StoredPath, os_string_of},
-    observe,
     reuse::{OutputNeed, Stdin},
     runner::suite::{Output, Step, Suite, suite_of},
 };
@@ -70,25 +69,38 @@ pub struct Attempt {
     suspects: Vec<(Digest, Run)>,
 }
 
+/// Why a command is not split.
+pub enum Unsplit {
+    /// No machine splits it, whatever its store, key and observer. There is no reason if it is no suite.
+    Anywhere(Option<String>),
+    Here(String),
+}
+
+impl Unsplit {
+    pub fn why(self) -> Option<String> {
+        match self {
+            Self::Anywhere(why) => why,
+            Self::Here(why) => Some(why),
+        }
+    }
+}
+
 impl<'a> Splitter<'a> {
-    /// The error says why the command is not split, if it is a suite at all.
     pub fn new(
         session: &'a Session<'a>,
         subject: &'a Subject,
         options: &'a Options,
-    ) -> Result<Self, Option<String>> {
-        let suite = suite_of(&subject.whole.argv, &subject.folder)?;
+    ) -> Result<Self, Unsplit> {
+        let suite = suite_of(&subject.whole.argv, &subject.folder).map_err(Unsplit::Anywhere)?;
         let notes = session.store.notes(subject.whole.check.id());
         let wish = subject.whole.rule.split;
         if wish == Some(false) {
-            return Err(Some("the policy says so".into()));
+            return Err(Unsplit::Anywhere(Some("the policy says so".into())));
         }
         if let Some(why) = notes.unsplit.clone().or_else(|| session.key.clone().err()) {
-            return Err(Some(why));
+            return Err(Unsplit::Here(why));
         }
-        let is_observed = observer_off(&session.settings).is_none()
-            && notes.unobserved.is_none()
-            && observe::probe().is_ok();
+        let is_observed = session.observes(&notes);
         let one_process = if !session.settings.split {
             Some("splitting is switched off".to_owned())
         } else {
@@ -96,11 +108,6 @@ impl<'a> Splitter<'a> {
                 .then(|| "there is no observer, and the policy does not say `split = true`".to_owned())
         };
         Ok(Self { session, subject, options, suite, notes, is_observed, one_process })
-    }
-
-    /// Whether no machine can split the command, whatever its store, key and observer.
-    pub fn is_ruled_out(subject: &Subject) -> bool {
-        subject.whole.rule.split == Some(false) || suite_of(&subject.whole.argv, &subject.folder).is_err()
     }
 
     /// Why this request, unlike some other of the same check, must be one run.

@@ -190,14 +190,29 @@ fn jinja2_is_reused_after_a_readme_edit_and_runs_after_an_edit_to_its_filters() 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn a_run_of_only_the_last_failures_is_never_reused() {
-    let tests = "import calc\ndef test_a(): assert calc.X == 22\ndef test_b(): assert calc.X == 1\n";
-    let files = [("test_it.py", tests), ("calc.py", "X = 1\n"), ("pytest.ini", "[pytest]\naddopts = --lf\n")];
-    for (argv, observer) in [(PYTEST, "on"), (PYTEST, "off"), (&["make", "test"], "on")] {
-        let mut repo = project(&[&files[..], &[("Makefile", "test:\n\tpytest\n")]].concat());
+    let tests = "import calc\ndef test_a(): assert calc.X == 1\ndef test_b(): assert calc.X == 22\n";
+    let (make, helperless) = (&["make", "test"][..], &["python3", "-E", "-m", "pytest"][..]);
+    let cases = [
+        (PYTEST, "on", "--lf"),
+        (PYTEST, "off", "--lf"),
+        (make, "on", "--lf"),
+        (make, "off", "--lf"),
+        (make, "off", "--sw -o cache_dir=build/pytest"),
+        (helperless, "on", "--lf"),
+        (helperless, "off", "--lf"),
+    ];
+    for (argv, observer, flags) in cases {
+        let options = format!("[pytest]\naddopts = {flags}\n");
+        let mut repo = project(&[
+            ("test_it.py", tests),
+            ("calc.py", "X = 1\n"),
+            ("pytest.ini", &options),
+            ("Makefile", "test:\n\tpytest\n"),
+        ]);
         repo.set("CLICK_OBSERVER", observer);
         repo.run(argv);
         repo.write("calc.py", "X = 22\n");
         repo.ask(argv).exits(0);
-        assert_ne!(repo.ask(argv).done.code, 0, "{argv:?} with the observer {observer}");
+        assert_ne!(repo.ask(argv).done.code, 0, "{argv:?} {flags} with the observer {observer}");
     }
 }

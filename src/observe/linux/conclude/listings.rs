@@ -23,9 +23,6 @@ impl Context {
     ) -> Result<Option<Listing>, StoredPath> {
         let path = as_path(folder);
         let (stored, zone) = self.zone(path, true);
-        let now = read_entries(path).unwrap_or_default();
-        let touch_of = |entry: &Entry| trace.touched.get(&[folder, b"/", &entry.name].concat());
-        let write_of = |entry: &Entry| touch_of(entry)?.write;
         let is_written_into = || {
             let is_inside =
                 |inner: &Vec<u8>| inner.rsplit_once_str("/").is_some_and(|(parent, _)| parent == folder);
@@ -42,57 +39,74 @@ impl Context {
             (filter.names, filter.below) = (tidy(&filter.names), tidy(&filter.below));
             filter
         });
-        let (mut entries, mut created) = (Vec::new(), Vec::new());
-        {
-            let passes = filter.as_ref().map(|filter| passes(filter, path));
-            let counts = |entry: &&Entry| passes.as_ref().is_none_or(|passes| passes(entry));
-            let is_import_path = listed.only_by_plain_python
-                && (path == self.setup.folder || now.iter().any(|entry| entry.name.ends_with(b".py")));
-            for entry in now.iter().filter(counts) {
-                let was_listed = listed.entries.binary_search(entry).is_ok();
-                let inner =
-                    || self.zone(&path.join(as_path(&entry.name)), entry.kind == EntryKind::Directory).1;
-                match write_of(entry) {
-                    Some(_)
-                        if was_listed
-                            && touch_of(entry).is_some_and(|touch| touch.before != Found::Absent) =>
-                    {
-                        entries.push(entry.clone())
-                    }
-                    // A test that finds a folder empty and then writes into it passes only once.
-                    Some(write)
-                        if was_listed
-                            || !write.by_others
-                            || is_import_path
-                            || !matches!(inner(), Zone::Plain | Zone::Temporary) =>
-                    {
-                        created.push(entry.name.clone());
-                    }
-                    None if was_listed => entries.push(entry.clone()),
-                    None if matches!(inner(), Zone::Scratch | Zone::Ignored) => {
-                        created.push(entry.name.clone())
-                    }
-                    _ => return Err(stored.join(&entry.name)),
-                }
-            }
-            let is_gone = |entry: &&Entry| now.binary_search(entry).is_err() && write_of(entry).is_none();
-            if let Some(gone) = listed.entries.iter().filter(is_gone).find(counts) {
-                return Err(stored.join(&gone.name));
-            }
-        }
-        // A walk from the folder above covers one that holds nothing of interest, and it may go.
-        let parent = folder.rsplit_once_str("/").and_then(|(parent, _)| trace.listed.get(parent));
-        let is_covered = |filter: &Filter| {
-            parent.is_some_and(|parent| {
-                parent.strictly_by.is_empty()
-                    && parent.filter.pruned == filter.pruned
-                    && filter.below.iter().all(|name| parent.filter.below.contains(name))
-                    && !is_pruned(filter, path)
-            })
-        };
+        let (entries, created) = self
+            .found_and_created(trace, folder, listed, filter.as_ref())
+            .map_err(|name| stored.join(&name))?;
+        let is_covered = |filter: &Filter| is_covered_by_walk(trace, folder, filter);
         if entries.is_empty() && !listed.searched && filter.as_ref().is_some_and(is_covered) {
             return Ok(None);
         }
         Ok(Some(Listing { path: stored, entries, filter, created }))
     }
+
+    /// The entries that count: those that the run found, and those that it made. The error names one
+    /// that is neither, or has gone.
+    fn found_and_created(
+        &self,
+        trace: &Trace,
+        folder: &[u8],
+        listed: &Listed,
+        filter: Option<&Filter>,
+    ) -> Result<(Vec<Entry>, Vec<BString>), BString> {
+        let path = as_path(folder);
+        let now = read_entries(path).unwrap_or_default();
+        let touch_of = |entry: &Entry| trace.touched.get(&[folder, b"/", &entry.name].concat());
+        let write_of = |entry: &Entry| touch_of(entry)?.write;
+        let passes = filter.map(|filter| passes(filter, path));
+        let counts = |entry: &&Entry| passes.as_ref().is_none_or(|passes| passes(entry));
+        let is_import_path = listed.only_by_plain_python
+            && (path == self.setup.folder || now.iter().any(|entry| entry.name.ends_with(b".py")));
+        let (mut found, mut created) = (Vec::new(), Vec::new());
+        for entry in now.iter().filter(counts) {
+            let was_listed = listed.entries.binary_search(entry).is_ok();
+            let was_there = was_listed
+                && touch_of(entry).is_none_or(|touch| touch.write.is_none() || touch.before != Found::Absent);
+            let zone = || self.zone(&path.join(as_path(&entry.name)), entry.kind == EntryKind::Directory).1;
+            let is_own = || match write_of(entry) {
+                // A test that finds a folder empty and then writes into it passes only once.
+                Some(write) => {
+                    was_listed
+                        || !write.by_others
+                        || is_import_path
+                        || !matches!(zone(), Zone::Plain | Zone::Temporary)
+                }
+                None => matches!(zone(), Zone::Scratch | Zone::Ignored),
+            };
+            if was_there {
+                found.push(entry.clone());
+            } else if is_own() {
+                created.push(entry.name.clone());
+            } else {
+                return Err(entry.name.clone());
+            }
+        }
+        let is_gone = |entry: &&Entry| now.binary_search(entry).is_err() && write_of(entry).is_none();
+        listed
+            .entries
+            .iter()
+            .filter(is_gone)
+            .find(counts)
+            .map_or(Ok((found, created)), |gone| Err(gone.name.clone()))
+    }
+}
+
+/// A walk from the folder above covers one that holds nothing of interest, and it may go.
+fn is_covered_by_walk(trace: &Trace, folder: &[u8], filter: &Filter) -> bool {
+    let parent = folder.rsplit_once_str("/").and_then(|(parent, _)| trace.listed.get(parent));
+    parent.is_some_and(|parent| {
+        parent.strictly_by.is_empty()
+            && parent.filter.pruned == filter.pruned
+            && filter.below.iter().all(|name| parent.filter.below.contains(name))
+            && !is_pruned(filter, as_path(folder))
+    })
 }

@@ -32,24 +32,18 @@ pub struct Judged<'a> {
     pub role: Role,
 }
 
-/// By these pytest may have picked which tests to run. Only its own adapter can tell that it did not.
-fn is_read_history(path: &Path, touch: &Touch) -> bool {
-    (path.ends_with("v/cache/lastfailed") || path.ends_with("v/cache/stepwise"))
-        && touch.sight == Sight::Read
-        && matches!(touch.before, Found::File(_))
-}
-
 impl Context {
     pub(super) fn judge<'a>(&self, bytes: &'a [u8], touch: &'a Touch) -> Judged<'a> {
         let (path, now) = (as_path(bytes), Found::at(bytes));
         let (stored, zone) = self.zone(path, matches!(now, Found::Directory(_)));
+        let zone = if touch.may_steer { Zone::Scratch } else { zone };
         let places = self.setup.workspace.places();
         let anchors = [Some(&places.workspace), places.home.as_ref(), Some(&places.temp)];
         let is_above_anchor = now.kind() == Some(EntryKind::Directory)
             && anchors.iter().flatten().any(|anchor| anchor.starts_with(path));
         let role = match (zone, touch.write) {
             _ if is_above_anchor => Role::None,
-            (Zone::Scratch, Some(write)) if is_read_history(path, touch) => {
+            (Zone::Scratch, Some(write)) if touch.may_steer && touch.before != Found::Absent => {
                 self.written(path, touch, write, &now, zone)
             }
             (Zone::Ignored, _) | (Zone::Scratch, Some(_)) => Role::None,

@@ -16,7 +16,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use rustix::{
     process::{Pid, Signal, kill_process},
     termios,
@@ -27,7 +27,7 @@ use signal_hook::{
     low_level::siginfo::{Cause, Origin},
 };
 
-use crate::{model::Time, verify::process::RECORDING};
+use crate::{model::Time, verify::process::RECORDING, workspace::Process};
 
 /// How long what is left of an interrupted run may take to end before it is killed.
 const GRACE: Duration = Duration::from_secs(1);
@@ -47,10 +47,6 @@ static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
 /// thread has woken up.
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
-fn state() -> MutexGuard<'static, State> {
-    STATE.lock()
-}
-
 /// Tells this Click's descendants from all other processes, across process namespaces too.
 pub fn recording_mark() -> &'static str {
     static MARK: LazyLock<String> = LazyLock::new(|| format!("{}-{}", std::process::id(), Time::now().0));
@@ -66,7 +62,7 @@ pub struct Forwarding(u32);
 
 /// Starts a command, which gets every signal from then on.
 pub fn forward_to<T>(spawn: impl FnOnce() -> io::Result<(u32, T)>) -> io::Result<(T, Forwarding)> {
-    let mut state = state();
+    let mut state = STATE.lock();
     if !state.is_listening {
         // A signal that Click was told to ignore, as under `nohup`, must stay ignored for the command.
         let wanted = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH]
@@ -86,7 +82,7 @@ pub fn forward_to<T>(spawn: impl FnOnce() -> io::Result<(u32, T)>) -> io::Result
 }
 
 fn receive(origin: &Origin) {
-    let (signal, mut state) = (origin.signal, state());
+    let (signal, mut state) = (origin.signal, STATE.lock());
     if signal == SIGWINCH {
         return state.terminals.iter().for_each(|(real, inner)| copy_size(*real, inner));
     }
@@ -103,15 +99,15 @@ fn receive(origin: &Origin) {
 impl Forwarding {
     /// Call it once the command has ended. Returns the signal that interrupted the run, if one did.
     pub fn finish(self) -> Option<i32> {
-        let mut state = state();
+        let mut state = STATE.lock();
         state.commands.remove(&self.0);
         let signal = interruption()?;
         if state.commands.is_empty() {
             let left = || {
                 let is_ours = |process: &Process| {
-                    state.descendants.get(&process.pid) == Some(&process.started) || has_mark(process.pid)
+                    state.descendants.get(&process.id) == Some(&process.started) || has_mark(process.id)
                 };
-                processes().filter(is_ours).map(|process| process.pid).collect::<Vec<_>>()
+                Process::all().filter(is_ours).map(|process| process.id).collect::<Vec<_>>()
             };
             left().into_iter().for_each(|pid| send(pid, SIGTERM));
             let start = Instant::now();
@@ -126,7 +122,7 @@ impl Forwarding {
 
 pub fn follow_size(real: BorrowedFd<'static>, inner: &Arc<OwnedFd>) {
     copy_size(real, &Arc::downgrade(inner));
-    state().terminals.push((real, Arc::downgrade(inner)));
+    STATE.lock().terminals.push((real, Arc::downgrade(inner)));
 }
 
 fn copy_size(real: BorrowedFd, inner: &Weak<OwnedFd>) {
@@ -161,31 +157,12 @@ fn send(pid: u32, signal: i32) {
     }
 }
 
-struct Process {
-    pid: u32,
-    parent: u32,
-    started: u64,
-}
-
-/// The live processes, where there is a `/proc` to tell of them.
-fn processes() -> impl Iterator<Item = Process> {
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        // The name, in brackets, can hold anything.
-        let fields: Vec<_> = stat.rsplit_once_str(")")?.1.to_str().ok()?.split_whitespace().collect();
-        let process =
-            Process { pid, parent: fields.get(1)?.parse().ok()?, started: fields.get(19)?.parse().ok()? };
-        (fields[0] != "Z").then_some(process)
-    })
-}
-
 fn descendants_of(commands: &BTreeSet<u32>) -> BTreeMap<u32, u64> {
-    let all: Vec<_> = processes().collect();
+    let all: Vec<_> = Process::all().collect();
     let (mut found, mut parents) = (BTreeMap::new(), Vec::from_iter(commands.iter().copied()));
     while let Some(parent) = parents.pop() {
         for child in all.iter().filter(|process| process.parent == parent) {
-            parents.extend(found.insert(child.pid, child.started).is_none().then_some(child.pid));
+            parents.extend(found.insert(child.id, child.started).is_none().then_some(child.id));
         }
     }
     found

@@ -15,11 +15,12 @@ use crate::{
             marker::Scope,
             resolve::{Target, is_pseudo},
             syscalls::{At, PLAIN},
+            task::Task,
             trace::{Change, Found, Sight, as_path},
         },
         rules::is_named,
     },
-    workspace::passes,
+    workspace::{Process, is_test_history, passes},
 };
 
 /// No thread has this id, so no helper can take back a listing that is put down to it.
@@ -60,6 +61,9 @@ impl Handler<'_> {
             return Ok(Reply::Continue);
         };
         let mode = flags & libc::O_ACCMODE;
+        if mode == libc::O_RDONLY && is_test_history(&path) && !self.descends_from_helper() {
+            self.trace.touch(&path, &found).may_steer = true;
+        }
         if found == (Found::Special { is_pipe: true })
             && !self.trace.is_own(&path)
             && !self.trace.context.is_scratch(as_path(&path))
@@ -90,6 +94,11 @@ impl Handler<'_> {
             _ => self.see(&path, &found, Sight::Read),
         }
         Ok(Reply::Continue)
+    }
+
+    /// An xdist worker has no helper, but has its options from a parent that does.
+    fn descends_from_helper(&self) -> bool {
+        Process::lineage(self.process().0).any(|process| self.tasks.with_helper.contains(&Task(process.id)))
     }
 
     /// Reading sound bytecode is as good as reading its source. Where the workspace's may be stale,

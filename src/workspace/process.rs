@@ -1,0 +1,33 @@
+//! What `/proc` says of a process, on systems that have one.
+
+pub struct Process {
+    pub id: u32,
+    pub parent: u32,
+    pub program: String,
+    /// With it an id names one process, although ids are used again.
+    pub started: u64,
+}
+
+impl Process {
+    /// `None` once it has ended. See proc_pid_stat(5); the name, in brackets, may hold anything.
+    pub fn read(id: u32) -> Option<Self> {
+        let stat = std::fs::read(format!("/proc/{id}/stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let (program, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
+        let mut fields = rest.split(' ');
+        fields.next().filter(|state| *state != "Z")?;
+        let (parent, started) = (fields.next()?.parse().ok()?, fields.nth(17)?.parse().ok()?);
+        Some(Self { id, parent, program: program.to_owned(), started })
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries.filter_map(|entry| Self::read(entry.file_name().to_str()?.parse().ok()?))
+    }
+
+    /// This process and its ancestors.
+    pub fn lineage(id: u32) -> impl Iterator<Item = Self> {
+        const MOST: usize = 256;
+        std::iter::successors(Self::read(id), |process| Self::read(process.parent)).take(MOST)
+    }
+}
