@@ -71,7 +71,7 @@ fn installs_its_plugin_and_reuses_a_check(installed: &Path, host: Host) {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_the_crate_and_the_repository_install_and_work_once_their_sources_are_gone() {
     let folder = tempfile::Builder::new().prefix("click-shipping-").tempdir().unwrap();
     let scratch = dunce::canonicalize(&folder).unwrap();

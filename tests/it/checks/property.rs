@@ -48,10 +48,9 @@ fn edit() -> impl Strategy<Value = String> {
     })
 }
 
-#[test]
-fn every_answer_is_the_bare_commands() {
+fn compare_with_bare(cases: u32) {
     let seeded = TestRng::from_seed(RngAlgorithm::ChaCha, b"click compares with bare command");
-    let config = Config { cases: 12, failure_persistence: None, max_shrink_iters: 50, ..Config::default() };
+    let config = Config { cases, failure_persistence: None, max_shrink_iters: 50, ..Config::default() };
     let reuses = std::cell::Cell::new(0);
     let outcome = TestRunner::new_with_rng(config, seeded).run(
         &(prop::collection::vec(edit(), 25), prop::bool::weighted(0.75)),
@@ -74,11 +73,22 @@ fn every_answer_is_the_bare_commands() {
                     "after {}",
                     edit
                 );
-                reuses.set(reuses.get() + usize::from(answer.entry["decision"] == "reused"));
+                reuses.set(reuses.get() + u32::from(answer.entry["decision"] == "reused"));
             }
             Ok(())
         },
     );
     outcome.unwrap();
-    assert!(reuses.get() > 100, "only {} of the answers were reuses", reuses.get());
+    assert!(reuses.get() > 8 * cases, "only {} of the answers were reuses", reuses.get());
+}
+
+#[test]
+fn every_answer_is_the_bare_commands() {
+    compare_with_bare(4);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_every_answer_is_the_bare_commands() {
+    compare_with_bare(12);
 }

@@ -5,6 +5,7 @@ use crate::support::{Repo, toolbox};
 
 pub const PYTEST: &[&str] = &["python3", "-m", "pytest", "-q"];
 pub const UNITTEST: &[&str] = &["python3", "-m", "unittest"];
+const MAKE: &[&str] = &["make", "test"];
 const BREAK: &str = "sed -i 's/return 1/return 22/' calc.py";
 
 pub fn project(files: &[(&str, &str)]) -> Repo {
@@ -136,8 +137,8 @@ fn a_tests_own_server_and_temporary_files_are_no_obstacle() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn common_plugins_are_reused_from_cold() {
+#[ignore = "runs with tests/run --full"]
+fn full_common_plugins_are_reused_from_cold() {
     let test = "from hypothesis import given, strategies\nimport calc\n\n@given(strategies.integers())\ndef test_it(n):\n    assert calc.one() == 1\n";
     for flags in [&[][..], &["--cov=calc"], &["-n", "2"]] {
         let mut repo = project(&[("test_it.py", test), ("calc.py", "def one():\n    return 1\n")]);
@@ -174,8 +175,8 @@ fn without_an_observer_the_interpreters_packages_count() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn jinja2_is_reused_after_a_readme_edit_and_runs_after_an_edit_to_its_filters() {
+#[ignore = "runs with tests/run --full"]
+fn full_jinja2_is_reused_after_a_readme_edit_and_runs_after_an_edit_to_its_filters() {
     let mut repo = Repo::without_git();
     repo.sh(&format!("cp -r '{}'/. .; git init -q", toolbox::sdist("jinja2").display()));
     repo.prepend_path(toolbox::python_for_sdists());
@@ -187,20 +188,9 @@ fn jinja2_is_reused_after_a_readme_edit_and_runs_after_an_edit_to_its_filters() 
     assert!(answer.done.stdout.contains("909 passed"));
 }
 
-#[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_run_of_only_the_last_failures_is_never_reused() {
+/// Each case is a command, the observer's switch and pytest's `addopts`.
+fn last_failures_are_not_reused(cases: &[(&[&str], &str, &str)]) {
     let tests = "import calc\ndef test_a(): assert calc.X == 1\ndef test_b(): assert calc.X == 22\n";
-    let (make, helperless) = (&["make", "test"][..], &["python3", "-E", "-m", "pytest"][..]);
-    let cases = [
-        (PYTEST, "on", "--lf"),
-        (PYTEST, "off", "--lf"),
-        (make, "on", "--lf"),
-        (make, "off", "--lf"),
-        (make, "off", "--sw -o cache_dir=build/pytest"),
-        (helperless, "on", "--lf"),
-        (helperless, "off", "--lf"),
-    ];
     for (argv, observer, flags) in cases {
         let options = format!("[pytest]\naddopts = {flags}\n");
         let mut repo = project(&[
@@ -215,4 +205,22 @@ fn a_run_of_only_the_last_failures_is_never_reused() {
         repo.ask(argv).exits(0);
         assert_ne!(repo.ask(argv).done.code, 0, "{argv:?} {flags} with the observer {observer}");
     }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_run_of_only_the_last_failures_is_never_reused() {
+    last_failures_are_not_reused(&[(PYTEST, "on", "--lf"), (MAKE, "on", "--lf"), (MAKE, "off", "--lf")]);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_last_failures_count_without_the_helper_and_in_another_cache() {
+    let helperless = &["python3", "-E", "-m", "pytest"][..];
+    last_failures_are_not_reused(&[
+        (PYTEST, "off", "--lf"),
+        (MAKE, "off", "--sw -o cache_dir=build/pytest"),
+        (helperless, "on", "--lf"),
+        (helperless, "off", "--lf"),
+    ]);
 }

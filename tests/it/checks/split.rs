@@ -54,16 +54,8 @@ fn like_bare(repo: &Repo, argv: &[&str]) -> Answer {
     answer.exits(bare.code)
 }
 
-#[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn only_the_affected_group_runs_and_the_answer_is_the_runners() {
-    for argv in [
-        PYTEST,
-        &["pytest"],
-        &["pytest", "-v", "-k", "one"],
-        UNITTEST,
-        &["python3", "-m", "unittest", "discover", "-v"],
-    ] {
+fn follows_edits(commands: &[&[&str]]) {
+    for argv in commands {
         let repo = suite(&[]);
         let cold = like_bare(&repo, argv);
         assert_eq!(ran(&cold), ["test_a.py", "test_b.py", "test_c.py"]);
@@ -80,6 +72,18 @@ fn only_the_affected_group_runs_and_the_answer_is_the_runners() {
     }
 }
 
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn only_the_affected_group_runs_and_the_answer_is_the_runners() {
+    follows_edits(&[PYTEST, UNITTEST]);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_verbose_and_filtered_suites_are_split_too() {
+    follows_edits(&[&["pytest"], &["pytest", "-v", "-k", "one"], &[UNITTEST, &["discover", "-v"]].concat()]);
+}
+
 /// The helper reaches into the runner, whose internals differ from version to version.
 fn splits_under(tools: &str, argv: &[&str]) {
     let mut repo = suite(&[("conftest.py", "")]);
@@ -91,13 +95,13 @@ fn splits_under(tools: &str, argv: &[&str]) {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn pytest_8_is_split() {
+#[ignore = "runs with tests/run --full"]
+fn full_pytest_8_is_split() {
     splits_under("pytest8", PYTEST);
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run --full installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_the_oldest_and_the_newest_python_are_split() {
     for tools in ["python39", "python315"] {
         splits_under(tools, PYTEST);
@@ -106,7 +110,7 @@ fn full_the_oldest_and_the_newest_python_are_split() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run --full installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_pytest_7_is_run_and_reused_whole() {
     let mut repo = suite(&[]);
     repo.prepend_path(toolbox::other_python("pytest7"));
@@ -117,8 +121,8 @@ fn full_pytest_7_is_run_and_reused_whole() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_plugin_that_judges_the_whole_session_keeps_its_say() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_plugin_that_judges_the_whole_session_keeps_its_say() {
     let limit =
         "def pytest_sessionfinish(session):\n    session.exitstatus = int(session.testscollected > 2)\n";
     for plugin in ["limit.py", "vendor/site-packages/limit.py"] {

@@ -87,7 +87,7 @@ fn an_agents_suite_is_narrowed(host: Host, runner: Runner, line: &str) {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_claude_with_vitest() {
     an_agents_suite_is_narrowed(Host::Claude, Runner::Vitest, "npx vitest run --globals");
 }
@@ -99,13 +99,13 @@ fn claude_with_jest() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn codex_with_vitest() {
+#[ignore = "runs with tests/run --full"]
+fn full_codex_with_vitest() {
     an_agents_suite_is_narrowed(Host::Codex, Runner::Vitest, "npm test");
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_codex_with_jest() {
     an_agents_suite_is_narrowed(Host::Codex, Runner::Jest, "npx jest");
 }
@@ -128,8 +128,8 @@ fn a_skipped_file_is_not_a_pass() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_file_whose_observed_input_changed_is_never_skipped() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_whose_observed_input_changed_is_never_skipped() {
     let mut repo = project(Runner::Vitest);
     repo.sh("echo >> a.js");
     repo.set("AGENTVERA_ALL_TESTS", "1");
@@ -144,8 +144,8 @@ fn a_file_whose_observed_input_changed_is_never_skipped() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_deleted_module_fails_its_importers() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_deleted_module_fails_its_importers() {
     let repo = project(Runner::Jest);
     repo.sh("rm a.js");
     narrowed(&repo).exits(1);
@@ -153,8 +153,8 @@ fn a_deleted_module_fails_its_importers() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn the_settings_limit_it_and_turn_it_off() {
+#[ignore = "runs with tests/run --full"]
+fn full_the_settings_limit_it_and_turn_it_off() {
     for (setting, value, flag) in [("narrow", "false", "--auto"), ("narrow_limit", "1", "--narrow")] {
         let repo = project(Runner::Jest);
         repo.click(&["config", "set", setting, value]).ok();

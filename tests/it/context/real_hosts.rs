@@ -71,8 +71,8 @@ fn claude_remembers_and_outlines() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn codex_remembers_and_outlines() {
+#[ignore = "runs with tests/run --full"]
+fn full_codex_remembers_and_outlines() {
     remembers_and_outlines(Host::Codex);
 }
 

@@ -69,7 +69,7 @@ fn type_aware_rules_with_the_project_service() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn type_aware_rules_with_a_named_project() {
+#[ignore = "runs with tests/run --full"]
+fn full_type_aware_rules_with_a_named_project() {
     a_changed_export_breaks_a_rule_in_its_importer("{ project: './tsconfig.json' }");
 }

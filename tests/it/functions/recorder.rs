@@ -77,8 +77,8 @@ fn a_process_that_ends_abruptly_falls_back_to_whole_files() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn coverage_measures_the_same_beside_the_recorder() {
+#[ignore = "runs with tests/run --full"]
+fn full_coverage_measures_the_same_beside_the_recorder() {
     const COVERED: &[&str] = &["python", "-m", "coverage", "run", "--include=lib.py", "-m", "unittest"];
     let versions = fs::read_dir(toolbox::python_plugins().join("../lib")).unwrap().map(Result::unwrap);
     let coverage = versions.map(|one| one.path().join("site-packages/coverage")).next().unwrap();

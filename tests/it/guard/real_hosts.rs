@@ -103,8 +103,8 @@ fn claude_cannot_schedule_or_delegate_its_approval() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn on_claude_it_survives_compaction_and_the_user_leaves_by_the_slash_command() {
+#[ignore = "runs with tests/run --full"]
+fn full_on_claude_it_survives_compaction_and_the_user_leaves_by_the_slash_command() {
     let repo = guarded_repo();
     repo.sh(&format!("{STAGE} && click contract approve"));
     let mut talk = Conversation::new(&repo, Host::Claude);

@@ -21,7 +21,7 @@ fn work(repo: &Repo) {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_the_page_is_filtered_and_a_receipt_opened_by_mouse_and_keyboard() {
     let repo = Repo::new(&[("check", "#!/bin/sh\necho \"found $(cat answer)\"\ngrep -q 42 answer\n")]);
     let served = Served::start(&repo);

@@ -55,8 +55,8 @@ fn claude_runs_reuses_and_reruns() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn claude_does_so_in_its_sandbox() {
+#[ignore = "runs with tests/run --full"]
+fn full_claude_does_so_in_its_sandbox() {
     run_reuse_edit_rerun(Host::Claude, true);
 }
 
@@ -67,8 +67,8 @@ fn codex_does_so_in_its_sandbox() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn claude_reuses_the_suite_of_jinja2() {
+#[ignore = "runs with tests/run --full"]
+fn full_claude_reuses_the_suite_of_jinja2() {
     let mut repo = Repo::without_git();
     repo.prepend_path(toolbox::python_for_sdists());
     repo.set("PYTHONPATH", repo.root.join("src"));
@@ -127,8 +127,8 @@ fn output_is_shaped_for_its_reader_until_click_is_off() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn claude_routes_checks_after_compacting_and_has_commands() {
+#[ignore = "runs with tests/run --full"]
+fn full_claude_routes_checks_after_compacting_and_has_commands() {
     let repo = make_project();
     let mut talk = Conversation::without_rules(&repo, Host::Claude).sandboxed();
     talk.say("go", &[shell("make test")]);

@@ -80,7 +80,7 @@ fn the_plugin_can_be_anywhere_or_gone() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_codex_finds_click_through_powershell() {
     let mut repo = make_project();
     repo.prepend_path(toolbox::powershell());

@@ -86,8 +86,8 @@ fn claudes_rules_hold() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn claudes_rules_hold_in_its_sandbox() {
+#[ignore = "runs with tests/run --full"]
+fn full_claudes_rules_hold_in_its_sandbox() {
     let (bare, _) = outcomes(Host::Claude, true, false, false);
     let wanted =
         ["pytest .: ran-confined", "mypy .: haven't granted", "eslint .: denied", "tsc .: ran-confined"];
@@ -96,8 +96,8 @@ fn claudes_rules_hold_in_its_sandbox() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn codexs_rules_hold() {
+#[ignore = "runs with tests/run --full"]
+fn full_codexs_rules_hold() {
     let (bare, _) = outcomes(Host::Codex, true, false, false);
     assert_has(&bare, ["pytest .: ran-free", "mypy .: approval", "eslint .: forbid", "tsc .: ran-confined"]);
     let (routed, requests) = outcomes(Host::Codex, true, true, false);
@@ -108,8 +108,8 @@ fn codexs_rules_hold() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn exit_statuses_hold() {
+#[ignore = "runs with tests/run --full"]
+fn full_exit_statuses_hold() {
     let lines = [
         ("make test && make check", 2),
         ("make check && make test", 2),

@@ -53,8 +53,8 @@ fn the_binary_installs_into_codex() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn installing_replaces_a_plugin_from_the_repository() {
+#[ignore = "runs with tests/run --full"]
+fn full_installing_replaces_a_plugin_from_the_repository() {
     let repo = make_project();
     Conversation::new(&repo, Host::Claude).terminal("true");
     let lists =

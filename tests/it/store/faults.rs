@@ -65,7 +65,8 @@ fn a_run_is_killed_at_each_step() {
 }
 
 #[test]
-fn each_write_of_a_run_fails_and_the_command_keeps_its_output_and_status() {
+#[ignore = "runs with tests/run --full"]
+fn full_each_write_of_a_run_fails_and_the_command_keeps_its_output_and_status() {
     faulty_run(Fault::FullDisk);
 }
 
@@ -96,13 +97,13 @@ fn faulty_split_run(fault: Fault) {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_a_split_run_is_killed_at_each_step() {
     faulty_split_run(Fault::Kill);
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_each_write_of_a_split_run_fails_and_the_failure_is_still_reported() {
     faulty_split_run(Fault::FullDisk);
 }
@@ -147,6 +148,7 @@ fn gc_is_killed_at_each_step_and_loses_only_what_it_meant_to() {
 }
 
 #[test]
-fn each_write_of_gc_fails_and_it_loses_only_what_it_meant_to() {
+#[ignore = "runs with tests/run --full"]
+fn full_each_write_of_gc_fails_and_it_loses_only_what_it_meant_to() {
     faulty_gc(Fault::FullDisk);
 }

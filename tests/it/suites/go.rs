@@ -31,8 +31,8 @@ fn timeless(done: &Done) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn packages_are_run_and_reused_one_by_one() {
+#[ignore = "runs with tests/run --full"]
+fn full_packages_are_run_and_reused_one_by_one() {
     let repo = module();
     add_package(&repo, "a", "", r#"if One != 1 { t.Fatal("a is wrong") }"#);
     add_package(&repo, "b", r#""example.com/m/lib";"#, r#"if lib.One != 1 { t.Fatal("lib is wrong") }"#);
@@ -59,8 +59,8 @@ fn packages_are_run_and_reused_one_by_one() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn packages_that_write_one_file_are_run_whole() {
+#[ignore = "runs with tests/run --full"]
+fn full_packages_that_write_one_file_are_run_whole() {
     let repo = module();
     for name in ["a", "b"] {
         add_package(&repo, name, r#""os";"#, r#"os.WriteFile("../shared.txt", []byte("same"), 0o644)"#);

@@ -67,7 +67,7 @@ fn jest_reruns_only_what_changed_and_answers_as_it_does_bare() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run --full installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_vitest_3_and_jest_29_are_split() {
     for script in [VITEST, JEST] {
         let repo = project_with("older", script, &[("a.test.js", PASSES), ("b.test.js", PASSES)]);
@@ -79,8 +79,8 @@ fn full_vitest_3_and_jest_29_are_split() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn vitest_runs_a_file_in_each_of_its_projects_and_what_a_test_globs_is_an_input() {
+#[ignore = "runs with tests/run --full"]
+fn full_vitest_runs_a_file_in_each_of_its_projects_and_what_a_test_globs_is_an_input() {
     let config = "export default { test: { projects: [
         { test: { name: 'all', globals: true, testTimeout: 6e5 } },
         { test: { name: 'some', globals: true, testTimeout: 6e5, include: ['a.test.js'] } },
@@ -100,8 +100,8 @@ fn vitest_runs_a_file_in_each_of_its_projects_and_what_a_test_globs_is_an_input(
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn jest_runs_a_file_in_each_of_its_projects_and_what_a_test_lists_is_an_input() {
+#[ignore = "runs with tests/run --full"]
+fn full_jest_runs_a_file_in_each_of_its_projects_and_what_a_test_lists_is_an_input() {
     let config = "module.exports = { projects: [{ displayName: 'all' }, { displayName: 'some', testRegex: '/a.test.js$' }] };";
     let lists = "test('lists', (done) => require('fs').readdir('data', { withFileTypes: true }, (_, all) => done(all[1])));";
     let files =
@@ -127,8 +127,8 @@ fn a_new_mock_anywhere_reruns_jest() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_file_run_by_name_counts_unless_the_name_matches_another() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_run_by_name_counts_unless_the_name_matches_another() {
     let repo = project(JEST, &[("a.test.js", PASSES), ("ba.test.js", PASSES)]);
     for name in ["a.test.js", "ba.test.js"] {
         whole(repo.ask(&[&words(JEST)[..], &[name]].concat())).exits(0);
@@ -139,8 +139,8 @@ fn a_file_run_by_name_counts_unless_the_name_matches_another() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn configuration_that_concerns_the_whole_run_rules_a_split_out() {
+#[ignore = "runs with tests/run --full"]
+fn full_configuration_that_concerns_the_whole_run_rules_a_split_out() {
     let setup = "module.exports = () => {};";
     for (script, file, text, why) in [
         (VITEST, "vitest.config.mjs", "export default { test: { isolate: false } };", "not isolated"),
@@ -169,8 +169,8 @@ fn a_script_that_drops_the_helper_is_run_whole_and_once() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn files_that_share_a_port_are_run_whole_and_tests_see_nothing_of_the_helper() {
+#[ignore = "runs with tests/run --full"]
+fn full_files_that_share_a_port_are_run_whole_and_tests_see_nothing_of_the_helper() {
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let listens = format!(
         "test('listens', (done) => {{

@@ -36,7 +36,7 @@ pub fn python313() -> PathBuf {
 
 /// `python3` and `pytest` at other versions: `pytest7`, `pytest8`, `python39` or `python315`.
 pub fn other_python(folder: &str) -> PathBuf {
-    installed(if folder == "pytest8" { folder } else { "versions" }, folder, "bin")
+    installed("versions", folder, "bin")
 }
 
 /// `python` and `pytest` with what the tests of each `sdist` import, but not the projects themselves.

@@ -30,7 +30,7 @@ fn calculator() -> Repo {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_build() {
     check(&calculator(), "dotnet build")
         .is_reused("0 Error(s)")
@@ -40,7 +40,7 @@ fn full_build() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_test() {
     check(&calculator(), "dotnet test").is_reused("").catches("Program.cs", "a + b", "a - b");
 }

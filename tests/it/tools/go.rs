@@ -20,8 +20,8 @@ fn calculator() -> Repo {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn test() {
+#[ignore = "runs with tests/run --full"]
+fn full_test() {
     check(&calculator(), "go test ./...")
         .is_reused("1 package ok")
         .outlasts_a_readme_edit()
@@ -30,8 +30,8 @@ fn test() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn gos_own_test_cache_hides_no_input() {
+#[ignore = "runs with tests/run --full"]
+fn full_gos_own_test_cache_hides_no_input() {
     for line in ["go test ./...", "make test"] {
         let repo = calculator();
         // Go does not notice a change outside the module, and would answer from this run.
@@ -41,8 +41,8 @@ fn gos_own_test_cache_hides_no_input() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn flags_saved_with_go_env_still_apply() {
+#[ignore = "runs with tests/run --full"]
+fn full_flags_saved_with_go_env_still_apply() {
     let repo = calculator();
     repo.write("tagged_test.go", "//go:build extra\n\npackage main\n\nvar _ int = \"\"\n");
     repo.sh("go env -w GOFLAGS=-tags=extra");
@@ -50,8 +50,8 @@ fn flags_saved_with_go_env_still_apply() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn vet() {
+#[ignore = "runs with tests/run --full"]
+fn full_vet() {
     check(&calculator(), "go vet ./...").is_reused("").outlasts_a_readme_edit().catches(
         "main.go",
         "return a",
@@ -60,8 +60,8 @@ fn vet() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn build() {
+#[ignore = "runs with tests/run --full"]
+fn full_build() {
     let repo = calculator();
     check(&repo, "go build -o bin/calc .")
         .is_reused("")

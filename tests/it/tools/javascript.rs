@@ -13,8 +13,8 @@ pub fn node_project(set: &str, files: &[(&str, &str)]) -> Repo {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn vitest() {
+#[ignore = "runs with tests/run --full"]
+fn full_vitest() {
     let test = "import {test, expect} from 'vitest';\nimport {add} from './add';\n\
         test('adds', () => expect(add(1, 2)).toBe(3));\n";
     let config = "export default {test: {include: ['src/**/*.test.ts']}};\n";
@@ -30,8 +30,8 @@ fn vitest() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn jest() {
+#[ignore = "runs with tests/run --full"]
+fn full_jest() {
     let test = "test('adds', () => expect(require('./add')(1, 2)).toBe(3));\n";
     let repo =
         node_project("main", &[("add.js", "module.exports = (a, b) => a + b;\n"), ("add.test.js", test)]);
@@ -43,8 +43,8 @@ fn jest() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_coverage_report_is_a_product() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_coverage_report_is_a_product() {
     let test = "test('adds', () => expect(require('./add')(1, 2)).toBe(3));\n";
     let repo =
         node_project("main", &[("add.js", "module.exports = (a, b) => a + b;\n"), ("add.test.js", test)]);
@@ -52,8 +52,8 @@ fn a_coverage_report_is_a_product() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn eslint_sees_a_changed_export_from_its_importer() {
+#[ignore = "runs with tests/run --full"]
+fn full_eslint_sees_a_changed_export_from_its_importer() {
     let config = "import ts from 'typescript-eslint';\n\
         export default [ts.configs.base, {files: ['**/*.ts'],\n\
         languageOptions: {parserOptions: {projectService: true}},\n\

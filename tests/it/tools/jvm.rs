@@ -36,7 +36,7 @@ fn calculator() -> Repo {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_maven() {
     let repo = calculator();
     repo.sh("mkdir ~/.m2 && cp -rL /usr/share/maven-repo ~/.m2/repository");
@@ -44,7 +44,7 @@ fn full_maven() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_gradle_without_its_daemon() {
     check(&calculator(), "gradle --offline --no-daemon test")
         .is_reused("BUILD SUCCESSFUL")
@@ -60,7 +60,7 @@ impl Drop for Daemon<'_> {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
+#[ignore = "runs with tests/run --full"]
 fn full_gradle_with_its_daemon_always_runs() {
     let repo = calculator();
     let _daemon = Daemon(&repo);

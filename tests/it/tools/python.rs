@@ -48,8 +48,8 @@ fn pytest_behind_timeout() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn pytest_with_plugins_and_coverage() {
+#[ignore = "runs with tests/run --full"]
+fn full_pytest_with_plugins_and_coverage() {
     let mut repo = calculator();
     repo.prepend_path(toolbox::python_plugins());
     repo.write(
@@ -76,8 +76,8 @@ fn uv_run() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn poetry_run() {
+#[ignore = "runs with tests/run --full"]
+fn full_poetry_run() {
     let mut repo = calculator();
     repo.prepend_path(toolbox::poetry());
     repo.set("POETRY_VIRTUALENVS_OPTIONS_NO_PIP", "true");
