@@ -101,6 +101,9 @@ pub fn use_node(repo: &mut Repo, set: &str) {
         }
     }
     repo.write(repo.scratch.join("home/.npmrc"), "update-notifier=false\naudit=false\nfund=false\n");
+    // Without these, Yarn 1 under root keeps its cache and its programs in /usr/local.
+    repo.set("FAKEROOTKEY", "1");
+    repo.set("PREFIX", repo.scratch.join("home/.yarn"));
 }
 
 /// Puts Go on the repository's `PATH`, offline and without telemetry. All tests share one build

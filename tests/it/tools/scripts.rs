@@ -43,8 +43,8 @@ fn pnpm() {
 fn yarn() {
     // Yarn 1 reads the README as part of the manifest, so an edit to it counts.
     let repo = package(json!({"test": "node --test"}));
-    // Where it cannot write to /usr/local, its first run makes this folder, and so is not reused.
-    repo.sh("mkdir -p ~/.yarn/bin");
+    // Its first run on a machine makes this folder, and so is not reused.
+    repo.sh("mkdir -p ~/.cache/yarn/v6/.tmp");
     check(&repo, "yarn test").is_reused("").catches("add.js", "a + b", "a - b");
 }
 
