@@ -3,7 +3,7 @@
 use super::{
     samples::{days_ago, edit, noise},
     scene::Scene,
-    tracer::{self, Fault, Hit},
+    tracer::{self, Fault, Hit, Step},
 };
 use crate::support::{Done, Repo, repo::CLICK, toolbox};
 
@@ -15,13 +15,14 @@ fn at_each_step(scene: &Scene, args: &[&str], fault: Fault, judge: impl Fn(&Done
         scene.restore(&start);
         let (done, hit) = tracer::run(scene.repo.command(&[&[CLICK], args].concat()), fault, step);
         let hit = hit?;
-        eprintln!("{fault:?} at step {step}: {} {}", hit.call, hit.path);
+        eprintln!("{fault:?} at {step:?}: {} {}", hit.call, hit.path);
         assert_eq!(done.code == 128 + libc::SIGKILL, fault == Fault::Kill, "{done:?}");
         scene.assert_sound();
         judge(&done);
         Some(hit)
     };
-    let hits = (0..).map_while(attempt).collect();
+    let steps = |on_main_thread| (0..).map(move |number| Step { on_main_thread, number });
+    let hits = [true, false].into_iter().flat_map(|main| steps(main).map_while(&attempt)).collect();
     scene.restore(&start);
     hits
 }
@@ -70,7 +71,7 @@ fn full_each_write_of_a_run_fails_and_the_command_keeps_its_output_and_status() 
     faulty_run(Fault::FullDisk);
 }
 
-/// Worker threads record the groups. One has passed before and fails now.
+/// Worker threads store the groups' output. One has passed before and fails now.
 fn faulty_split_run(fault: Fault) {
     let test = "import unittest\nclass It(unittest.TestCase):\n    def test(self):\n        with open('data/input.txt') as file:\n            self.assertIn(file.read().strip(), WORDS)\n";
     let mut repo = Repo::new(&[

@@ -1,7 +1,8 @@
-//! Stops Click at its nth change to the store, whichever thread makes it.
+//! Stops Click at the nth change to the store that its main thread makes, or that its others do.
 //!
 //! strace can inject faults too, but counts each thread's calls apart, so the first thread to reach
-//! a number hides that step of all the others.
+//! a number hides that step of all the others. One count for every thread would hide steps too, since a
+//! worker's change falls among the main thread's at another place in each run.
 
 use std::{
     collections::HashSet,
@@ -26,6 +27,12 @@ pub enum Fault {
     FullDisk,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub on_main_thread: bool,
+    pub number: usize,
+}
+
 #[derive(Debug)]
 pub struct Hit {
     pub call: &'static str,
@@ -33,9 +40,9 @@ pub struct Hit {
     pub on_main_thread: bool,
 }
 
-/// There is no hit if the command makes no more than `step` changes. Its children are not traced.
+/// There is no hit if the command ends before that step. Its children are not traced.
 #[expect(clippy::zombie_processes, reason = "`follow` waits for it")]
-pub fn run(mut command: Command, fault: Fault, step: usize) -> (Done, Option<Hit>) {
+pub fn run(mut command: Command, fault: Fault, step: Step) -> (Done, Option<Hit>) {
     let be_traced = || match ptrace(libc::PTRACE_TRACEME, 0, 0, 0) {
         true => Ok(()),
         false => Err(io::Error::last_os_error()),
@@ -55,7 +62,7 @@ fn drain(mut pipe: impl Read) -> Vec<u8> {
     bytes
 }
 
-fn follow(process: pid_t, fault: Fault, step: usize) -> (ExitStatus, Option<Hit>) {
+fn follow(process: pid_t, fault: Fault, step: Step) -> (ExitStatus, Option<Hit>) {
     const AT_CALL: i32 = libc::SIGTRAP | 0x80;
     let options = libc::PTRACE_O_TRACESYSGOOD | libc::PTRACE_O_TRACECLONE | libc::PTRACE_O_EXITKILL;
     let (mut known, mut changes, mut hit, mut failing) = (HashSet::new(), 0, None, None);
@@ -76,10 +83,10 @@ fn follow(process: pid_t, fault: Fault, step: usize) -> (ExitStatus, Option<Hit>
             AT_CALL if failing.take_if(|failing| *failing == thread).is_some() => {
                 set_register(thread, offset_of!(Registers, rax), -libc::ENOSPC);
             }
-            AT_CALL if hit.is_some() => {}
+            AT_CALL if hit.is_some() || (thread == process) != step.on_main_thread => {}
             AT_CALL => match change_to_store(thread) {
-                Some((call, path)) if changes == step => {
-                    hit = Some(Hit { call, path, on_main_thread: thread == process });
+                Some((call, path)) if changes == step.number => {
+                    hit = Some(Hit { call, path, on_main_thread: step.on_main_thread });
                     // The kernel skips a call whose number is -1.
                     set_register(thread, offset_of!(Registers, orig_rax), -1);
                     failing = Some(thread);
