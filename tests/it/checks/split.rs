@@ -168,8 +168,8 @@ fn a_wholly_reused_answer_starts_no_runner() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_file_that_was_run_alone_counts_for_the_suite() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_that_was_run_alone_counts_for_the_suite() {
     for (whole, alone) in [
         (&["pytest", "-q"][..], &["pytest", "-q", "test_b.py"][..]),
         (&["pytest", "-q"], &["pytest", "test_b.py", "-q"]),
@@ -222,8 +222,8 @@ fn a_runner_that_dies_midway_is_never_printed_as_a_pass() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_file_that_needs_anothers_import_is_run_with_the_suite_collected() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_that_needs_anothers_import_is_run_with_the_suite_collected() {
     for argv in [PYTEST, UNITTEST] {
         let repo = suite(&[("test_c.py", &test_of("c", "sys.modules['a']"))]);
         assert_eq!(like_bare(&repo, argv).exits(0).groups().len(), 3);
@@ -244,8 +244,8 @@ fn a_committed_failure_is_confirmed_once() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn an_error_that_a_whole_run_bears_out_is_replayed_afterwards() {
+#[ignore = "runs with tests/run --full"]
+fn full_an_error_that_a_whole_run_bears_out_is_replayed_afterwards() {
     let repo = suite(&[("test_b.py", &test_of("b", "b.missing"))]);
     like_bare(&repo, PYTEST).ran("split-unsafe").exits(1);
     repo.write("a.py", "X = 1  # edited\n");
@@ -314,8 +314,8 @@ fn last_failed_knows_every_groups_failures() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn without_an_observer_only_the_policy_splits_and_spares() {
+#[ignore = "runs with tests/run --full"]
+fn full_without_an_observer_only_the_policy_splits_and_spares() {
     let groups: String = ["a", "b", "c"]
         .map(|name| format!("[[check]]\ncommand = \"*\"\nsplit = true\nfiles = [\"test_{name}.py\"]\ninputs = [\"{name}.py\", \"test_{name}.py\"]\n"))
         .concat();

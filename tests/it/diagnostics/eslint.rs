@@ -63,8 +63,8 @@ fn a_changed_export_breaks_a_rule_in_its_importer(parser_options: &str) {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn type_aware_rules_with_the_project_service() {
+#[ignore = "runs with tests/run --full"]
+fn full_type_aware_rules_with_the_project_service() {
     a_changed_export_breaks_a_rule_in_its_importer("{ projectService: true }");
 }
 

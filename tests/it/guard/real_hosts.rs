@@ -138,8 +138,8 @@ fn the_placeholders_of_claudes_sandbox_are_no_breach() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn on_codex_a_long_command_is_compared_when_it_has_been_polled_to_its_end() {
+#[ignore = "runs with tests/run --full"]
+fn full_on_codex_a_long_command_is_compared_when_it_has_been_polled_to_its_end() {
     let repo = guarded_repo();
     repo.sh(&format!("{STAGE} && click contract approve"));
     let script = "let run = await tools.exec_command({cmd: 'sleep 2; ./stray.sh', yield_time_ms: 250});

@@ -88,8 +88,8 @@ fn full_claude_reuses_the_suite_of_jinja2() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn subagents_share_results_under_their_own_names() {
+#[ignore = "runs with tests/run --full"]
+fn full_subagents_share_results_under_their_own_names() {
     for host in Host::ALL {
         let repo = make_project();
         let check = || shell("make test");
@@ -104,8 +104,8 @@ fn subagents_share_results_under_their_own_names() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn output_is_shaped_for_its_reader_until_click_is_off() {
+#[ignore = "runs with tests/run --full"]
+fn full_output_is_shaped_for_its_reader_until_click_is_off() {
     for host in Host::ALL {
         let repo = python_project();
         let noisy = "def test_first():\n    assert 'first cause' == ''\n\n\

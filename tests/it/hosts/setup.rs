@@ -47,8 +47,8 @@ fn the_binary_installs_into_claude() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn the_binary_installs_into_codex() {
+#[ignore = "runs with tests/run --full"]
+fn full_the_binary_installs_into_codex() {
     install_use_uninstall(Host::Codex);
 }
 

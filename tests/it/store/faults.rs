@@ -110,7 +110,8 @@ fn full_each_write_of_a_split_run_fails_and_the_failure_is_still_reported() {
 }
 
 #[test]
-fn an_import_is_killed_or_fails_at_each_step_and_can_be_repeated() {
+#[ignore = "runs with tests/run --full"]
+fn full_an_import_is_killed_or_fails_at_each_step_and_can_be_repeated() {
     let scene = Scene::new();
     scene.expect("good");
     scene.repo.sh("click export ../bundle && rm -r .click");
@@ -144,7 +145,8 @@ fn faulty_gc(fault: Fault) {
 }
 
 #[test]
-fn gc_is_killed_at_each_step_and_loses_only_what_it_meant_to() {
+#[ignore = "runs with tests/run --full"]
+fn full_gc_is_killed_at_each_step_and_loses_only_what_it_meant_to() {
     faulty_gc(Fault::Kill);
 }
 

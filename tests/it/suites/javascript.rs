@@ -48,10 +48,6 @@ fn follows_edits(script: &str, import: fn(&str) -> String) {
     let failing = split(repo.ask(NPM_TEST), &["a.test.js", "ba.test.js"], &["deep/c.test.js"]);
     assert_eq!(gist(&failing.done), gist(&repo.run(NPM_TEST).exits(1)));
     assert_eq!(gist(&repo.ask(NPM_TEST).reused().done), gist(&failing.done));
-
-    repo.sh("mkdir other && mv deep/c.test.js other/d.test.js && rm -r deep ba.test.js");
-    repo.write("new.test.js", PASSES);
-    split(repo.ask(NPM_TEST), &["new.test.js", "other/d.test.js"], &["a.test.js"]).exits(1);
 }
 
 #[test]
@@ -64,6 +60,20 @@ fn vitest_reruns_only_what_changed_and_answers_as_it_does_bare() {
 #[ignore = "needs the tools that tests/run installs"]
 fn jest_reruns_only_what_changed_and_answers_as_it_does_bare() {
     follows_edits(JEST, |name| format!("const {{ value }} = require('./{name}.json')"));
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_files_come_and_go_without_disturbing_the_others() {
+    let fails = "test('fails', () => expect(1).toBe(2));\n";
+    for script in [VITEST, JEST] {
+        let repo =
+            project(script, &[("a.test.js", PASSES), ("ba.test.js", PASSES), ("deep/c.test.js", PASSES)]);
+        split(repo.ask(NPM_TEST), &["a.test.js", "ba.test.js", "deep/c.test.js"], &[]).exits(0);
+        repo.sh("mkdir other && mv deep/c.test.js other/d.test.js && rm -r deep ba.test.js");
+        repo.write("new.test.js", fails);
+        split(repo.ask(NPM_TEST), &["new.test.js", "other/d.test.js"], &["a.test.js"]).exits(1);
+    }
 }
 
 #[test]
@@ -159,8 +169,8 @@ fn full_configuration_that_concerns_the_whole_run_rules_a_split_out() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_script_that_drops_the_helper_is_run_whole_and_once() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_script_that_drops_the_helper_is_run_whole_and_once() {
     let counts = "test('counts', () => require('fs').appendFileSync('runs.txt', 'x'));";
     let script = format!("NODE_OPTIONS=--no-warnings {JEST}");
     let repo = project(&script, &[("a.test.js", counts), ("b.test.js", PASSES)]);

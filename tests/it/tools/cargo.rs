@@ -31,8 +31,8 @@ fn test() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn nextest() {
+#[ignore = "runs with tests/run --full"]
+fn full_nextest() {
     let mut repo = calculator();
     repo.prepend_path(toolbox::nextest());
     check(&repo, "cargo nextest run").is_reused("1 passed").outlasts_a_readme_edit().catches(

@@ -75,8 +75,8 @@ fn full_eslint_sees_a_changed_export_from_its_importer() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn eslint_with_a_legacy_config() {
+#[ignore = "runs with tests/run --full"]
+fn full_eslint_with_a_legacy_config() {
     let config = r#"{"root": true, "rules": {"no-undef": "error"}}"#;
     let repo = node_project("eslint8", &[(".eslintrc.json", config), ("a.js", "var a = 1;\n")]);
     check(&repo, "eslint --cache .").is_reused("").outlasts_a_readme_edit().catches("a.js", "1", "b");

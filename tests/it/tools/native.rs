@@ -35,8 +35,8 @@ fn a_pass_on_an_older_source_does_not_outlive_its_timestamp() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn cmake_and_ctest() {
+#[ignore = "runs with tests/run --full"]
+fn full_cmake_and_ctest() {
     let repo = calculator();
     repo.sh("cmake -B build");
     let (build, tests) = (check(&repo, "cmake --build build"), check(&repo, "ctest --test-dir build"));
