@@ -160,7 +160,7 @@ PROJECTS = {
 
 GO_PACKAGES = "bytes compress/... regexp/syntax sort strconv strings"
 
-#: Suites that take 10 s or more on two cores.
+#: Suites that take about 10 s on two cores.
 LONG_SUITES: dict[str, Suite] = {
     "pytest: Pallets' Click": PROJECTS["click"],
     "Vitest: zod": PROJECTS["zod"],
