@@ -7,6 +7,7 @@ const VITEST: &str = "vitest run --globals --testTimeout=600000";
 const JEST: &str = "jest --testTimeout=600000";
 const NPM_TEST: &[&str] = &["npm", "test"];
 const PASSES: &str = "test('passes', () => {});\n";
+const FAILS: &str = "test('fails', () => expect(1).toBe(2));\n";
 
 fn project(script: &str, files: &[(&str, &str)]) -> Repo {
     project_with("main", script, files)
@@ -65,13 +66,16 @@ fn jest_reruns_only_what_changed_and_answers_as_it_does_bare() {
 #[test]
 #[ignore = "runs with tests/run --full"]
 fn full_files_come_and_go_without_disturbing_the_others() {
-    let fails = "test('fails', () => expect(1).toBe(2));\n";
     for script in [VITEST, JEST] {
         let repo =
             project(script, &[("a.test.js", PASSES), ("ba.test.js", PASSES), ("deep/c.test.js", PASSES)]);
         split(repo.ask(NPM_TEST), &["a.test.js", "ba.test.js", "deep/c.test.js"], &[]).exits(0);
+        repo.write("a.test.js", FAILS);
+        split(repo.ask(NPM_TEST), &["a.test.js"], &["ba.test.js", "deep/c.test.js"]).exits(1);
+
+        // Only the reused failure can fail this run.
         repo.sh("mkdir other && mv deep/c.test.js other/d.test.js && rm -r deep ba.test.js");
-        repo.write("new.test.js", fails);
+        repo.write("new.test.js", PASSES);
         split(repo.ask(NPM_TEST), &["new.test.js", "other/d.test.js"], &["a.test.js"]).exits(1);
     }
 }
@@ -82,7 +86,7 @@ fn full_vitest_3_and_jest_29_are_split() {
     for script in [VITEST, JEST] {
         let repo = project_with("older", script, &[("a.test.js", PASSES), ("b.test.js", PASSES)]);
         split(repo.ask(NPM_TEST), &["a.test.js", "b.test.js"], &[]).exits(0);
-        repo.write("b.test.js", "test('fails', () => expect(1).toBe(2));\n");
+        repo.write("b.test.js", FAILS);
         let failing = split(repo.ask(NPM_TEST), &["b.test.js"], &["a.test.js"]);
         assert_eq!(gist(&failing.done), gist(&repo.run(NPM_TEST).exits(1)));
     }
