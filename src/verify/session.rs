@@ -82,7 +82,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn secrets(&self) -> &Secrets {
-        self.secrets.get_or_init(|| Secrets::new(self.variables.secrets()))
+        self.secrets.get_or_init(|| Secrets::new(&workspace::secrets::secret_values()))
     }
 
     /// Whether a check with these notes runs under the observer.

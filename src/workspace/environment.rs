@@ -1,9 +1,10 @@
 //! The variables that count.
 
-use std::{env, path::Path};
+use std::env;
 
 use bstr::{BString, ByteSlice};
 
+use super::secrets::looks_secret;
 use crate::model::{Environment, Places, PublicKey, Variable, bytes_of};
 
 /// Variables that say who or where the caller is, and nothing about the check. `docs/reuse.md`
@@ -40,16 +41,10 @@ pub const SANDBOX_NOISE: &[&str] = &[
     "NODE_DISABLE_COMPILE_CACHE",
 ];
 
-const SECRET_WORDS: &[&str] =
-    &["AUTH", "COOKIE", "CREDENTIAL", "DSN", "KEY", "PASS", "PRIVATE", "PWD", "SECRET", "SESSION", "TOKEN"];
-/// A shorter value would be found in any output by chance.
-const SHORTEST_SECRET: usize = 6;
-
 /// The present environment, ready to be hashed.
 pub struct Variables {
     /// Sorted by name, without the noise, with the workspace and home paths taken out of the values.
     counted: Vec<(BString, BString, bool)>,
-    secrets: Vec<BString>,
     private_key: [u8; 32],
     salt: [u8; 32],
 }
@@ -57,7 +52,7 @@ pub struct Variables {
 impl Variables {
     pub fn capture(places: &Places, key: &ed25519_dalek::SigningKey) -> Self {
         let sandboxed = env::var_os("SANDBOX_RUNTIME").is_some();
-        let (mut counted, mut secrets) = (Vec::new(), Vec::new());
+        let mut counted = Vec::new();
         let locations = locations(places);
         for (name, value) in env::vars_os() {
             let (name, value) = (bytes_of(&name), bytes_of(&value));
@@ -66,9 +61,6 @@ impl Variables {
                 || is_among(NOISE, name)
                 || (sandboxed && is_among(SANDBOX_NOISE, name));
             let secret = looks_secret(name, value);
-            if secret && value.len() >= SHORTEST_SECRET && !Path::new(&*value.to_os_str_lossy()).exists() {
-                secrets.push(value.to_owned());
-            }
             if !is_noise {
                 let normalised =
                     locations.iter().fold(value.to_vec(), |text, (from, to)| replace_path(&text, from, to));
@@ -79,7 +71,6 @@ impl Variables {
         let signer = PublicKey::of(key);
         Self {
             counted,
-            secrets,
             private_key: blake3::derive_key("click secret variables v1", key.as_bytes()),
             salt: blake3::derive_key("click variable salt v1", &signer.0),
         }
@@ -96,11 +87,6 @@ impl Variables {
             Variable { name: name.clone(), secret: *secret, hash }
         };
         self.counted.iter().map(hash).collect()
-    }
-
-    /// The values that must not leave the machine.
-    pub fn secrets(&self) -> &[BString] {
-        &self.secrets
     }
 }
 
@@ -133,13 +119,4 @@ fn is_among(patterns: &[&str], name: &[u8]) -> bool {
         (_, Some(prefix)) => name.starts_with_str(prefix),
         _ => name == pattern.as_bytes(),
     })
-}
-
-fn looks_secret(name: &[u8], value: &[u8]) -> bool {
-    // `GIT_AUTHOR_NAME` is no secret, and a session's id is one only as a login.
-    let name = name.to_ascii_uppercase().replace("AUTHOR_", "").replace("SESSION_ID", "");
-    let authority = value.split_once_str("://").and_then(|(_, rest)| rest.split_str("/").next());
-    let is_place = matches!(&name[..], b"PWD" | b"OLDPWD") || name.starts_with(b"XDG_");
-    (!is_place && SECRET_WORDS.iter().any(|word| name.contains_str(word)))
-        || authority.is_some_and(|authority| authority.contains(&b'@'))
 }

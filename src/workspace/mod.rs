@@ -6,10 +6,12 @@ mod environment;
 mod git;
 mod listing;
 pub mod paths;
+mod policy;
 mod process;
 mod program;
 mod root;
 mod sandbox;
+pub mod secrets;
 mod snapshot;
 mod stamp;
 mod stat_cache;
@@ -33,10 +35,7 @@ pub use stat_cache::{Content, StatCache};
 pub use test_history::{is_test_history, may_have_steered, test_histories};
 pub use watched::watched_stats;
 
-use crate::{
-    model::Places,
-    reuse::{POLICY_PATH, Policy},
-};
+use crate::model::Places;
 
 pub struct Workspace {
     places: Places,
@@ -74,23 +73,5 @@ impl Workspace {
     /// Hashes the tracked and unignored files as they are on disk now.
     pub fn snapshot(&self) -> anyhow::Result<Snapshot> {
         walk::snapshot(self)
-    }
-
-    /// The committed policy, with warnings for the user. One with a mistake grants nothing.
-    pub fn policy(&self) -> (Policy, Vec<String>) {
-        use bstr::ByteSlice;
-        let committed = self.committed(POLICY_PATH);
-        let on_disk = std::fs::read(self.root().join(POLICY_PATH)).ok();
-        let text = |bytes: &Option<Vec<u8>>| bytes.as_ref().map(|bytes| bytes.replace("\r\n", "\n"));
-        let mut warnings = Vec::new();
-        if text(&committed) != text(&on_disk) {
-            warnings.push(format!("{POLICY_PATH} has uncommitted changes, which count only once committed"));
-        }
-        let policy = committed.map_or_else(|| Ok(Policy::default()), |bytes| Policy::parse(&bytes));
-        let policy = policy.unwrap_or_else(|mistake| {
-            warnings.push(format!("{mistake}; every check runs until it is mended"));
-            Policy::broken()
-        });
-        (policy, warnings)
     }
 }

@@ -3,13 +3,16 @@
 mod environment;
 mod explain;
 mod inputs;
+mod intrusion;
 mod layers;
+mod output;
 mod policy;
 mod process;
 mod property;
 mod python;
 mod readme;
 mod results;
+mod signals;
 mod split;
 mod trouble;
 mod unobserved;

@@ -1,0 +1,1 @@
+//! Click leaves nothing in the way of a command or of another tool.

@@ -1,0 +1,1 @@
+//! A reuse keeps output that was the point of the command.

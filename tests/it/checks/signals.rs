@@ -1,0 +1,1 @@
+//! Each signal reaches the command once.
