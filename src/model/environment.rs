@@ -9,7 +9,7 @@ use super::{Digest, Kind, Record};
 pub struct Environment {
     /// Keys the hashes of ordinary variables.
     pub salt: [u8; 32],
-    /// Sorted by name, with the noise left out.
+    /// Sorted by name, with the noise that the run cannot have used left out.
     pub variables: Vec<Variable>,
 }
 

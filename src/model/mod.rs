@@ -27,7 +27,7 @@ pub use environment::{Environment, Variable};
 pub use id::{CheckId, Digest, ObjectId, PublicKey};
 pub use log::{Decision, Edit, GroupDecision, GroupEntry, LogEntry, LogEvent, Request};
 pub use observation::{
-    CodeUse, Entry, EntryKind, Filter, Function, Input, Listing, Lookup, Observation, Pin, State,
+    CodeUse, Condition, Entry, EntryKind, Filter, Function, Input, Listing, Lookup, Observation, Pin, State,
 };
 pub use path::{Anchor, Places, StoredPath, bytes_of, is_absence, os_string_of};
 pub use reason::{Cause, Reason};

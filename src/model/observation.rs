@@ -1,5 +1,7 @@
 //! What a group's processes read, listed, found absent and left behind.
 
+use std::fmt;
+
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,8 @@ pub struct Observation {
     pub code_gap: Option<String>,
     /// Why some accesses may be missing.
     pub gap: Option<String>,
+    /// What must be so besides the state of files.
+    pub conditions: Vec<Condition>,
 }
 
 impl Observation {
@@ -33,6 +37,32 @@ impl Observation {
 
 impl Record for Observation {
     const KIND: Kind = Kind::Observation;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Condition {
+    /// The run used a socket, which a sandbox can forbid.
+    Sockets,
+    /// The run bound a socket, or tried to.
+    Bind {
+        /// As in `127.0.0.1:8080`.
+        address: String,
+        is_datagram: bool,
+        /// The socket had `SO_REUSEADDR`.
+        reuses_address: bool,
+        was_free: bool,
+    },
+}
+
+/// Says what is the case when the condition does not hold.
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sockets => f.write_str("sockets (they are blocked here)"),
+            Self::Bind { address, was_free: true, .. } => write!(f, "{address} (it is taken now)"),
+            Self::Bind { address, was_free: false, .. } => write!(f, "{address} (it is free now)"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -48,12 +78,13 @@ pub enum State {
     /// Only its kind matters.
     Exists(EntryKind),
     Directory {
+        /// The permission bits, and above the lowest 16 who owns it.
         mode: u32,
     },
     File {
         content: Digest,
         mode: u32,
-        /// Nanoseconds since the epoch, for a file that was stat-ed and never opened.
+        /// Nanoseconds since the epoch, where the run may have gone by it.
         modified: Option<i64>,
     },
     Symlink {
@@ -61,6 +92,10 @@ pub enum State {
     },
     /// The user may not read it, or not search a folder above it.
     Denied,
+    /// A folder's modification time, beside its other input.
+    Modified(i64),
+    /// A hash of the extended attributes, beside the path's other input.
+    Attributes(Digest),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -78,7 +113,7 @@ pub struct Entry {
     pub kind: EntryKind,
 }
 
-/// A folder's entries, less known caches.
+/// A folder's entries, less `.click`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Listing {
     pub path: StoredPath,

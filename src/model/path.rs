@@ -46,6 +46,13 @@ impl StoredPath {
         joined
     }
 
+    /// Whether it lies among installed packages or in git's own folder, and so is not the project's.
+    pub fn is_installed(&self) -> bool {
+        self.path
+            .split_str("/")
+            .any(|name| matches!(name, b".git" | b".venv" | b"node_modules" | b"site-packages"))
+    }
+
     /// The path from the workspace's root, if it lies there.
     pub fn workspace_path(&self) -> Option<&BStr> {
         (self.anchor == Anchor::Workspace).then(|| self.path.as_bstr())

@@ -55,7 +55,7 @@ reasons! {
     Interrupted "interrupted" "the earlier run did not finish by itself",
     ReadsStdin "reads-stdin" "it reads standard input",
     OutputUnavailable "output-unavailable" "the output that is needed was not recorded",
-    SandboxChanged "sandbox-changed" "the earlier run failed under another sandbox",
+    SandboxChanged "sandbox-changed" "the earlier run was made under another sandbox",
     SplitUnsafe "split-unsafe" "running the suite in groups could change its verdict",
     OtherShard "other-shard" "it belongs to another shard",
 }

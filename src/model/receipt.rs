@@ -42,6 +42,11 @@ pub struct Receipt {
     pub obstacle: Option<Cause>,
 }
 
+impl Receipt {
+    /// The part of `sandbox` that says that calls on sockets were refused before any observer saw them.
+    pub const NETWORK_BLOCK: &str = "a network block";
+}
+
 impl Record for Receipt {
     const KIND: Kind = Kind::Receipt;
 }

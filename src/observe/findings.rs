@@ -13,13 +13,21 @@ pub struct Findings {
     pub stdin: StdinUse,
     /// It read from a descriptor that Click inherited, other than stdin.
     pub read_inherited: bool,
-    /// What the command tried that does not work under the observer, such as `sudo`.
-    pub hindrance: Option<String>,
+    pub disturbance: Option<Disturbance>,
     pub footprint: Footprint,
     /// Sources that a process with a recorder imported, and that nothing touched in another way.
     pub imports: Vec<Import>,
     /// The interpreter whose recorder saw the whole run.
     pub recorded_by: Option<PathBuf>,
+}
+
+/// Something that may have gone differently because of the observer. Such a run proves nothing.
+#[derive(Clone, Debug)]
+pub struct Disturbance {
+    /// As in `it starts sudo, which needs privileges`.
+    pub what: String,
+    /// The next run would meet it too.
+    pub recurs: bool,
 }
 
 /// What could make two groups disturb each other.

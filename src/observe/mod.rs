@@ -10,6 +10,7 @@
 pub mod bytecode;
 mod findings;
 mod rules;
+mod zones;
 
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod linux;
@@ -19,9 +20,10 @@ mod linux;
 
 use std::{path::PathBuf, sync::Arc};
 
-pub use findings::{Findings, Footprint, Import};
+pub use findings::{Disturbance, Findings, Footprint, Import};
 pub use linux::{Observer, Session, is_observed, probe, respond_until_hangup};
 pub use rules::{Glance, Rules};
+pub use zones::{Zone, Zones};
 
 use crate::workspace::Workspace;
 

@@ -5,16 +5,23 @@
 /// and `**` crosses folders. A glob that matches a folder covers all below it.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
-    /// Caches: what the run itself writes there is ignored, and what it only reads is an input.
-    /// The usual ones, and folders with a `CACHEDIR.TAG`, need not be named.
+    /// The tool's caches: what the run writes there is no output, and what it reads is an input. The
+    /// usual ones need not be named.
     pub scratch: Vec<String>,
-    /// Caches that the adapter vouches are keyed by content. Nothing there is an input or output.
+    /// Caches that are keyed by content. A key can leave something out, so what the run read there must
+    /// still exist.
     pub content_keyed: Vec<String>,
-    /// A build's products. They are outputs even inside one of the usual caches, but not in `scratch`.
+    /// Places where nothing is an input or an output.
+    pub ignored: Vec<String>,
+    /// A build's products, which are bound by their state after the run unless a test went by their
+    /// state before it. They are outputs even inside one of the usual caches, but not in `scratch`.
     pub products: Vec<String>,
-    /// Programs whose writes are bound by their state after the run, although they looked at the
-    /// path first. Each is a file name, in which `*` stands for any text.
+    /// Programs whose writes are bound by their state after the run, unless another program looked at
+    /// the path first. Each is a file name, in which `*` stands for any text.
     pub builders: Vec<String>,
+    /// Regular expressions for the command lines of the processes that run a build's tests, with a NUL
+    /// after each word.
+    pub tests: Vec<String>,
     /// Files that the tool compares by content though it may only stat them, so that their
     /// modification time is not bound.
     pub timeless: Vec<String>,

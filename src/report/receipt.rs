@@ -110,6 +110,8 @@ fn dependencies<'a>(observation: &'a Observation, code: &[&CodeUse]) -> Vec<Depe
                 ("read", code.map(|code| count(code.used.len(), "function") + " used"))
             }
             State::Denied => ("denied", None),
+            State::Modified(_) => ("stat", None),
+            State::Attributes(_) => ("stat", Some("its extended attributes".into())),
         };
         add(role, Cow::Borrowed(&input.path), note.unwrap_or_default());
     }

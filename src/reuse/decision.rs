@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet, fmt::Display, sync::Arc};
 use bstr::{BStr, ByteSlice};
 
 use super::{Differences, Evidence, OutputNeed, Present, Stdin};
-use crate::model::{Cause, Observation, Reason, StdinUse, StoredPath, Variable, text::some_of};
+use crate::model::{Cause, Observation, Reason, Receipt, StdinUse, StoredPath, Variable, text::some_of};
 
 #[derive(Debug)]
 pub enum Outcome<'a> {
@@ -131,7 +131,7 @@ fn disagreement(chosen: &Evidence, other: &Evidence) -> Cause {
     Reason::Flaky.because(format_args!("passed in {} and failed in {}", pass.id.short(), failure.id.short()))
 }
 
-/// The signer, the program and the environment.
+/// The signer, the program, the environment and the surroundings.
 fn same_setting(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
     if !present.trusted.contains(&evidence.signer) {
         return Err(Reason::UntrustedSigner.because(evidence.signer));
@@ -139,7 +139,7 @@ fn same_setting(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
     if evidence.receipt.executable != *present.executable {
         return Err(Reason::ExecutableChanged.because(&present.executable.path));
     }
-    let variables = present.disk.variables(&evidence.environment.salt);
+    let variables = present.disk.variables(evidence.receipt.environment, &evidence.environment);
     let mut changed = changed_variables(&evidence.environment.variables, &variables);
     changed.retain(|name| !present.rule.ignores_variable(name));
     if changed.contains(b"PATH".as_bstr()) && path_counts_by_lookups(evidence) {
@@ -149,10 +149,25 @@ fn same_setting(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
             return Err(Reason::ExecutableChanged.because(format_args!("{} (on PATH)", moved.name)));
         }
     }
-    match changed.is_empty() {
-        true => Ok(()),
-        false => Err(Reason::EnvironmentChanged.because(listed(changed))),
+    if !changed.is_empty() {
+        return Err(Reason::EnvironmentChanged.because(listed(changed)));
     }
+    same_confinement(evidence, present)
+}
+
+/// A test that finds no network often skips, and where its attempt went unseen, nothing shows that.
+fn same_confinement(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
+    let then = &evidence.receipt.sandbox;
+    let block_is_gone =
+        then.contains(Receipt::NETWORK_BLOCK) && !present.sandbox.contains(Receipt::NETWORK_BLOCK);
+    if passed(evidence) && (block_is_gone || (evidence.gap().is_some() && then != present.sandbox)) {
+        return Err(Reason::SandboxChanged.because(format_args!("it passed under {then}")));
+    }
+    if evidence.observations.iter().all(|part| part.conditions.is_empty()) {
+        return Ok(());
+    }
+    let unmet = differences(evidence, present).iter().find_map(|part| part.condition.clone());
+    unmet.map_or(Ok(()), |condition| Err(Reason::InputChanged.because(condition)))
 }
 
 fn path_counts_by_lookups(evidence: &Evidence) -> bool {

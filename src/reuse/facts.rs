@@ -6,8 +6,8 @@ use bstr::BString;
 
 use super::Rule;
 use crate::model::{
-    CodeUse, Digest, Environment, Executable, ObjectId, Observation, PublicKey, Receipt, StoredPath, Time,
-    Variable,
+    CodeUse, Condition, Digest, Environment, Executable, ObjectId, Observation, PublicKey, Receipt,
+    StoredPath, Time, Variable,
 };
 
 /// A receipt whose signature is authentic, with the objects that it names.
@@ -91,13 +91,14 @@ pub struct Differences {
     pub output: Option<StoredPath>,
     /// An input that ties the observation to a workspace or home other than this one.
     pub pinned_by: Option<StoredPath>,
+    pub condition: Option<Condition>,
 }
 
 /// Facts that are too costly to gather before it is known which of them are needed. Each answer
 /// must depend on its arguments and on the present alone.
 pub trait Disk: Sync {
-    /// The present variables, hashed as in a snapshot with this salt.
-    fn variables(&self, salt: &[u8; 32]) -> Arc<Vec<Variable>>;
+    /// The present variables, chosen and hashed as in the snapshot `id`.
+    fn variables(&self, id: ObjectId, snapshot: &Environment) -> Arc<Vec<Variable>>;
 
     /// Compares the observation `id`, made in a workspace at `root`, with the disk.
     fn differences(&self, id: ObjectId, observation: &Observation, root: &StoredPath) -> Arc<Differences>;

@@ -26,6 +26,8 @@ pub fn merge(all: impl IntoIterator<Item = Rules>) -> Rules {
     all.into_iter().fold(Rules::default(), |mut merged, rules| {
         merged.scratch.extend(rules.scratch);
         merged.content_keyed.extend(rules.content_keyed);
+        merged.ignored.extend(rules.ignored);
+        merged.tests.extend(rules.tests);
         merged.products.extend(rules.products);
         merged.builders.extend(rules.builders);
         merged.timeless.extend(rules.timeless);

@@ -18,6 +18,7 @@ mod scanner;
 mod session;
 mod shorten;
 mod split;
+mod streams;
 mod subject;
 mod unseen;
 mod view;

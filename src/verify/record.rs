@@ -13,7 +13,7 @@ use crate::{
     model::{Cause, Exit, Exposure, ObjectId, OutputInfo, Reason, Receipt, Record, Signed, StdinUse},
     reuse::Stdin,
     runner::{Purpose, python::RunnerReport},
-    workspace::Snapshot,
+    workspace::{Snapshot, noise_in_use},
 };
 
 /// One real run, with all that its receipt needs.
@@ -59,6 +59,8 @@ pub fn record(
         .into_iter()
         .flat_map(|findings| findings.inherited.into_iter().chain([findings.observation]));
     let observations: Vec<_> = parts.map(|part| Signed::new(part, key)).collect();
+    let bodies: Vec<_> = observations.iter().map(|part| &part.body).collect();
+    let noise = noise_in_use(session.workspace.places(), &group.check.argv, is_complete.then_some(&bodies));
     let is_conclusive = obstacle.is_none() && observations.iter().all(|part| part.body.services.is_empty());
 
     let summary = subject
@@ -79,7 +81,7 @@ pub fn record(
         tree_before: before.tree,
         tree_after: after.tree,
         head: session.head.clone(),
-        environment: writer.put(&session.variables.snapshot())?,
+        environment: writer.put(&session.variables.snapshot_with(&noise))?,
         executable: subject.executable.clone(),
         policy: group.rule.policy,
         observations: observations.iter().map(|part| writer.put(part)).collect::<Result<_, _>>()?,
@@ -136,11 +138,8 @@ fn obstacle(session: &Session, ended: &Ended, stdin: StdinUse) -> Option<Cause> 
         Some(Reason::ReadsStdin.into())
     } else if let Some(path) = findings.and_then(|findings| findings.changed_during_run.as_ref()) {
         Some(Reason::ChangedDuringRun.because(path))
-    } else if let Some(hindrance) = findings.and_then(|findings| findings.hindrance.as_ref()) {
-        (!ended.exit.passed()).then(|| {
-            Reason::ObservationIncomplete
-                .because(format_args!("{hindrance} (it does not work under the observer)"))
-        })
+    } else if let Some(disturbance) = findings.and_then(|findings| findings.disturbance.as_ref()) {
+        Some(Reason::Interrupted.because(&disturbance.what))
     } else {
         ended
             .output_outlived

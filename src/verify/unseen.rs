@@ -1,17 +1,21 @@
 //! What stands in for the observation of a run that was not wholly seen.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use super::{process::Ended, session::Session, subject::Subject};
 use crate::{
     model::{StoredPath, Watched},
+    observe::{Zone, Zones},
     runner::{Purpose, python::RunnerReport},
-    workspace::{Snapshot, may_have_steered, test_histories, watched_stats},
+    workspace::{Snapshot, changed_since, may_have_steered, test_histories, watched_stats},
 };
 
 pub struct Unseen {
     pub watched: Vec<Watched>,
-    /// A file outside the tree that the run may have gone by, and then changed.
+    /// A file outside the tree that the run may have gone by, and that changed meanwhile.
     pub changed: Option<String>,
 }
 
@@ -31,12 +35,20 @@ impl Unseen {
         let histories = histories.iter().map(|history| places.store(history));
         let paths: BTreeSet<_> =
             outside_tree(session, subject, report.places.clone()).into_iter().chain(histories).collect();
+        // Nothing tells the run's own writes from someone's edit, except where its tool is known to write.
+        let zones = Zones::new(&subject.adapter.rules()).ok();
+        let is_tools_own = |path: &Path| {
+            let zone = zones.as_ref().map(|zones| zones.of(places, path, &places.store(path)));
+            zone.is_some_and(|zone| !matches!(zone, Zone::Plain | Zone::Temporary))
+        };
+        let edited =
+            paths.iter().find_map(|path| changed_since(places, after, path, ended.started, is_tools_own));
         Self {
             watched: paths
                 .into_iter()
                 .map(|path| Watched { stats: watched_stats(places, after, &path), path })
                 .collect(),
-            changed: steering.map(|history| places.store(history).to_string()),
+            changed: steering.or(edited.as_ref()).map(|path| places.store(path).to_string()),
         }
     }
 }

@@ -31,7 +31,7 @@ pub struct View<'a> {
     comparer: Comparer<'a>,
     environments: Memo<ObjectId, Result<Arc<Environment>, String>>,
     observations: Memo<ObjectId, Result<Arc<Observation>, String>>,
-    variables: Memo<[u8; 32], Arc<Vec<Variable>>>,
+    variables: Memo<ObjectId, Arc<Vec<Variable>>>,
     differences: Memo<(ObjectId, StoredPath), Arc<Differences>>,
     watched: Memo<StoredPath, Digest>,
 }
@@ -187,8 +187,8 @@ impl<'a> View<'a> {
 }
 
 impl Disk for View<'_> {
-    fn variables(&self, salt: &[u8; 32]) -> Arc<Vec<Variable>> {
-        self.variables.get(*salt, || Arc::new(self.session.variables.hashed(salt)))
+    fn variables(&self, id: ObjectId, snapshot: &Environment) -> Arc<Vec<Variable>> {
+        self.variables.get(id, || Arc::new(self.session.variables.like(snapshot)))
     }
 
     fn differences(&self, id: ObjectId, observation: &Observation, root: &StoredPath) -> Arc<Differences> {

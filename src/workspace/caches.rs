@@ -14,20 +14,21 @@ pub fn is_placeholder(entry: &DirEntry) -> bool {
             .is_ok_and(|seen| !seen.is_file() || (seen.len() == 0 && seen.permissions().readonly()))
 }
 
-/// Such an entry counts in no listing and no stat digest, and in the tree only if git tracks it.
+pub const KNOWN_CACHES: [&str; 10] = [
+    "__pycache__",
+    ".click",
+    ".coverage",
+    ".eslintcache",
+    ".hypothesis",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".vite",
+    ".vite-temp",
+];
+
+/// Such an entry counts in no runner's own search and no stat digest, and in the tree only if git tracks it.
 pub fn is_known_cache(name: &[u8]) -> bool {
-    const NAMES: &[&[u8]] = &[
-        b"__pycache__",
-        b".click",
-        b".coverage",
-        b".eslintcache",
-        b".hypothesis",
-        b".mypy_cache",
-        b".pytest_cache",
-        b".ruff_cache",
-        b".vite",
-        b".vite-temp",
-    ];
     // pytest builds its cache under the second name and then renames it.
-    NAMES.contains(&name) || name.starts_with(b"pytest-cache-files-")
+    KNOWN_CACHES.iter().any(|known| known.as_bytes() == name) || name.starts_with(b"pytest-cache-files-")
 }

@@ -10,11 +10,11 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Stamp, Workspace, kind_of, passes, path_folders, read_entries};
+use super::{Stamp, Workspace, attributes_of, kind_of, passes, path_folders, read_entries, sockets};
 use crate::{
     model::{
-        Anchor, Digest, Entry, EntryKind, Input, Listing, Observation, State, StoredPath, bytes_of,
-        is_absence,
+        Anchor, Condition, Digest, Entry, EntryKind, Input, Listing, Observation, State, StoredPath,
+        bytes_of, is_absence,
     },
     reuse::Differences,
 };
@@ -67,6 +67,7 @@ impl<'a> Comparer<'a> {
                 .iter()
                 .find(|pin| moved(pin.anchor, pin.location))
                 .map(|pin| pin.by.clone()),
+            condition: observation.conditions.iter().find(|condition| !is_met(condition)).cloned(),
         }
     }
 
@@ -81,13 +82,15 @@ impl<'a> Comparer<'a> {
             State::Absent => false,
             State::Denied => metadata.is_file() && self.workspace.cache.content(path, &stamp).is_err(),
             State::Exists(kind) => kind_of(metadata.file_type()) == *kind,
-            State::Directory { mode } => metadata.is_dir() && stamp.mode == *mode,
+            State::Directory { mode } => metadata.is_dir() && stamp.access() == *mode,
             State::File { content, mode, modified } => {
                 metadata.is_file()
-                    && stamp.mode == *mode
+                    && stamp.access() == *mode
                     && modified.is_none_or(|modified| modified == stamp.modified)
                     && self.workspace.cache.content(path, &stamp).is_ok_and(|found| found.digest == *content)
             }
+            State::Modified(time) => stamp.modified == *time,
+            State::Attributes(digest) => attributes_of(path) == *digest,
             State::Symlink { target } => fs::read_link(path).is_ok_and(|found| bytes_of(&found) == target),
         }
     }
@@ -149,5 +152,14 @@ impl<'a> Comparer<'a> {
         }
         let differs = |candidate: &PathBuf| *candidate != path && !self.holds(candidate, &input.state);
         candidates.into_iter().find(differs).map(|candidate| places.store(&candidate))
+    }
+}
+
+fn is_met(condition: &Condition) -> bool {
+    match condition {
+        Condition::Sockets => !sockets::are_blocked(),
+        Condition::Bind { address, is_datagram, reuses_address, was_free } => address
+            .parse()
+            .is_ok_and(|address| sockets::can_bind(address, *is_datagram, *reuses_address) == *was_free),
     }
 }

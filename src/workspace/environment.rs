@@ -1,92 +1,77 @@
 //! The variables that count.
 
-use std::env;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env,
+};
 
 use bstr::{BString, ByteSlice};
 
-use super::secrets::looks_secret;
+use super::{noise::is_noise, secrets::looks_secret, surroundings::surroundings};
 use crate::model::{Environment, Places, PublicKey, Variable, bytes_of};
-
-/// Variables that say who or where the caller is, and nothing about the check. `docs/reuse.md`
-/// repeats this list. A `*` stands for any start or end.
-#[rustfmt::skip]
-pub const NOISE: &[&str] = &[
-    // The terminal and the shell.
-    "_", "COLORFGBG", "COLORTERM", "COLUMNS", "EDITOR", "GH_PAGER", "GIT_EDITOR", "GIT_PAGER", "HISTCONTROL",
-    "HISTFILE", "HISTSIZE", "ITERM_*", "KITTY_*", "LESS", "LESSCLOSE", "LESSOPEN", "LINES", "LSCOLORS",
-    "LS_COLORS", "OLDPWD", "PAGER", "PROMPT_COMMAND", "PS1", "PS2", "PWD", "SHELL", "SHLVL", "STY", "TERM",
-    "TERMINFO", "TERM_PROGRAM*", "TERM_SESSION_ID", "TMUX", "TMUX_*", "VISUAL", "VSCODE_*", "VTE_VERSION",
-    "WEZTERM_*", "WINDOW", "WINDOWID", "WT_PROFILE_ID", "WT_SESSION", "ZELLIJ*",
-    // The login. A file in the temp folder is an input of its own.
-    "DBUS_SESSION_BUS_ADDRESS", "GPG_TTY", "HOSTNAME", "INVOCATION_ID", "JOURNAL_STREAM", "LOGNAME", "MAIL",
-    "MOTD_SHOWN", "SECURITYSESSIONID", "SSH_AGENT_PID", "SSH_AUTH_SOCK", "SSH_CLIENT", "SSH_CONNECTION",
-    "SSH_TTY", "SYSTEMD_EXEC_PID", "TMPDIR", "TMPPREFIX", "USER", "USERNAME", "XDG_RUNTIME_DIR", "XDG_SEAT",
-    "XDG_SESSION_*", "XDG_VTNR",
-    // One run of a CI job.
-    "ACTIONS_ID_TOKEN_*", "ACTIONS_ORCHESTRATION_ID", "ACTIONS_RUNTIME_*", "BUILDKITE_BUILD_*",
-    "BUILDKITE_JOB_ID", "CIRCLE_BUILD_*", "CI_CONCURRENT_*", "CI_JOB_*", "CI_NODE_*", "CI_PIPELINE_*",
-    "CI_RUNNER_*", "GITHUB_ACTION", "GITHUB_ACTION_*", "GITHUB_ACTOR*", "GITHUB_ENV", "GITHUB_EVENT_PATH",
-    "GITHUB_JOB", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_RUN_*", "GITHUB_SHA", "GITHUB_STATE",
-    "GITHUB_STEP_SUMMARY", "GITHUB_TRIGGERING_ACTOR", "GITHUB_WORKFLOW*", "RUNNER_NAME", "RUNNER_TRACKING_ID",
-    // The agent's host, and Click.
-    "AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_*", "CLAUDE_CONFIG_DIR", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE",
-    "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_TMPDIR", "CLICK_*", "AGENTVERA_ALL_TESTS", "CODEX_*",
-    "COREPACK_ENABLE_AUTO_PIN", "NoDefaultCurrentDirectoryInExePath", "SANDBOX_RUNTIME",
-];
-
-/// What Claude Code's sandbox sets anew for each conversation. Outside it these count.
-#[rustfmt::skip]
-pub const SANDBOX_NOISE: &[&str] = &[
-    "*_PROXY", "*_proxy", "CLOUDSDK_PROXY_*", "DISABLE_V8_COMPILE_CACHE", "GIT_CONFIG_*", "GIT_SSH_COMMAND",
-    "NODE_DISABLE_COMPILE_CACHE",
-];
 
 /// The present environment, ready to be hashed.
 pub struct Variables {
-    /// Sorted by name, without the noise, with the workspace and home paths taken out of the values.
-    counted: Vec<(BString, BString, bool)>,
+    values: BTreeMap<BString, Value>,
     private_key: [u8; 32],
     salt: [u8; 32],
 }
 
+struct Value {
+    /// With the workspace's and the home's paths taken out.
+    text: Vec<u8>,
+    is_secret: bool,
+    is_noise: bool,
+}
+
 impl Variables {
     pub fn capture(places: &Places, key: &ed25519_dalek::SigningKey) -> Self {
-        let sandboxed = env::var_os("SANDBOX_RUNTIME").is_some();
-        let mut counted = Vec::new();
         let locations = locations(places);
-        for (name, value) in env::vars_os() {
+        let variables = env::vars_os().map(|(name, value)| {
             let (name, value) = (bytes_of(&name), bytes_of(&value));
-            // cmd.exe keeps the last status and each drive's folder under such names.
-            let is_noise = name.starts_with(b"=")
-                || is_among(NOISE, name)
-                || (sandboxed && is_among(SANDBOX_NOISE, name));
-            let secret = looks_secret(name, value);
-            if !is_noise {
-                let normalised =
-                    locations.iter().fold(value.to_vec(), |text, (from, to)| replace_path(&text, from, to));
-                counted.push((name.to_owned(), normalised.into(), secret));
-            }
-        }
-        counted.sort();
-        let signer = PublicKey::of(key);
+            let text =
+                locations.iter().fold(value.to_vec(), |text, (from, to)| replace_path(&text, from, to));
+            (name.to_owned(), Value { text, is_secret: looks_secret(name, value), is_noise: is_noise(name) })
+        });
+        let surroundings = surroundings(&places.workspace).into_iter().map(|(name, text)| {
+            (name.into(), Value { text: text.into(), is_secret: false, is_noise: false })
+        });
         Self {
-            counted,
+            values: variables.chain(surroundings).collect(),
             private_key: blake3::derive_key("click secret variables v1", key.as_bytes()),
-            salt: blake3::derive_key("click variable salt v1", &signer.0),
+            salt: blake3::derive_key("click variable salt v1", &PublicKey::of(key).0),
         }
     }
 
+    /// Without any noise.
     pub fn snapshot(&self) -> Environment {
-        Environment { salt: self.salt, variables: self.hashed(&self.salt) }
+        self.snapshot_with(&BTreeSet::new())
     }
 
-    pub fn hashed(&self, salt: &[u8; 32]) -> Vec<Variable> {
-        let hash = |(name, value, secret): &(BString, BString, bool)| {
-            let mut hasher = blake3::Hasher::new_keyed(if *secret { &self.private_key } else { salt });
-            let hash = hasher.update(name).update(b"=").update(value).finalize().into();
-            Variable { name: name.clone(), secret: *secret, hash }
+    pub fn snapshot_with(&self, noise: &BTreeSet<BString>) -> Environment {
+        Environment { salt: self.salt, variables: self.hashed(&self.salt, noise.iter()) }
+    }
+
+    /// The present variables, chosen and hashed as those of an earlier snapshot were.
+    pub fn like(&self, earlier: &Environment) -> Vec<Variable> {
+        let names = earlier.variables.iter().map(|variable| &variable.name);
+        self.hashed(&earlier.salt, names.filter(|name| is_noise(name)))
+    }
+
+    /// Noise that counts is listed even if it is not set, since a later value would go unnoticed.
+    fn hashed<'a>(&'a self, salt: &[u8; 32], noise: impl Iterator<Item = &'a BString>) -> Vec<Variable> {
+        let counted = self.values.iter().filter(|(_, value)| !value.is_noise).map(|(name, _)| name);
+        let hash = |name: &BString| {
+            let value = self.values.get(name);
+            let secret = value.is_some_and(|value| value.is_secret);
+            let mut hasher = blake3::Hasher::new_keyed(if secret { &self.private_key } else { salt });
+            hasher.update(name);
+            if let Some(value) = value {
+                hasher.update(b"=").update(&value.text);
+            }
+            Variable { name: name.clone(), secret, hash: hasher.finalize().into() }
         };
-        self.counted.iter().map(hash).collect()
+        counted.chain(noise).collect::<BTreeSet<_>>().into_iter().map(hash).collect()
     }
 }
 
@@ -111,12 +96,4 @@ pub fn replace_path(text: &[u8], path: &[u8], with: &[u8]) -> Vec<u8> {
     }
     replaced.extend_from_slice(&text[copied..]);
     replaced
-}
-
-fn is_among(patterns: &[&str], name: &[u8]) -> bool {
-    patterns.iter().any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-        (Some(suffix), _) => name.ends_with_str(suffix),
-        (_, Some(prefix)) => name.starts_with_str(prefix),
-        _ => name == pattern.as_bytes(),
-    })
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{caches::is_placeholder, is_known_cache, kind_of};
 use crate::model::{Entry, EntryKind, Filter, os_string_of};
 
-/// A folder's entries, sorted, less known caches and a sandbox's placeholders.
+/// A folder's entries, sorted, less Click's store and a sandbox's placeholders.
 pub fn read_entries(folder: &Path) -> io::Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for found in fs::read_dir(folder)? {
@@ -16,7 +16,7 @@ pub fn read_entries(folder: &Path) -> io::Result<Vec<Entry>> {
         let name = BString::from(found.file_name().into_encoded_bytes());
         // `.git` is a folder in one worktree and a file in the others.
         let kind = if name == ".git" { EntryKind::Directory } else { kind_of(found.file_type()?) };
-        if !is_known_cache(&name) && !is_placeholder(&found) {
+        if name != ".click" && !is_placeholder(&found) {
             entries.push(Entry { name, kind });
         }
     }
@@ -29,9 +29,10 @@ pub fn passes<'a>(filter: &'a Filter, folder: &'a Path) -> impl Fn(&Entry) -> bo
     let (names, below, pruned) =
         (Names::new(&filter.names), Names::new(&filter.below), Names::new(&filter.pruned));
     move |entry| {
-        names.matches(&entry.name)
-            || (entry.kind != EntryKind::File && names.matches_folder(&entry.name))
-            || (!filter.below.is_empty() && leads_to(&below, &pruned, folder, entry))
+        !is_known_cache(&entry.name)
+            && (names.matches(&entry.name)
+                || (entry.kind != EntryKind::File && names.matches_folder(&entry.name))
+                || (!filter.below.is_empty() && leads_to(&below, &pruned, folder, entry)))
     }
 }
 
@@ -40,7 +41,7 @@ pub fn is_pruned(filter: &Filter, folder: &Path) -> bool {
 }
 
 fn leads_to(wanted: &Names, pruned: &Names, folder: &Path, entry: &Entry) -> bool {
-    if pruned.matches(&entry.name) {
+    if pruned.matches(&entry.name) || is_known_cache(&entry.name) {
         return false;
     }
     let path = folder.join(os_string_of(&entry.name));

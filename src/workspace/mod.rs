@@ -1,10 +1,12 @@
 //! The repository, its tree and the present facts.
 
+mod attributes;
 mod caches;
 mod compare;
 mod environment;
 mod git;
 mod listing;
+mod noise;
 pub mod paths;
 mod policy;
 mod process;
@@ -13,18 +15,22 @@ mod root;
 mod sandbox;
 pub mod secrets;
 mod snapshot;
+pub mod sockets;
 mod stamp;
 mod stat_cache;
+mod surroundings;
 mod test_history;
 mod walk;
 mod watched;
 
 use std::path::Path;
 
-pub use caches::is_known_cache;
+pub use attributes::attributes_of;
+pub use caches::{KNOWN_CACHES, is_known_cache};
 pub use compare::Comparer;
-pub use environment::{NOISE, SANDBOX_NOISE, Variables, replace_path};
+pub use environment::{Variables, replace_path};
 pub use listing::{is_pruned, passes, read_entries};
+pub use noise::{HOST_MARKS, NOISE, SANDBOX_NOISE, noise_in_use};
 pub use process::Process;
 pub use program::{find_program, path_folders};
 pub use root::{find_root, require_root};
@@ -33,7 +39,7 @@ pub use snapshot::{Snapshot, changed_paths};
 pub use stamp::{Stamp, kind_of};
 pub use stat_cache::{Content, StatCache};
 pub use test_history::{is_test_history, may_have_steered, test_histories};
-pub use watched::watched_stats;
+pub use watched::{changed_since, watched_stats};
 
 use crate::model::Places;
 

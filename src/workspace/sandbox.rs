@@ -2,13 +2,12 @@
 
 use std::env;
 
-/// Describes how Click is confined, which can be all that made a check fail.
+use super::sockets;
+use crate::model::Receipt;
+
+/// Describes how Click is confined, which can be all that made a check fail, or skip a test.
 pub fn sandbox() -> String {
-    let hosts = [
-        ("SANDBOX_RUNTIME", "Claude Code's sandbox"),
-        ("CODEX_SANDBOX", "Codex's sandbox"),
-        ("CODEX_SANDBOX_NETWORK_DISABLED", "Codex's network block"),
-    ];
+    let hosts = [("SANDBOX_RUNTIME", "Claude Code's sandbox"), ("CODEX_SANDBOX", "Codex's sandbox")];
     let mut marks: Vec<_> = hosts
         .iter()
         .filter(|(name, _)| env::var_os(name).is_some())
@@ -20,8 +19,12 @@ pub fn sandbox() -> String {
     if let Some(filters) = field("Seccomp_filters:").filter(|count| *count != "0") {
         marks.push(format!("{filters} seccomp filters"));
     }
-    if field("Uid:") == Some("0") {
-        marks.push("root".into());
+    if env::var_os("CODEX_SANDBOX_NETWORK_DISABLED").is_some() || sockets::are_blocked() {
+        marks.push(Receipt::NETWORK_BLOCK.into());
+    }
+    // The first line is a heading.
+    if std::fs::read_to_string("/proc/self/net/route").is_ok_and(|routes| routes.lines().count() <= 1) {
+        marks.push("no route out".into());
     }
     if marks.is_empty() { "no sandbox".into() } else { marks.join(", ") }
 }

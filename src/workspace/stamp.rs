@@ -18,6 +18,8 @@ pub struct Stamp {
     pub changed: i64,
     /// The permission bits.
     pub mode: u32,
+    /// A byte each for its user and its group. 0 stands for this process's own, whoever that is.
+    pub owner: u16,
 }
 
 impl Stamp {
@@ -35,6 +37,7 @@ impl Stamp {
             modified: nanos(metadata.mtime(), metadata.mtime_nsec()),
             changed: nanos(metadata.ctime(), metadata.ctime_nsec()),
             mode: metadata.mode() & 0o7777,
+            owner: owner_code(metadata.uid(), metadata.gid()),
         }
     }
 
@@ -42,13 +45,18 @@ impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
         let modified = metadata.modified().map_or(0, Self::nanos);
         let mode = if metadata.permissions().readonly() { 0o444 } else { 0o644 };
-        Self { device: 0, inode: 0, size: metadata.len(), modified, changed: modified, mode }
+        Self { device: 0, inode: 0, size: metadata.len(), modified, changed: modified, mode, owner: 0 }
     }
 
     /// As [`Stamp::of`], for the metadata of `path`, but with the change time on Windows too.
     pub fn with_change_time(path: &Path, metadata: &Metadata) -> Self {
         let stamp = Self::of(metadata);
         Self { changed: separate_change_time(path, metadata).unwrap_or(stamp.changed), ..stamp }
+    }
+
+    /// The permission bits with the owner above them, as an input's state holds them.
+    pub fn access(&self) -> u32 {
+        self.mode | u32::from(self.owner) << 16
     }
 
     pub fn nanos(time: SystemTime) -> i64 {
@@ -66,6 +74,15 @@ impl Stamp {
         let tick = if self.changed % SECOND == 0 { 2 * SECOND } else { SECOND / 40 };
         self.changed.saturating_add(tick) > moment
     }
+}
+
+#[cfg(unix)]
+fn owner_code(user: u32, group: u32) -> u16 {
+    use rustix::process::{getegid, geteuid};
+    static OWN: std::sync::LazyLock<(u32, u32)> =
+        std::sync::LazyLock::new(|| (geteuid().as_raw(), getegid().as_raw()));
+    let code = |id: u32, own: u32| if id == own { 0 } else { 1 + (id % 255) as u8 };
+    u16::from_le_bytes([code(user, OWN.0), code(group, OWN.1)])
 }
 
 #[cfg(unix)]

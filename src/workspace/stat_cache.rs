@@ -70,7 +70,7 @@ impl StatCache {
     pub(super) fn open(places: &Places) -> Self {
         let home = places.home.as_ref().map(|home| [bytes_of(home).as_ref(), b"/".as_slice()].concat());
         let workspace = bytes_of(&places.workspace);
-        let mut hasher = blake3::Hasher::new_derive_key("click stat cache v1");
+        let mut hasher = blake3::Hasher::new_derive_key("click stat cache v2");
         let header: [u8; HEADER] = hasher
             .update(workspace)
             .update(&[0])
@@ -102,8 +102,9 @@ impl StatCache {
         }
         let read_at = Stamp::now();
         let mut file = open_without_waiting(path)?;
+        let stamp_will_tell = Stamp::HAS_CHANGE_TIME && !stamp.is_racy_at(read_at) && !has_writer(&file);
         let content = self.read(&mut file, stamp.size)?;
-        if Stamp::HAS_CHANGE_TIME && !stamp.is_racy_at(read_at) && Stamp::of(&file.metadata()?) == *stamp {
+        if stamp_will_tell && Stamp::of(&file.metadata()?) == *stamp {
             self.fresh.lock().insert(folder.key_of(name), Fresh { stamp: *stamp, content, read_at });
         }
         Ok(content)
@@ -222,6 +223,28 @@ fn map_file(path: &Path) -> Option<Mmap> {
     // SAFETY: Click never writes to this file in place: it is replaced by rename, which leaves the
     // mapped inode as it is. Every row is verified before it is believed.
     unsafe { Mmap::map(&file) }.ok()
+}
+
+/// Whether some process has the file open for writing. Through a shared mapping it could change the
+/// bytes and leave the times alone. The kernel refuses a read lease on such a file.
+#[cfg(target_os = "linux")]
+fn has_writer(file: &File) -> bool {
+    use std::os::fd::AsRawFd;
+    /// From linux/fcntl.h.
+    const F_SETSIG: i32 = 10;
+    // SAFETY: these requests take a number, and the descriptor is open.
+    let request = |request, value: i32| unsafe { libc::fcntl(file.as_raw_fd(), request, value) } == 0;
+    // A writer that comes during the lease raises this signal, which does nothing, in place of SIGIO.
+    if request(F_SETSIG, libc::SIGURG) && request(libc::F_SETLEASE, libc::F_RDLCK) {
+        request(libc::F_SETLEASE, libc::F_UNLCK);
+        return false;
+    }
+    io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock
+}
+
+#[cfg(not(target_os = "linux"))]
+fn has_writer(_file: &File) -> bool {
+    false
 }
 
 /// A pipe put in a file's place must not hang Click.

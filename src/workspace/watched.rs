@@ -8,7 +8,7 @@ use std::{
 use rayon::prelude::*;
 
 use super::{Snapshot, Stamp, is_known_cache};
-use crate::model::{Digest, Places, StoredPath, bytes_of};
+use crate::model::{Digest, Places, StoredPath, Time, bytes_of};
 
 /// A hash of the names and stamps of all at or below `path`, apart from known caches. For the
 /// workspace's root it covers the ignored files only.
@@ -18,6 +18,32 @@ pub fn watched_stats(places: &Places, snapshot: &Snapshot, path: &StoredPath) ->
     }
     let located = places.locate(path).and_then(|path| dunce::canonicalize(path).ok());
     located.map_or(Digest::of(b"absent"), |path| stats(&path))
+}
+
+/// A file among those that [`watched_stats`] covers which was written at or after `time`, and is not excused.
+pub fn changed_since(
+    places: &Places,
+    snapshot: &Snapshot,
+    path: &StoredPath,
+    time: Time,
+    is_excused: impl Fn(&Path) -> bool + Sync,
+) -> Option<PathBuf> {
+    let tops = match *path == StoredPath::in_workspace("") {
+        true => snapshot.ignored().to_vec(),
+        false => Vec::from_iter(places.locate(path).and_then(|path| dunce::canonicalize(path).ok())),
+    };
+    let since = (time.0 as i64).saturating_mul(1_000_000);
+    let is_new = |entry: &walkdir::DirEntry| {
+        fs::symlink_metadata(entry.path())
+            .is_ok_and(|found| Stamp::with_change_time(entry.path(), &found).changed >= since)
+    };
+    tops.par_iter().find_map_first(|top| {
+        let walk = walkdir::WalkDir::new(top).follow_root_links(false).into_iter();
+        let mut counted = walk.filter_entry(|entry| !is_known_cache(bytes_of(entry.file_name()))).flatten();
+        let changed =
+            counted.find(|entry| !entry.file_type().is_dir() && is_new(entry) && !is_excused(entry.path()));
+        changed.map(walkdir::DirEntry::into_path)
+    })
 }
 
 fn combined(parent: &Path, mut paths: Vec<PathBuf>) -> Digest {

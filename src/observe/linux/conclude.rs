@@ -10,14 +10,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::paths::{Judged, Role};
-use super::{
-    trace::{Context, Found, Sight, Touch, Trace, as_path},
-    zones::{Zone, looks_random},
-};
+use super::trace::{Context, Found, Sight, Touch, Trace, as_path};
 use crate::{
     model::{Anchor, Digest, Input, Lookup, Observation, Pin, State, StoredPath, bytes_of},
-    observe::{Findings, Footprint, Import},
-    workspace::Content,
+    observe::{Findings, Footprint, Import, Zone},
+    workspace::{Content, attributes_of},
 };
 
 pub fn findings(mut trace: Trace, survivors: &[String]) -> Findings {
@@ -28,9 +25,10 @@ pub fn findings(mut trace: Trace, survivors: &[String]) -> Findings {
     if trace.executed.is_empty() {
         trace.note_gap("the command's own start was not seen");
     }
-    let judged = trace.touched.par_iter().map(|(path, touch)| context.judge(path, touch));
+    let judged = trace.touched.par_iter().map(|(path, touch)| trace.judge(path, touch));
     let mut judged: Vec<_> = judged.collect();
     judged.sort_unstable_by(|a, b| a.stored.cmp(&b.stored));
+    excuse_ways_to_caches(&mut judged);
 
     let Sorted { mut inherited, mut own, mut changed, imports } = Sorted::of(&trace, &judged);
     for (folder, listed) in &trace.listed {
@@ -46,6 +44,11 @@ pub fn findings(mut trace: Trace, survivors: &[String]) -> Findings {
     if !inherited.inputs.iter().chain(&own.inputs).any(|input| input.path.anchor == Anchor::Home) {
         own.pins.retain(|pin| pin.anchor != Anchor::Home);
     }
+    if trace.needs_this_root {
+        let root = Content { digest: Digest::of(b""), names_workspace: true, names_home: false };
+        context.pin(&mut own.pins, &root, &StoredPath::in_workspace(""));
+    }
+    own.conditions = trace.network.conditions();
     inherited.lookups = Some(Vec::new());
     own.lookups = lookups(&trace);
     own.services = trace.network.services().into_iter().collect();
@@ -67,8 +70,26 @@ pub fn findings(mut trace: Trace, survivors: &[String]) -> Findings {
         changed_during_run: changed,
         stdin: trace.stdin,
         read_inherited: trace.read_inherited,
-        hindrance: trace.hindrance.clone(),
+        disturbance: trace.disturbance.clone(),
         imports,
+    }
+}
+
+/// A folder that was made only to hold a tool's cache, such as `~/.cache`, is part of that cache.
+fn excuse_ways_to_caches(judged: &mut [Judged]) {
+    let is_folder = |one: &Judged| one.path.is_dir();
+    let above = |is_cache: bool| -> FxHashSet<_> {
+        let written = judged.iter().filter(|one| one.touch.write.is_some());
+        let such =
+            written.filter(|one| one.zone.keeps_no_output() == is_cache && (is_cache || !is_folder(one)));
+        such.flat_map(|one| one.path.ancestors().skip(1)).collect()
+    };
+    let (above_caches, above_others) = (above(true), above(false));
+    for one in judged.iter_mut().filter(|one| one.touch.before == Found::Absent && one.touch.write.is_some())
+    {
+        if above_caches.contains(one.path) && !above_others.contains(one.path) {
+            (one.zone, one.role) = (Zone::Cache, Role::None);
+        }
     }
 }
 
@@ -84,13 +105,23 @@ struct Sorted {
 impl Sorted {
     fn of(trace: &Trace, judged: &[Judged]) -> Self {
         let mut sorted = Self::default();
+        let has_timed_file = judged.iter().any(|one| {
+            one.stored.anchor == Anchor::Workspace
+                && matches!(one.role, Role::Input(State::File { modified: Some(_), .. }, _))
+        });
         for one @ Judged { path, stored, touch, role, .. } in judged {
             match role {
                 Role::None => {}
                 Role::Changed => sorted.changed = sorted.changed.or(Some(stored.clone())),
                 Role::Unreadable => sorted.own.gap = Some(format!("{stored} could not be read")),
                 Role::Input(state, content) => {
-                    sorted.add_input(one, state);
+                    sorted.add_input(one, state.clone());
+                    if let Some(time) = trace.time_of_folder(one, has_timed_file) {
+                        sorted.add_input(one, State::Modified(time));
+                    }
+                    if touch.attributes_read && touch.before != Found::Absent {
+                        sorted.add_input(one, State::Attributes(attributes_of(path)));
+                    }
                     content
                         .iter()
                         .for_each(|content| trace.context.pin(&mut sorted.own.pins, content, stored));
@@ -107,14 +138,9 @@ impl Sorted {
         sorted
     }
 
-    fn add_input(&mut self, Judged { path, stored, touch, .. }: &Judged, state: &State) {
+    fn add_input(&mut self, Judged { stored, touch, .. }: &Judged, state: State) {
         let inputs = if touch.inherited { &mut self.inherited.inputs } else { &mut self.own.inputs };
-        // `TMPDIR` may be another next time, and the run may or may not have gone by it.
-        if stored.anchor == Anchor::Temp {
-            let literal = StoredPath { anchor: Anchor::Absolute, path: bytes_of(path).into() };
-            inputs.push(Input { path: literal, state: state.clone() });
-        }
-        inputs.push(Input { path: stored.clone(), state: state.clone() });
+        inputs.push(Input { path: stored.clone(), state });
     }
 }
 
@@ -151,19 +177,12 @@ fn lookups(trace: &Trace) -> Option<Vec<Lookup>> {
 
 fn footprint(trace: &Trace, judged: &[Judged]) -> Footprint {
     let counted = || judged.iter().filter(|one| one.zone != Zone::Ignored);
-    let in_caches = judged
-        .iter()
-        .filter(|one| one.touch.write.is_some() && matches!(one.zone, Zone::Scratch | Zone::Ignored));
-    let above_caches: FxHashSet<_> = in_caches.flat_map(|one| one.path.ancestors().skip(1)).collect();
     let is_private = |one: &Judged| {
         let is_random = |folder: &Path| {
-            let exclusive = trace.touched.get(bytes_of(folder).as_bytes()).filter(|touch| !touch.inherited);
-            exclusive.and_then(|touch| touch.write).is_some_and(|write| write.exclusive)
-                && folder.file_name().is_some_and(|name| looks_random(bytes_of(name)))
+            let made = trace.touched.get(bytes_of(folder).as_bytes()).filter(|touch| !touch.inherited);
+            made.and_then(|touch| touch.write).is_some_and(|write| write.is_random)
         };
-        // Whichever group comes first makes the folders on the way to a cache.
-        let leads_to_cache = one.touch.before == Found::Absent && above_caches.contains(one.path);
-        one.zone == Zone::Scratch || leads_to_cache || one.path.ancestors().any(is_random)
+        one.zone.keeps_no_output() || one.path.ancestors().any(is_random)
     };
     let strict = trace
         .listed
@@ -194,15 +213,15 @@ fn footprint(trace: &Trace, judged: &[Judged]) -> Footprint {
 }
 
 impl Context {
-    fn zone(&self, path: &Path, is_folder: bool) -> (StoredPath, Zone) {
+    pub fn zone(&self, path: &Path) -> (StoredPath, Zone) {
         let places = self.setup.workspace.places();
         let stored = places.store(path);
-        let zone = self.zones.of(places, path, &stored, is_folder);
+        let zone = self.zones.of(places, path, &stored);
         (stored, zone)
     }
 
     pub fn is_scratch(&self, folder: &Path) -> bool {
-        matches!(self.zone(folder, true).1, Zone::Scratch | Zone::Ignored)
+        self.zone(folder).1.keeps_no_output()
     }
 
     fn pin(&self, pins: &mut Vec<Pin>, content: &Content, by: &StoredPath) {

@@ -7,7 +7,10 @@ use std::{
 
 use libc::sock_filter;
 
-use super::syscalls::{self, LAST_KNOWN, When};
+use super::{
+    interruptions::{HARMLESS, LAST_STANDARD},
+    syscalls::{self, LAST_KNOWN, When},
+};
 
 #[cfg(target_arch = "x86_64")]
 pub const NATIVE_ARCH: u32 = 0xc000_003e;
@@ -39,7 +42,7 @@ const fn jump(test: u32, value: u32, yes: u8, no: u8) -> sock_filter {
 
 /// `inherited` are the descriptors through which bytes can reach the command from outside.
 pub fn program(inherited: impl Iterator<Item = i32>, order_stderr: bool) -> Vec<sock_filter> {
-    use libc::{BPF_JEQ, BPF_JGT, BPF_JSET};
+    use libc::{BPF_JEQ, BPF_JGT};
     /// A jump reaches 255 instructions, and each descriptor takes two.
     const MOST_DESCRIPTORS: usize = 100;
     let inherited: Vec<_> = inherited.take(MOST_DESCRIPTORS).collect();
@@ -49,28 +52,30 @@ pub fn program(inherited: impl Iterator<Item = i32>, order_stderr: bool) -> Vec<
         [load(low_half(argument))].into_iter().chain(tests).chain([ALLOW]).collect()
     };
 
+    let unless_harmless = |argument: usize| -> Vec<_> {
+        let tests = HARMLESS.iter().flat_map(|&signal| [jump(BPF_JEQ, signal as u32, 0, 1), ALLOW]);
+        [load(low_half(argument))].into_iter().chain(tests).collect()
+    };
+    let unless_null = |argument: usize| {
+        let (low, high) = (load(low_half(argument)), load(low_half(argument) + 4));
+        vec![low, jump(BPF_JEQ, 0, 0, 3), high, jump(BPF_JEQ, 0, 0, 1), ALLOW, NOTIFY]
+    };
+
     let mut program = vec![load(ARCH), jump(BPF_JEQ, NATIVE_ARCH, 1, 0), NOTIFY];
     program.extend([load(NUMBER), jump(BPF_JGT, LAST_KNOWN as u32, 0, 1), NOTIFY]);
     for (number, when) in syscalls::trapped() {
         let body = match when {
             When::Always => vec![NOTIFY],
-            When::Never => vec![answer(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32)],
-            When::NotNull(argument) => vec![
-                load(low_half(argument)),
-                jump(BPF_JEQ, 0, 0, 3),
-                load(low_half(argument) + 4),
-                jump(BPF_JEQ, 0, 0, 1),
-                ALLOW,
-                NOTIFY,
-            ],
-            When::NotFstat { flags } => vec![
-                load(low_half(0)),
-                jump(BPF_JEQ, libc::AT_FDCWD as u32, 3, 0),
-                load(low_half(flags)),
-                jump(BPF_JSET, libc::AT_EMPTY_PATH as u32, 0, 1),
-                ALLOW,
-                NOTIFY,
-            ],
+            When::NotNull(argument) => unless_null(argument),
+            When::AddressedOrOfLength(length) => {
+                [vec![load(low_half(2)), jump(BPF_JEQ, length, 0, 1), NOTIFY], unless_null(4)].concat()
+            }
+            When::Equal(argument, value) => one_of(argument, &[value]),
+            When::Signal(argument) => [unless_harmless(argument), vec![NOTIFY]].concat(),
+            When::NewHandler => {
+                let standard = vec![jump(BPF_JGT, LAST_STANDARD as u32, 0, 1), ALLOW];
+                [unless_harmless(0), standard, unless_null(1)].concat()
+            }
             When::Inherited(argument) => one_of(argument, &inherited),
             When::Stderr => one_of(0, &stderr),
             When::StdinOrStderr => one_of(0, &[&[0], stderr.as_slice()].concat()),
@@ -93,7 +98,6 @@ pub fn install(program: &[sock_filter]) -> io::Result<OwnedFd> {
     if !is_linux_at_least(5, 9) {
         return Err(io::Error::other("it needs Linux 5.9 or later"));
     }
-    rustix::thread::set_no_new_privs(true)?;
     let program = libc::sock_fprog { len: program.len() as u16, filter: program.as_ptr().cast_mut() };
     // Without SPEC_ALLOW an older kernel slows the command down with a speculation barrier.
     let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
@@ -108,5 +112,19 @@ pub fn install(program: &[sock_filter]) -> io::Result<OwnedFd> {
         }
     };
     // From 5.19 a signal need not interrupt a call that the supervisor has already taken up.
-    attempt(flags | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| attempt(flags))
+    let attempts =
+        || attempt(flags | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| attempt(flags));
+    match attempts() {
+        // Only with CAP_SYS_ADMIN can a filter be had without giving up setuid programs.
+        Err(error) if error.raw_os_error() == Some(libc::EACCES) => {
+            rustix::thread::set_no_new_privs(true)?;
+            attempts()
+        }
+        installed => installed,
+    }
+}
+
+/// Whether the programs that this thread starts can gain no privileges.
+pub fn withholds_privileges() -> bool {
+    rustix::thread::no_new_privs().unwrap_or(false)
 }

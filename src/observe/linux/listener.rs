@@ -51,6 +51,7 @@ impl Listener {
         // Receiving alone would block for ever after the last exit, before Linux 6.11.
         let always_polls = !is_linux_at_least(6, 11);
         let mut missed = false;
+        let mut first_unanswered = None;
         while !(always_polls || missed) || self.poll(PollFlags::IN, None).contains(PollFlags::IN) {
             // SAFETY: the kernel wants the structure zeroed, which is a valid value for it.
             let mut notice: libc::seccomp_notif = unsafe { std::mem::zeroed() };
@@ -68,6 +69,7 @@ impl Listener {
                 number: notice.data.nr.into(),
                 is_native: notice.data.arch == NATIVE_ARCH,
                 args: notice.data.args,
+                withdrawn_before: notice.id.wrapping_sub(*first_unanswered.get_or_insert(notice.id)),
             };
             let (error, flags) = match answer(&call) {
                 Reply::Continue => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
@@ -75,10 +77,21 @@ impl Listener {
                 Reply::Fail(errno) => (-errno, 0),
             };
             let mut response = libc::seccomp_notif_resp { id: notice.id, val: 0, error, flags };
+            let was_answered = self.send(&mut response);
+            first_unanswered = Some(notice.id.wrapping_add(was_answered.into()));
+        }
+    }
+
+    /// Whether the caller was still waiting.
+    fn send(&self, response: &mut libc::seccomp_notif_resp) -> bool {
+        loop {
             // SAFETY: the request reads one `seccomp_notif_resp`, and the pointer is to one.
-            while unsafe { libc::ioctl(self.0.as_raw_fd(), SEND as _, &raw mut response) } != 0
-                && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
-            {}
+            if unsafe { libc::ioctl(self.0.as_raw_fd(), SEND as _, &raw mut *response) } == 0 {
+                return true;
+            }
+            if io::Error::last_os_error().kind() != io::ErrorKind::Interrupted {
+                return false;
+            }
         }
     }
 

@@ -44,6 +44,8 @@ pub enum Marker {
     /// The code that starts on this line of this source has run or been inspected. Line 0 means
     /// that the source was compiled here, and not loaded as bytecode.
     Ran(BString, u32),
+    /// The process used a time of the file or folder with this inode.
+    Time(u64),
     /// Some calls may go unreported, for this reason.
     Lost(String),
     /// The recorder was still in place as the process ended.
@@ -65,6 +67,7 @@ impl Marker {
             b"fork" => Self::Fork(fields.next()?.to_str().ok()?.parse().ok()?),
             b"recorder" => Self::Recorder(fields.next()?.into()),
             b"ran" => Self::Ran(fields.next()?.into(), fields.next()?.to_str().ok()?.parse().ok()?),
+            b"time" => Self::Time(fields.next()?.to_str().ok()?.parse().ok()?),
             b"lost" => Self::Lost(fields.next()?.to_str_lossy().into_owned()),
             b"old" => Self::Lost(Observation::OLD_PYTHON.into()),
             b"intact" => Self::Intact,

@@ -3,15 +3,17 @@
 mod conclude;
 mod filter;
 mod interpreter;
+mod interruptions;
 mod listener;
 mod marker;
+mod names;
 mod network;
+mod privileges;
 mod resolve;
 mod supervisor;
 mod syscalls;
 mod task;
 mod trace;
-mod zones;
 
 use std::{
     io,
@@ -60,6 +62,7 @@ struct Supervision {
 impl Observer {
     /// The error says why there can be no observer here.
     pub fn new(setup: Setup, before_stderr: Option<BeforeStderr>) -> Result<Self, String> {
+        require_own_proc()?;
         let inherited = task::inherited_descriptors();
         let program = filter::program(inherited.iter().map(|(number, _)| *number), before_stderr.is_some());
         let supervisor = Arc::new(Mutex::new(Supervisor::new(setup, inherited, before_stderr)?));
@@ -68,15 +71,24 @@ impl Observer {
         let (commands, command) = mpsc::channel();
         let (started_sender, started) = mpsc::channel();
         let (ended_sender, ended) = mpsc::channel();
+        let own_supervisor = supervisor.clone();
         let carrier = move || {
-            let _ = installed_sender.send(filter::install(&program));
+            let was_restricted = filter::withholds_privileges();
+            let listener = filter::install(&program);
+            if !was_restricted && filter::withholds_privileges() {
+                own_supervisor.lock().watch_for_privileges();
+            }
+            let _ = installed_sender.send(listener);
             let _ = canary_sender.send(marker::is_observed());
             let Ok(command) = command.recv() else { return };
             match spawn_bound_to_thread(command) {
                 Err(error) => drop(started_sender.send(Err(error))),
                 Ok(mut child) => {
                     let _ = started_sender.send(Ok(child.id()));
-                    let _ = ended_sender.send(child.wait());
+                    let status = child.wait();
+                    // Only a later call's number shows that the run's last one was withdrawn.
+                    marker::is_observed();
+                    let _ = ended_sender.send(status);
                 }
             }
         };
@@ -103,8 +115,19 @@ fn listener_from(installed: &mpsc::Receiver<io::Result<OwnedFd>>) -> Result<Owne
     })
 }
 
+/// Calls name their threads by the ids of Click's namespace. Under the `/proc` of an outer one, which
+/// lists an id for each level, those lead to other processes.
+fn require_own_proc() -> Result<(), String> {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    match status.lines().find_map(|line| line.strip_prefix("NSpid:")) {
+        Some(ids) if ids.trim() == std::process::id().to_string() => Ok(()),
+        _ => Err("/proc does not show this process namespace".into()),
+    }
+}
+
 /// Puts the filter on a thread that makes one call, and reads that call's path.
 pub fn probe() -> Result<(), String> {
+    require_own_proc()?;
     let (sender, installed) = mpsc::channel();
     let canary = thread::spawn(move || {
         sender.send(filter::install(&filter::program([].into_iter(), false))).is_ok() && marker::is_observed()
@@ -221,4 +244,6 @@ struct Call {
     number: i64,
     is_native: bool,
     args: [u64; 6],
+    /// How many calls since the last one were withdrawn before they had an answer.
+    withdrawn_before: u64,
 }

@@ -1,7 +1,7 @@
 //! Telling the run's own sockets from outside services.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket},
 };
@@ -9,6 +9,17 @@ use std::{
 use bstr::ByteSlice;
 
 use super::task::Task;
+use crate::{model::Condition, workspace::sockets::can_bind};
+
+/// What glibc first sends to nscd when it looks a host up: version 2, `GETFDHST`, and the database's name.
+pub const HOSTS_REQUEST: &[u8] = b"\x02\0\0\0\x0d\0\0\0\x06\0\0\0hosts\0";
+
+/// Whether the socket at this path tells the C library about users and groups, as `/etc/passwd` does.
+pub fn is_user_database(path: &[u8]) -> bool {
+    path.ends_with(b"/run/nscd/socket")
+        || path.starts_with(b"/run/systemd/userdb/")
+        || path == b"/var/lib/sss/pipes/nss"
+}
 
 pub enum Address {
     Internet(SocketAddr),
@@ -44,8 +55,13 @@ impl Address {
 pub struct Network {
     /// The inodes of the sockets that the run bound or listened on.
     sockets: BTreeSet<u64>,
+    /// Those of its sockets that have `SO_REUSEADDR`.
+    reusing: BTreeSet<u64>,
     /// The ports that it asked for by number.
     fixed_ports: BTreeSet<u16>,
+    /// How its first attempt went at each address, for datagrams or not.
+    binds: BTreeMap<(SocketAddr, bool), Condition>,
+    is_used: bool,
     /// Local ports at which one of its own sockets was seen to answer.
     answering: BTreeSet<u16>,
     names: BTreeSet<String>,
@@ -56,14 +72,34 @@ pub struct Network {
 
 impl Network {
     pub fn own_socket(&mut self, task: Task, descriptor: i32) {
-        let inode = |link: Vec<u8>| {
-            link.strip_prefix(b"socket:[")?.strip_suffix(b"]")?.to_str().ok()?.parse::<u64>().ok()
-        };
-        self.sockets.extend(task.descriptor(descriptor).ok().and_then(inode));
+        self.is_used = true;
+        self.sockets.extend(socket_inode(task, descriptor));
     }
 
-    pub fn bind_port(&mut self, port: u16) {
+    pub fn reuse_address(&mut self, task: Task, descriptor: i32) {
+        self.reusing.extend(socket_inode(task, descriptor));
+    }
+
+    /// The observer gets no results, so it tries the address itself just before the run does.
+    pub fn bind(&mut self, task: Task, descriptor: i32, address: SocketAddr) {
+        let port = address.port();
+        // A port that the run holds already says nothing of the machine.
+        let is_own = || holders(task, port).iter().any(|holder| self.sockets.contains(holder));
+        let is_datagram = task.is_datagram_socket(descriptor);
+        if !self.binds.contains_key(&(address, is_datagram)) {
+            let reuses_address = socket_inode(task, descriptor).is_some_and(|it| self.reusing.contains(&it));
+            let was_free = can_bind(address, is_datagram, reuses_address);
+            if was_free || !(is_own() || self.fixed_ports.contains(&port) || self.answering.contains(&port)) {
+                let bind =
+                    Condition::Bind { address: address.to_string(), is_datagram, reuses_address, was_free };
+                self.binds.insert((address, is_datagram), bind);
+            }
+        }
         self.fixed_ports.extend(Some(port).filter(|&port| port != 0));
+    }
+
+    pub fn conditions(&self) -> Vec<Condition> {
+        self.is_used.then_some(Condition::Sockets).into_iter().chain(self.binds.values().cloned()).collect()
     }
 
     pub fn bind_name(&mut self, name: String) {
@@ -71,6 +107,7 @@ impl Network {
     }
 
     pub fn contact_name(&mut self, name: String) {
+        self.is_used = true;
         if !self.names.contains(&name) {
             self.services.insert(name);
         }
@@ -81,6 +118,7 @@ impl Network {
         if address.port() == 0 || self.services.contains(&address.to_string()) {
             return;
         }
+        self.is_used = true;
         if !is_local(address.ip()) {
             self.services.insert(address.to_string());
         } else if !self.answering.contains(&address.port()) {
@@ -106,6 +144,11 @@ impl Network {
         let ports = self.fixed_ports.iter().map(|port| format!("port {port}"));
         ports.chain(self.names.iter().cloned()).chain(self.services()).collect()
     }
+}
+
+fn socket_inode(task: Task, descriptor: i32) -> Option<u64> {
+    let link = task.descriptor(descriptor).ok()?;
+    link.strip_prefix(b"socket:[")?.strip_suffix(b"]")?.to_str().ok()?.parse().ok()
 }
 
 /// Only an address of this machine can be bound.

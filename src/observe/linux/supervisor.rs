@@ -1,6 +1,7 @@
 //! Handing each call to the trace of the group that made it.
 
 mod handler;
+mod identity;
 
 use std::{
     io,
@@ -9,20 +10,21 @@ use std::{
 };
 
 use bstr::{BString, ByteSlice};
+use regex::bytes::RegexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::handler::Handler;
+use self::{handler::Handler, identity::Identity};
 use super::{
     Call,
+    interruptions::Interruptions,
     listener::Reply,
     marker::Scope,
     task::Task,
     trace::{Context, Trace},
-    zones::Zones,
 };
 use crate::{
     model::bytes_of,
-    observe::{BeforeStderr, Setup},
+    observe::{BeforeStderr, Setup, Zones},
     workspace::path_folders,
 };
 
@@ -47,7 +49,11 @@ struct Tasks {
     scopes: FxHashMap<Task, Vec<Scope>>,
     /// Each process's program, as it was named to `execve`.
     started_as: FxHashMap<Task, BString>,
+    identities: FxHashMap<Task, Identity>,
     with_helper: FxHashSet<Task>,
+    interruptions: Interruptions,
+    /// Without the observer a setuid program would gain its privileges, and under it none does.
+    withholds_privileges: bool,
     /// A fork that has just announced itself.
     announced: Option<u32>,
 }
@@ -59,10 +65,11 @@ impl Supervisor {
         before_stderr: Option<BeforeStderr>,
     ) -> Result<Self, String> {
         let zones = Zones::new(&setup.rules).map_err(|error| error.to_string())?;
+        let tests = RegexSet::new(&setup.rules.tests).map_err(|error| error.to_string())?;
         let written =
             |folder: std::path::PathBuf| bytes_of(&folder).trim_end_with(|letter| letter == '/').to_vec();
         let context =
-            Context { setup, zones, path_folders: path_folders().into_iter().map(written).collect() };
+            Context { setup, zones, tests, path_folders: path_folders().into_iter().map(written).collect() };
         Ok(Self {
             base: Trace::new(Arc::new(context)),
             forks: <_>::default(),
@@ -73,13 +80,28 @@ impl Supervisor {
                 before_stderr,
                 scopes: <_>::default(),
                 started_as: <_>::default(),
+                identities: <_>::default(),
                 with_helper: <_>::default(),
+                interruptions: Interruptions::new(),
+                withholds_privileges: false,
                 announced: None,
             },
         })
     }
 
+    pub fn watch_for_privileges(&mut self) {
+        self.tasks.withholds_privileges = true;
+    }
+
     pub fn handle(&mut self, call: &Call) -> Reply {
+        /// Fewer can be one unlucky signal.
+        const HABITUAL: u64 = 3;
+        if self.tasks.interruptions.withdraw(call.withdrawn_before) {
+            let recurs = self.tasks.interruptions.suspected >= HABITUAL;
+            for trace in self.forks.values_mut().chain([&mut self.base]) {
+                trace.disturb("a signal interrupted one of its file calls".into(), recurs);
+            }
+        }
         let fork = self.fork_of(call.task);
         let trace = match fork {
             None => &mut self.base,

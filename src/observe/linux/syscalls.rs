@@ -2,6 +2,8 @@
 
 use libc::*;
 
+use super::network::HOSTS_REQUEST;
+
 /// A later call may do anything, so it makes an observation incomplete.
 pub const LAST_KNOWN: c_long = 471;
 
@@ -35,6 +37,8 @@ pub enum Meaning {
     Stat(At, Follow),
     /// It tells whether the path exists and may be used, and nothing of its content.
     Access(At, Follow),
+    /// It reads extended attributes.
+    Attributes(At, Follow),
     ReadLink(At),
     Execute(At),
     List,
@@ -69,20 +73,26 @@ pub enum Meaning {
     Seccomp,
     /// After it, paths may not mean to the supervisor what they mean to the process.
     Blind(&'static str),
-    /// It is answered with ENOSYS, since it would hide reads.
-    Refused,
+    /// It sets up an io_uring, through which calls go unseen.
+    Ring,
+    SocketOption,
+    SetHandler,
+    /// It sends the signal in this argument.
+    SendSignal(usize),
+    CreateTimer,
 }
 
 /// The test that the filter makes before it asks the supervisor.
 #[derive(Clone, Copy)]
 pub enum When {
     Always,
-    Never,
     NotNull(usize),
-    /// C libraries implement `fstat` as a stat of a descriptor with `AT_EMPTY_PATH`.
-    NotFstat {
-        flags: usize,
-    },
+    /// A `sendto` that has an address, or this many bytes.
+    AddressedOrOfLength(u32),
+    Equal(usize, i32),
+    /// This argument is a signal that can interrupt a call.
+    Signal(usize),
+    NewHandler,
     Inherited(usize),
     Stderr,
     StdinOrStderr,
@@ -91,12 +101,16 @@ pub enum When {
 pub fn trapped() -> impl Iterator<Item = (c_long, When)> {
     (0..=LAST_KNOWN).filter_map(|number| {
         let when = match meaning(number)? {
-            Meaning::Stat(_, Follow::Flags(flags)) => When::NotFstat { flags },
+            Meaning::Contact(_) if number == SYS_sendto => {
+                When::AddressedOrOfLength(HOSTS_REQUEST.len() as u32)
+            }
+            Meaning::SocketOption => When::Equal(2, SO_REUSEADDR),
+            Meaning::SetHandler => When::NewHandler,
+            Meaning::SendSignal(signal) => When::Signal(signal),
             Meaning::Contact(address) => When::NotNull(address),
             Meaning::Receive(descriptor) => When::Inherited(descriptor),
             Meaning::Duplicate | Meaning::Control => When::StdinOrStderr,
             Meaning::WriteStderr => When::Stderr,
-            Meaning::Refused => When::Never,
             _ => When::Always,
         };
         Some((number, when))
@@ -125,10 +139,11 @@ pub fn meaning(number: c_long) -> Option<Meaning> {
         SYS_openat => Open { at: AT, flags: 2 },
         SYS_openat2 => OpenHow,
         SYS_newfstatat => Stat(AT, Flags(3)),
-        SYS_statx | GETXATTRAT | LISTXATTRAT => Stat(AT, Flags(2)),
+        SYS_statx => Stat(AT, Flags(2)),
+        GETXATTRAT | LISTXATTRAT => Attributes(AT, Flags(2)),
         FILE_GETATTR => Stat(AT, Flags(4)),
-        SYS_getxattr | SYS_listxattr => Stat(PLAIN, Yes),
-        SYS_lgetxattr | SYS_llistxattr => Stat(PLAIN, No),
+        SYS_getxattr | SYS_listxattr => Attributes(PLAIN, Yes),
+        SYS_lgetxattr | SYS_llistxattr => Attributes(PLAIN, No),
         SYS_faccessat => Access(AT, Yes),
         SYS_faccessat2 => Access(AT, Flags(3)),
         SYS_chdir | SYS_statfs => Access(PLAIN, Yes),
@@ -170,7 +185,12 @@ pub fn meaning(number: c_long) -> Option<Meaning> {
         SYS_chroot | SYS_pivot_root => Blind("chroot"),
         SYS_setns => Blind("setns"),
         SYS_open_by_handle_at => Blind("open_by_handle_at"),
-        SYS_io_uring_setup => Refused,
+        SYS_io_uring_setup => Ring,
+        SYS_setsockopt => SocketOption,
+        SYS_rt_sigaction => SetHandler,
+        SYS_kill | SYS_tkill | SYS_rt_sigqueueinfo | SYS_pidfd_send_signal => SendSignal(1),
+        SYS_tgkill | SYS_rt_tgsigqueueinfo => SendSignal(2),
+        SYS_timer_create => CreateTimer,
         _ => return legacy_meaning(number),
     })
 }

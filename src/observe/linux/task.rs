@@ -47,6 +47,11 @@ impl Task {
         Ok(u64::from_ne_bytes(bytes))
     }
 
+    pub fn write_u64(self, address: u64, value: u64) -> io::Result<()> {
+        let memory = File::options().write(true).open(format!("/proc/{}/mem", self.0))?;
+        memory.write_all_at(&value.to_ne_bytes(), address)
+    }
+
     /// The NUL-terminated text at `address`.
     pub fn read_text(self, mut address: u64) -> io::Result<Vec<u8>> {
         let (mut text, mut chunk) = (Vec::new(), [0; 256]);
@@ -81,6 +86,24 @@ impl Task {
     pub fn program(self) -> BString {
         let path = self.link(format_args!("exe")).unwrap_or_default();
         path.rsplit_str("/").next().unwrap_or_default().into()
+    }
+
+    /// Its words, each with a NUL after it.
+    pub fn command_line(self) -> Vec<u8> {
+        fs::read(format!("/proc/{}/cmdline", self.0)).unwrap_or_default()
+    }
+
+    /// Whether it is Node or CMake, or has loaded the event loop that they are built on.
+    pub fn runs_libuv(self) -> bool {
+        let mapped = || fs::read(format!("/proc/{}/maps", self.0)).unwrap_or_default();
+        ["node", "electron", "cmake", "ctest"].iter().any(|name| self.program().starts_with_str(name))
+            || ["/libuv.", "/uvloop/"].iter().any(|library| mapped().contains_str(library))
+    }
+
+    /// Whether a socket carries datagrams. The kernel gives its protocol as an attribute.
+    pub fn is_datagram_socket(self, number: i32) -> bool {
+        let (path, mut name) = (format!("/proc/{}/fd/{number}", self.0), [0; 32]);
+        rustix::fs::getxattr(path, "system.sockprotoname", &mut name).is_ok() && name.starts_with(b"UDP")
     }
 
     /// `None` once it has ended.

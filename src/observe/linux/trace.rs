@@ -11,12 +11,13 @@ use std::{
 
 use bstr::{BString, ByteSlice};
 use parking_lot::Mutex;
+use regex::bytes::RegexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{network::Network, zones::Zones};
+use super::network::Network;
 use crate::{
     model::{Entry, EntryKind, Filter, StdinUse, is_absence},
-    observe::Setup,
+    observe::{Disturbance, Setup, Zone, Zones},
     workspace::{Content, Stamp, kind_of, read_entries},
 };
 
@@ -35,6 +36,8 @@ pub fn retimed_content(path: &[u8]) -> Option<Content> {
 pub struct Context {
     pub setup: Setup,
     pub zones: Zones,
+    /// The adapter's patterns for the processes that run tests.
+    pub tests: RegexSet,
     /// The folders on `PATH`, as written and without a final slash.
     pub path_folders: FxHashSet<Vec<u8>>,
 }
@@ -93,8 +96,29 @@ pub enum Sight {
     Access,
     /// Its times too.
     Stat,
-    /// Its content. A program that reads a file is taken not to go by its times.
+    /// Its content.
     Read,
+}
+
+/// The part that a process plays. The later ones are excused less.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Actor {
+    #[default]
+    Builder,
+    Other,
+    /// A test that a build tool started.
+    Test,
+}
+
+/// A folder that the run made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OwnFolder {
+    /// The next run makes it anew, or cannot be taken for this one.
+    Fresh,
+    /// The next run makes one of another name.
+    Random,
+    /// The next run finds it and takes it as it is, like a build's folder or a cache.
+    Kept,
 }
 
 #[derive(Clone, Debug)]
@@ -105,11 +129,16 @@ pub struct Touch {
     pub sight: Sight,
     /// Some call gave its times, whatever else was seen of it.
     pub was_statted: bool,
+    /// One of those calls may have been for the time.
+    pub time_wanted: bool,
+    pub attributes_read: bool,
+    /// The least excused of those who saw `before`.
+    pub seen_by: Actor,
     /// The content of `before`, where it could not wait until the end.
     pub content: Option<Content>,
     pub write: Option<Write>,
     /// It lies in a folder that the run made, so `before` was the run's own doing.
-    pub in_own_folder: bool,
+    pub folder: Option<OwnFolder>,
     /// Someone else changed it between two of the run's calls.
     pub disturbed: bool,
     /// A recorder saw it imported, and whether anything else saw more of it than its kind.
@@ -121,14 +150,22 @@ pub struct Touch {
     pub inherited: bool,
 }
 
+impl Touch {
+    pub fn note_onlooker(&mut self, actor: Actor) {
+        if self.write.is_none_or(|write| !write.replaced && write.by > Actor::Builder) {
+            self.seen_by = self.seen_by.max(actor);
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Write {
     /// Nothing of `before` is left to be seen.
     pub replaced: bool,
-    /// The run's first write to it was a creation that fails if it exists.
-    pub exclusive: bool,
-    /// Some program other than a known builder wrote it.
-    pub by_others: bool,
+    /// The run made it under a name that it will not choose again.
+    pub is_random: bool,
+    /// The least excused of those who wrote it.
+    pub by: Actor,
     /// A folder was moved here, with files that no call has named.
     pub holds_unseen: bool,
     pub beyond_times: bool,
@@ -143,7 +180,9 @@ pub enum Change {
     /// Only its times change.
     Retime,
     Replace,
-    Create,
+    Create {
+        is_random: bool,
+    },
     MoveFolderHere,
 }
 
@@ -152,6 +191,8 @@ pub struct Listed {
     pub entries: Vec<Entry>,
     /// Who listed it with no excuse. One with no helper may still say that it was starting up.
     pub strictly_by: FxHashSet<u32>,
+    /// The entries at the first such listing, where an excused one came before it.
+    pub later_entries: Option<Vec<Entry>>,
     /// Every such listing was by a Python that has no helper to excuse its imports.
     pub only_by_plain_python: bool,
     pub filter: Filter,
@@ -178,7 +219,11 @@ pub struct Trace {
     pub listed: FxHashMap<Vec<u8>, Listed>,
     /// Folders as they were asked for, and where they lead.
     pub resolved: FxHashMap<Vec<u8>, Vec<u8>>,
-    own_folders: FxHashSet<Vec<u8>>,
+    own_folders: FxHashMap<Vec<u8>, OwnFolder>,
+    /// The files and folders whose times a helper saw used.
+    pub timed_inodes: FxHashSet<u64>,
+    /// The run could fail in a workspace with a longer path.
+    pub needs_this_root: bool,
     /// The names that were looked for in a folder on `PATH`.
     pub looked_up: BTreeSet<BString>,
     pub network: Network,
@@ -186,7 +231,7 @@ pub struct Trace {
     pub read_inherited: bool,
     pub executed: FxHashSet<Vec<u8>>,
     pub gap: Option<String>,
-    pub hindrance: Option<String>,
+    pub disturbance: Option<Disturbance>,
     pub is_fork: bool,
     /// The positions of the adapter's glances that are over.
     pub ended_glances: BTreeSet<usize>,
@@ -201,13 +246,15 @@ impl Trace {
             listed: <_>::default(),
             resolved: <_>::default(),
             own_folders: <_>::default(),
+            timed_inodes: <_>::default(),
+            needs_this_root: false,
             looked_up: <_>::default(),
             network: <_>::default(),
             stdin: StdinUse::Untouched,
             read_inherited: false,
             executed: <_>::default(),
             gap: None,
-            hindrance: None,
+            disturbance: None,
             is_fork: false,
             ended_glances: <_>::default(),
             recording: <_>::default(),
@@ -228,28 +275,32 @@ impl Trace {
         self.gap.get_or_insert_with(|| why.into());
     }
 
+    pub fn disturb(&mut self, what: String, recurs: bool) {
+        if self.disturbance.as_ref().is_none_or(|earlier| !earlier.recurs) {
+            self.disturbance = Some(Disturbance { what, recurs });
+        }
+    }
+
     /// What is at `path` now. A file that only others can have changed is checked at the end.
     pub fn look(&self, path: &[u8]) -> Found {
         match self.touched.get(path) {
-            Some(Touch { before: before @ Found::File(_), write: None, in_own_folder: false, .. }) => {
-                before.clone()
-            }
+            Some(Touch { before: before @ Found::File(_), write: None, folder: None, .. }) => before.clone(),
             _ => Found::at(path),
         }
     }
 
     pub fn touch(&mut self, path: &[u8], found: &Found) -> &mut Touch {
-        let in_own_folder = |folders: &FxHashSet<_>| {
-            !folders.is_empty() && path.rfind_iter("/").any(|at| folders.contains(&path[..at]))
-        };
         if !self.touched.contains_key(path) {
             let touch = Touch {
                 before: found.clone(),
                 sight: Sight::Nothing,
                 was_statted: false,
+                time_wanted: false,
+                attributes_read: false,
+                seen_by: Actor::Builder,
                 content: None,
                 write: None,
-                in_own_folder: in_own_folder(&self.own_folders),
+                folder: self.own_folder_above(path),
                 disturbed: false,
                 imported: false,
                 seen_otherwise: false,
@@ -259,6 +310,13 @@ impl Trace {
             self.touched.insert(path.to_vec(), touch);
         }
         self.touched.get_mut(path).expect("it was inserted just above")
+    }
+
+    fn own_folder_above(&self, path: &[u8]) -> Option<OwnFolder> {
+        if self.own_folders.is_empty() {
+            return None;
+        }
+        path.rfind_iter("/").find_map(|at| self.own_folders.get(&path[..at])).copied()
     }
 
     /// Notes that the run saw this much of what is at `path`.
@@ -277,7 +335,7 @@ impl Trace {
         let is_first_of_content = touch.sight <= Sight::Kind && sight > Sight::Kind;
         touch.sight = touch.sight.max(sight);
         if let (true, None, Found::File(stamp)) = (is_first_of_content, touch.write, &touch.before) {
-            if stamp.is_racy_at(Stamp::now()) && !touch.in_own_folder {
+            if stamp.is_racy_at(Stamp::now()) && touch.folder.is_none() {
                 touch.content = context.setup.workspace.cache().content(as_path(path), stamp).ok();
             } else if stamp.size >= HASHED_AHEAD {
                 let (path, stamp) = (as_path(path).to_owned(), *stamp);
@@ -287,10 +345,10 @@ impl Trace {
     }
 
     /// Notes that the run is about to change what is at `path`.
-    pub fn change(&mut self, path: &[u8], found: &Found, change: Change, by_builder: bool) {
+    pub fn change(&mut self, path: &[u8], found: &Found, change: Change, actor: Actor) {
         let context = self.context.clone();
         let touch = self.touch(path, found);
-        if let (None, Found::File(stamp), false) = (touch.write, &touch.before, touch.in_own_folder)
+        if let (None, Found::File(stamp), None) = (touch.write, &touch.before, touch.folder)
             && (touch.sight > Sight::Kind || change == Change::Amend)
         {
             touch.disturbed |= Found::at(path) != touch.before && retimed_content(path).is_none();
@@ -300,19 +358,30 @@ impl Trace {
                 RETIMED.lock().entry(path.to_vec()).or_insert(content);
             }
         }
-        let is_first = touch.write.is_none();
-        let write = touch.write.get_or_insert_default();
-        write.exclusive |= is_first && change == Change::Create;
+        let is_random = change == Change::Create { is_random: true };
+        if touch.write.is_none() && matches!(change, Change::Create { .. }) {
+            touch.sight = touch.sight.max(Sight::Kind);
+            touch.note_onlooker(actor);
+        }
+        let write = touch.write.get_or_insert(Write { is_random, ..Write::default() });
         write.beyond_times |= change != Change::Retime;
         write.replaced |= !matches!(change, Change::Amend | Change::Retime) || *found == Found::Absent;
         write.inherited = false;
-        write.by_others |= !by_builder;
+        write.by = write.by.max(actor);
         write.holds_unseen |= change == Change::MoveFolderHere;
-        if is_first && change == Change::Create {
-            touch.sight = touch.sight.max(Sight::Kind);
-        }
-        if matches!(change, Change::Create | Change::MoveFolderHere) {
-            self.own_folders.insert(path.to_vec());
+        if matches!(change, Change::Create { .. } | Change::MoveFolderHere) {
+            let is_excused = || match context.zone(as_path(path)).1 {
+                Zone::Temporary => false,
+                Zone::Plain | Zone::Measurement => actor == Actor::Builder,
+                _ => actor != Actor::Test,
+            };
+            let made = match touch.folder {
+                _ if is_random => OwnFolder::Random,
+                Some(above @ (OwnFolder::Random | OwnFolder::Fresh)) => above,
+                _ if touch.before == Found::Absent && is_excused() => OwnFolder::Kept,
+                _ => OwnFolder::Fresh,
+            };
+            self.own_folders.insert(path.to_vec(), made);
         }
         if matches!(found, Found::Directory(_) | Found::Symlink(_)) {
             self.resolved.clear();
@@ -320,19 +389,21 @@ impl Trace {
     }
 
     pub fn is_own(&self, path: &[u8]) -> bool {
-        self.own_folders.contains(path) || self.touched.get(path).is_some_and(|touch| touch.in_own_folder)
+        self.own_folders.contains_key(path)
+            || self.touched.get(path).is_some_and(|touch| touch.folder.is_some())
     }
 
-    /// The record of a folder's listing, taken now if this is the first. A folder that the run made
-    /// needs none.
+    /// The record of a folder's listing, taken now if this is the first. A folder that each run
+    /// makes anew needs none.
     pub fn listing(&mut self, folder: &[u8]) -> Option<&mut Listed> {
-        if self.is_own(folder) {
+        if self.is_own(folder) && self.own_folders.get(folder) != Some(&OwnFolder::Kept) {
             return None;
         }
         if !self.listed.contains_key(folder) {
             let listed = Listed {
                 entries: read_entries(as_path(folder)).ok()?,
                 strictly_by: <_>::default(),
+                later_entries: None,
                 only_by_plain_python: true,
                 filter: Filter::default(),
                 searched: false,
@@ -344,6 +415,14 @@ impl Trace {
 }
 
 impl Listed {
+    pub fn list_strictly(&mut self, by: u32, folder: &[u8]) {
+        let was_excused = self.searched || !self.filter.below.is_empty();
+        if was_excused && self.strictly_by.is_empty() {
+            self.later_entries = read_entries(as_path(folder)).ok();
+        }
+        self.strictly_by.insert(by);
+    }
+
     /// Widens the filter so that it passes all that `more` passes.
     pub fn admit(&mut self, more: &Filter) {
         self.searched |= more.below.is_empty();

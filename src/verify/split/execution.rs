@@ -230,10 +230,8 @@ impl<'a> Execution<'a> {
                 about(&format_args!("it ended with status {} and no full report", exit.code()))
             })?;
         let findings = finished.ended.findings.as_mut();
-        if let Some(hindrance) =
-            findings.as_ref().and_then(|findings| findings.hindrance.as_ref()).filter(|_| report.failed)
-        {
-            return Err(about(&format_args!("it tried {hindrance}")));
+        if let Some(disturbance) = findings.as_ref().and_then(|findings| findings.disturbance.as_ref()) {
+            return Err(about(&disturbance.what));
         }
         let group = self.splitter.group(step, &stale.files);
         Ok(Done {

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use bstr::{BString, ByteSlice};
 
 use crate::{
-    model::{Entry, EntryKind, Filter, Listing, StoredPath},
-    observe::linux::{
-        trace::{Context, Found, Listed, Trace, as_path},
-        zones::Zone,
+    model::{Entry, Filter, Listing, StoredPath},
+    observe::{
+        Zone,
+        linux::trace::{Actor, Context, Found, Listed, Trace, as_path},
     },
-    workspace::{is_pruned, passes, read_entries},
+    workspace::{KNOWN_CACHES, is_known_cache, is_pruned, passes, read_entries},
 };
 
 impl Context {
@@ -22,13 +22,13 @@ impl Context {
         listed: &Listed,
     ) -> Result<Option<Listing>, StoredPath> {
         let path = as_path(folder);
-        let (stored, zone) = self.zone(path, true);
+        let (stored, zone) = self.zone(path);
         let is_written_into = || {
             let is_inside =
                 |inner: &Vec<u8>| inner.rsplit_once_str("/").is_some_and(|(parent, _)| parent == folder);
             trace.touched.iter().any(|(inner, touch)| touch.write.is_some() && is_inside(inner))
         };
-        let is_shared_scratch = zone == Zone::Scratch || path == self.setup.workspace.places().temp;
+        let is_shared_scratch = zone.keeps_no_output() || path == self.setup.workspace.places().temp;
         if zone == Zone::Ignored || (is_shared_scratch && is_written_into()) {
             return Ok(None);
         }
@@ -63,24 +63,34 @@ impl Context {
         let touch_of = |entry: &Entry| trace.touched.get(&[folder, b"/", &entry.name].concat());
         let write_of = |entry: &Entry| touch_of(entry)?.write;
         let passes = filter.map(|filter| passes(filter, path));
-        let counts = |entry: &&Entry| passes.as_ref().is_none_or(|passes| passes(entry));
-        let is_import_path = listed.only_by_plain_python
+        let is_import_path = filter.is_none()
+            && listed.only_by_plain_python
             && (path == self.setup.folder || now.iter().any(|entry| entry.name.ends_with(b".py")));
+        let counts = |entry: &&Entry| {
+            passes.as_ref().is_none_or(|passes| passes(entry))
+                && !(is_import_path && is_known_cache(&entry.name))
+        };
         let (mut found, mut created) = (Vec::new(), Vec::new());
+        created.extend(KNOWN_CACHES.iter().filter(|_| is_import_path).map(|name| BString::from(*name)));
         for entry in now.iter().filter(counts) {
-            let was_listed = listed.entries.binary_search(entry).is_ok();
-            let was_there = was_listed
+            let was_there = listed.entries.binary_search(entry).is_ok()
                 && touch_of(entry).is_none_or(|touch| touch.write.is_none() || touch.before != Found::Absent);
-            let zone = || self.zone(&path.join(as_path(&entry.name)), entry.kind == EntryKind::Directory).1;
+            let was_listed =
+                listed.later_entries.as_ref().unwrap_or(&listed.entries).binary_search(entry).is_ok();
+            // Code that lists a folder of modules and then imports them meets their bytecode next time.
+            let is_tools_own = || {
+                entry.name != "__pycache__"
+                    && !matches!(self.zone(&path.join(as_path(&entry.name))).1, Zone::Plain | Zone::Temporary)
+            };
             let is_own = || match write_of(entry) {
                 // A test that finds a folder empty and then writes into it passes only once.
                 Some(write) => {
                     was_listed
-                        || !write.by_others
+                        || write.by == Actor::Builder
                         || is_import_path
-                        || !matches!(zone(), Zone::Plain | Zone::Temporary)
+                        || (write.by != Actor::Test && is_tools_own())
                 }
-                None => matches!(zone(), Zone::Scratch | Zone::Ignored),
+                None => self.is_scratch(&path.join(as_path(&entry.name))),
             };
             if was_there {
                 found.push(entry.clone());

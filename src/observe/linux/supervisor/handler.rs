@@ -9,7 +9,7 @@ use std::io;
 
 use bstr::ByteSlice;
 
-use super::Tasks;
+use super::{Tasks, identity::Identity};
 use crate::{
     model::StdinUse,
     observe::{
@@ -19,7 +19,6 @@ use crate::{
             marker::{self, Scope},
             resolve::{Target, is_pseudo},
             syscalls::{self, AT, At, Follow, LAST_KNOWN, Meaning},
-            task::Task,
             trace::{Change, Found, Sight, Trace},
         },
         rules::is_named,
@@ -36,7 +35,7 @@ type Place = (Vec<u8>, Found);
 
 impl Handler<'_> {
     pub fn handle(mut self) -> io::Result<Reply> {
-        let Call { task, number, args, is_native } = *self.call;
+        let Call { task, number, args, is_native, .. } = *self.call;
         let Some(meaning) = syscalls::meaning(number).filter(|_| is_native && number <= LAST_KNOWN) else {
             self.trace.note_gap(format!("{} made a system call that Click does not know", task.program()));
             return Ok(Reply::Continue);
@@ -46,16 +45,21 @@ impl Handler<'_> {
             follow => matches!(follow, Follow::Yes),
         };
         match meaning {
-            Meaning::Open { at, flags } => return self.open(at, args[flags] as i32),
+            Meaning::Open { at, flags } => return self.open(at, args[flags] as i32, args[flags + 1] as u32),
             Meaning::OpenHow => {
                 if task.read_u64(args[2].wrapping_add(16))? & libc::RESOLVE_IN_ROOT != 0 {
                     self.trace.note_gap("a path was opened below another root");
                 }
-                return self.open(AT, task.read_u64(args[2])? as i32);
+                let mode = task.read_u64(args[2].wrapping_add(8))? as u32;
+                return self.open(AT, task.read_u64(args[2])? as i32, mode);
             }
             #[cfg(target_arch = "x86_64")]
             Meaning::Creat => {
-                return self.open(syscalls::PLAIN, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC);
+                return self.open(
+                    syscalls::PLAIN,
+                    libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC,
+                    args[1] as u32,
+                );
             }
             Meaning::Access(at, follow) => {
                 let text = task.read_text(args[at.path])?;
@@ -66,8 +70,18 @@ impl Handler<'_> {
                 self.probe(place, Sight::Access);
             }
             Meaning::Stat(at, follow) => {
-                let place = self.place(at, follows(follow))?;
-                self.probe(place, Sight::Stat);
+                let text = self.path_text(at)?;
+                // C libraries implement `fstat` as a stat of an empty path.
+                if !text.is_empty() {
+                    let place = self.place_of(at, text, follows(follow))?;
+                    self.probe(place, Sight::Stat);
+                }
+            }
+            Meaning::Attributes(at, follow) => {
+                if let Some((path, found)) = self.place(at, follows(follow))? {
+                    self.see(&path, &found, Sight::Access);
+                    self.trace.touch(&path, &found).attributes_read = true;
+                }
             }
             Meaning::ReadLink(at) => {
                 let place = self.place(at, false)?;
@@ -78,7 +92,7 @@ impl Handler<'_> {
             Meaning::List => self.list()?,
             Meaning::Make(at) => {
                 let place = self.place(at, false)?;
-                self.create(place);
+                self.create(place, args[at.path + 1] as u32);
             }
             Meaning::Remove(at) => {
                 let place = self.place(at, false)?;
@@ -99,10 +113,11 @@ impl Handler<'_> {
                 let (source, link) = (self.place(from, true)?, self.place(to, false)?);
                 // A new link moves the file's change time, so it is compared by content.
                 self.alter(source, Sight::Read, Change::Amend);
-                self.create(link);
+                self.create(link, u32::MAX);
             }
             Meaning::Bind => self.bind()?,
             Meaning::Listen => self.trace.network.own_socket(task, args[0] as i32),
+            Meaning::Contact(address) if args[address] == 0 => self.send(args[1], args[2])?,
             Meaning::Contact(address) => self.contact(args[address], args[address + 1])?,
             Meaning::SendMessages { count } => {
                 let stride = size_of::<libc::mmsghdr>() as u64;
@@ -122,25 +137,46 @@ impl Handler<'_> {
                 self.tasks.before_stderr.iter().for_each(|drain| drain());
             }
             Meaning::Seccomp if args[1] & libc::SECCOMP_FILTER_FLAG_NEW_LISTENER != 0 && args[2] != 0 => {
-                self.trace.hindrance = Some("a seccomp listener of its own".into());
+                self.trace.disturb("it installs a seccomp listener of its own".into(), true);
             }
             Meaning::Blind(call) => self.trace.note_gap(format!("{} called {call}", task.program())),
-            Meaning::Seccomp | Meaning::Refused => {}
+            Meaning::Ring => return Ok(self.ring()),
+            Meaning::SocketOption if args[1] as i32 == libc::SOL_SOCKET => {
+                self.trace.network.reuse_address(task, args[0] as i32);
+            }
+            Meaning::SetHandler => self.tasks.interruptions.set_handler(task, args[0] as i32, args[1])?,
+            Meaning::SendSignal(signal) => self.tasks.interruptions.send(args[signal] as i32),
+            Meaning::CreateTimer => self.tasks.interruptions.create_timer(),
+            Meaning::Seccomp | Meaning::SocketOption => {}
         }
         Ok(Reply::Continue)
+    }
+
+    /// libuv asks for a ring of one of two sizes whether or not it has a use for it, and does the same
+    /// work without. Any other ring is granted, and hides what goes through it.
+    fn ring(&mut self) -> Reply {
+        let Call { task, args, .. } = *self.call;
+        if matches!(args[0] as u32, 64 | 256) && task.runs_libuv() {
+            return Reply::Fail(libc::ENOSYS);
+        }
+        self.trace.note_gap(format!("{} used io_uring", task.program()));
+        Reply::Continue
     }
 
     fn scope(&self) -> Option<&Scope> {
         self.tasks.scopes.get(&self.call.task)?.last()
     }
 
-    fn place(&mut self, at: At, follow: bool) -> io::Result<Option<Place>> {
-        let text = match self.call.args[at.path] {
+    fn path_text(&self, at: At) -> io::Result<Vec<u8>> {
+        match self.call.args[at.path] {
             // `utimensat` takes a null path to mean its descriptor.
-            0 => Vec::new(),
-            address => self.call.task.read_text(address)?,
-        };
-        self.place_of(at, text, follow)
+            0 => Ok(Vec::new()),
+            address => self.call.task.read_text(address),
+        }
+    }
+
+    fn place(&mut self, at: At, follow: bool) -> io::Result<Option<Place>> {
+        self.place_of(at, self.path_text(at)?, follow)
     }
 
     fn place_of(&mut self, at: At, text: Vec<u8>, follow: bool) -> io::Result<Option<Place>> {
@@ -179,17 +215,12 @@ impl Handler<'_> {
 
     fn see(&mut self, path: &[u8], found: &Found, sight: Sight) {
         self.trace.see(path, found, sight, matches!(self.scope(), Some(Scope::Import)));
+        let actor = self.identity().actor;
+        self.trace.touch(path, found).note_onlooker(actor);
     }
 
-    fn process(&self) -> Task {
-        self.call.task.status().map_or(self.call.task, |status| status.process)
-    }
-
-    /// Whether the calling process runs one of these programs, or was started as one.
-    fn runs(&self, programs: &[String]) -> bool {
-        !programs.is_empty()
-            && (is_named(programs, &self.call.task.program())
-                || self.tasks.started_as.get(&self.process()).is_some_and(|name| is_named(programs, name)))
+    fn identity(&mut self) -> Identity {
+        self.tasks.identity(self.call.task, &self.trace.context)
     }
 
     /// The run uses a descriptor that is open on this.

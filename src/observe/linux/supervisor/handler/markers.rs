@@ -41,6 +41,7 @@ impl Handler<'_> {
                 }
                 _ => self.trace.recording.loss = Some("a source could not be found".into()),
             },
+            Some(Marker::Time(inode)) => _ = self.trace.timed_inodes.insert(inode),
             Some(Marker::Lost(why)) => _ = self.trace.recording.loss.get_or_insert(why),
             Some(Marker::Intact) => {
                 self.trace.recording.unfinished = self.trace.recording.unfinished.saturating_sub(1)

@@ -13,6 +13,8 @@ use crate::{
             interpreter::interpreter_of,
             listener::Reply,
             marker::Scope,
+            names::{is_recipe, is_source},
+            privileges::gains_privileges,
             resolve::{Target, is_pseudo},
             syscalls::{At, PLAIN},
             task::Task,
@@ -42,22 +44,45 @@ impl Handler<'_> {
         } else {
             let is_glance = matches!(found, Found::File(_)) && self.is_glance(name);
             self.see(&path, &found, if is_glance { Sight::Kind } else { sight });
+            if sight == Sight::Stat && !is_glance && self.may_want_time(&path, &found) {
+                self.trace.touch(&path, &found).time_wanted = true;
+            }
         }
     }
 
-    fn is_glance(&self, name: &[u8]) -> bool {
+    /// Whether a stat may be for the time, even if the run goes on to open the path. A helper says so itself.
+    fn may_want_time(&mut self, path: &[u8], found: &Found) -> bool {
+        let (identity, name) = (self.identity(), file_name(path));
+        match found {
+            Found::Directory(_) => identity.compares_times,
+            Found::File(_) if identity.compares_times => !is_recipe(name),
+            Found::File(_) => !is_source(name) && !self.tasks.with_helper.contains(&identity.process),
+            _ => false,
+        }
+    }
+
+    fn is_glance(&mut self, name: &[u8]) -> bool {
+        let process = self.identity().process;
         let mut glances = self.trace.context.setup.rules.glances.iter().enumerate();
         glances.any(|(at, glance)| {
             !self.trace.ended_glances.contains(&at)
                 && is_named(&glance.names, name)
-                && self.runs(std::slice::from_ref(&glance.program))
+                && self.tasks.is_one_of(
+                    std::slice::from_ref(&glance.program),
+                    process,
+                    &self.call.task.program(),
+                )
         })
     }
 
-    pub(super) fn open(&mut self, at: At, flags: i32) -> io::Result<Reply> {
+    pub(super) fn open(&mut self, at: At, flags: i32, permissions: u32) -> io::Result<Reply> {
         let has = |flag: i32| flags & flag == flag;
         let exclusive = has(libc::O_CREAT | libc::O_EXCL);
-        let Some((path, found)) = self.place(at, !has(libc::O_NOFOLLOW) && !exclusive)? else {
+        let text = self.path_text(at)?;
+        if text.ends_with(b"/ptmx") {
+            self.tasks.interruptions.open_terminal();
+        }
+        let Some((path, found)) = self.place_of(at, text, !has(libc::O_NOFOLLOW) && !exclusive)? else {
             return Ok(Reply::Continue);
         };
         let mode = flags & libc::O_ACCMODE;
@@ -71,7 +96,7 @@ impl Handler<'_> {
             self.trace.network.contact_name(path.as_bstr().to_string());
         }
         match found {
-            _ if exclusive => self.create(Some((path, found))),
+            _ if exclusive => self.create(Some((path, found)), permissions),
             Found::Absent if has(libc::O_CREAT) => {
                 // What is opened to be read would have had content, had it been there.
                 if mode != libc::O_WRONLY && !has(libc::O_TRUNC) {
@@ -97,8 +122,9 @@ impl Handler<'_> {
     }
 
     /// An xdist worker has no helper, but has its options from a parent that does.
-    fn descends_from_helper(&self) -> bool {
-        Process::lineage(self.process().0).any(|process| self.tasks.with_helper.contains(&Task(process.id)))
+    fn descends_from_helper(&mut self) -> bool {
+        Process::lineage(self.identity().process.0)
+            .any(|process| self.tasks.with_helper.contains(&Task(process.id)))
     }
 
     /// Reading sound bytecode is as good as reading its source. Where the workspace's may be stale,
@@ -129,10 +155,7 @@ impl Handler<'_> {
         let text = task.read_text(self.call.args[at.path])?;
         let name = file_name(&text).to_vec();
         let mut place = self.place_of(at, text, true)?;
-        if let Some((_, Found::File(stamp))) = &place {
-            if stamp.mode & libc::S_ISUID != 0 && !rustix::process::geteuid().is_root() {
-                self.trace.hindrance = Some(name.as_bstr().to_string());
-            }
+        if let Some((_, Found::File(_))) = &place {
             self.tasks.scopes.remove(&task);
             // A shell's glob must not pass for the start-up of the runner that the shell becomes.
             for listed in self.trace.listed.values_mut().filter(|listed| listed.strictly_by.contains(&task.0))
@@ -148,13 +171,18 @@ impl Handler<'_> {
         }
         while let Some((path, found)) = place.take() {
             self.trace.see(&path, &found, Sight::Read, false);
-            if matches!(found, Found::File(_))
-                && self.trace.executed.insert(path.clone())
-                && let Some(interpreter) = interpreter_of(as_path(&path))
-            {
+            if !matches!(found, Found::File(_)) || !self.trace.executed.insert(path.clone()) {
+                break;
+            }
+            if self.tasks.withholds_privileges && gains_privileges(as_path(&path)) {
+                let name = file_name(&path).as_bstr();
+                self.trace.disturb(format!("it starts {name}, which needs privileges"), true);
+            }
+            if let Some(interpreter) = interpreter_of(as_path(&path)) {
                 place = self.place_of(PLAIN, interpreter, true)?;
             }
         }
+        self.tasks.identities.remove(&task);
         Ok(())
     }
 
@@ -168,14 +196,19 @@ impl Handler<'_> {
             Some(Scope::Discovery(filter)) => Some(filter.clone()),
             _ => None,
         };
-        let is_plain_python =
-            || task.program().starts_with(b"py") && !self.tasks.with_helper.contains(&self.process());
-        let is_plain_python = excuse.is_none() && is_plain_python();
+        let identity = self.identity();
+        let is_plain_python = excuse.is_none()
+            && task.program().starts_with(b"py")
+            && !self.tasks.with_helper.contains(&identity.process);
+        // make stats each folder that it searches, and what it finds there is in the listing.
+        if let Some(touch) = self.trace.touched.get_mut(&folder).filter(|_| identity.compares_times) {
+            touch.time_wanted = false;
+        }
         if let Some(listed) = self.trace.listing(&folder) {
             match excuse {
                 Some(filter) => listed.admit(&filter),
                 None => {
-                    listed.strictly_by.insert(task.0);
+                    listed.list_strictly(task.0, &folder);
                     listed.only_by_plain_python &= is_plain_python;
                 }
             }

@@ -5,9 +5,10 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::Handler;
+use crate::model::bytes_of;
 use crate::observe::linux::{
     Call,
-    network::Address,
+    network::{Address, HOSTS_REQUEST, is_user_database},
     syscalls::PLAIN,
     trace::{Found, Sight},
 };
@@ -26,13 +27,38 @@ impl Handler<'_> {
         let Call { task, args, .. } = *self.call;
         self.trace.network.own_socket(task, args[0] as i32);
         match self.address(args[1], args[2])? {
-            Some(Address::Internet(address)) => self.trace.network.bind_port(address.port()),
+            Some(Address::Internet(address)) => self.trace.network.bind(task, args[0] as i32, address),
             Some(Address::Named(name)) => self.trace.network.bind_name(name),
             Some(Address::File(path)) => {
+                // A socket's path has little room, so a longer workspace can be too long.
+                let root = bytes_of(self.trace.context.setup.workspace.root());
+                self.trace.needs_this_root |= path.starts_with(root);
                 let place = self.place_of(PLAIN, path, false)?;
-                self.create(place);
+                self.create(place, u32::MAX);
             }
             None => {}
+        }
+        Ok(())
+    }
+
+    /// Whether or not a daemon answers, the answer follows these files.
+    fn read_users(&mut self) -> io::Result<()> {
+        for file in ["/etc/passwd", "/etc/group"] {
+            if let Some((path, found)) = self.place_of(PLAIN, file.into(), true)? {
+                self.see(&path, &found, Sight::Read);
+            }
+        }
+        Ok(())
+    }
+
+    /// nscd also looks up hosts, which is a question to the network.
+    pub(super) fn send(&mut self, bytes: u64, length: u64) -> io::Result<()> {
+        let mut request = [0; HOSTS_REQUEST.len()];
+        if length == request.len() as u64 {
+            self.call.task.read(bytes, &mut request)?;
+        }
+        if request == HOSTS_REQUEST {
+            self.trace.network.contact_name("the name service cache".into());
         }
         Ok(())
     }
@@ -42,6 +68,7 @@ impl Handler<'_> {
             Some(Address::Internet(address)) => self.trace.network.contact(self.call.task, address),
             Some(Address::Named(name)) => self.trace.network.contact_name(name),
             Some(Address::File(path)) => match self.place_of(PLAIN, path, true)? {
+                Some((path, _)) if is_user_database(&path) => self.read_users()?,
                 Some((path, Found::Special { .. })) if !self.trace.is_own(&path) => {
                     self.trace.network.contact_name(path.as_bstr().to_string());
                 }

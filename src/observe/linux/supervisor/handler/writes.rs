@@ -4,12 +4,13 @@ use std::io;
 
 use bstr::ByteSlice;
 
-use super::{Handler, Place};
+use super::{Handler, Place, file_name};
 use crate::{
     model::EntryKind,
     observe::linux::{
+        names::is_random,
         syscalls::At,
-        trace::{Change, Found, Sight, as_path},
+        trace::{Actor, Change, Found, Sight, as_path},
     },
 };
 
@@ -29,13 +30,17 @@ impl Handler<'_> {
                 return self.see(path, found, Sight::Kind);
             }
         }
-        let by_builder = self.runs(&self.trace.context.setup.rules.builders);
-        self.trace.change(path, found, change, by_builder);
+        let actor = self.identity().actor;
+        self.trace.change(path, found, change, actor);
     }
 
-    pub(super) fn create(&mut self, place: Option<Place>) {
+    /// A creation that fails if the path exists.
+    pub(super) fn create(&mut self, place: Option<Place>, permissions: u32) {
         match place {
-            Some((path, Found::Absent)) => self.change(&path, &Found::Absent, Change::Create),
+            Some((path, Found::Absent)) => {
+                let is_random = is_random(file_name(&path), permissions);
+                self.change(&path, &Found::Absent, Change::Create { is_random });
+            }
             Some((path, found)) => self.see(&path, &found, Sight::Kind),
             None => {}
         }
@@ -57,7 +62,7 @@ impl Handler<'_> {
         let is_folder = matches!(source.1, Found::Directory(_));
         if flags & libc::RENAME_EXCHANGE != 0 || (is_folder && !self.trace.is_own(&source.0)) {
             let context = self.trace.context.clone();
-            if !context.is_scratch(as_path(&source.0)) && !self.runs(&context.setup.rules.builders) {
+            if !context.is_scratch(as_path(&source.0)) && self.identity().actor != Actor::Builder {
                 self.trace.note_gap(format!("it moved {}", source.0.as_bstr()));
             }
         }
