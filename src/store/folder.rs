@@ -22,13 +22,15 @@ const POLICY: &str = "policy.toml";
 const GITIGNORE: &str = "*\n!/policy.toml\n";
 
 impl Store {
-    /// Makes `.click`, in which git sees only the policy.
+    /// Makes `.click`, which only its user can enter and in which git sees only the policy.
     pub fn ensure(&self) -> io::Result<()> {
         match fs::symlink_metadata(&self.dir) {
             Ok(found) if found.is_symlink() => return Err(is_a_symlink(&self.dir)),
             Ok(found) if found.is_dir() => {}
             _ => fs::create_dir_all(&self.dir)?,
         }
+        #[cfg(unix)]
+        make_private(&self.dir);
         for entry in fs::read_dir(&self.dir)? {
             let entry = entry?;
             let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
@@ -44,6 +46,19 @@ impl Store {
             replace(&self.dir, &gitignore, GITIGNORE.as_bytes())?;
         }
         Ok(())
+    }
+}
+
+/// Git makes the folder for the policy with the usual mode, and so did earlier versions. Where the
+/// mode cannot be changed, each new object is private all the same.
+#[cfg(unix)]
+fn make_private(dir: &Path) {
+    use std::os::unix::fs::PermissionsExt;
+    if let Ok(mode) = std::fs::metadata(dir).map(|found| found.permissions().mode())
+        && mode & 0o077 != 0
+        && let Err(error) = fs::set_permissions(dir, PermissionsExt::from_mode(mode & !0o077))
+    {
+        tracing::debug!(%error, "the store was not made private");
     }
 }
 
@@ -69,12 +84,10 @@ pub(super) fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
 
-/// A file in the store's own temporary folder, from where a rename is atomic.
+/// A private file in the store's own temporary folder, from where a rename is atomic.
 pub(super) fn temp_file(dir: &Path) -> io::Result<NamedTempFile> {
     let folder = dir.join(TEMP);
-    // Opened by hand so that the umask, and not tempfile's 0600, decides who can read the store.
-    let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-    in_folder(&folder, || tempfile::Builder::new().prefix("").rand_bytes(12).make_in(&folder, create))
+    in_folder(&folder, || tempfile::Builder::new().prefix("").rand_bytes(12).tempfile_in(&folder))
         .map_err(naming(&folder))
 }
 
