@@ -1,14 +1,12 @@
 //! What can be worked out again, kept in `.click/cache`. Any trouble is only a miss.
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{io, path::PathBuf};
 
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Store, folder};
 
+const FOLDER: &str = "cache";
 const MAX_BYTES: usize = 256 << 20;
 
 /// Entries that are sealed with one key, and with this version of Click.
@@ -25,11 +23,20 @@ impl Store {
             key: blake3::derive_key(concat!("click cache ", env!("CARGO_PKG_VERSION")), secret),
         }
     }
+
+    /// Writes a private file without a seal, for another program to open, and returns its path.
+    pub fn put_cache_file(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+        // It refuses a symlink for the folder: hooks run outside the sandbox, and must not be led to
+        // write where the agent cannot.
+        self.ensure()?;
+        let path = self.dir.join(FOLDER).join(name);
+        folder::replace(&self.dir, &path, bytes).map(|()| path)
+    }
 }
 
 impl Cache<'_> {
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        let path = self.folder().join(name);
+        let path = self.store.dir.join(FOLDER).join(name);
         path.symlink_metadata().ok().filter(|stat| stat.is_file() && stat.len() <= MAX_BYTES as u64)?;
         let bytes = std::fs::read(path).ok()?;
         let (_, body) = bytes.split_first_chunk().filter(|(seal, body)| self.seal(name, body) == **seal)?;
@@ -42,22 +49,11 @@ impl Cache<'_> {
     }
 
     fn write(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
-        self.store.ensure()?;
-        // Hooks run outside the sandbox, and must not be led to write where the agent cannot.
-        if self.folder().is_symlink() {
-            return Err(io::Error::other("the cache folder is a symlink"));
-        }
         let body =
             bincode::serde::encode_to_vec(value, bincode::config::standard()).map_err(io::Error::other)?;
-        fs_err::create_dir_all(self.folder())?;
-        let mut file = tempfile::NamedTempFile::new_in(self.folder())?;
-        file.write_all(self.seal(name, &body).as_bytes())?;
-        file.write_all(&body)?;
-        folder::put_in_place(file, &self.folder().join(name))
-    }
-
-    fn folder(&self) -> PathBuf {
-        self.store.dir.join("cache")
+        self.store
+            .put_cache_file(name, &[self.seal(name, &body).as_bytes(), body.as_slice()].concat())
+            .map(drop)
     }
 
     fn seal(&self, name: &str, body: &[u8]) -> blake3::Hash {

@@ -112,6 +112,13 @@ pub(super) fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
     compressor.compress(bytes)
 }
 
+/// At most `limit` bytes of what [`compress`] was given.
+pub(super) fn expand(compressed: &[u8], limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    decompress(compressed, |content| content.take(limit).read_to_end(&mut bytes))?;
+    Ok(bytes)
+}
+
 thread_local! {
     /// Setting one up costs more than decompressing a log entry.
     static CONTEXT: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
@@ -154,6 +161,11 @@ impl Verified {
             Some(kind) if version == VERSION => Ok(Self { id, kind, length: hasher.count(), bytes }),
             _ => Err(ReadError::Future(id)),
         }
+    }
+
+    /// Empty for an output.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
     }
 
     /// What has the right hash and yet does not decode holds a variant that was added later, such

@@ -31,12 +31,18 @@ pub(super) const LOG_START: &str = "refs/log-start";
 /// Under an entry's id, the older entry to go on with where the chain is broken.
 pub(super) const LOG_GAPS: &str = "refs/log-gaps/";
 pub(super) const NOTES: &str = "refs/notes/";
+/// Under an output's id, the masked copy that was imported in its place.
+pub(super) const MASKED: &str = "refs/masked/";
 const PINS: &str = "refs/pins/";
 pub(super) const PACKED: &str = "packed-refs";
 const PACKED_HEADER: &str = "# pack-refs with: peeled fully-peeled sorted \n";
 
 pub(super) fn notes_name(check: CheckId) -> String {
     format!("{NOTES}{check}")
+}
+
+pub(super) fn masked_name(output: ObjectId) -> String {
+    format!("{MASKED}{output}")
 }
 
 pub(super) fn pin_name(name: &str) -> String {

@@ -1,5 +1,7 @@
 //! From a finished run to its signed receipt.
 
+use std::collections::HashSet;
+
 use anyhow::anyhow;
 
 use super::{
@@ -10,10 +12,16 @@ use super::{
     unseen::Unseen,
 };
 use crate::{
-    model::{Cause, Exit, Exposure, ObjectId, OutputInfo, Reason, Receipt, Record, Signed, StdinUse},
+    model::{
+        Cause, Exit, Exposure, ObjectId, Observation, OutputInfo, Reason, Receipt, Record, Signed, StdinUse,
+    },
     reuse::Stdin,
     runner::{Purpose, python::RunnerReport},
-    workspace::Snapshot,
+    store::Reach,
+    workspace::{
+        Snapshot,
+        secrets::{Secrets, dotenv_files_around, is_dotenv},
+    },
 };
 
 /// One real run, with all that its receipt needs.
@@ -61,10 +69,11 @@ pub fn record(
     let observations: Vec<_> = parts.map(|part| Signed::new(part, key)).collect();
     let is_conclusive = obstacle.is_none() && observations.iter().all(|part| part.body.services.is_empty());
 
-    let summary = subject
-        .adapter
-        .summary(&scanner.tail())
-        .filter(|summary| !session.secrets().occur_in(summary.as_bytes()));
+    let summary = subject.adapter.summary(&scanner.tail());
+    let mut secrets = scanner.secrets;
+    secrets.add_arguments(&group.check);
+    add_dotenv_files(&mut secrets, session, &observations, (!is_complete).then_some(after));
+    let summary = summary.filter(|summary| !secrets.occur_in(summary.as_bytes(), Reach::Output));
     let output = scanner.writer.map_err(|why| anyhow!("{why}"))?;
     let writer = session.store.writer()?;
     after.store(&writer)?;
@@ -93,14 +102,35 @@ pub fn record(
             terminal: ended.terminal,
         },
         summary: summary.unwrap_or_default(),
-        exposure: if scanner.saw_secret { Exposure::Output } else { Exposure::None },
+        exposure: Exposure::None,
         obstacle,
     };
-    let exposes = |bytes: Vec<u8>| session.secrets().occur_in(&bytes);
-    if exposes(receipt.encode()) || observations.iter().any(|part| exposes(part.encode())) {
+    let in_output = secrets.found_in_output(&session.store, receipt.output.id)?;
+    let in_parts: HashSet<_> =
+        observations.iter().flat_map(|part| secrets.found_in(&part.encode())).collect();
+    if secrets.occur_in_receipt(&receipt) || in_parts.iter().any(|found| found.reach == Reach::Paths) {
         receipt.exposure = Exposure::Receipt;
+    } else if !in_output.is_empty() {
+        receipt.exposure = Exposure::Output;
     }
-    Ok(Recorded { id: writer.publish(&Signed::new(receipt, key))?, is_conclusive })
+    let found = in_output.into_iter().chain(in_parts).chain(secrets.found_in(&receipt.encode())).collect();
+    let receipt = Signed::new(receipt, key);
+    writer.put_masks(receipt.object_id(), &found)?;
+    Ok(Recorded { id: writer.publish(&receipt)?, is_conclusive })
+}
+
+/// Those that the run read or wrote and, given the workspace of a run not wholly seen, any that it may have.
+fn add_dotenv_files(
+    secrets: &mut Secrets,
+    session: &Session,
+    observations: &[Signed<Observation>],
+    unseen: Option<&Snapshot>,
+) {
+    let places = session.workspace.places();
+    let touched = observations.iter().flat_map(|part| part.body.inputs.iter().chain(&part.body.outputs));
+    let seen = touched.filter(|file| is_dotenv(&file.path.path)).filter_map(|file| places.locate(&file.path));
+    let possible = unseen.into_iter().flat_map(|snapshot| dotenv_files_around(places, snapshot));
+    seen.chain(possible).for_each(|file| secrets.add_dotenv(&file));
 }
 
 /// Unseen, a known tool is taken to leave its stdin alone unless bytes wait there, and any other

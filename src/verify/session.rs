@@ -11,14 +11,14 @@ use std::{
 use ed25519_dalek::SigningKey;
 use parking_lot::Mutex;
 
-use super::{Asker, code::Fingerprints, console::Console, process, scanner::Secrets};
+use super::{Asker, code::Fingerprints, console::Console, process};
 use crate::{
     model::{Check, CheckNotes, LogEvent, ObjectId, PublicKey, Request, Time},
     observe,
     reuse::{Policy, Rule, Stdin},
     settings::{Home, Settings},
     store::{Store, Writer},
-    workspace::{self, Variables, Workspace},
+    workspace::{self, Variables, Workspace, secrets::Secrets},
 };
 
 pub struct Session<'a> {
@@ -82,7 +82,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn secrets(&self) -> &Secrets {
-        self.secrets.get_or_init(|| Secrets::new(&workspace::secrets::secret_values()))
+        self.secrets.get_or_init(|| Secrets::present(self.workspace.root()))
     }
 
     /// Whether a check with these notes runs under the observer.
@@ -112,7 +112,18 @@ impl<'a> Session<'a> {
         let ran_ms = request.duration_ms;
         request.duration_ms = self.elapsed().as_millis() as u64;
         request.overhead_ms = request.duration_ms.saturating_sub(ran_ms);
-        let append = |writer: Writer| writer.append(&self.asker.agent, LogEvent::Request(request));
+        let mut secrets = self.secrets().clone();
+        secrets.add_arguments(&request.check);
+        let causes = request.groups.iter().map(|group| group.cause.detail.as_bytes());
+        let words = request.check.argv.iter().map(|word| word.as_slice());
+        let found = secrets.found_in(&bstr::join("\n", words.chain(causes)));
+        let append = |writer: Writer| {
+            let id = writer.append(&self.asker.agent, LogEvent::Request(request))?;
+            if !found.is_empty() {
+                writer.put_masks(id, &found)?;
+            }
+            Ok(id)
+        };
         let logged = self.store.writer().and_then(append);
         if let Err(error) = &logged
             && self.warned.lock().is_empty()

@@ -57,6 +57,13 @@ impl<'a> Marks<'a> {
                 }
                 Err(ReadError::Future(_)) => self.include(&mut closure, link),
                 Err(error @ ReadError::Unreadable(..)) => return Err(error),
+                Err(ReadError::Missing(_))
+                    if link.kind == Kind::Output
+                        && let Some(id) = self.store.masked_copy(link.id)
+                        && self.links(Link { id, ..link }).is_ok() =>
+                {
+                    optional.push(Link { id, ..link });
+                }
                 Err(_) => closure.broken |= link.required,
             }
         }

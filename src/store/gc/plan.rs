@@ -95,7 +95,7 @@ impl<'a> Plan<'a> {
         let mut receipt_refs = HashMap::<_, Vec<_>>::new();
         let surplus: HashSet<_> = receipts::surplus(listing).into_iter().collect();
         for (name, &refs::Listed { target, .. }) in &listing.sound {
-            if name.starts_with(refs::LOG) {
+            if name.starts_with(refs::LOG) || name.starts_with(refs::MASKED) {
                 continue;
             } else if receipts::names_a_receipt(name) && !surplus.contains(name.as_str()) {
                 receipt_refs.entry(target).or_default().push(name.clone());
@@ -190,7 +190,8 @@ impl<'a> Plan<'a> {
             }
         }
         for (name, listed) in &listing.sound {
-            if name.starts_with(refs::NOTES) && !self.marks.has(listed.target) {
+            let follows_its_object = name.starts_with(refs::NOTES) || name.starts_with(refs::MASKED);
+            if follows_its_object && !self.marks.has(listed.target) {
                 self.dropped_refs.insert(name.clone(), listed.target);
             }
         }

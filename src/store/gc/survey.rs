@@ -9,13 +9,14 @@ use std::{
 
 use crate::{
     model::ObjectId,
-    store::{Store, folder, refs, usage},
+    store::{Store, folder, masks::MASKS, refs, usage},
 };
 
 #[derive(Default)]
 pub struct Survey {
-    /// With the room that each takes.
+    /// With the room that each takes, its masks included.
     pub objects: HashMap<ObjectId, u64>,
+    masks: Vec<(ObjectId, u64)>,
     /// The stat cache and the files of `cache/`.
     pub rebuildable: Vec<Rebuildable>,
     /// What a collection packs or clears: refs, temporary files and the folders of objects.
@@ -40,6 +41,9 @@ impl Survey {
                 Err(error) => return Err(io::Error::other(error.to_string())),
             }
         }
+        for (id, bytes) in std::mem::take(&mut survey.masks) {
+            *survey.objects.get_mut(&id).unwrap_or(&mut survey.overhead_bytes) += bytes;
+        }
         Ok(survey)
     }
 
@@ -54,6 +58,7 @@ impl Survey {
             {
                 self.objects.insert(id, bytes);
             }
+            [MASKS, name] if let Ok(id) = name.parse() => self.masks.push((id, bytes)),
             ["index"] | ["cache", _, ..] if !found.is_dir() => {
                 let modified = found.modified().unwrap_or(SystemTime::UNIX_EPOCH);
                 self.rebuildable.push(Rebuildable { path: path.to_owned(), bytes, modified });

@@ -50,6 +50,7 @@ pub fn carry_out(store: &Store, mut plan: Plan, patience: Duration) -> anyhow::R
         if garbage.peek().is_none() {
             remove_abandoned(&store.dir.join(folder::TEMP), |_| true);
             remove_abandoned(&store.dir.join(folder::LOCKS), |name| name.parse::<ObjectId>().is_ok());
+            store.remove_orphaned_masks();
             for fan in std::fs::read_dir(store.dir.join(folder::OBJECTS)).into_iter().flatten().flatten() {
                 let _ = std::fs::remove_dir(fan.path());
             }
