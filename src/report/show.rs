@@ -156,9 +156,12 @@ impl Page<'_> {
         if receipt.output.bytes == 0 {
             return self.heading("No output");
         }
-        self.heading(format_args!("Output ({})", ByteSize(receipt.output.bytes)))?;
+        let exact = receipt.output.id;
+        let copy = self.store.masked_copy(exact).filter(|_| self.store.open_verified(exact).is_err());
+        let note = if copy.is_some() { "; an unsigned copy with secrets masked" } else { "" };
+        self.heading(format_args!("Output ({}{note})", ByteSize(receipt.output.bytes)))?;
         let mut last = b'\n';
-        let read = self.store.read_output(receipt.output.id, |_, bytes| {
+        let read = self.store.read_output(copy.unwrap_or(exact), |_, bytes| {
             last = bytes.last().copied().unwrap_or(last);
             self.out.write_all(bytes)
         });

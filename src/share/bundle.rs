@@ -2,6 +2,7 @@
 //! `format/bundle.md` specifies it.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io::{self, BufReader, Read, Seek, SeekFrom, Write},
 };
@@ -11,7 +12,9 @@ use bytesize::ByteSize;
 use crate::{model::ObjectId, store::MAX_COMPRESSED_BYTES};
 
 const MAGIC: &[u8; 13] = b"click bundle\n";
-const VERSION: u8 = 1;
+const PLAIN: u8 = 1;
+/// The version whose header ends with a table of masked copies.
+const WITH_COPIES: u8 = 2;
 /// An object's id and its length.
 const FRAME_BYTES: u64 = 32 + 4;
 
@@ -43,6 +46,9 @@ impl From<io::Error> for Refusal {
         if error.kind() == io::ErrorKind::UnexpectedEof { Self::Truncated } else { Self::Io(error) }
     }
 }
+
+/// The masked copy that stands in for each of some outputs.
+pub(super) type MaskedCopies = BTreeMap<ObjectId, ObjectId>;
 
 /// Stated up front, so that a bundle beyond a limit is refused before any of it is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,24 +83,37 @@ impl Totals {
         self.objects * FRAME_BYTES + self.stored_bytes
     }
 
-    fn header(&self) -> Vec<u8> {
+    fn header(&self, copies: &MaskedCopies) -> Vec<u8> {
         let numbers = [self.objects, self.stored_bytes, self.expanded_bytes].map(u64::to_le_bytes);
-        [MAGIC.as_slice(), &[VERSION], numbers.as_flattened()].concat()
+        let version = if copies.is_empty() { PLAIN } else { WITH_COPIES };
+        let mut header = [MAGIC.as_slice(), &[version], numbers.as_flattened()].concat();
+        if version == WITH_COPIES {
+            header.extend((copies.len() as u64).to_le_bytes());
+            header.extend(copies.iter().flat_map(|(output, copy)| [output.0, copy.0]).flatten());
+        }
+        header
     }
 
-    fn read(input: &mut impl Read) -> Result<Self, Refusal> {
+    fn read(input: &mut impl Read) -> Result<(Self, MaskedCopies), Refusal> {
         let mut magic = Vec::new();
         input.take(MAGIC.len() as u64).read_to_end(&mut magic)?;
         if !MAGIC.starts_with(&magic) {
             return Err(Refusal::NotABundle);
         }
-        match read_array(input)? {
-            [VERSION] => {}
+        let version = match read_array(input)? {
+            [version @ (PLAIN | WITH_COPIES)] => version,
             [0] => return Err(Refusal::NotABundle),
             _ => return Err(Refusal::Future),
-        }
+        };
         let mut number = || read_array(input).map(u64::from_le_bytes);
-        Ok(Self { objects: number()?, stored_bytes: number()?, expanded_bytes: number()? })
+        let totals = Self { objects: number()?, stored_bytes: number()?, expanded_bytes: number()? };
+        totals.check_limits()?;
+        let copies = if version == WITH_COPIES { number()? } else { 0 };
+        if copies > totals.objects {
+            return Err(Refusal::Altered("it lists more masked copies than objects".into()));
+        }
+        let mut id = || read_array(input).map(ObjectId);
+        Ok((totals, (0..copies).map(|_| Ok((id()?, id()?))).collect::<io::Result<_>>()?))
     }
 }
 
@@ -125,10 +144,11 @@ impl<W: Write> Write for Hashing<W> {
 pub(super) fn write(
     out: impl Write,
     totals: Totals,
+    copies: &MaskedCopies,
     objects: impl Iterator<Item = anyhow::Result<(ObjectId, u64, File)>>,
 ) -> anyhow::Result<()> {
     let mut out = Hashing { out: io::BufWriter::new(out), hasher: blake3::Hasher::new() };
-    out.write_all(&totals.header())?;
+    out.write_all(&totals.header(copies))?;
     for object in objects {
         let (id, length, mut file) = object?;
         out.write_all(&id.0)?;
@@ -143,6 +163,7 @@ pub(super) fn write(
 /// A bundle's body in a private temporary file, with its length and checksum verified.
 pub(super) struct Spool {
     pub totals: Totals,
+    pub copies: MaskedCopies,
     file: File,
 }
 
@@ -157,10 +178,9 @@ pub(super) struct Frame {
 impl Spool {
     pub fn fill(input: impl Read) -> Result<Self, Refusal> {
         let mut input = BufReader::with_capacity(1 << 16, input);
-        let totals = Totals::read(&mut input)?;
-        totals.check_limits()?;
+        let (totals, copies) = Totals::read(&mut input)?;
         let mut copy = Hashing { out: tempfile::tempfile()?, hasher: blake3::Hasher::new() };
-        copy.hasher.update(&totals.header());
+        copy.hasher.update(&totals.header(&copies));
         io::copy(&mut input.by_ref().take(totals.body_bytes()), &mut copy)?;
         if copy.hasher.finalize() != read_array(&mut input)? {
             return Err(Refusal::Altered("its checksum is wrong".into()));
@@ -168,7 +188,7 @@ impl Spool {
         if input.read(&mut [0])? > 0 {
             return Err(Refusal::Altered("bytes follow its end".into()));
         }
-        Ok(Self { totals, file: copy.out })
+        Ok(Self { totals, copies, file: copy.out })
     }
 
     pub fn frames(&self) -> Result<Vec<Frame>, Refusal> {

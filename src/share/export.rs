@@ -10,10 +10,14 @@ use std::{
 use anyhow::{Context, ensure};
 use globset::GlobMatcher;
 
-use super::bundle::{self, MAX_RECORD_BYTES, Totals};
+use super::{
+    bundle::{self, MAX_RECORD_BYTES, MaskedCopies, Totals},
+    outputs::{Copies, Sendable},
+};
 use crate::{
     model::{Exposure, Kind, ObjectId, Receipt, Signed, Time},
-    store::{Link, Store},
+    store::{Link, Reach, Store, Verified},
+    workspace::secrets::Secrets,
 };
 
 /// Which receipts the user asked for.
@@ -22,7 +26,7 @@ pub struct Selection {
     pub since: Option<Time>,
     /// The command line must match one of these, if there are any.
     pub checks: Vec<GlobMatcher>,
-    pub without_output: bool,
+    pub with_output: bool,
 }
 
 impl Selection {
@@ -38,6 +42,9 @@ impl Selection {
 /// A bundle that is ready to be written.
 pub struct Export<'a> {
     store: &'a Store,
+    secrets: Secrets,
+    copies: Copies,
+    masked: MaskedCopies,
     /// With the length of each when compressed.
     objects: BTreeMap<ObjectId, u64>,
     totals: Totals,
@@ -50,8 +57,10 @@ pub struct Export<'a> {
 pub struct Withheld {
     /// Receipts that stay behind because they hold a secret's value.
     pub secret_receipts: usize,
-    /// Receipts that go without their output because it holds one.
-    pub secret_outputs: usize,
+    /// Receipts that go with a copy of their output in which secrets are masked.
+    pub masked_outputs: usize,
+    /// Receipts that go without their output because its secrets are not known.
+    pub unsearched_outputs: usize,
     /// Receipts that stay behind because they, or a later failure of their check, cannot be sent whole.
     pub incomplete: usize,
     /// Receipts for which there was no room.
@@ -61,33 +70,48 @@ pub struct Withheld {
 /// Objects with their compressed and expanded lengths.
 type Parts = BTreeMap<ObjectId, (u64, u64)>;
 
+/// Why an object cannot be sent.
+enum Hindrance {
+    Incomplete,
+    Secret,
+}
+
 impl<'a> Export<'a> {
-    pub fn new(store: &'a Store, selection: &Selection) -> anyhow::Result<Self> {
+    /// `root` is the workspace of the store.
+    pub fn new(root: &Path, store: &'a Store, selection: &Selection) -> anyhow::Result<Self> {
         let admits = |_, receipt: &Signed<Receipt>| selection.admits(&receipt.body);
-        let export = Self::within(store, admits, selection.without_output, u64::MAX);
-        let hint = "the bundle could not be imported; narrow it with --since, --check or --no-output";
+        let export = Self::within(root, store, admits, selection.with_output, u64::MAX)?;
+        let hint = "the bundle could not be imported; narrow it with --since or --check";
         export.totals.check_limits().context(hint)?;
         Ok(export)
     }
 
     /// Takes the newest receipts that fit in `max_bytes`.
     pub(super) fn within(
+        root: &Path,
         store: &'a Store,
         admits: impl Fn(ObjectId, &Signed<Receipt>) -> bool,
-        without_output: bool,
+        with_output: bool,
         max_bytes: u64,
-    ) -> Self {
+    ) -> anyhow::Result<Self> {
         let published = store.published();
         let read = |&id| Some((id, store.get::<Signed<Receipt>>(id).ok()?));
         let mut receipts: Vec<_> = published.iter().filter_map(read).collect();
         receipts.sort_by_key(|(_, receipt)| Reverse(receipt.body.started));
-        // Two runs can print the same bytes, and only one of them know that they are a secret.
-        let bodies = receipts.iter().map(|(_, receipt)| &receipt.body);
-        let exposed = bodies.filter(|body| body.exposure != Exposure::None && body.output.bytes > 0);
-        let secret: HashSet<_> = exposed.map(|body| body.output.id).collect();
+        let mut secrets = Secrets::known(root, store);
+        receipts.iter().for_each(|(_, receipt)| secrets.add_arguments(&receipt.body.check));
+        // Two runs can print the same bytes, and only one of them know that they hold a secret.
+        let exposed = receipts.iter().filter(|(_, receipt)| receipt.body.exposure != Exposure::None);
+        let unmaskable: HashSet<_> = exposed
+            .filter(|(id, _)| !store.was_searched(*id))
+            .map(|(_, receipt)| receipt.body.output.id)
+            .collect();
 
         let mut export = Self {
             store,
+            secrets,
+            copies: Copies::new()?,
+            masked: MaskedCopies::new(),
             objects: BTreeMap::new(),
             totals: Totals::default(),
             receipts: Vec::new(),
@@ -98,36 +122,65 @@ impl<'a> Export<'a> {
         for (id, Signed { body, signer, .. }) in receipts.iter().filter(|(id, receipt)| admits(*id, receipt))
         {
             let series = (body.check.id(), signer);
-            let is_secret = secret.contains(&body.output.id);
-            let left_behind = if body.exposure == Exposure::Receipt {
-                &mut export.withheld.secret_receipts
-            } else {
-                match export
-                    .parts(Link::required(*id, Kind::Receipt))
-                    .filter(|_| !contradicted.contains(&series))
-                {
-                    None => &mut export.withheld.incomplete,
-                    Some(parts) if !export.add(&parts, max_bytes) => &mut export.withheld.crowded_out,
-                    Some(_) => {
-                        export.receipts.push(*id);
-                        export.withheld.secret_outputs += usize::from(is_secret && !without_output);
-                        if !is_secret && !without_output {
-                            let output = export.parts(Link::required(body.output.id, Kind::Output));
-                            export.add(&output.unwrap_or_default(), max_bytes);
-                        }
-                        continue;
+            let parts = match () {
+                () if body.exposure == Exposure::Receipt || export.secrets.may_be_in_receipt(body) => {
+                    Err(Hindrance::Secret)
+                }
+                () if contradicted.contains(&series) => Err(Hindrance::Incomplete),
+                () => export.parts(Link::required(*id, Kind::Receipt)),
+            };
+            let left_behind = match parts {
+                Err(Hindrance::Secret) => &mut export.withheld.secret_receipts,
+                Err(Hindrance::Incomplete) => &mut export.withheld.incomplete,
+                Ok(parts) if !export.add(&parts, max_bytes) => &mut export.withheld.crowded_out,
+                Ok(_) => {
+                    export.receipts.push(*id);
+                    let output = body.output.id;
+                    // That a check printed nothing gives nothing away.
+                    if body.output.bytes == 0 {
+                        export.add_output(output, true, max_bytes)?;
+                    } else if with_output {
+                        let is_searched = store.was_searched(*id) && !unmaskable.contains(&output);
+                        export.add_output(output, is_searched, max_bytes)?;
                     }
+                    continue;
                 }
             };
             *left_behind += 1;
             contradicted.extend((!body.exit.passed()).then_some(series));
         }
-        export
+        Ok(export)
     }
 
-    /// What the bundle lacks of an object and all that it leads to, outputs aside. `None` unless
-    /// each required part would pass an import.
-    fn parts(&self, root: Link) -> Option<Parts> {
+    fn add_output(&mut self, output: ObjectId, is_searched: bool, max_bytes: u64) -> anyhow::Result<()> {
+        let sendable = match self.masked.get(&output) {
+            Some(&copy) => Sendable::Masked(copy),
+            None if self.objects.contains_key(&output) => Sendable::Exact,
+            None if is_searched => self.copies.sendable(self.store, output, &self.secrets)?,
+            None => self.copies.imported(self.store, output, &self.secrets)?,
+        };
+        match sendable {
+            Sendable::Exact => {
+                self.add(&self.parts(Link::required(output, Kind::Output)).unwrap_or_default(), max_bytes);
+            }
+            Sendable::Masked(copy) => {
+                let (file, expanded) = self.copies.open(copy)?;
+                let parts = Parts::from([(copy, (file.metadata()?.len(), expanded))]);
+                if self.objects.contains_key(&copy) || self.add(&parts, max_bytes) {
+                    self.masked.insert(output, copy);
+                    self.withheld.masked_outputs += 1;
+                }
+            }
+            Sendable::Nothing => {
+                self.withheld.unsearched_outputs += usize::from(self.store.open_verified(output).is_ok());
+            }
+        }
+        Ok(())
+    }
+
+    /// What the bundle lacks of an object and all that it leads to, outputs aside. Each required
+    /// part must be free of secrets, and such as would pass an import.
+    fn parts(&self, root: Link) -> Result<Parts, Hindrance> {
         let mut parts = Parts::new();
         let mut pending = vec![root];
         let mut optional = Vec::new();
@@ -135,11 +188,13 @@ impl<'a> Export<'a> {
             if self.objects.contains_key(&link.id) || parts.contains_key(&link.id) {
                 continue;
             }
-            let (object, file) = self.store.open_verified(link.id).ok()?;
-            let fits = object.kind == Kind::Output || object.length <= MAX_RECORD_BYTES;
-            object.audit().ok().filter(|()| fits && object.kind == link.kind)?;
-            parts.insert(link.id, (file.metadata().ok()?.len(), object.length));
-            for next in object.links().ok()?.into_iter().filter(|next| next.kind != Kind::Output) {
+            let (object, stored, links) = self.sound_part(link).ok_or(Hindrance::Incomplete)?;
+            // An environment has only names and hashes.
+            if link.kind != Kind::Environment && self.secrets.occur_in(object.bytes(), Reach::Paths) {
+                return Err(Hindrance::Secret);
+            }
+            parts.insert(link.id, (stored, object.length));
+            for next in links.into_iter().filter(|next| next.kind != Kind::Output) {
                 if next.required { &mut pending } else { &mut optional }.push(next);
             }
         }
@@ -148,7 +203,16 @@ impl<'a> Export<'a> {
                 parts.extend(self.parts(link).unwrap_or_default());
             }
         }
-        Some(parts)
+        Ok(parts)
+    }
+
+    /// An object with its compressed length and its links.
+    fn sound_part(&self, link: Link) -> Option<(Verified, u64, Vec<Link>)> {
+        let (object, file) = self.store.open_verified(link.id).ok()?;
+        let fits = object.kind == Kind::Output || object.length <= MAX_RECORD_BYTES;
+        object.audit().ok().filter(|()| fits && object.kind == link.kind)?;
+        let links = object.links().ok()?;
+        Some((object, file.metadata().ok()?.len(), links))
     }
 
     fn add(&mut self, parts: &Parts, max_bytes: u64) -> bool {
@@ -167,8 +231,13 @@ impl<'a> Export<'a> {
     }
 
     pub fn write(&self, out: impl Write) -> anyhow::Result<()> {
-        let open = |(&id, &length)| Ok((id, length, self.store.open_verified(id)?.1));
-        bundle::write(out, self.totals, self.objects.iter().map(open))
+        let open = |(&id, &length)| {
+            // The store may have the same bytes as a copy, compressed to another length.
+            let copy = self.copies.open(id).ok().map(|(file, _)| file);
+            let copy = copy.filter(|file| file.metadata().is_ok_and(|found| found.len() == length));
+            Ok((id, length, copy.map_or_else(|| self.store.open_verified(id).map(|(_, file)| file), Ok)?))
+        };
+        bundle::write(out, self.totals, &self.masked, self.objects.iter().map(open))
     }
 
     /// A file that is already there is replaced only by a whole bundle.

@@ -19,6 +19,8 @@ pub struct Bundle {
     spool: Spool,
     frames: Vec<Frame>,
     publications: Vec<Publication>,
+    /// The receipts that come with their exact output.
+    with_output: Vec<ObjectId>,
     pub(super) signers: HashMap<ObjectId, PublicKey>,
 }
 
@@ -36,6 +38,7 @@ impl Bundle {
         let spool = Spool::fill(input)?;
         let frames = spool.frames()?;
         let (mut publications, mut signers) = (Vec::new(), HashMap::new());
+        let mut outputs = Vec::new();
         let (mut graph, mut link_count, mut seen) = (HashMap::new(), 0, Totals::default());
         for &frame in &frames {
             let room = spool.totals.expanded_bytes.saturating_sub(seen.expanded_bytes);
@@ -47,6 +50,7 @@ impl Bundle {
             if object.kind == Kind::Receipt {
                 let receipt: Signed<Receipt> = object.decode()?;
                 publications.push(Publication::new(frame.id, &receipt));
+                outputs.push((frame.id, receipt.body.output.id));
                 signers.insert(frame.id, receipt.signer);
             }
             let links = object.links()?;
@@ -59,8 +63,16 @@ impl Bundle {
         if seen != spool.totals {
             return Err(Refusal::Altered("its objects do not expand to what its header says".into()));
         }
-        check_complete(&graph, signers.keys().copied())?;
-        Ok(Self { spool, frames, publications, signers })
+        let named: HashSet<_> = outputs.iter().map(|&(_, output)| output).collect();
+        if let Some(output) = spool.copies.keys().find(|output| !named.contains(output)) {
+            return Err(Refusal::Altered(format!("output {output:?} belongs to no receipt")));
+        }
+        let receipts = signers.keys().map(|&id| Link::required(id, Kind::Receipt));
+        let copies = spool.copies.values().map(|&id| Link::required(id, Kind::Output));
+        check_complete(&graph, receipts.chain(copies).collect())?;
+        let with_output =
+            outputs.into_iter().filter(|(_, output)| graph.contains_key(output)).map(|(id, _)| id).collect();
+        Ok(Self { spool, frames, publications, with_output, signers })
     }
 
     /// Objects go in before refs, so a failure part of the way leaves no receipt without its parts.
@@ -70,6 +82,16 @@ impl Bundle {
             let writer = store.writer()?;
             for &frame in &self.frames {
                 writer.put_compressed(frame.id, self.spool.compressed(frame)?)?;
+            }
+            for (&output, &copy) in &self.spool.copies {
+                // The first stays, since anyone can make a bundle that claims another.
+                if store.masked_copy(output).is_none_or(|known| store.open_verified(known).is_err()) {
+                    writer.set_masked_copy(output, copy)?;
+                }
+            }
+            // Their sender let these outputs go, so they may be passed on.
+            for &receipt in self.with_output.iter().filter(|&&receipt| !store.was_searched(receipt)) {
+                writer.put_masks(receipt, &HashSet::new())?;
             }
             imported.new = writer.publish_all(&self.publications)?.len();
         }
@@ -82,9 +104,8 @@ impl Bundle {
 /// The receipts must have all that they need, and the bundle nothing else.
 fn check_complete(
     graph: &HashMap<ObjectId, (Kind, Vec<Link>)>,
-    receipts: impl Iterator<Item = ObjectId>,
+    mut pending: Vec<Link>,
 ) -> Result<(), Refusal> {
-    let mut pending: Vec<_> = receipts.map(|id| Link::required(id, Kind::Receipt)).collect();
     let mut reached = HashSet::new();
     while let Some(link) = pending.pop() {
         match graph.get(&link.id) {

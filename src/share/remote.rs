@@ -133,7 +133,7 @@ impl Remote {
                 && receipt.body.started >= kept
                 && (theirs.contains_key(&id) || selection.admits(&receipt.body))
         };
-        let export = Export::within(&store, admits, selection.without_output, MAX_PUSHED_BYTES);
+        let export = Export::within(&self.root, &store, admits, selection.with_output, MAX_PUSHED_BYTES)?;
         let new = export.receipts.iter().filter(|id| !theirs.contains_key(id)).count();
         let total = export.receipts.len();
         let pushed = Pushed { new, total, withheld: export.withheld, replaced };

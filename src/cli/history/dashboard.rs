@@ -4,8 +4,9 @@ use std::{
 };
 
 use crate::{
-    report::dashboard::{Server, build},
-    settings::{Home, write_atomically},
+    report::dashboard::{Outputs, Server, build},
+    settings::Home,
+    store::Store,
     workspace::require_root,
 };
 
@@ -20,6 +21,9 @@ pub struct Args {
     /// [default: .click/cache/dashboard.html, whose path is printed]
     #[arg(long, value_name = "FILE", conflicts_with = "port")]
     out: Option<Option<PathBuf>>,
+    /// Put what the checks printed into the written page, with secrets masked
+    #[arg(long, requires = "out")]
+    with_output: bool,
     /// The port on 127.0.0.1 [default: any free one]
     #[arg(long)]
     port: Option<u16>,
@@ -32,24 +36,32 @@ impl Args {
     pub fn execute(self) -> anyhow::Result<()> {
         let root = require_root()?;
         let store = super::store_with_siblings(&root);
-        let page = || build(&root, &store, &Home::locate().trusted());
+        let outputs = match (&self.out, self.with_output) {
+            (None, _) => Outputs::All,
+            (Some(_), true) => Outputs::Searched,
+            (Some(_), false) => Outputs::None,
+        };
+        let page = || build(&root, &store, &Home::locate().trusted(), outputs);
         match &self.out {
             Some(Some(path)) if path.as_os_str() == "-" => Ok(io::stdout().write_all(page()?.as_bytes())?),
             Some(Some(path)) => Ok(fs_err::write(path, page()?)?),
             Some(None) => {
-                store.ensure()?;
-                let path = store.dir().join("cache").join("dashboard.html");
-                write_atomically(&path, page()?)?;
+                let path = store.put_cache_file("dashboard.html", page()?.as_bytes())?;
                 Ok(writeln!(io::stdout(), "{}", path.display())?)
             }
             None => {
                 let server = Server::bind(self.port.unwrap_or(0))?;
                 writeln!(io::stdout(), "{}", server.url())?;
-                let opened = !self.no_open && open::that_detached(server.url()).is_ok();
+                let opened = !self.no_open && open_browser(&server, &store).is_ok();
                 let hint = if opened { "" } else { "; open that address in a browser" };
                 let _ = writeln!(io::stderr(), "click: serving the dashboard until Ctrl-C{hint}");
                 server.serve(page)
             }
         }
     }
+}
+
+/// Any user can read a process's arguments, so the browser gets the token through a private file.
+fn open_browser(server: &Server, store: &Store) -> io::Result<()> {
+    open::that_detached(store.put_cache_file("open-dashboard.html", server.forwarding_page().as_bytes())?)
 }

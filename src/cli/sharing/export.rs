@@ -19,7 +19,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   click export receipts.bundle
-  click export --since 1d --check 'pytest*' --no-output receipts.bundle
+  click export --since 1d --check 'pytest*' --with-output receipts.bundle
   click export - | ssh build 'cd project && click import -'")]
 pub struct Args {
     /// The bundle, or - for standard output
@@ -36,8 +36,11 @@ pub struct Filters {
     /// Only checks whose command line matches this glob; may be repeated
     #[arg(long = "check", value_name = "GLOB", value_parser = parse_glob)]
     checks: Vec<GlobMatcher>,
-    /// Leave out what the checks printed
+    /// Also send what the checks printed, with secrets masked
     #[arg(long)]
+    with_output: bool,
+    /// Leave out what the checks printed, which is the default
+    #[arg(long, overrides_with = "with_output")]
     no_output: bool,
 }
 
@@ -46,16 +49,17 @@ fn parse_glob(text: &str) -> Result<GlobMatcher, globset::Error> {
 }
 
 impl From<Filters> for Selection {
-    fn from(Filters { since, checks, no_output }: Filters) -> Self {
-        Self { since, checks, without_output: no_output }
+    fn from(Filters { since, checks, with_output, .. }: Filters) -> Self {
+        Self { since, checks, with_output }
     }
 }
 
 impl Args {
     pub fn execute(self) -> anyhow::Result<()> {
-        let store = Store::open(&require_root()?);
+        let root = require_root()?;
+        let store = Store::open(&root);
         let _still = store.hold_still();
-        let export = Export::new(&store, &self.filters.into())?;
+        let export = Export::new(&root, &store, &self.filters.into())?;
         if self.file.as_os_str() == "-" {
             ensure!(!io::stdout().is_terminal(), "a bundle is binary: name a file, or pipe it");
             export.write(io::stdout().lock())?;
@@ -71,10 +75,11 @@ impl Args {
 
 pub fn tell_withheld(withheld: Withheld) -> io::Result<()> {
     let causes = [
-        (withheld.secret_receipts, "left out for holding the value of a secret-looking variable"),
-        (withheld.secret_outputs, "sent without output, which holds the value of a secret-looking variable"),
+        (withheld.secret_receipts, "left out for a secret in the command line or in a path"),
+        (withheld.masked_outputs, "sent with secrets masked in the output"),
+        (withheld.unsearched_outputs, "sent without output, since the secrets of that run are not known"),
         (withheld.incomplete, "left out as damaged, or as older than a failure that was left out"),
-        (withheld.crowded_out, "left out for lack of room; --no-output makes more"),
+        (withheld.crowded_out, "left out for lack of room"),
     ];
     let mut present = causes.into_iter().filter(|&(receipts, _)| receipts > 0);
     present.try_for_each(|(receipts, why)| writeln!(io::stderr(), "{} {why}", count(receipts, "receipt")))

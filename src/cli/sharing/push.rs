@@ -20,7 +20,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   click push
-  click push --no-output --check 'pytest*' upstream")]
+  click push --with-output --check 'pytest*' upstream")]
 pub struct Args {
     /// A remote's name, URL or path
     #[arg(default_value = "origin")]

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     model::{Reason, human_duration},
     report::text::count,
+    workspace::secrets::Secrets,
 };
 
 const MOST_CULPRITS: usize = 6;
@@ -34,7 +35,7 @@ pub struct Culprit {
 }
 
 /// Costliest first.
-pub fn obstacles(summary: &Summary) -> Vec<Obstacle> {
+pub fn obstacles(summary: &Summary, secrets: &Secrets) -> Vec<Obstacle> {
     let mut by_reason = BTreeMap::<Reason, Vec<(&str, Reruns)>>::new();
     for ((reason, name), reruns) in &summary.reruns {
         by_reason.entry(*reason).or_default().push((name, *reruns));
@@ -45,7 +46,7 @@ pub fn obstacles(summary: &Summary) -> Vec<Obstacle> {
 
     let costliest = summary.reruns.values().map(|reruns| reruns.ms).max().unwrap_or_default().max(1);
     let culprit = |(name, reruns): &(&str, Reruns)| Culprit {
-        name: line(name, 200),
+        name: line(secrets, name, 200),
         runs: count(reruns.groups, "run"),
         time: human_duration(saturated(reruns.ms)),
         share: 100.0 * reruns.ms as f64 / costliest as f64,
@@ -103,7 +104,7 @@ fn advice(reason: Reason) -> &'static str {
         ReceiptDamaged => "`click fsck` lists the damage. If it comes back, check the disk.",
         Interrupted => "Give the command a longer timeout, so that it finishes once.",
         ReadsStdin => "Pass the data as a file, which Click can compare.",
-        OutputUnavailable => "Export receipts with their output, or keep the setting `output` at `brief`.",
+        OutputUnavailable => "Export receipts `--with-output`, or keep the setting `output` at `brief`.",
         SandboxChanged => "A failure is replayed only under the sandbox that it came from. Use the same one.",
         SplitUnsafe => "Let each test file pass alone, or set `split = false` for the check in the policy.",
         _ => "`click why -- COMMAND` says what stands in the way now.",

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 
 use super::{
+    Outputs,
     embed::{Budget, line},
     receipts::{self, ReceiptDetail},
 };
@@ -15,6 +16,7 @@ use crate::{
         text::{command_line, outcome},
     },
     store::Store,
+    workspace::secrets::Secrets,
 };
 
 const MOST_REQUESTS: usize = 5_000;
@@ -61,8 +63,14 @@ struct GroupDetail {
 }
 
 impl Details {
-    pub fn gather(store: &Store, trusted: &[PublicKey]) -> Self {
-        let mut gathered = Gathered::default();
+    pub fn gather(store: &Store, trusted: &[PublicKey], secrets: &Secrets, outputs: Outputs) -> Self {
+        let mut gathered = Gathered {
+            secrets,
+            requests: Vec::new(),
+            groups: Vec::new(),
+            positions: HashMap::new(),
+            receipts: Vec::new(),
+        };
         let mut budget = Budget(MOST_BYTES);
         for (id, entry) in store.log().map_while(Result::ok).take(MOST_ENTRIES) {
             if let LogEvent::Request(request) = &entry.event
@@ -75,7 +83,7 @@ impl Details {
         Self {
             requests: gathered.requests,
             groups: gathered.groups,
-            receipts: receipts::gather(store, trusted, &gathered.receipts),
+            receipts: receipts::gather(store, trusted, secrets, outputs, &gathered.receipts),
             reasons: Reason::ALL.iter().map(|reason| (reason.code(), reason.words())).collect(),
         }
     }
@@ -85,8 +93,8 @@ impl Details {
     }
 }
 
-#[derive(Default)]
-struct Gathered {
+struct Gathered<'a> {
+    secrets: &'a Secrets,
     requests: Vec<RequestDetail>,
     groups: Vec<GroupDetail>,
     positions: HashMap<GroupDetail, usize>,
@@ -94,7 +102,7 @@ struct Gathered {
     receipts: Vec<ObjectId>,
 }
 
-impl Gathered {
+impl Gathered<'_> {
     /// `None` once the budget is spent.
     fn add(&mut self, id: ObjectId, entry: &LogEntry, request: &Request, budget: &mut Budget) -> Option<()> {
         let mut groups: Vec<_> = request.groups.iter().collect();
@@ -102,8 +110,8 @@ impl Gathered {
         let detail = RequestDetail {
             id: id.short(),
             time: entry.time.0,
-            agent: line(&entry.agent, 100),
-            command: line(command_line(&request.check), 2_000),
+            agent: line(self.secrets, &entry.agent, 100),
+            command: line(self.secrets, command_line(&request.check), 2_000),
             decision: request.decision().code(),
             passed: request.exit.passed(),
             outcome: outcome(request.exit),
@@ -117,10 +125,10 @@ impl Gathered {
 
     fn position(&mut self, group: &GroupEntry, budget: &mut Budget) -> Option<usize> {
         let detail = GroupDetail {
-            files: group.files.iter().map(|file| line(file, 500)).collect(),
+            files: group.files.iter().map(|file| line(self.secrets, file, 500)).collect(),
             decision: group.decision.code(),
             reason: group.cause.reason.code(),
-            detail: line(&group.cause.detail, 500),
+            detail: line(self.secrets, &group.cause.detail, 500),
             receipt: group.receipt.map(|id| id.short()),
             failed: group.exit.is_some_and(|exit| !exit.passed()),
             flaky: group.flaky,

@@ -4,11 +4,14 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use crate::model::text::{Inert, clipped};
+use crate::{
+    model::text::{Inert, clipped},
+    workspace::secrets::Secrets,
+};
 
-/// One line of at most `most` characters, with control characters spelt out.
-pub fn line(text: impl Display, most: usize) -> String {
-    clipped(&Inert(text).to_string(), most)
+/// One line of at most `most` characters, with secrets masked and control characters spelt out.
+pub fn line(secrets: &Secrets, text: impl Display, most: usize) -> String {
+    clipped(&Inert(secrets.mask(&text.to_string())).to_string(), most)
 }
 
 /// JSON for a `<script>` element, which only a `<` could end.

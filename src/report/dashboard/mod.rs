@@ -10,6 +10,7 @@ mod charts;
 mod details;
 mod embed;
 mod receipts;
+mod secrets;
 mod server;
 mod summary;
 mod tables;
@@ -52,18 +53,29 @@ impl Page {
     const SCRIPT: &str = include_str!("page.js");
 }
 
+/// Which outputs a page holds. Secrets are masked in any.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outputs {
+    None,
+    /// Of the runs whose secrets are known, for a page that may be passed on.
+    Searched,
+    /// Also of earlier runs in which none was seen, for the user's own browser.
+    All,
+}
+
 /// The page for the workspace at `root`, as one file that needs nothing else.
-pub fn build(root: &Path, store: &Store, trusted: &[PublicKey]) -> anyhow::Result<String> {
-    let ((summary, damage), details) =
-        rayon::join(|| cache::summarise(store), || Details::gather(store, trusted));
+pub fn build(root: &Path, store: &Store, trusted: &[PublicKey], outputs: Outputs) -> anyhow::Result<String> {
+    let (summary, damage) = cache::summarise(store);
+    let secrets = secrets::of_history(root, store, &summary);
+    let details = Details::gather(store, trusted, &secrets, outputs);
     let page = Page {
         workspace: Inert(root.file_name().unwrap_or(root.as_os_str()).display()).to_string(),
         built: local(Time::now()),
         requests: summary.total.requests(),
         damage: damage.map(|error| error.to_string()),
         charts: Charts::of(&summary),
-        obstacles: advice::obstacles(&summary),
-        tables: Tables::of(&summary, store),
+        obstacles: advice::obstacles(&summary, &secrets),
+        tables: Tables::of(&summary, store, &secrets),
         embedded: details.len() as u64,
         details: embed::script_text(&details),
         nonce: random_token()?,

@@ -6,11 +6,15 @@ use bstr::ByteSlice;
 use bytesize::ByteSize;
 use serde::Serialize;
 
-use super::embed::{Budget, line};
+use super::{
+    Outputs,
+    embed::{Budget, line},
+};
 use crate::{
     model::{Exposure, ObjectId, PublicKey, Receipt, Signed},
     report::receipt::{self, Observed},
     store::Store,
+    workspace::secrets::Secrets,
 };
 
 const MOST_RECEIPTS: usize = 300;
@@ -36,8 +40,21 @@ pub struct ReceiptDetail {
 }
 
 /// Takes receipts in order until a budget is spent. Those that cannot be read are left out.
-pub fn gather(store: &Store, trusted: &[PublicKey], ids: &[ObjectId]) -> BTreeMap<String, ReceiptDetail> {
-    let mut reader = Reader { store, trusted, output_bytes_left: MOST_OUTPUT_BYTES_READ, inputs_read: 0 };
+pub fn gather(
+    store: &Store,
+    trusted: &[PublicKey],
+    secrets: &Secrets,
+    outputs: Outputs,
+    ids: &[ObjectId],
+) -> BTreeMap<String, ReceiptDetail> {
+    let mut reader = Reader {
+        store,
+        trusted,
+        secrets,
+        outputs,
+        output_bytes_left: MOST_OUTPUT_BYTES_READ,
+        inputs_read: 0,
+    };
     let mut budget = Budget(MOST_BYTES);
     let mut seen = HashSet::new();
     let distinct = ids.iter().filter(|id| seen.insert(**id)).take(MOST_RECEIPTS);
@@ -48,6 +65,8 @@ pub fn gather(store: &Store, trusted: &[PublicKey], ids: &[ObjectId]) -> BTreeMa
 struct Reader<'a> {
     store: &'a Store,
     trusted: &'a [PublicKey],
+    secrets: &'a Secrets,
+    outputs: Outputs,
     output_bytes_left: u64,
     inputs_read: usize,
 }
@@ -64,48 +83,58 @@ impl Reader<'_> {
         let all = inputs.len();
         inputs.truncate(MOST_INPUTS);
         self.inputs_read += all;
+        let is_searched = self.store.was_searched(id);
         let (output, output_note) =
-            self.output(&signed.body).unwrap_or_else(|why| (String::new(), Some(why)));
+            self.output(&signed.body, is_searched).unwrap_or_else(|why| (String::new(), Some(why)));
         let mut detail = ReceiptDetail {
-            facts: facts.into_iter().map(|(name, value)| (name, line(value, 2_000))).collect(),
+            facts: facts.into_iter().map(|(name, value)| (name, line(self.secrets, value, 2_000))).collect(),
             more_inputs: all - inputs.len(),
             inputs: inputs
                 .into_iter()
-                .map(|input| (input.role, line(input.name, 500), line(input.note, 500)))
+                .map(|input| {
+                    (input.role, line(self.secrets, input.name, 500), line(self.secrets, input.note, 500))
+                })
                 .collect(),
             output,
             output_note,
         };
-        if signed.body.exposure == Exposure::Receipt {
+        if !is_searched && signed.body.exposure == Exposure::Receipt {
             detail.inputs.clear();
             detail.more_inputs = all;
         }
-        if signed.body.exposure != Exposure::None {
+        if !is_searched && signed.body.exposure != Exposure::None {
             detail.facts.retain(|(name, _)| *name != "Summary");
         }
         Some(detail)
     }
 
-    fn output(&mut self, receipt: &Receipt) -> Result<(String, Option<String>), String> {
-        // The page is a file that people pass on.
-        if receipt.exposure != Exposure::None {
-            return Err(
-                "It is left out, because the value of a secret-looking variable appeared in this run.".into(),
-            );
+    fn output(&mut self, receipt: &Receipt, is_searched: bool) -> Result<(String, Option<String>), String> {
+        if receipt.output.bytes == 0 {
+            return Ok((String::new(), None));
+        } else if self.outputs == Outputs::None {
+            return Err("It is left out. `click dashboard --out FILE --with-output` includes it.".into());
         }
+        let may_show = is_searched || self.outputs == Outputs::All && receipt.exposure == Exposure::None;
+        let exact = may_show.then_some(receipt.output.id);
+        let id = match self.store.masked_copy(receipt.output.id) {
+            Some(copy) => exact.filter(|&exact| self.store.open_verified(exact).is_ok()).unwrap_or(copy),
+            None => exact.ok_or("It is left out, since the secrets of this run are not known.")?,
+        };
         let size = ByteSize(receipt.output.bytes).display().si();
         let left = self.output_bytes_left.checked_sub(receipt.output.bytes);
         self.output_bytes_left = left.ok_or_else(|| format!("At {size} it is too long for this page."))?;
 
         let (mut head, mut tail, mut length) = (Vec::new(), Vec::new(), 0);
-        let read = self.store.read_output(receipt.output.id, |_, bytes| {
+        let keep_ends = |_, bytes: &[u8]| {
             length += bytes.len();
             let (start, rest) = bytes.split_at(bytes.len().min(HEAD_BYTES - head.len()));
             head.extend(start);
             tail.extend(rest);
             tail.drain(..tail.len().saturating_sub(2 * HEAD_BYTES));
             Ok(())
-        });
+        };
+        let spans = self.secrets.spans_in_output(self.store, id);
+        let read = spans.and_then(|spans| spans.read_masked(self.store, keep_ends));
         read.map_err(|error| format!("It cannot be read: {error}."))?.map_err(|error| error.to_string())?;
         if head.len() + tail.len() == length {
             return Ok((as_seen(&[head, tail].concat()), None));

@@ -25,6 +25,14 @@ impl Server {
         format!("http://{}/?token={}", self.address, self.token)
     }
 
+    /// A page that leads to [`Server::url`].
+    pub fn forwarding_page(&self) -> String {
+        let url = self.url();
+        format!(
+            r#"<!doctype html><meta http-equiv="refresh" content="0;url={url}"><title>Click</title><a href="{url}">Open the dashboard</a>"#
+        )
+    }
+
     /// Answers until the process ends, with a newly built page each time.
     pub fn serve(&self, build: impl Fn() -> anyhow::Result<String>) -> anyhow::Result<()> {
         loop {

@@ -8,7 +8,6 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::embed::line;
 use crate::{
     model::{
         Check, Decision, GroupDecision, GroupEntry, LogEntry, LogEvent, ObjectId, Reason, Request, Time,
@@ -148,7 +147,7 @@ impl Summary {
                 GroupDecision::Reused | GroupDecision::Skipped => {}
             }
             if group.flaky {
-                let key = (line(command_line(&request.check), 200), line(some_of(&group.files, 3), 200));
+                let key = (command_line(&request.check), some_of(&group.files, 3));
                 let seen = self.flaky.entry(key).or_insert(Sightings { count: 0, last: time });
                 *seen = Sightings { count: seen.count + 1, last: seen.last.max(time) };
             }

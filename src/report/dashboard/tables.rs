@@ -12,6 +12,7 @@ use crate::{
     model::{contract::Contract, human_duration},
     report::text::{command_line, count, grouped, local, some_of},
     store::Store,
+    workspace::secrets::Secrets,
 };
 
 pub struct Tables {
@@ -76,24 +77,24 @@ impl<T> Top<T> {
 }
 
 impl Tables {
-    pub fn of(summary: &Summary, store: &Store) -> Self {
+    pub fn of(summary: &Summary, store: &Store, secrets: &Secrets) -> Self {
         Self {
-            commands: commands(summary),
-            flaky: flaky(summary),
-            contracts: contracts(summary, store),
+            commands: commands(summary, secrets),
+            flaky: flaky(summary, secrets),
+            contracts: contracts(summary, store, secrets),
             denied_without_contract: summary.denied_without_contract,
             helps: helps(&summary.helps),
         }
     }
 }
 
-fn commands(summary: &Summary) -> Top<Command> {
+fn commands(summary: &Summary, secrets: &Secrets) -> Top<Command> {
     Top::of(
         &summary.checks,
         8,
         |(check, sums)| (sums.saved_ms, sums.requests(), &check.argv, &check.folder),
         |(check, sums)| Command {
-            line: line(command_line(check), 200),
+            line: line(secrets, command_line(check), 200),
             requests: grouped(sums.requests()),
             decisions: [("reused", sums.reused), ("partial", sums.partial), ("ran", sums.ran)],
             saved: human_duration(saturated(sums.saved_ms)),
@@ -101,21 +102,21 @@ fn commands(summary: &Summary) -> Top<Command> {
     )
 }
 
-fn flaky(summary: &Summary) -> Top<Flaky> {
+fn flaky(summary: &Summary, secrets: &Secrets) -> Top<Flaky> {
     Top::of(
         &summary.flaky,
         20,
         |(names, seen)| (seen.last, names),
         |((command, files), seen)| Flaky {
-            command: command.clone(),
-            files: files.clone(),
+            command: line(secrets, command, 200),
+            files: line(secrets, files, 200),
             times: count(seen.count, "time"),
             last: local(seen.last),
         },
     )
 }
 
-fn contracts(summary: &Summary, store: &Store) -> Top<ContractRow> {
+fn contracts(summary: &Summary, store: &Store, secrets: &Secrets) -> Top<ContractRow> {
     Top::of(
         &summary.contracts,
         50,
@@ -126,8 +127,10 @@ fn contracts(summary: &Summary, store: &Store) -> Top<ContractRow> {
                 id: id.short(),
                 goal: contract
                     .as_ref()
-                    .map_or_else(ToString::to_string, |contract| line(&contract.goal, 400)),
-                allow: contract.map(|contract| line(some_of(&contract.allow, 6), 400)).unwrap_or_default(),
+                    .map_or_else(ToString::to_string, |contract| line(secrets, &contract.goal, 400)),
+                allow: contract
+                    .map(|contract| line(secrets, some_of(&contract.allow, 6), 400))
+                    .unwrap_or_default(),
                 state: match progress.latest {
                     // A workspace has one contract staged and one in force, at most.
                     Some((time, stage @ (Stage::Staged | Stage::Approved)))

@@ -19,7 +19,7 @@ use super::past::{MINUTE, START, delete_object, group, morning, ran, record, req
 use crate::support::Repo;
 
 pub fn page(repo: &Repo) -> String {
-    repo.click(&["dashboard", "--out", "-"]).ok().stdout
+    repo.click(&["dashboard", "--out", "-", "--with-output"]).ok().stdout
 }
 
 /// The page's words, with one space for each run of tags.
@@ -49,7 +49,11 @@ pub struct Served {
 
 impl Served {
     pub fn start(repo: &Repo) -> Self {
-        let mut command = repo.command(&["click", "dashboard", "--no-open"]);
+        Self::start_with(repo, &["--no-open"])
+    }
+
+    fn start_with(repo: &Repo, flags: &[&str]) -> Self {
+        let mut command = repo.command(&[&["click", "dashboard"], flags].concat());
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { process, url }
@@ -184,6 +188,48 @@ fn helps_and_contracts_are_counted() {
         ContractEvent { contract: Some(ObjectId([7; 32])), step: ContractStep::Approved { approval: id } };
     record(&repo, START + 10 * MINUTE, "a", LogEvent::Contract(next));
     says(&page(&repo), &["src/** replaced"]);
+}
+
+#[test]
+fn secrets_are_masked_in_commands_causes_and_contracts_before_they_are_cut_short() {
+    let repo = Repo::new(&[]);
+    repo.write(".env", "API_SECRET=swordfish\n");
+    let contract = Contract {
+        goal: "Log in with swordfish".into(),
+        allow: vec!["swordfish/**".into()],
+        deny: Vec::new(),
+        keep: Vec::new(),
+        checks: Vec::new(),
+        staged: Time(START),
+    };
+    let contract = Store::open(&repo.root).writer().unwrap().put(&contract).ok();
+    let flaky = GroupEntry { flaky: true, ..group(GroupDecision::Ran, Reason::Flaky, "", &[]) };
+    for event in [
+        LogEvent::Contract(ContractEvent { contract, step: ContractStep::Staged }),
+        request(&["make", &"x".repeat(180), "--token", "marlin-marlin"], vec![flaky]),
+        ran(&["make"], Reason::ExternalService, "amqp://guest:haddock@queue.invalid"),
+    ] {
+        record(&repo, START, "a", event);
+    }
+    let page = page(&repo);
+    says(&page, &["Log in with [masked]", "amqp://guest:[masked]@queue.invalid"]);
+    assert!(["swordfish", "marli", "haddock"].iter().all(|secret| !page.contains(secret)));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_browser_gets_the_token_through_a_private_file() {
+    let repo = Repo::new(&[]);
+    repo.write(
+        "../bin/xdg-open",
+        "#!/bin/sh\necho \"$@\" > ../arguments.new; mv ../arguments.new ../arguments\n",
+    );
+    let served = Served::start_with(&repo, &[]);
+    let arguments = repo.sh("timeout 30 sh -c 'until cat ../arguments; do sleep 0.05; done'");
+    let file = arguments.trim();
+    assert!(!file.contains(served.url.split_once("token=").unwrap().1));
+    assert!(repo.read(file).contains(&format!("url={}", served.url)));
+    assert_eq!(repo.run(&["stat", "-c", "%a", file]).ok().stdout, "600\n");
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn full_the_page_is_filtered_and_a_receipt_opened_by_mouse_and_keyboard() {
 
     drop(served);
     let file = repo.scratch.join("dashboard.html");
-    repo.click(&["dashboard", "--out", file.to_str().unwrap()]).ok();
+    repo.click(&["dashboard", "--with-output", "--out", file.to_str().unwrap()]).ok();
     browser.open(&format!("file://{}", file.display()));
     assert_eq!(browser.texts(".obstacle li code"), ["answer"]);
 

@@ -100,7 +100,7 @@ fn a_receipt_from_a_sibling_worktree_is_shown_too() {
 }
 
 #[test]
-fn the_page_cuts_a_long_output_and_leaves_out_one_with_a_secret() {
+fn the_page_cuts_a_long_output_and_masks_a_secret() {
     let mut repo = repo();
     repo.set("DEPLOY_TOKEN", "made-up-for-this-test-1234");
     let output = |script| {
@@ -111,6 +111,6 @@ fn the_page_cuts_a_long_output_and_leaves_out_one_with_a_secret() {
     assert_eq!(output(r"printf '10%%\r\033[32m100%%\033[0m\r\ndone'"), "100%\ndone");
     let long = output("seq 100000");
     assert!(long.starts_with("1\n2\n") && long.ends_with("\n100000\n") && long.len() < 25_000);
-    assert_eq!(output("echo $DEPLOY_TOKEN"), "");
+    assert_eq!(output("echo with $DEPLOY_TOKEN"), "with [masked]\n");
     assert!(!page(&repo).contains("made-up-for-this-test"));
 }

@@ -2,7 +2,7 @@
 
 use click::{model::*, store::Store};
 
-use super::{export, import};
+use super::{export, import, mark_searched};
 use crate::store::samples::{Run, contents, days_ago, edit, object_path, public_key, repo_and_store};
 
 fn has_output(store: &Store, receipt: ObjectId) -> bool {
@@ -18,7 +18,8 @@ fn a_bundle_carries_receipts_whole_and_importing_it_twice_changes_nothing() {
     let runs: Vec<_> = runs.collect();
     let ids: Vec<_> = runs.iter().rev().map(|run| run.record(&store)).collect();
     store.writer().unwrap().append("test", edit("private.txt")).unwrap();
-    let bundle = export(&here, &[]);
+    mark_searched(&store, store.published());
+    let bundle = export(&here, &["--with-output"]);
 
     let said = import(&there, &bundle).ok().stdout;
     assert!(said.starts_with("Imported 15 receipts\n"), "{said}");
@@ -26,7 +27,7 @@ fn a_bundle_carries_receipts_whole_and_importing_it_twice_changes_nothing() {
     assert!(runs.iter().all(|run| run.candidates(&far) == run.candidates(&store)));
     assert!(ids.iter().all(|&id| has_output(&far, id)));
     assert!(there.click(&["fsck"]).ok().stdout.contains("15 receipts and 0 log records"));
-    assert!(export(&there, &[]) == bundle);
+    assert!(export(&there, &["--with-output"]) == bundle);
 
     for _ in ["loose", "packed"] {
         let before = contents(far.dir());
@@ -53,40 +54,27 @@ fn a_bundle_streams_through_a_pipe() {
 }
 
 #[test]
-fn filters_choose_by_age_and_check_and_can_leave_output_out() {
+fn filters_choose_by_age_and_check_and_can_add_output() {
     let (here, store) = repo_and_store();
     let old = Run { started: days_ago(3), ..Run::default() }.record(&store);
     let new = Run::default().record(&store);
     let lint = Run { check: "lint all", ..Run::default() }.record(&store);
-    let cases: [(&[&str], &[ObjectId]); 5] = [
+    mark_searched(&store, store.published());
+    let cases: [(&[&str], &[ObjectId]); 6] = [
         (&["--since", "1d"], &[new, lint]),
         (&["--check", "make test"], &[old, new]),
         (&["--check", "*lint a*", "--check", "nothing"], &[lint]),
         (&["--check", "nothing"], &[]),
         (&["--no-output"], &[old, new, lint]),
+        (&["--with-output"], &[old, new, lint]),
     ];
     for (flags, expected) in cases {
         let (there, far) = repo_and_store();
         import(&there, &export(&here, flags)).ok();
         assert_eq!(far.published(), expected.iter().copied().collect(), "{flags:?}");
-        assert!(expected.iter().all(|&id| has_output(&far, id) != flags.contains(&"--no-output")));
+        assert!(expected.iter().all(|&id| has_output(&far, id) == flags.contains(&"--with-output")));
         there.click(&["fsck"]).ok();
     }
-}
-
-#[test]
-fn what_held_a_secret_stays_behind() {
-    let ((here, store), (there, far)) = (repo_and_store(), repo_and_store());
-    let printed = |check, exposure| Run { check, exposure, output: b"hunter2".into(), ..Run::default() };
-    let knowing = printed("knowing", Exposure::Output).record(&store);
-    let unknowing = printed("unknowing", Exposure::None).record(&store);
-    Run { check: "token=hunter2", exposure: Exposure::Receipt, ..Run::default() }.record(&store);
-
-    let said = here.click(&["export", "../out.bundle"]).ok().stderr;
-    assert!(said.contains("1 receipt left out") && said.contains("2 receipts sent without output"), "{said}");
-    import(&there, &export(&here, &[])).ok();
-    assert_eq!(far.published(), [knowing, unknowing].into());
-    assert!(!has_output(&far, knowing));
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn a_bad_ref_keeps_no_other_out_and_its_signers_next_push_replaces_it() {
     let id = Run { signer: 2, ..Run::default() }.record(&second_store);
     second.click(&["push"]).ok();
 
-    plant("click bundle\n\x02");
+    plant("click bundle\n\x03");
     assert!(first.click(&["pull"]).exits(1).stderr.contains("newer version"));
     assert!(first_store.published().contains(&id));
     assert!(first.click(&["push"]).exits(1).stderr.contains("newer version"));

@@ -60,7 +60,7 @@ fn a_receipt_without_its_output_answers_briefly_and_runs_when_the_output_is_need
     let origin = origin(&[("check.sh", "echo fine\n")]);
     let [first, second] = ["first", "second"].map(|name| machine(&origin, name));
     first.ask(CHECK);
-    send(&first, &second, &["--no-output"]);
+    send(&first, &second, &[]);
     trust(&second, &first);
     second.ask(CHECK).reused();
     assert_eq!(second.ask_with(&["--output", "full"], CHECK).ran("output-unavailable").done.stdout, "fine\n");
@@ -85,7 +85,7 @@ fn no_value_of_a_variable_is_in_a_bundle() {
     let objects = crate::store::reader::bundle(&super::export(&repo, &[]));
     let holds =
         |text: &str| objects.iter().any(|object| memchr::memmem::find(object, text.as_bytes()).is_some());
-    assert!(holds("nothing") && holds("loud.sh") && holds("API_TOKEN"));
+    assert!(!holds("nothing") && holds("loud.sh") && holds("API_TOKEN"));
     assert_eq!(values.map(holds), [false; 2]);
 }
 
@@ -111,7 +111,7 @@ fn three_shards_and_a_remote_give_the_whole_verdict_by_reuse() {
     }
     std::thread::scope(|scope| {
         for shard in &shards {
-            scope.spawn(|| shard.click(&["push"]).ok());
+            scope.spawn(|| shard.click(&["push", "--with-output"]).ok());
         }
     });
 

@@ -114,7 +114,7 @@ fn full_each_write_of_a_split_run_fails_and_the_failure_is_still_reported() {
 fn full_an_import_is_killed_or_fails_at_each_step_and_can_be_repeated() {
     let scene = Scene::new();
     scene.expect("good");
-    scene.repo.sh("click export ../bundle && rm -r .click");
+    scene.repo.sh("click export --with-output ../bundle && rm -r .click");
     for fault in [Fault::Kill, Fault::FullDisk] {
         let hits = at_each_step(&scene, &["import", "../bundle"], fault, |done| {
             succeeds_or_names_the_cause(done, fault);

@@ -69,7 +69,8 @@ fn the_vectors_are_what_click_encodes_and_what_the_specification_decodes() {
 fn filled() -> Repo {
     let (repo, store) = repo_and_store();
     vectors::fill(&store);
-    repo.click(&["export", "receipts.bundle"]).ok();
+    crate::sharing::mark_searched(&store, store.published());
+    repo.click(&["export", "--with-output", "receipts.bundle"]).ok();
     repo
 }
 
