@@ -1,7 +1,9 @@
 //! Passing signals on to the running commands, and leaving none of their processes behind.
 //!
 //! The commands stay in Click's process group, so a terminal or a host that signals the group
-//! reaches them by itself.
+//! reaches them by itself. Only a signal that the group did not get is passed on.
+
+mod witness;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -10,6 +12,7 @@ use std::{
     sync::{
         Arc, LazyLock, Weak,
         atomic::{AtomicUsize, Ordering::SeqCst},
+        mpsc,
     },
     thread,
     time::{Duration, Instant},
@@ -18,15 +21,15 @@ use std::{
 use bstr::ByteSlice;
 use parking_lot::Mutex;
 use rustix::{
-    process::{Pid, Signal, kill_process},
+    process::{Pid, Signal, getpgid, getpgrp, getpid, kill_process, kill_process_group},
     termios,
 };
 use signal_hook::{
-    consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH},
-    iterator::{SignalsInfo, exfiltrator::WithOrigin},
-    low_level::siginfo::{Cause, Origin},
+    consts::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH},
+    iterator::Signals,
 };
 
+use self::witness::{AT_ONCE, Witness};
 use crate::{model::Time, verify::process::RECORDING, workspace::Process};
 
 /// How long what is left of an interrupted run may take to end before it is killed.
@@ -34,7 +37,10 @@ const GRACE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 struct State {
-    is_listening: bool,
+    /// The signals that are passed on, once Click listens for them.
+    handled: Option<Vec<i32>>,
+    /// There while a command runs.
+    witness: Option<Witness>,
     commands: BTreeSet<u32>,
     /// The commands' descendants when a signal came, each with its start time.
     descendants: BTreeMap<u32, u64>,
@@ -63,17 +69,13 @@ pub struct Forwarding(u32);
 /// Starts a command, which gets every signal from then on.
 pub fn forward_to<T>(spawn: impl FnOnce() -> io::Result<(u32, T)>) -> io::Result<(T, Forwarding)> {
     let mut state = STATE.lock();
-    if !state.is_listening {
-        // A signal that Click was told to ignore, as under `nohup`, must stay ignored for the command.
-        let wanted = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH]
-            .into_iter()
-            .filter(|&signal| !is_ignored(signal));
-        for signal in wanted.clone().filter(|&signal| signal != SIGWINCH) {
-            signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize)?;
-        }
-        let mut signals = SignalsInfo::<WithOrigin>::new(wanted)?;
-        thread::Builder::new().spawn(move || signals.forever().for_each(|origin| receive(&origin)))?;
-        state.is_listening = true;
+    if state.handled.is_none() {
+        state.handled = Some(listen()?);
+    }
+    if state.witness.is_none() {
+        let witness = Witness::start(state.handled.as_deref().unwrap_or_default());
+        state.witness =
+            witness.inspect_err(|error| tracing::debug!(%error, "every signal is passed on")).ok();
     }
     let (pid, started) = spawn()?;
     state.commands.insert(pid);
@@ -81,18 +83,52 @@ pub fn forward_to<T>(spawn: impl FnOnce() -> io::Result<(u32, T)>) -> io::Result
     Ok((started, Forwarding(pid)))
 }
 
-fn receive(origin: &Origin) {
-    let (signal, mut state) = (origin.signal, STATE.lock());
-    if signal == SIGWINCH {
-        return state.terminals.iter().for_each(|(real, inner)| copy_size(*real, inner));
+/// Returns the signals that will be passed on.
+fn listen() -> io::Result<Vec<i32>> {
+    let mut handled = vec![SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
+    // A signal that Click was told to ignore, as under `nohup`, must stay ignored for the command.
+    handled.retain(|&signal| !is_ignored(signal));
+    for &signal in &handled {
+        signal_hook::flag::register_usize(signal, RECEIVED.clone(), signal as usize)?;
     }
-    let descendants = descendants_of(&state.commands);
-    state.descendants.extend(descendants);
-    // A key pressed in the terminal has reached the whole group already. macOS gives no cause.
-    let is_from_kernel =
-        if cfg!(target_os = "macos") { origin.process.is_none() } else { origin.cause == Cause::Kernel };
-    if !(is_from_kernel && matches!(signal, SIGINT | SIGQUIT)) {
-        state.commands.iter().for_each(|&pid| send(pid, signal));
+    let mut signals = Signals::new(handled.iter().chain((!is_ignored(SIGWINCH)).then_some(&SIGWINCH)))?;
+    let (sender, received) = mpsc::channel();
+    thread::Builder::new()
+        .spawn(move || received.into_iter().for_each(|(signal, at)| pass_on(signal, at)))?;
+    thread::Builder::new().spawn(move || {
+        for signal in signals.forever() {
+            let (at, mut state) = (Instant::now(), STATE.lock());
+            if signal == SIGWINCH {
+                state.terminals.iter().for_each(|(real, inner)| copy_size(*real, inner));
+            } else {
+                let descendants = descendants_of(&state.commands);
+                state.descendants.extend(descendants);
+                let _ = sender.send((signal, at));
+            }
+        }
+    })?;
+    Ok(handled)
+}
+
+fn pass_on(signal: i32, received: Instant) {
+    thread::sleep(AT_ONCE.saturating_sub(received.elapsed()));
+    let mut state = STATE.lock();
+    let is_shared = state.witness.as_mut().is_some_and(|witness| witness.shared(signal, received));
+    for &command in &state.commands {
+        if is_shared { send_if_outside_group(command, signal) } else { send(command, signal) }
+    }
+}
+
+/// A command such as `timeout` makes a group of its own, which the signal to Click's has missed.
+fn send_if_outside_group(command: u32, signal: i32) {
+    let Some((pid, named)) = Pid::from_raw(command as i32).zip(Signal::from_named_raw(signal)) else {
+        return;
+    };
+    match getpgid(Some(pid)) {
+        Ok(group) if group == getpgrp() => {}
+        // Without Click it would have been the leader of the group that was signalled.
+        Ok(group) if group == pid && getpgrp() == getpid() => _ = kill_process_group(group, named),
+        _ => send(command, signal),
     }
 }
 
@@ -101,23 +137,32 @@ impl Forwarding {
     pub fn finish(self) -> Option<i32> {
         let mut state = STATE.lock();
         state.commands.remove(&self.0);
+        if !state.commands.is_empty() {
+            return interruption();
+        }
+        let witness = state.witness.take();
         let signal = interruption()?;
-        if state.commands.is_empty() {
-            let left = || {
-                let is_ours = |process: &Process| {
-                    state.descendants.get(&process.id) == Some(&process.started) || has_mark(process.id)
-                };
-                Process::all().filter(is_ours).map(|process| process.id).collect::<Vec<_>>()
-            };
-            left().into_iter().for_each(|pid| send(pid, SIGTERM));
-            let start = Instant::now();
-            while !left().is_empty() && start.elapsed() < GRACE {
-                thread::sleep(Duration::from_millis(10));
-            }
-            left().into_iter().for_each(|pid| send(pid, libc::SIGKILL));
+        // After a signal to the group, each process has had it and ends in its own time.
+        if !witness.is_some_and(|mut witness| witness.has_seen(signal)) {
+            end_leftovers(&state.descendants);
         }
         Some(signal)
     }
+}
+
+fn end_leftovers(descendants: &BTreeMap<u32, u64>) {
+    let left = || {
+        let is_ours = |process: &Process| {
+            descendants.get(&process.id) == Some(&process.started) || has_mark(process.id)
+        };
+        Process::all().filter(is_ours).map(|process| process.id).collect::<Vec<_>>()
+    };
+    left().into_iter().for_each(|pid| send(pid, SIGTERM));
+    let start = Instant::now();
+    while !left().is_empty() && start.elapsed() < GRACE {
+        thread::sleep(Duration::from_millis(10));
+    }
+    left().into_iter().for_each(|pid| send(pid, libc::SIGKILL));
 }
 
 pub fn follow_size(real: BorrowedFd<'static>, inner: &Arc<OwnedFd>) {
