@@ -1,11 +1,14 @@
 //! Who is asking `click run`.
 
-use std::{env, ffi::OsString, path::Path};
+use std::{env, ffi::OsString, path::Path, time::Duration};
 
-use super::conversation::{CheckCall, Conversation};
+use super::{
+    conversation::{CheckCall, Conversation},
+    repetition,
+};
 use crate::{
     model::{
-        Decision, LogEvent, Time, bytes_of,
+        Decision, LogEvent, Request, Time, bytes_of,
         hook::{Host, agent_name},
     },
     settings::{Home, hosts::variable},
@@ -13,16 +16,37 @@ use crate::{
     verify::Asker,
 };
 
+/// Nobody types a command again this soon after it has ended.
+const FASTER_THAN_TYPING: Duration = Duration::from_millis(250);
+
+/// Who asks, and whether the request repeats one, so that only a real run can answer it.
 pub fn asker(root: &Path, argv: &[OsString]) -> Asker {
-    let chosen = variable("CLICK_AGENT");
-    let Some((host, name, call)) = agent_call(argv) else {
-        let user = || variable("USER").or_else(|| variable("USERNAME")).unwrap_or_else(|| "user".into());
-        return Asker { agent: chosen.unwrap_or_else(user), host: None, repeated: false };
+    asker_in_line(root, argv, None)
+}
+
+/// As [`asker`]. `line_id` names the agent's shell line, if the request was intercepted in one.
+pub fn asker_in_line(root: &Path, argv: &[OsString], line_id: Option<&str>) -> Asker {
+    let (host, name, call) = match agent_call(argv) {
+        Some((host, name, call)) => (Some(host), Some(name), call),
+        None => (None, variable("USER").or_else(|| variable("USERNAME")), None),
     };
-    let agent = chosen.unwrap_or(name);
-    let previous_call = call.and_then(|call| call.repeats.map(|start| (start, call.time)));
-    let repeated = previous_call.is_some_and(|(start, end)| was_reused(root, argv, &agent, start, end));
-    Asker { agent, host: Some(host), repeated }
+    let agent = variable("CLICK_AGENT").or(name).unwrap_or_else(|| "user".into());
+    let is_intercepted = line_id.is_some();
+    let doubts_a_reuse = |call: &CheckCall| {
+        let previous = call.repeats.and_then(|start| last_request(root, argv, &agent, start, call.time));
+        previous.is_some_and(|request| request.decision() == Decision::Reused)
+            && Home::locate().settings().repeat
+    };
+    let is_looped_at_a_prompt = || {
+        let now = Time::now();
+        let start = Time(now.0.saturating_sub(FASTER_THAN_TYPING.as_millis() as u64));
+        repetition::is_started_from_a_prompt() && last_request(root, argv, &agent, start, now).is_some()
+    };
+    let repeated = line_id.is_some_and(|id| repetition::is_asked_again(root, id, argv))
+        || call.is_some_and(|call| call.loops_over(argv) || (is_intercepted && doubts_a_reuse(&call)))
+        || is_looped_at_a_prompt()
+        || repetition::is_looped_by_ancestor(argv, is_intercepted);
+    Asker { agent, host, repeated }
 }
 
 /// The host and agent whose shell this is, with what the hook noted about the call.
@@ -45,8 +69,8 @@ fn agent_call(argv: &[OsString]) -> Option<(Host, String, Option<CheckCall>)> {
     Some((host, name, call))
 }
 
-/// Whether the agent's last request for `argv` between two times was wholly reused.
-fn was_reused(root: &Path, argv: &[OsString], agent: &str, start: Time, end: Time) -> bool {
+/// The agent's last request for `argv` that ended between two times.
+fn last_request(root: &Path, argv: &[OsString], agent: &str, start: Time, end: Time) -> Option<Request> {
     let here = env::current_dir().and_then(dunce::canonicalize).unwrap_or_default();
     let store = Store::open(root);
     let entries =
@@ -58,5 +82,5 @@ fn was_reused(root: &Path, argv: &[OsString], agent: &str, start: Time, end: Tim
                 && root.join(request.check.folder.to_string()) == here;
             same.then_some(request)
         });
-    requests.next().is_some_and(|request| request.decision() == Decision::Reused)
+    requests.next()
 }

@@ -29,14 +29,25 @@ pub struct CheckCall {
     pub line: String,
     /// For each check, how many of its leading words are literal, and their hash.
     pub checks: Vec<(usize, String)>,
+    /// The same for each check that the line runs over and over, with no count if all are literal.
+    #[serde(default)]
+    pub looped: Vec<(Option<usize>, String)>,
     /// When the agent's previous shell call was made, if it had the same line.
     pub repeats: Option<Time>,
 }
 
 impl CheckCall {
     pub fn may_run(&self, argv: &[OsString]) -> bool {
-        self.checks.iter().any(|(words, hash)| fingerprint(argv.iter().take(*words).map(bytes_of)) == *hash)
+        self.checks.iter().any(|(words, hash)| starts_with(argv, *words, hash)) || self.loops_over(argv)
     }
+
+    pub fn loops_over(&self, argv: &[OsString]) -> bool {
+        self.looped.iter().any(|(words, hash)| starts_with(argv, words.unwrap_or(argv.len()), hash))
+    }
+}
+
+fn starts_with(argv: &[OsString], words: usize, hash: &str) -> bool {
+    fingerprint(argv.iter().take(words).map(bytes_of)) == hash
 }
 
 /// A short hash of texts, fit for a file name.

@@ -15,8 +15,9 @@ mod mode_command;
 mod notes;
 pub mod patch;
 pub mod payload;
+mod repetition;
 mod reply;
 pub mod setup;
 
-pub use caller::asker;
+pub use caller::{asker, asker_in_line};
 pub use dispatch::answer;

@@ -3,7 +3,7 @@
 use super::{
     Command, Output, Redirection, Word,
     folders::Folders,
-    syntax::{Body, Operator, Script, Step},
+    syntax::{Body, Construct, Operator, Script, Step},
 };
 
 pub fn commands(script: Script) -> Vec<Command> {
@@ -106,7 +106,12 @@ impl Walk {
                 self.script(script, folders.clone(), &around);
                 either_way(folders)
             }
-            Body::Control(parts) => self.control(parts, folders, &Around { conditional: true, ..around }),
+            Body::Control(construct, parts) => {
+                let first = self.commands.len();
+                let ends = self.control(parts, folders, &Around { conditional: true, ..around });
+                enclose(&mut self.commands[first..], construct);
+                ends
+            }
         }
     }
 
@@ -147,7 +152,20 @@ impl Walk {
             output,
             background,
             conditional,
+            looped: false,
+            function: None,
             negated,
         });
+    }
+}
+
+fn enclose(commands: &mut [Command], construct: &Construct) {
+    let moves = commands.iter().any(|command| matches!(command.program(), Some("cd" | "pushd")));
+    for command in commands {
+        match construct {
+            Construct::Branch => {}
+            Construct::Loop => command.looped |= !moves || command.folder.is_some(),
+            Construct::Function(name) => _ = command.function.get_or_insert_with(|| name.clone()),
+        }
     }
 }

@@ -6,6 +6,7 @@
 
 mod flow;
 mod folders;
+mod repeats;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ mod word;
 
 use std::path::PathBuf;
 
+pub use repeats::{REPEATERS, Repeat, SHELLS, repeats, shell_text, without_keywords};
 pub use word::Word;
 
 pub use crate::model::quote::{join, quote};
@@ -54,6 +56,10 @@ pub struct Command {
     pub background: bool,
     /// It may not run, or may run many times: after `&&` or `||`, in a branch, loop or function.
     pub conditional: bool,
+    /// It stands in a loop that runs it in the same folder each time.
+    pub looped: bool,
+    /// The innermost function whose body it is part of.
+    pub function: Option<String>,
     /// It stands after a `!`, alone or in a group.
     pub negated: bool,
 }

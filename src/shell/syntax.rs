@@ -37,7 +37,13 @@ pub enum Body {
     Group(Script),
     Subshell(Script),
     /// The conditions and branches of an `if` or `case`, or the body of a loop or function.
-    Control(Vec<Script>),
+    Control(Construct, Vec<Script>),
+}
+
+pub enum Construct {
+    Branch,
+    Loop,
+    Function(String),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -235,7 +241,14 @@ impl<'a> Reader<'a> {
             }
         }
         parts.push(part);
-        Some(Step { substitutions, ..Step::new(Body::Control(parts)) })
+        let construct = match node.kind() {
+            "while_statement" | "for_statement" | "c_style_for_statement" => Construct::Loop,
+            "function_definition" => {
+                Construct::Function(self.text(node.child_by_field_name("name")?)?.into())
+            }
+            _ => Construct::Branch,
+        };
+        Some(Step { substitutions, ..Step::new(Body::Control(construct, parts)) })
     }
 
     fn command(self, nodes: &[Node], script: &mut Script) -> Option<()> {

@@ -89,7 +89,8 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
 fn demand(session: &Session, subject: &Subject, options: &Options) -> Option<Cause> {
     if options.force {
         Some(Reason::Forced.into())
-    } else if options.auto && session.asker.repeated && session.settings.repeat {
+    } else if session.asker.repeated && options.shard.is_none() {
+        // A shard that ran whole would answer for the other shards' files.
         Some(Reason::Repeated.into())
     } else {
         subject.must_run(session, &subject.whole)

@@ -1,6 +1,6 @@
 //! `click run`.
 
-use std::{ffi::OsString, process::ExitCode};
+use std::{ffi::OsString, path::Path, process::ExitCode};
 
 use crate::{
     host,
@@ -35,6 +35,9 @@ pub struct Run {
     /// Leave what is not a check untouched, and apply the rules for agents
     #[arg(long)]
     auto: bool,
+    /// Names the agent's shell line, so that a check that it repeats runs each time
+    #[arg(long, hide = true, requires = "auto")]
+    line: Option<String>,
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
     command: Vec<OsString>,
 }
@@ -49,6 +52,7 @@ impl Run {
             narrow: self.narrow,
             shard: self.shard,
         };
-        verify::end_like(verify::run(&self.command, &options, |root| host::asker(root, &self.command)))
+        let asker = |root: &Path| host::asker_in_line(root, &self.command, self.line.as_deref());
+        verify::end_like(verify::run(&self.command, &options, asker))
     }
 }

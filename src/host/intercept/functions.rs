@@ -21,7 +21,7 @@ pub fn define(file: &Path, spellings: &[String]) -> io::Result<()> {
     // The user's own function of that name, such as a version manager's, is left in place.
     let definition = |name: &str| {
         let can_run = format!("[ -x {click} ] && __click_can_start {name}");
-        let run = format!("CLICK_FD=$__click_fd {click} run --auto --");
+        let run = format!("CLICK_FD=$__click_fd {click} run --auto --line=$__click_line --");
         format!(
             r#"typeset -f {name} >/dev/null || function {name} {{ if {can_run}; then {run} {name} "$@"; else command {name} "$@"; fi; }}"#
         )

@@ -56,11 +56,13 @@ pub fn route(event: &Event, home: &Home, text: &str) -> anyhow::Result<Option<St
     let is_probing = spellings::asks_for_programs(text, line.as_ref());
     let checks =
         if is_probing { Vec::new() } else { spellings::checks(text, line.as_ref(), &event.cwd, home) };
-    if checks.is_empty() {
+    let mut repeats = line.as_ref().map(|line| shell::repeats(&line.commands)).unwrap_or_default();
+    repeats.retain(|repeat| repeat.has_click_run || checks.contains(&repeat.words));
+    if checks.is_empty() && event.host == Host::Claude && (is_probing || is_off(home, &event.cwd)) {
+        let _ = std::fs::remove_file(conversation.functions_file());
+    }
+    if checks.is_empty() && (repeats.is_empty() || is_off(home, &event.cwd)) {
         conversation.forget_last_call(event.agent_id());
-        if event.host == Host::Claude && (is_probing || is_off(home, &event.cwd)) {
-            let _ = std::fs::remove_file(conversation.functions_file());
-        }
         return Ok(None);
     }
 
@@ -75,9 +77,16 @@ pub fn route(event: &Event, home: &Home, text: &str) -> anyhow::Result<Option<St
         time: Time::now(),
         line: typed,
         checks: checks.iter().map(|words| (words.len(), fingerprint(words))).collect(),
+        looped: repeats
+            .iter()
+            .map(|it| (it.has_more.then_some(it.words.len()), fingerprint(&it.words)))
+            .collect(),
         repeats: previous.map(|call| call.time),
     };
     conversation.set_last_call(event.agent_id(), &call)?;
+    if checks.is_empty() {
+        return Ok(None);
+    }
 
     let mut names: Vec<_> = checks.iter().filter_map(|check| check.first()).cloned().collect();
     names.retain(|name| functions::can_name(name));

@@ -17,6 +17,9 @@ __click_can_start() {
     [ -f "$1.exe" ] || [ -f "$1.cmd" ] || [ -f "$1.bat" ]
 }
 
+# Tells this line's requests from those of any other line. A sandbox gives every line the same $$.
+__click_line=$$-$RANDOM-$RANDOM
+
 # A copy of the agent's own output, which Click's line reaches from inside a pipeline.
 if [ -n "${ZSH_VERSION-}" ]; then
     exec {__click_fd}>&1

@@ -61,13 +61,8 @@ fn guess(text: &str, cwd: &Path, home: &Home) -> Vec<Vec<String>> {
 }
 
 /// The words up to the first that the shell expands, and whether that is all of them.
-fn leading_words(mut words: &[Word]) -> (Vec<String>, bool) {
-    // After the shell's own `time`, a function is still found.
-    while let [first, rest @ ..] = words
-        && matches!(first.literal(), Some("time" | "-p"))
-    {
-        words = rest;
-    }
+fn leading_words(words: &[Word]) -> (Vec<String>, bool) {
+    let words = shell::without_keywords(words);
     let text = |word: &Word| match word {
         Word::Literal(text) => Some(text.clone()),
         Word::Home(path) => notes::shell_path(&std::env::home_dir()?.join(path)).ok(),

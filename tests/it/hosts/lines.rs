@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use super::{history, make_project, shell_payload};
 use crate::support::{Done, Repo, host::Host};
 
-struct Agent<'a> {
+pub(super) struct Agent<'a> {
     repo: &'a Repo,
     host: Host,
     id: &'a str,
 }
 
 impl<'a> Agent<'a> {
-    fn start(repo: &'a Repo, host: Host) -> Self {
+    pub(super) fn start(repo: &'a Repo, host: Host) -> Self {
         let agent = Self { repo, host, id: "main1" };
         agent.hook(json!({"hook_event_name": "SessionStart", "source": "startup"}));
         agent
@@ -30,7 +30,7 @@ impl<'a> Agent<'a> {
     }
 
     /// Both streams go to one pipe, and come back as `stdout`.
-    fn run(&self, line: &str) -> Done {
+    pub(super) fn run(&self, line: &str) -> Done {
         let reply = self.hook(shell_payload(line));
         let script = match self.host {
             Host::Claude => format!("{}\n{line}", self.repo.read("../env")),

@@ -3,6 +3,7 @@
 mod conversations;
 mod launcher;
 mod lines;
+mod loops;
 mod payloads;
 mod permissions;
 mod setup;
