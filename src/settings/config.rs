@@ -2,40 +2,73 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow};
-use toml_edit::{Document, DocumentMut, Item, Value};
+use anyhow::{Context, anyhow, ensure};
+use toml_edit::{DocumentMut, Item};
 
-use super::{Home, Mode, Setting, Settings, files};
+use super::{
+    Home, Mode, Setting, Settings, files,
+    reading::{Mistake, Reading, mentions_guarded},
+};
+
+/// A file in another encoding has a mistake on every line.
+const MISTAKES_LISTED: usize = 5;
 
 impl Home {
     pub fn config_file(&self) -> PathBuf {
         self.config_dir().join("config.toml")
     }
 
-    /// The user's settings. A mistake costs only its own line, and is listed in `problems`.
+    /// The user's settings. What cannot be read is listed in `problems`, and takes its careful value.
     pub fn settings(&self) -> Settings {
-        match files::read_text(&self.config_file()) {
-            Ok(text) => {
-                let Reading { mut settings, mistakes } = Reading::of(&text.unwrap_or_default());
-                settings.problems = mistakes.iter().map(|mistake| self.describe(mistake)).collect();
-                settings
+        let Reading { settings, mut mistakes, .. } = match self.config_text() {
+            Ok(text) => Reading::of(&text),
+            Err(error) => {
+                let problem = format!("{error:#}; every setting takes its careful value");
+                return Settings { problems: vec![problem], ..Settings::careful() };
             }
-            Err(error) => Settings { problems: vec![error.to_string()], ..Settings::default() },
-        }
+        };
+        mistakes.dedup_by(|later, earlier| later.cause == earlier.cause && later.names == earlier.names);
+        let problem = |mistake: &Mistake| match mistake.names[..] {
+            [name] if name != "mode" => {
+                format!("{}; `{name}` takes its careful value", self.describe(mistake))
+            }
+            _ => format!(
+                "{}; settings that it may have meant take their careful values",
+                self.describe(mistake)
+            ),
+        };
+        Settings { problems: mistakes.iter().take(MISTAKES_LISTED).map(problem).collect(), ..settings }
     }
 
-    /// The mode of workspaces that have none of their own; an error if that very line is wrong.
+    /// The mode of workspaces that have none of their own. One that cannot be read is an error if it
+    /// was Guarded when it last could be, or seems meant to be. Otherwise it is Evidence.
     pub fn default_mode(&self) -> anyhow::Result<Mode> {
-        let text = files::read_text(&self.config_file())?.unwrap_or_default();
-        let reading = Reading::of(&text);
-        let sets_mode = |mistake: &&Mistake| {
-            let line = text.lines().nth(mistake.line - 1).unwrap_or_default();
-            line.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()) == Some("mode")
+        let marker = self.state_dir().join("guarded-by-default");
+        let was_guarded = marker.exists();
+        let text = match self.config_text() {
+            Ok(text) => text,
+            Err(error) => return if was_guarded { Err(error) } else { Ok(Mode::Evidence) },
         };
-        match reading.mistakes.iter().find(sets_mode) {
-            Some(mistake) => Err(anyhow!(self.describe(mistake))),
-            None => Ok(reading.settings.mode),
+        let reading = Reading::of(&text);
+        let about_mode = reading.mistakes.iter().find(|mistake| mistake.names.contains(&"mode"));
+        if let Some(mistake) = about_mode.or(reading.mistakes.first()).filter(|_| reading.doubts("mode")) {
+            ensure!(!was_guarded && !mentions_guarded(&text), self.describe(mistake));
+            return Ok(Mode::Evidence);
         }
+        // A sandboxed command cannot write this, but the hook before it has.
+        match (was_guarded, reading.settings.mode == Mode::Guarded) {
+            (false, true) => _ = files::write_atomically(&marker, ""),
+            (true, false) => _ = std::fs::remove_file(&marker),
+            _ => {}
+        }
+        Ok(reading.settings.mode)
+    }
+
+    fn config_text(&self) -> anyhow::Result<String> {
+        let path = self.config_file();
+        let bytes = files::read_bytes(&path)?;
+        ensure!(bytes.is_some() || !path.is_symlink(), "{} is a symlink that leads nowhere", path.display());
+        Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
     }
 
     /// Writes one setting, and leaves the rest of the file as it is.
@@ -86,65 +119,4 @@ impl Home {
 fn spellings(document: &DocumentMut, setting: &Setting) -> Vec<String> {
     let names_it = |key: &&str| Setting::named(key).is_ok_and(|named| named.name == setting.name);
     document.iter().map(|(key, _)| key).filter(names_it).map(str::to_owned).collect()
-}
-
-struct Mistake {
-    line: usize,
-    cause: String,
-}
-
-impl Mistake {
-    fn in_syntax(text: &str, error: &toml_edit::TomlError, first_line: usize) -> Self {
-        Self { line: first_line + lines_before(text, error.span()), cause: error.message().to_owned() }
-    }
-}
-
-fn lines_before(text: &str, span: Option<std::ops::Range<usize>>) -> usize {
-    text.bytes().take(span.map_or(0, |span| span.start)).filter(|&byte| byte == b'\n').count()
-}
-
-#[derive(Default)]
-struct Reading {
-    settings: Settings,
-    mistakes: Vec<Mistake>,
-}
-
-impl Reading {
-    fn of(text: &str) -> Self {
-        let mut reading = Self::default();
-        let Err(first) = reading.take(text, 1) else { return reading };
-        // One slip must not switch every feature back on, so the other lines still count.
-        for (line, number) in text.lines().zip(1..) {
-            if let Err(mistake) = reading.take(line, number) {
-                reading.mistakes.push(mistake);
-            }
-        }
-        if reading.mistakes.iter().all(|mistake| mistake.line != first.line) {
-            reading.mistakes.push(first);
-        }
-        reading
-    }
-
-    /// Takes the keys of `text`, unless its syntax is wrong.
-    fn take(&mut self, text: &str, first_line: usize) -> Result<(), Mistake> {
-        let document = Document::parse(text).map_err(|error| Mistake::in_syntax(text, &error, first_line))?;
-        for (key, item) in document.iter() {
-            if let Err(cause) = self.assign(key, item) {
-                let line = first_line + lines_before(text, document.key(key).and_then(|key| key.span()));
-                self.mistakes.push(Mistake { line, cause });
-            }
-        }
-        Ok(())
-    }
-
-    fn assign(&mut self, key: &str, item: &Item) -> Result<(), String> {
-        let text = match item.as_value() {
-            Some(Value::String(text)) => text.value().clone(),
-            Some(Value::Boolean(switch)) => switch.value().to_string(),
-            Some(Value::Integer(number)) => number.value().to_string(),
-            Some(other) => return Err(format!("{key}: a setting cannot be of type {}", other.type_name())),
-            None => return Err(format!("{key}: settings are plain keys, outside any table")),
-        };
-        Setting::named(key)?.assign(&mut self.settings, &text)
-    }
 }

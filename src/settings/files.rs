@@ -14,17 +14,25 @@ const MAX_BYTES: u64 = 1 << 20;
 
 /// A file's text without its byte-order mark, or `None` if there is no such file.
 pub(super) fn read_text(path: &Path) -> io::Result<Option<String>> {
-    let invalid = |why| io::Error::new(ErrorKind::InvalidData, format!("{} {why}", path.display()));
+    let decode = |bytes| String::from_utf8(bytes).map_err(|_| invalid(path, "is not UTF-8 text"));
+    read_bytes(path)?.map(decode).transpose()
+}
+
+/// As [`read_text`], before it is decoded.
+pub(super) fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let file = match fs_err::File::open(path) {
         Err(error) if is_absence(&error) => return Ok(None),
         opened => opened?,
     };
     let mut bytes = Vec::new();
     if file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
-        return Err(invalid("is larger than 1 MiB"));
+        return Err(invalid(path, "is larger than 1 MiB"));
     }
-    let text = String::from_utf8(bytes).map_err(|_| invalid("is not UTF-8 text"))?;
-    Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
+    Ok(Some(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).to_vec()))
+}
+
+fn invalid(path: &Path, why: &str) -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, format!("{} {why}", path.display()))
 }
 
 /// Replaces a file in one step, making its folder if need be. Only the user can read it.

@@ -9,6 +9,7 @@ mod home;
 pub mod hosts;
 mod key;
 mod mode;
+mod reading;
 mod schema;
 mod transcript;
 mod trust;

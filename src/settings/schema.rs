@@ -19,6 +19,7 @@ pub struct Setting {
     pub about: &'static str,
     show: fn(&Settings) -> String,
     read: fn(&mut Settings, &str) -> Result<(), String>,
+    copy: fn(&Settings, &mut Settings),
 }
 
 macro_rules! settings {
@@ -27,7 +28,7 @@ macro_rules! settings {
         pub struct Settings {
             $(#[doc = $about] pub $name: $type,)*
             /// What is wrong with the file, each with its path and line. A key with a mistake
-            /// keeps its default.
+            /// has its [careful](Self::careful) value.
             pub problems: Vec<String>,
         }
 
@@ -43,6 +44,7 @@ macro_rules! settings {
                 about: $about.trim_ascii(),
                 show: |settings| settings.$name.show(),
                 read: |settings, text| Value::read(text).map(|value| settings.$name = value),
+                copy: |from, to| to.$name = from.$name,
             },)*];
         }
     };
@@ -71,8 +73,10 @@ settings! {
     read_memory: bool = true,
     /// Answer the first read of a large file with its outline
     outlines: bool = true,
-    /// Narrow an agent's JS/TS suite to the tests of uncommitted changes
+    /// Run the JS/TS tests of an agent's changes first, and stop if one fails
     narrow: bool = true,
+    /// Skip the rest of a narrowed suite even if those tests pass
+    narrow_skip: bool = false,
     /// Tell an agent of the type and lint errors that its edit added
     new_errors: bool = true,
     /// Levels of importers that a narrowed suite always includes
@@ -91,6 +95,29 @@ settings! {
     store_cap: u64 = 1 << 30,
     /// Groups that run at once; 0 for all cores
     jobs: u32 = 0,
+}
+
+impl Settings {
+    /// For settings that cannot be read: whatever the user meant, these do no harm.
+    pub fn careful() -> Self {
+        Self {
+            output: OutputStyle::Full,
+            reuse: false,
+            split: false,
+            function_level: false,
+            shorten_failures: false,
+            read_memory: false,
+            outlines: false,
+            narrow: false,
+            new_errors: false,
+            pass_lifetime: Duration::ZERO,
+            failure_lifetime: Duration::ZERO,
+            unobserved_lifetime: Duration::ZERO,
+            store_cap: 1 << 40,
+            jobs: 1,
+            ..Self::default()
+        }
+    }
 }
 
 impl Setting {
@@ -116,6 +143,10 @@ impl Setting {
     pub fn literal(&self, settings: &Settings) -> toml_edit::Value {
         let text = self.value(settings);
         text.parse().unwrap_or_else(|_| text.into())
+    }
+
+    pub(super) fn copy(&self, from: &Settings, to: &mut Settings) {
+        (self.copy)(from, to);
     }
 
     pub(super) fn assign(&self, settings: &mut Settings, text: &str) -> Result<(), String> {

@@ -52,9 +52,7 @@ impl Args {
             Action::Unset { key } => change(home, || home.unset(key))?,
             Action::Path => writeln!(out, "{}", home.config_file().display())?,
         }
-        for problem in home.settings().problems {
-            let _ = writeln!(io::stderr(), "click: warning: {problem}");
-        }
+        super::warn_of_problems(home);
         Ok(())
     }
 }
@@ -62,6 +60,8 @@ impl Args {
 fn change(home: &Home, write: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<()> {
     guard::require_user(home, "change Click's settings")?;
     write()?;
+    // Reading the default mode notes whether it is Guarded, for when the file cannot be read.
+    let _ = home.default_mode();
     // The default mode is a setting, and this workspace may follow it.
     if let Ok(root) = require_root() {
         guard::mode_changed(home, &root);

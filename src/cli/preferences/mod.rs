@@ -3,7 +3,10 @@
 mod config;
 mod mode;
 
-use std::process::ExitCode;
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
 
 use crate::settings::Home;
 
@@ -21,5 +24,11 @@ impl Command {
             Self::Config(args) => args.execute(&home),
         }?;
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn warn_of_problems(home: &Home) {
+    for problem in home.settings().problems {
+        let _ = writeln!(io::stderr(), "click: warning: {problem}");
     }
 }

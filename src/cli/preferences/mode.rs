@@ -31,6 +31,8 @@ impl Args {
             changed.context("cannot change the mode")?;
             guard::mode_changed(home, &root);
         }
-        Ok(writeln!(io::stdout(), "{}", home.mode(&root)?)?)
+        writeln!(io::stdout(), "{}", home.mode(&root)?)?;
+        super::warn_of_problems(home);
+        Ok(())
     }
 }

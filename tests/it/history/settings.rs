@@ -2,7 +2,12 @@ use std::{fs, path::PathBuf};
 
 use click::settings::{Setting, Settings};
 
-use crate::support::Repo;
+use serde_json::json;
+
+use crate::support::{
+    Repo,
+    host::{Host, hook},
+};
 
 fn file(repo: &Repo) -> PathBuf {
     repo.click(&["config", "path"]).ok().stdout.trim_end().into()
@@ -92,7 +97,7 @@ fn an_edit_keeps_comments_line_endings_and_a_symlink() {
 }
 
 #[test]
-fn a_mistake_costs_only_its_own_line() {
+fn a_mistake_is_named_and_the_other_lines_still_count() {
     let repo = Repo::new(&[]);
     let text = "reuse = false\noutput = full\njobs = \"many\"\ncolour = true\nmode = \"off\"\n";
     repo.write(file(&repo), text);
@@ -146,4 +151,77 @@ fn an_unusable_home_gives_the_defaults_and_refuses_changes() {
         assert!(repo.click(&["mode", "off"]).exits(1).stderr.contains("cannot change the mode"));
     }
     assert_eq!(repo.sh("git status --porcelain"), "");
+}
+
+fn utf_16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn a_switch_that_cannot_be_read_lets_nothing_be_reused() {
+    let repo = Repo::new(&[]);
+    let check = ["echo", "ran"];
+    repo.ask(&check);
+    let runs_and_says = |cause: &str| {
+        let done = repo.ask(&check).done;
+        assert!(done.stdout == repo.run(&check).stdout && done.stderr.contains(cause), "{cause}: {done:?}");
+    };
+    for (text, cause) in [
+        (&b"reuse = False\n"[..], "config.toml:1"),
+        (b"reuse = \"nope\"\n", "not true or false"),
+        (b"reuse = [false]\n", "of type array"),
+        (b"resue = false\n", "no setting \"resue\""),
+        (b"reuse: false\n", "config.toml:1"),
+        (b"[click]\nreuse = false\n", "outside any table"),
+        (b"reuse = false\nreuse = true\n", "set twice"),
+        (b"# old Mac\rreuse = false\r", "config.toml:1"),
+        (b"# caf\xe9\r\nreuse = false\r\n", "switched off"),
+        (b"pass_lifetime = 5m\n", "`pass_lifetime` takes its careful value"),
+        (b"mode = off\n", "config.toml:1"),
+        (&utf_16("reuse = false\r\n"), "not UTF-8"),
+    ] {
+        repo.write(file(&repo), text);
+        runs_and_says(cause);
+    }
+    repo.sh("f=$(click config path); rm $f; ln -s gone $f");
+    runs_and_says("leads nowhere");
+    repo.sh("f=$(click config path); rm $f; mkdir $f");
+    runs_and_says("config.toml");
+
+    fs::remove_dir(file(&repo)).unwrap();
+    repo.write(file(&repo), "jobs = many\n");
+    repo.ask(&check).reused();
+}
+
+#[test]
+fn settings_that_cannot_be_read_turn_guarded_mode_neither_on_nor_off() {
+    let repo = Repo::new(&[]);
+    let edit =
+        json!({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"file_path": "a"}});
+    let is_denied = || hook(&repo, Host::Claude, edit.clone()).to_string().contains("\"deny\"");
+    let denies_under = |text: &[u8]| {
+        repo.write(file(&repo), text);
+        is_denied()
+    };
+    let too_large = vec![b'#'; 2 << 20];
+    let silent: [&[u8]; 5] = [
+        b"mode = off\n",
+        b"mode = \"evidnce\"\n",
+        b"job 2 # not guarded\n",
+        &utf_16("jobs = 2\r\n"),
+        &too_large,
+    ];
+    assert_eq!(silent.map(denies_under), [false; 5]);
+    let meant: [&[u8]; 4] = [
+        b"mode = guarded\n",
+        b"mode = \"gaurded\"\n",
+        b"mdoe = \"guarded\"\n",
+        &utf_16("mode = \"guarded\"\r\n"),
+    ];
+    assert_eq!(meant.map(denies_under), [true; 4]);
+
+    assert!(denies_under(b"# caf\xe9\nmode = \"guarded\"\n"));
+    assert_eq!(silent.map(denies_under), [true; 5]);
+    assert!(!denies_under(b""));
+    assert_eq!(silent.map(denies_under), [false; 5]);
 }
