@@ -3,12 +3,15 @@
 use std::{ffi::OsString, ops::Range, sync::Arc, time::Duration};
 
 use bstr::{BString, ByteSlice};
-use globset::{GlobBuilder, GlobSet};
+use globset::{Glob, GlobBuilder, GlobSet};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::parse_duration;
-use crate::model::{Digest, WideGlobs};
+use crate::{
+    model::{Digest, WideGlobs},
+    runner::usual_pattern,
+};
 
 pub const POLICY_PATH: &str = ".click/policy.toml";
 pub const STARTER_POLICY: &str = include_str!("starter-policy.toml");
@@ -61,6 +64,8 @@ pub struct Policy {
 struct Entry {
     program: String,
     command: GlobSet,
+    /// `command`, also without its launcher. Only what the entry forbids follows this.
+    any_spelling: GlobSet,
     files: Option<GlobSet>,
     rule: Rule,
 }
@@ -81,7 +86,8 @@ pub struct Rule {
     ignored_variables: Arc<GlobSet>,
 }
 
-/// What entries say that name only some of a group's files. They can restrict it, and grant nothing.
+/// What entries say that name only some of a group's files, or its command in another spelling.
+/// They can restrict it, and grant nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PartLimits {
     pub always_run: bool,
@@ -117,7 +123,7 @@ impl Policy {
         Ok(policy)
     }
 
-    /// Stands in for a policy with a mistake in it.
+    /// Stands in for a policy that has a mistake or cannot be read.
     pub fn broken() -> Self {
         Self { broken: true, ..Self::default() }
     }
@@ -153,14 +159,9 @@ impl Policy {
     /// disagree the more careful one wins, and one that names the files outranks one that does not.
     pub fn rule(&self, argv: &[OsString], files: &[BString]) -> Rule {
         let line = line_of(argv);
-        let names = |set: &GlobSet, file: &BString| set.is_match(file.to_path_lossy());
-        let covers = |set: &GlobSet| !files.is_empty() && files.iter().all(|file| names(set, file));
-        // A whole command may run any file.
-        let touches = |set: &GlobSet| files.is_empty() || files.iter().any(|file| names(set, file));
-        let applies =
-            |entry: &&Entry| entry.command.is_match(&line) && entry.files.as_ref().is_none_or(touches);
+        let applies = |entry: &&Entry| entry.command.is_match(&line) && entry.touches(files);
         let (entries, partial): (Vec<_>, Vec<_>) =
-            self.entries.iter().filter(applies).partition(|entry| entry.files.as_ref().is_none_or(covers));
+            self.entries.iter().filter(applies).partition(|entry| entry.covers(files));
         let rules = || entries.iter().map(|entry| &entry.rule);
         let parts = || partial.iter().map(|entry| &entry.rule);
         let safety = |for_files: bool| -> Vec<_> {
@@ -170,7 +171,7 @@ impl Policy {
         Rule {
             policy: self.digest,
             split: rules().chain(parts()).filter_map(|rule| rule.split).min(),
-            always_run: rules().any(|rule| rule.always_run),
+            always_run: self.broken || rules().any(|rule| rule.always_run),
             function_level: rules().chain(parts()).filter_map(|rule| rule.function_level).min(),
             max_age: rules().filter_map(|rule| rule.max_age).min(),
             failure_max_age: rules().filter_map(|rule| rule.failure_max_age).min(),
@@ -183,6 +184,29 @@ impl Policy {
             services: rules().flat_map(|rule| rule.services.clone()).collect(),
             ignored_variables: self.ignored_variables.clone(),
         }
+    }
+
+    /// Adds to `rule` what the entries for a command's other `spellings` forbid or shorten.
+    pub fn restrict(&self, mut rule: Rule, spellings: &[String], files: &[BString]) -> Rule {
+        let applies = |entry: &&Entry| {
+            entry.touches(files)
+                && spellings.iter().any(|line| entry.any_spelling.is_match(single_spaced(line)))
+        };
+        let shorter = |one: Option<Duration>, other| one.into_iter().chain(other).min();
+        for entry in self.entries.iter().filter(applies) {
+            let other = &entry.rule;
+            rule.always_run |= other.always_run && entry.covers(files);
+            rule.parts.always_run |= other.always_run;
+            rule.parts.max_age = shorter(rule.parts.max_age, other.max_age);
+            rule.parts.failure_max_age = shorter(rule.parts.failure_max_age, other.failure_max_age);
+            rule.split = other.split.filter(|allowed| !allowed).or(rule.split);
+            rule.function_level = other.function_level.filter(|allowed| !allowed).or(rule.function_level);
+        }
+        rule
+    }
+
+    pub fn has_entries(&self) -> bool {
+        !self.entries.is_empty()
     }
 
     /// For each test file, which entries name it. Files with different answers need separate groups.
@@ -228,6 +252,12 @@ impl Entry {
         Ok(Self {
             program: if program.contains(['*', '?', '[', '{']) { "" } else { program }.to_owned(),
             command: globs(std::slice::from_ref(&text.command), false, |line| Ok(vec![single_spaced(line)]))?,
+            any_spelling: globs(std::slice::from_ref(&text.command), false, |line| {
+                let line = single_spaced(line);
+                // Cutting a glob in two can leave one that is not valid.
+                let usual = Some(usual_pattern(&line)).filter(|glob| Glob::new(glob).is_ok());
+                Ok(usual.into_iter().chain([line]).collect())
+            })?,
             files: text.files.as_deref().map(path_globs).transpose()?,
             rule: Rule {
                 split: text.split,
@@ -240,6 +270,17 @@ impl Entry {
                 ..Rule::default()
             },
         })
+    }
+
+    /// A whole command, which has no `files`, may run any file.
+    fn touches(&self, files: &[BString]) -> bool {
+        let names_any = |set: &GlobSet| files.iter().any(|file| set.is_match(file.to_path_lossy()));
+        files.is_empty() || self.files.as_ref().is_none_or(names_any)
+    }
+
+    fn covers(&self, files: &[BString]) -> bool {
+        let names_all = |set: &GlobSet| files.iter().all(|file| set.is_match(file.to_path_lossy()));
+        self.files.as_ref().is_none_or(|set| !files.is_empty() && names_all(set))
     }
 }
 

@@ -15,6 +15,7 @@ pub mod suite;
 mod tools;
 
 pub use adapter::{Adapter, Helpers, Launch, Purpose};
+pub use command::{spellings, usual_pattern};
 pub use invocation::Invocation;
 pub use options::listed;
 pub use recognise::{PROGRAMS, Recognition, recognise};

@@ -139,6 +139,8 @@ pub fn status() -> anyhow::Result<Vec<Explained>> {
 /// A hook's environment is not the agent's, so variables and `PATH` are taken as they were.
 pub fn holds_whole(root: &Path, check: &Check) -> anyhow::Result<Result<(), String>> {
     with_view(root, "", |session, view| {
-        Ok(view.has_passed(check, &session.policy.rule(&located(root, check).0, &[])))
+        let (policy, (argv, folder)) = (&session.policy, located(root, check));
+        let rule = policy.restrict(policy.rule(&argv, &[]), &runner::spellings(&argv, &folder), &[]);
+        Ok(view.has_passed(check, &rule))
     })
 }

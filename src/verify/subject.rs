@@ -25,6 +25,8 @@ pub struct Subject {
     pub whole: Group,
     /// Why it is no check, although its tool is known.
     untouched: Option<String>,
+    /// The other ways to write the command, if the policy could name one.
+    spellings: Vec<String>,
 }
 
 /// What runs as one process tree.
@@ -53,27 +55,37 @@ impl Subject {
         let program =
             argv.first().and_then(|name| find_program(name, &folder)).ok_or(io::ErrorKind::NotFound)?;
         let check = check_of(session.workspace.root(), &folder, argv);
+        let policy = &session.policy;
+        let spellings = if policy.has_entries() { runner::spellings(argv, &folder) } else { Vec::new() };
         Ok(Self {
             executable: session.workspace.executable(&program)?,
             whole: Group {
                 argv: argv.to_vec(),
                 check,
                 files: Vec::new(),
-                rule: session.policy.rule(argv, &[]),
+                rule: policy.restrict(policy.rule(argv, &[]), &spellings, &[]),
             },
             folder,
             adapter,
             program,
             untouched,
+            spellings,
         })
+    }
+
+    /// What the policy says of the group that runs `files`.
+    pub fn rule(&self, session: &Session, files: &[BString]) -> Rule {
+        session.policy.restrict(session.policy.rule(&self.whole.argv, files), &self.spellings, files)
     }
 
     /// Why no receipt may answer, whatever it says.
     pub fn must_run(&self, session: &Session, group: &Group) -> Option<Cause> {
-        let why = if group.rule.always_run {
+        let why = if session.policy.is_broken() {
+            "the policy cannot be read".to_owned()
+        } else if group.rule.always_run {
             "the policy says so".to_owned()
-        } else if session.policy.is_broken() {
-            "the policy has a mistake".to_owned()
+        } else if !session.settings.reuse && !session.settings.problems.is_empty() {
+            "reuse is switched off, or its setting cannot be read".to_owned()
         } else if !session.settings.reuse {
             "reuse is switched off".to_owned()
         } else {

@@ -3,9 +3,10 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    process::{Command, Stdio},
 };
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use bstr::{BString, ByteSlice};
 use gix::{index::entry::Mode, object::tree::EntryKind};
 use rayon::prelude::*;
@@ -34,17 +35,52 @@ pub(super) fn read_index(repository: &gix::Repository) -> anyhow::Result<gix::in
     .context("cannot read git's index")
 }
 
+/// `None` before the first commit.
+fn head_id(repository: &gix::Repository) -> anyhow::Result<Option<gix::ObjectId>> {
+    let storage = repository.config_snapshot().string("extensions.refStorage").map(|name| name.to_string());
+    if storage.is_none_or(|name| name == "files") {
+        return Ok(repository.head()?.id().map(gix::Id::detach));
+    }
+    // gix cannot read a reftable. These two commands read only refs, and run no hook.
+    let ask_git = |args: &[&str]| {
+        let mut git = Command::new("git");
+        git.arg("--git-dir").arg(repository.git_dir()).args(args).env_remove("GIT_COMMON_DIR");
+        git.stdin(Stdio::null()).output().context("git is needed to read a reftable")
+    };
+    let commit = ask_git(&["rev-parse", "--quiet", "--verify", "HEAD"])?;
+    if commit.status.success() {
+        return Ok(Some(gix::ObjectId::from_hex(commit.stdout.trim())?));
+    }
+    let is_unborn = ask_git(&["symbolic-ref", "--quiet", "HEAD"])?.status.success();
+    ensure!(is_unborn, "git cannot read HEAD from the reftable");
+    Ok(None)
+}
+
+fn head_tree(repository: &gix::Repository) -> anyhow::Result<Option<gix::Tree<'_>>> {
+    head_id(repository)?.map(|id| Ok(repository.find_commit(id)?.tree()?)).transpose()
+}
+
 impl Workspace {
     /// The commit that is checked out; `None` before the first one.
     pub fn head(&self) -> Option<String> {
-        Some(self.repository.to_thread_local().head().ok()?.id()?.to_string())
+        Some(head_id(&self.repository.to_thread_local()).ok()??.to_string())
     }
 
-    /// A file's bytes in HEAD.
+    /// A file's bytes in HEAD, if it is there and can be read.
     pub fn committed(&self, path: &str) -> Option<Vec<u8>> {
+        self.read_committed(path).ok()?
+    }
+
+    /// A file's bytes in HEAD. `None` only if HEAD is known not to have it.
+    pub(super) fn read_committed(&self, path: &str) -> anyhow::Result<Option<Vec<u8>>> {
         let repository = self.repository.to_thread_local();
-        let entry = repository.head_tree().ok()?.lookup_entry(path.split('/')).ok()??;
-        Some(entry.object().ok()?.try_into_blob().ok()?.take_data())
+        let Some(tree) = head_tree(&repository)? else { return Ok(None) };
+        let Some(entry) = tree.lookup_entry(path.split('/'))? else { return Ok(None) };
+        Ok(Some(entry.object()?.try_into_blob()?.take_data()))
+    }
+
+    pub(super) fn is_sparse(&self) -> bool {
+        self.repository.to_thread_local().config_snapshot().boolean("core.sparseCheckout") == Some(true)
     }
 
     /// The roots of the repository's other worktrees.
@@ -63,8 +99,8 @@ impl Workspace {
     pub fn uncommitted(&self, snapshot: &Snapshot) -> anyhow::Result<Vec<BString>> {
         let repository = self.repository.to_thread_local();
         let mut committed = BTreeMap::new();
-        if !repository.head()?.is_unborn() {
-            for entry in repository.head_tree()?.traverse().breadthfirst.files()? {
+        if let Some(tree) = head_tree(&repository)? {
+            for entry in tree.traverse().breadthfirst.files()? {
                 if !entry.mode.is_tree() && !entry.filepath.starts_with(b".click/") {
                     committed.insert(entry.filepath, (entry.mode.kind(), entry.oid));
                 }

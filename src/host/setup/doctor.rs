@@ -221,7 +221,8 @@ fn mode(home: &Home, root: &Path) -> Finding {
 fn policy(root: &Path) -> Vec<Finding> {
     match Workspace::open(root) {
         Ok(workspace) => {
-            let report = |text| warning("policy", text, "correct .click/policy.toml and commit it");
+            let report =
+                |text| warning("policy", text, "make sure that HEAD has a correct .click/policy.toml");
             workspace.policy().1.into_iter().map(report).collect()
         }
         Err(error) => {

@@ -2,14 +2,18 @@
 
 mod managers;
 mod script;
+mod spellings;
 mod wrappers;
 
 use std::{
-    cell::Cell,
+    cell::{Cell, RefCell},
     path::{Path, PathBuf},
     rc::Rc,
 };
 
+pub use spellings::{spellings, usual_pattern};
+
+use self::spellings::Met;
 use super::{Adapter, options, tools};
 
 /// How many wrappers and scripts may nest. Scripts can call each other in a circle.
@@ -33,6 +37,8 @@ pub struct Command<'a> {
     pub in_script: bool,
     depth: usize,
     seen: Rc<Cell<usize>>,
+    /// Collects the commands on the way, where those are wanted.
+    trail: Option<Rc<RefCell<Vec<Met>>>>,
 }
 
 pub struct Found {
@@ -67,15 +73,12 @@ impl<'a> Command<'a> {
             in_script: false,
             depth: 0,
             seen: Rc::default(),
+            trail: None,
         }
     }
 
-    /// The program's name, without its folder, the extension of a launcher, or npm's `@version`.
     pub fn program(&self) -> &'a str {
-        let word = self.words.first().map_or("", String::as_str);
-        let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
-        let name = name.split('@').next().unwrap_or(name);
-        [".exe", ".cmd", ".bat"].iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(name)
+        program_name(self.words.first().map_or("", String::as_str))
     }
 
     pub fn args(&self) -> &'a [String] {
@@ -98,8 +101,14 @@ impl<'a> Command<'a> {
 
     /// A command that this one starts.
     fn child<'b>(&self, words: &'b [String]) -> Command<'b> {
-        let Self { folder, assignments, in_script, depth, seen, .. } = self.clone();
-        Command { words, folder, assignments, in_script, depth: depth + 1, seen }
+        let Self { folder, assignments, in_script, depth, seen, trail, .. } = self.clone();
+        Command { words, folder, assignments, in_script, depth: depth + 1, seen, trail }
+    }
+
+    fn note(&self, words: impl FnOnce() -> Vec<String>, is_unknown: bool) {
+        if let Some(trail) = &self.trail {
+            trail.borrow_mut().push(Met { words: words(), is_unknown });
+        }
     }
 
     fn part(&self, adapter: Box<dyn Adapter>) -> Part {
@@ -119,13 +128,20 @@ impl Found {
     }
 }
 
+/// Without its folder, the extension of a launcher, or npm's `@version`.
+fn program_name(word: &str) -> &str {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
+    let name = name.split('@').next().unwrap_or(name);
+    [".exe", ".cmd", ".bat"].iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(name)
+}
+
 pub fn resolve(command: &Command) -> Result<Found, Stop> {
     command.seen.set(command.seen.get() + 1);
     if command.depth > MAX_DEPTH || command.seen.get() > MAX_COMMANDS {
         let limits = format!("{MAX_DEPTH} deep or start over {MAX_COMMANDS} commands");
         return Err(Stop::Untouched(format!("its scripts nest over {limits}")));
     }
-    match command.program() {
+    let found = match command.program() {
         "env" | "cross-env" => wrappers::env(command),
         "timeout" | "gtimeout" => wrappers::timeout(command),
         "nice" => wrappers::nice(command),
@@ -139,7 +155,9 @@ pub fn resolve(command: &Command) -> Result<Found, Stop> {
         "yarn" => managers::yarn(command),
         name if wrappers::is_python(name) => wrappers::python(command),
         name => tool(name, command),
-    }
+    };
+    command.note(|| command.words.to_vec(), matches!(found, Err(Stop::Unknown)));
+    found
 }
 
 fn tool(name: &str, command: &Command) -> Result<Found, Stop> {

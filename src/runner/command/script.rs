@@ -130,6 +130,7 @@ fn accept_name(manager: &Command, name: &str) -> Result<(), Stop> {
 }
 
 pub fn run(manager: &Command, request: &Request) -> Result<Found, Stop> {
+    manager.note(|| [&["npm", "run", request.name].map(str::to_owned), request.forwarded].concat(), false);
     if !manager.in_script {
         accept_name(manager, request.name)?;
     }
@@ -172,7 +173,7 @@ fn with_hooks(
     Ok(())
 }
 
-fn text(word: &Word) -> String {
+pub fn text(word: &Word) -> String {
     match word {
         Word::Literal(text) | Word::Pattern(text) | Word::Home(text) | Word::Dynamic(text) => text.clone(),
     }

@@ -56,6 +56,7 @@ pub fn is_python(name: &str) -> bool {
 /// `words` starts with the name given to `-m`.
 fn module(command: &Command, words: &[String]) -> Result<Found, Stop> {
     let inner = command.child(words);
+    inner.note(|| words.to_vec(), false);
     match words.first().map_or("", String::as_str) {
         "unittest" => {
             tools::python::unittest(&inner).map(|adapter| super::single("unittest", adapter, &inner))
@@ -158,6 +159,7 @@ pub fn node(command: &Command) -> Result<Found, Stop> {
     {
         return Err(Stop::Unknown);
     }
+    inner.note(|| inner.words.to_vec(), false);
     let found = tool(name, &inner)?;
     if let Some(flag) =
         options::find(&args[..at], "--inspect --inspect-brk --inspect-wait --watch --watch-path")

@@ -3,6 +3,7 @@
 use std::net::TcpListener;
 
 use super::{CHECK, breaks, settle, spares, unobserved::unobserved, with_script};
+use crate::support::Repo;
 
 const POLICY: &str = ".click/policy.toml";
 const DOCS_ARE_SAFE: &str = "[[check]]\ncommand = \"./check*\"\nsafe_changes = [\"docs/**\", \"*.md\"]\n";
@@ -110,4 +111,99 @@ fn a_limit_on_some_files_binds_the_whole_command_and_a_grant_does_not() {
     repo.click(&["config", "set", "pass_lifetime", "1ms"]).ok();
     repo.ask(CHECK);
     repo.ask(CHECK).ran("expired");
+}
+
+const ALWAYS_RUN: &str = "[[check]]\ncommand = \"./check\"\nalways_run = true\n";
+
+#[test]
+fn a_policy_that_cannot_be_read_is_not_an_absent_one() {
+    let object = |name: &str| format!("f=.git/objects/$(git rev-parse {name} | sed 's,..,&/,')");
+    let sparse = "git config uploadpack.allowFilter true; mv ../repo ../origin; cd ..
+                  git clone -q --filter=blob:none --sparse file://$PWD/origin repo";
+    let reftable = "rm -rf .git; git init -q --ref-format=reftable; git add -A; git commit -qm state";
+    let changes = [
+        sparse.to_owned(),
+        reftable.to_owned(),
+        format!("{reftable}; for f in .git/reftable/*.ref; do echo junk > $f; done"),
+        format!("{}; rm -f $f", object("HEAD:.click/policy.toml")),
+        format!("{}; rm -f $f; echo junk > $f", object("HEAD:.click")),
+        format!("{}; rm -f $f", object("HEAD")),
+        "echo junk > .git/refs/heads/main".to_owned(),
+    ];
+    for change in &changes {
+        let repo = with_script("echo ran", &[(POLICY, ALWAYS_RUN)]);
+        if repo.run(&["bash", "-ec", change]).stderr.contains("unknown option") {
+            // A git before 2.45 makes no reftable.
+            continue;
+        }
+        repo.ask(CHECK);
+        assert_eq!(repo.ask(CHECK).ran("always-run").done.stdout, repo.run(CHECK).stdout, "{change}");
+    }
+    for change in [sparse, reftable] {
+        let repo = with_script("true", &[]);
+        if repo.run(&["bash", "-ec", change]).code == 0 {
+            assert_eq!(settle(&repo, CHECK).done.stderr, "", "{change}");
+        }
+    }
+}
+
+/// `pytest`, `jest` and `live.sh` only print, and the wrappers only need to be found.
+fn with_tools(policy: &str) -> Repo {
+    let scripts = r#"{"scripts": {"test": "jest", "e2e": "echo start && pytest -q"}}"#;
+    let repo = with_script("", &[(POLICY, policy), ("package.json", scripts), ("live.sh", "#!/bin/sh\n")]);
+    for name in "pytest py.test jest python python3 uv coverage npm npx yarn ruff xvfb-run".split(' ') {
+        repo.write(format!("../bin/{name}"), "#!/bin/sh\necho ran\n");
+    }
+    repo
+}
+
+#[test]
+fn what_an_entry_forbids_binds_every_spelling_of_its_command() {
+    let cases: [(&str, &[&str], &[&str]); 5] = [
+        (
+            "pytest*",
+            &[
+                "python -m pytest -q",
+                "python3 -Bmpytest",
+                "../bin/pytest",
+                "py.test",
+                "timeout 9 uv run --new-flag pytest",
+                "coverage run -m pytest",
+                "xvfb-run -a python -m pytest",
+                "sh -c 'cd . && pytest -q'",
+                "npm run e2e",
+            ],
+            &["ruff check pytest", "cat pytest.ini", "npm test"],
+        ),
+        ("python -m pytest live*", &["pytest live/a.py", "uv run pytest live"], &["pytest unit"]),
+        ("npx jest*", &["jest", "npm test", "yarn jest"], &["pytest"]),
+        ("npm test", &["npm run test", "npm t", "yarn test"], &["npm run e2e"]),
+        ("./live.sh", &["sh live.sh", "env A=1 ./live.sh"], &["cat live.sh"]),
+    ];
+    for (command, bound, free) in cases {
+        let repo = with_tools(&format!("[[check]]\ncommand = '{command}'\nalways_run = true\n"));
+        for line in bound.iter().chain(free) {
+            let why = repo.sh(&format!("click why -- {line}"));
+            assert_eq!(why.contains("always-run"), bound.contains(line), "{command}: {line}: {why}");
+        }
+        repo.sh(&format!("click run -- {}", bound[0]));
+        assert_eq!(repo.sh(&format!("click run -- {}", bound[0])), repo.sh(bound[0]));
+    }
+}
+
+#[test]
+fn a_grant_is_for_its_own_spelling_only() {
+    let module = ["python", "-m", "pytest"];
+    let mut repo = with_tools("[[check]]\ncommand = 'pytest*'\nsafe_changes = ['*.md']\nmax_age = '7d'\n");
+    repo.set("CLICK_OBSERVER", "off");
+    spares(&repo, &["pytest"], "echo b > README.md");
+    settle(&repo, &module);
+    repo.write("README.md", "c");
+    repo.ask(&module).ran("workspace-changed");
+    repo.click(&["config", "set", "unobserved_lifetime", "1ms"]).ok();
+    repo.ask(&module).ran("expired");
+
+    let repo = with_tools("[[check]]\ncommand = 'pytest*'\nmax_age = '1ms'\n");
+    repo.ask(&module);
+    repo.ask(&module).ran("expired");
 }
