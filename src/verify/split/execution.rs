@@ -81,14 +81,22 @@ impl<'a> Execution<'a> {
         let Splitter { session, subject, .. } = self.splitter;
         let start = Instant::now();
         // A file with no receipt of its own is stale for the reason that the whole suite is.
-        for stale in &mut plan.stale {
+        for stale in plan.stale.iter_mut().chain(&mut plan.unreached) {
             if notes.groups.is_empty() && stale.cause.reason == Reason::NoReceipt {
                 stale.cause = whole.cause.clone();
             }
         }
-        let has_work = !plan.stale.is_empty();
-        let (mut done, trouble) =
+        let mut has_work = !plan.stale.is_empty();
+        let (mut done, mut trouble) =
             self.settle(std::mem::take(&mut plan.settled), std::mem::take(&mut plan.stale), notes);
+        if trouble.is_some() || done.iter().any(|one| one.outcome.report.failed) {
+            plan.skip_unreached();
+        } else if !plan.unreached.is_empty() {
+            let rest;
+            (rest, trouble) = self.settle(Vec::new(), std::mem::take(&mut plan.unreached), notes);
+            done.extend(rest);
+            (has_work, plan.narrowing) = (true, None);
+        }
         let (view, confirmations) = (self.view, self.confirmations.load(Relaxed));
         drop(self.launcher);
         notes.peak_bytes = notes.peak_bytes.max(has_work.then(process::peak_child_memory).flatten());

@@ -170,7 +170,7 @@ impl<'a> Splitter<'a> {
             self.narrow(view, &units, &mut plan);
         }
         self.options.shard.inspect(|shard| shard.select(&units, self.suite.costs(), &mut plan));
-        let spares_nothing = plan.settled.is_empty() && plan.skipped.is_empty();
+        let spares_nothing = plan.settled.is_empty() && plan.skipped.is_empty() && plan.unreached.is_empty();
         let is_one_group = self.one_process.is_some()
             || plan.stale.first().is_some_and(|stale| stale.files.len() == units.len() && stale.is_bound);
         let is_pointless =
@@ -346,7 +346,7 @@ impl<'a> Splitter<'a> {
                 &[&step.argv[..], &step.label].concat(),
             ),
             files: files.to_vec(),
-            rule: self.session.policy.rule(&self.subject.whole.argv, files),
+            rule: self.subject.rule(self.session, files),
         }
     }
 }

@@ -23,8 +23,17 @@ pub struct Plan {
     pub settled: Vec<Settled>,
     pub stale: Vec<Stale>,
     pub skipped: Vec<(Vec<BString>, Cause)>,
-    /// What the agent is told of a narrowing.
+    /// Files that the changes do not reach. They run last, and only if nothing has failed.
+    pub unreached: Vec<Stale>,
+    /// What the agent is told if narrowing skips files.
     pub narrowing: Option<String>,
+}
+
+impl Plan {
+    pub fn skip_unreached(&mut self) {
+        let files: Vec<_> = self.unreached.drain(..).flat_map(|stale| stale.files).collect();
+        self.skipped.extend((!files.is_empty()).then(|| (files, Reason::Narrowed.into())));
+    }
 }
 
 pub struct Settled {
@@ -202,11 +211,17 @@ impl Splitter<'_> {
         Ok(Settled { group, evidence, route: cause, output, report })
     }
 
+    /// Whether the user asked that files be skipped even if all the others pass.
+    fn skips_unreached(&self) -> bool {
+        self.options.narrow || self.session.settings.narrow_skip
+    }
+
     /// Narrowing only skips files of which Click knows nothing, and a whole run tells of them all.
     pub(super) fn narrows(&self, whole: &Judgement) -> bool {
         let wants_all =
             |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
         (self.options.narrow || (self.options.auto && self.session.settings.narrow))
+            && (self.session.settings.split || self.skips_unreached())
             && self.suite.may_narrow()
             && !["CLICK_ALL_TESTS", "AGENTVERA_ALL_TESTS"].iter().any(wants_all)
             && !whole.last_failed
@@ -240,19 +255,22 @@ impl Splitter<'_> {
         let is_spared = |stale: &mut Stale| {
             is_unknown(stale) && !stale.files.iter().any(|file| affected.tests.contains(file))
         };
-        let skipped: Vec<_> = plan.stale.extract_if(.., is_spared).flat_map(|stale| stale.files).collect();
-        if skipped.is_empty() {
+        plan.unreached = plan.stale.extract_if(.., is_spared).collect();
+        if plan.unreached.is_empty() {
             return;
         }
         let distant = match affected.too_distant {
             0 => String::new(),
             count => format!(", up to {count} of which import them from further away"),
         };
+        let why = if self.skips_unreached() { "" } else { " after a failure" };
         plan.narrowing = Some(format!(
-            "narrowed to the tests of the uncommitted changes: skipped {} of {} test files{distant}; CLICK_ALL_TESTS=1 runs everything",
-            skipped.len(),
+            "narrowed to the tests of the uncommitted changes{why}: skipped {} of {} test files{distant}; CLICK_ALL_TESTS=1 runs everything",
+            plan.unreached.iter().map(|stale| stale.files.len()).sum::<usize>(),
             units.len()
         ));
-        plan.skipped.push((skipped, Reason::Narrowed.into()));
+        if self.skips_unreached() {
+            plan.skip_unreached();
+        }
     }
 }

@@ -76,13 +76,13 @@ fn an_agents_suite_is_narrowed(host: Host, runner: Runner, line: &str) {
     repo.click(&["config", "set", "new_errors", "false"]).ok();
     let mut conversation = Conversation::new(&repo, host);
     let turn = conversation
-        .say("test", &[edit("a.js", "const value = 1;", "const value = 2 - 1;"), to_the_end(host, line)]);
-    assert_eq!(turn.calls[1].shows("narrowed").shows("CLICK_ALL_TESTS=1").exit_code(), Some(0));
+        .say("test", &[edit("a.js", "const value = 1;", "const value = 2;"), to_the_end(host, line)]);
+    assert_eq!(turn.calls[1].shows("narrowed").shows("CLICK_ALL_TESTS=1").exit_code(), Some(1));
     assert_eq!(files(&repo, "ran"), ["a.test.js", "b.test.js"]);
     assert_eq!(files(&repo, "skipped"), ["c.test.js"]);
 
     let turn = conversation.say("all", &[to_the_end(host, &format!("CLICK_ALL_TESTS=1 {line}"))]);
-    assert_eq!(turn.calls[0].lacks("narrowed").exit_code(), Some(0));
+    assert_eq!(turn.calls[0].lacks("narrowed").exit_code(), Some(1));
     assert!(files(&repo, "skipped").is_empty());
 }
 
@@ -108,6 +108,37 @@ fn full_codex_with_vitest() {
 #[ignore = "runs with tests/run --full"]
 fn full_codex_with_jest() {
     an_agents_suite_is_narrowed(Host::Codex, Runner::Jest, "npx jest");
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn by_default_only_a_failure_ends_a_request_early() {
+    let all = ["a.test.js", "b.test.js", "c.test.js"];
+    for (observer, data, edit, ran) in [
+        ("on", "wrong", "echo >> a.js", &all[..]),
+        ("off", "wrong", "echo >> a.js", &all),
+        ("on", "3", "echo >> a.js", &all),
+        ("on", "3", "sed -i s/1/2/ a.js", &all[..2]),
+    ] {
+        let mut repo = project(Runner::Jest);
+        repo.set("CLICK_OBSERVER", observer);
+        repo.write("data.txt", data);
+        repo.commit();
+        repo.sh(edit);
+        let answer = repo.ask_with(&["--auto"], &["npm", "test"]).exits(repo.run(&["npm", "test"]).code);
+        assert_eq!(files(&repo, "ran"), ran);
+        assert_eq!(files(&repo, "skipped"), all[ran.len()..]);
+        assert_eq!(answer.done.stderr.contains("skipped 1 of 3 test files"), ran.len() == 2);
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_setting_skips_after_a_pass_too() {
+    let repo = project(Runner::Jest);
+    repo.sh("click config set narrow_skip true; echo >> a.js");
+    repo.ask_with(&["--auto"], &["npm", "test"]).exits(0);
+    assert_eq!(files(&repo, "skipped"), ["c.test.js"]);
 }
 
 #[test]
@@ -158,8 +189,8 @@ fn full_the_settings_limit_it_and_turn_it_off() {
     for (setting, value, flag) in [("narrow", "false", "--auto"), ("narrow_limit", "1", "--narrow")] {
         let repo = project(Runner::Jest);
         repo.click(&["config", "set", setting, value]).ok();
-        repo.sh("echo >> a.js");
-        repo.ask_with(&[flag], &["npm", "test"]).exits(0);
+        repo.sh("sed -i s/1/2/ a.js");
+        repo.ask_with(&[flag], &["npm", "test"]).exits(1);
         assert!(files(&repo, "skipped").is_empty(), "{setting}");
     }
 }
