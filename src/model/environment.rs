@@ -13,7 +13,7 @@ pub struct Environment {
     pub variables: Vec<Variable>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variable {
     pub name: BString,
     /// Whether the hash is under the machine's private key and not under the salt.

@@ -46,6 +46,16 @@ pub struct Request {
     pub groups: Vec<GroupEntry>,
     /// Tests that were run again to confirm a split group's failure.
     pub confirmations: u32,
+    /// The runner's own tests, where it has any.
+    pub tests: Option<TestCounts>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestCounts {
+    pub ran: u32,
+    pub reused: u32,
+    /// Left to another shard, or passed over by narrowing.
+    pub skipped: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -16,6 +16,7 @@ pub mod quote;
 mod reason;
 mod receipt;
 mod record;
+mod results;
 pub mod spelling;
 pub mod text;
 mod time;
@@ -25,14 +26,15 @@ mod wide_globs;
 pub use check::{Check, CheckNotes};
 pub use environment::{Environment, Variable};
 pub use id::{CheckId, Digest, ObjectId, PublicKey};
-pub use log::{Decision, Edit, GroupDecision, GroupEntry, LogEntry, LogEvent, Request};
+pub use log::{Decision, Edit, GroupDecision, GroupEntry, LogEntry, LogEvent, Request, TestCounts};
 pub use observation::{
     CodeUse, Condition, Entry, EntryKind, Filter, Function, Input, Listing, Lookup, Observation, Pin, State,
 };
 pub use path::{Anchor, Places, StoredPath, bytes_of, is_absence, os_string_of};
-pub use reason::{Cause, Reason};
+pub use reason::{Cause, Detail, Reason};
 pub use receipt::{Executable, Exit, Exposure, OutputInfo, Receipt, StdinUse, Stream, Watched};
 pub use record::{Kind, Record, Signature, Signed};
+pub use results::{Dependency, Outcome, Results, Suite, TestResult, Unit};
 pub use time::{Time, human_duration};
 pub use tree::{Tree, TreeEntry, TreeEntryKind};
 pub use wide_globs::WideGlobs;

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+use bstr::BString;
 use serde::{Deserialize, Serialize};
+
+use super::{StoredPath, text::some_of};
 
 macro_rules! reasons {
     ($($variant:ident $code:literal $words:literal,)*) => {
@@ -48,7 +51,7 @@ reasons! {
     Expired "expired" "the receipt is too old",
     Flaky "flaky" "it has both passed and failed on these inputs",
     Forced "forced" "a real run was asked for",
-    Repeated "repeated" "the agent repeated the command after a reuse",
+    Repeated "repeated" "it was repeated, in a loop or after a reuse",
     AlwaysRun "always-run" "this command always runs",
     UntrustedSigner "untrusted-signer" "the receipt's signer is not trusted",
     ReceiptDamaged "receipt-damaged" "the receipt could not be read",
@@ -58,6 +61,7 @@ reasons! {
     SandboxChanged "sandbox-changed" "the earlier run was made under another sandbox",
     SplitUnsafe "split-unsafe" "running the suite in groups could change its verdict",
     OtherShard "other-shard" "it belongs to another shard",
+    SharedState "shared-state" "it shares state with a test that ran",
 }
 
 impl fmt::Display for Reason {
@@ -67,22 +71,90 @@ impl fmt::Display for Reason {
 }
 
 /// A reason with the file, variable or address behind it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Cause {
     pub reason: Reason,
-    /// May be empty.
-    pub detail: String,
+    pub detail: Detail,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Detail {
+    #[default]
+    None,
+    /// What has no parts that anything goes by, such as a tool's own message.
+    Text(String),
+    /// The first few, and how many more there are.
+    Paths {
+        first: Vec<StoredPath>,
+        more: u32,
+        remark: Option<String>,
+    },
+    Variables(Vec<BString>),
+    Function {
+        path: StoredPath,
+        name: String,
+    },
+    Address(String),
+}
+
+impl Detail {
+    const NAMED: usize = 3;
+
+    pub fn paths(paths: impl IntoIterator<Item = StoredPath>) -> Self {
+        let mut paths = paths.into_iter();
+        let first = paths.by_ref().take(Self::NAMED).collect();
+        Self::Paths { first, more: paths.count() as u32, remark: None }
+    }
+
+    pub fn path(path: &StoredPath) -> Self {
+        Self::paths([path.clone()])
+    }
+
+    /// Adds to paths how they matter.
+    pub fn remarking(mut self, how: impl fmt::Display) -> Self {
+        if let Self::Paths { remark, .. } = &mut self {
+            *remark = Some(how.to_string());
+        }
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::None
+    }
+}
+
+impl fmt::Display for Detail {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::None => Ok(()),
+            Self::Text(text) | Self::Address(text) => f.write_str(text),
+            Self::Paths { first, more, remark } => {
+                f.write_str(&some_of(first, usize::MAX))?;
+                if *more > 0 {
+                    write!(f, " and {more} more")?;
+                }
+                remark.iter().try_for_each(|remark| write!(f, " ({remark})"))
+            }
+            Self::Variables(names) => f.write_str(&some_of(names, Self::NAMED)),
+            Self::Function { path, name } => write!(f, "{path} (function {name})"),
+        }
+    }
 }
 
 impl Reason {
-    pub fn because(self, detail: impl fmt::Display) -> Cause {
-        Cause { reason: self, detail: detail.to_string() }
+    pub fn because(self, text: impl fmt::Display) -> Cause {
+        let text = text.to_string();
+        self.about(if text.is_empty() { Detail::None } else { Detail::Text(text) })
+    }
+
+    pub fn about(self, detail: Detail) -> Cause {
+        Cause { reason: self, detail }
     }
 }
 
 impl From<Reason> for Cause {
     fn from(reason: Reason) -> Self {
-        reason.because("")
+        reason.about(Detail::None)
     }
 }
 

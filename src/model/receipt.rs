@@ -3,7 +3,7 @@
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Check, Digest, Kind, ObjectId, Record, StoredPath, Time};
+use super::{Cause, Check, Digest, Kind, ObjectId, Record, StoredPath, Suite, Time};
 
 /// Stored as a [`Signed`](super::Signed) record, like each of its observations.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +40,10 @@ pub struct Receipt {
     pub exposure: Exposure,
     /// Why this run can never be reused.
     pub obstacle: Option<Cause>,
+    /// The tests of a runner's process. Its `check` then names the runner and its setting, and no command.
+    pub results: Option<ObjectId>,
+    /// For a command whose runners told of their tests.
+    pub suite: Option<Suite>,
 }
 
 impl Receipt {

@@ -18,6 +18,7 @@ pub enum Kind {
     CheckNotes = 7,
     Contract = 8,
     Approval = 9,
+    Results = 10,
 }
 
 /// A value that is stored as an object: a kind byte, a version byte and a bincode body.

@@ -35,7 +35,7 @@ pub fn behind(store: &Store, entry: &LogEntry, request: &Request) -> Vec<Edited>
         let stored = StoredPath::in_workspace(path.clone());
         groups.iter().any(|(group, observed)| {
             group.cause.reason == Reason::WorkspaceChanged
-                || subjects(&group.cause.detail).any(|named| path == named)
+                || subjects(&group.cause.detail.to_string()).any(|named| path == named)
                 || observed.as_ref().is_some_and(|observed| observed.paths().any(|input| *input == stored))
         })
     };

@@ -58,7 +58,7 @@ pub fn write_json(out: &mut impl Write, Explained { check, groups, notes }: &Exp
             "files": strings(&group.files),
             "decision": if group.reuse.is_some() { "reuse" } else { "run" },
             "reason": group.cause.reason.code(),
-            "detail": group.cause.detail,
+            "detail": group.cause.detail.to_string(),
             "receipt": group.reuse.map(|(id, ..)| id.to_string()),
             "exit_code": group.reuse.map(|(_, exit, _)| exit.code()),
         })

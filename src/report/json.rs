@@ -21,7 +21,7 @@ struct Line<'a, T> {
 }
 
 #[derive(Serialize)]
-struct RequestFields<'a> {
+struct RequestFields {
     argv: Vec<String>,
     folder: String,
     tree: String,
@@ -34,15 +34,15 @@ struct RequestFields<'a> {
     saved_bytes: u64,
     split: bool,
     confirmations: u32,
-    groups: Vec<GroupFields<'a>>,
+    groups: Vec<GroupFields>,
 }
 
 #[derive(Serialize)]
-struct GroupFields<'a> {
+struct GroupFields {
     files: Vec<String>,
     decision: &'static str,
     reason: &'static str,
-    detail: &'a str,
+    detail: String,
     receipt: Option<String>,
     exit_code: Option<i32>,
     duration_ms: u64,
@@ -69,7 +69,7 @@ fn write_line(
     out.write_all(&line)
 }
 
-fn request_fields<'a>(request: &'a Request, root: &Path) -> RequestFields<'a> {
+fn request_fields<'a>(request: &'a Request, root: &Path) -> RequestFields {
     RequestFields {
         argv: strings(&request.check.argv_at(bytes_of(root))),
         folder: request.check.folder.to_string(),
@@ -87,12 +87,12 @@ fn request_fields<'a>(request: &'a Request, root: &Path) -> RequestFields<'a> {
     }
 }
 
-fn group_fields(group: &GroupEntry) -> GroupFields<'_> {
+fn group_fields(group: &GroupEntry) -> GroupFields {
     GroupFields {
         files: strings(&group.files),
         decision: group.decision.code(),
         reason: group.cause.reason.code(),
-        detail: &group.cause.detail,
+        detail: group.cause.detail.to_string(),
         receipt: group.receipt.map(|id| id.to_string()),
         exit_code: group.exit.map(|exit| exit.code()),
         duration_ms: group.duration_ms,

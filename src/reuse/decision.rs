@@ -1,11 +1,11 @@
 //! From receipts and the present facts to a reuse or a run.
 
-use std::{cmp::Reverse, collections::BTreeSet, fmt::Display, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 
 use bstr::{BStr, ByteSlice};
 
 use super::{Differences, Evidence, OutputNeed, Present, Stdin};
-use crate::model::{Cause, Observation, Reason, Receipt, StdinUse, StoredPath, Variable, text::some_of};
+use crate::model::{Cause, Detail, Observation, Reason, Receipt, StdinUse, StoredPath, Variable};
 
 #[derive(Debug)]
 pub enum Outcome<'a> {
@@ -137,7 +137,7 @@ fn same_setting(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
         return Err(Reason::UntrustedSigner.because(evidence.signer));
     }
     if evidence.receipt.executable != *present.executable {
-        return Err(Reason::ExecutableChanged.because(&present.executable.path));
+        return Err(Reason::ExecutableChanged.about(Detail::path(&present.executable.path)));
     }
     let variables = present.disk.variables(evidence.receipt.environment, &evidence.environment);
     let mut changed = changed_variables(&evidence.environment.variables, &variables);
@@ -150,7 +150,8 @@ fn same_setting(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
         }
     }
     if !changed.is_empty() {
-        return Err(Reason::EnvironmentChanged.because(listed(changed)));
+        return Err(Reason::EnvironmentChanged
+            .about(Detail::Variables(changed.into_iter().map(Into::into).collect())));
     }
     same_confinement(evidence, present)
 }
@@ -191,81 +192,85 @@ fn same_inputs(evidence: &Evidence, present: &Present) -> Result<Cause, Cause> {
     let differences = differences(evidence, present);
     for part in &differences {
         if let Some(input) = &part.pinned_by {
-            return Err(Reason::InputChanged
-                .because(format_args!("{input} (it points at another workspace or home)")));
+            return Err(points_elsewhere(input));
         }
         changed.extend(&part.inputs);
     }
     if !changed.is_empty() {
-        only_unused_code(evidence, present, &changed)
-            .map_err(|detail| Reason::InputChanged.because(detail))?;
+        only_unused_code(evidence, present, &changed).map_err(|detail| Reason::InputChanged.about(detail))?;
     }
     if let Some(output) = differences.iter().find_map(|part| part.output.as_ref()) {
-        return Err(Reason::OutputChanged.because(output));
+        return Err(Reason::OutputChanged.about(Detail::path(output)));
     }
     match evidence.gap() {
-        None if !changed.is_empty() => Ok(Reason::CodeUnchanged.because(listed(changed))),
+        None if !changed.is_empty() => {
+            Ok(Reason::CodeUnchanged.about(Detail::paths(changed.into_iter().cloned())))
+        }
         None if receipt.tree_after == present.tree => Ok(Reason::ExactState.into()),
         None => Ok(Reason::InputsUnchanged.into()),
         Some(gap) => {
             same_workspace(evidence, present).map_err(|change| match evidence.observations.is_empty() {
-                true => Reason::WorkspaceChanged.because(change),
+                true => Reason::WorkspaceChanged.about(change),
                 false => Reason::ObservationIncomplete.because(format_args!("{gap}, and {change} changed")),
             })
         }
     }
 }
 
-/// Spares a pass whose changed inputs are all Python sources, changed only where it never went.
+pub(super) fn points_elsewhere(input: &StoredPath) -> Cause {
+    Reason::InputChanged.about(Detail::path(input).remarking("it points at another workspace or home"))
+}
+
+/// Spares a pass whose changed inputs are all sources, changed only where it never went.
 fn only_unused_code(
     evidence: &Evidence,
     present: &Present,
     changed: &BTreeSet<&StoredPath>,
-) -> Result<(), String> {
+) -> Result<(), Detail> {
     let code = || evidence.observations.iter().flat_map(|part| &part.code);
+    let all = || Detail::paths(changed.iter().copied().cloned());
     if !present.function_level || !passed(evidence) || evidence.gap().is_some() {
-        return Err(listed(changed));
+        return Err(all());
     }
     if let Some(gap) = evidence.observations.iter().find_map(|part| part.code_gap.as_ref()) {
         // An old interpreter is the same at every rerun, and worth saying only when asked.
         if gap == Observation::OLD_PYTHON && !present.is_explaining {
-            return Err(listed(changed));
+            return Err(all());
         }
-        return Err(format!("{} (whole files count: {gap})", listed(changed)));
+        return Err(all().remarking(format_args!("whole files count: {gap}")));
     }
     let whole: Vec<_> = changed.iter().filter(|path| !code().any(|used| used.path == ***path)).collect();
     if !whole.is_empty() {
-        return Err(listed(whole));
+        return Err(Detail::paths(whole.into_iter().copied().cloned()));
     }
-    for used in code().filter(|used| changed.contains(&used.path)) {
-        if let Some(change) = present.disk.code_change(used) {
-            return Err(format!("{} ({change})", used.path));
-        }
-    }
-    Ok(())
+    let mut changes = code().filter(|used| changed.contains(&used.path));
+    changes.find_map(|used| present.disk.code_change(used)).map_or(Ok(()), Err)
 }
 
 /// The routes that need no observation. The error names what changed.
-fn same_workspace(evidence: &Evidence, present: &Present) -> Result<Cause, String> {
+fn same_workspace(evidence: &Evidence, present: &Present) -> Result<Cause, Detail> {
     let receipt = &evidence.receipt;
     let route = if receipt.tree_after == present.tree {
         Reason::ExactState.into()
     } else {
-        let changed = present.disk.changed_since(receipt.tree_after).ok_or("the workspace")?;
+        let changed =
+            present.disk.changed_since(receipt.tree_after).ok_or(Detail::Text("the workspace".into()))?;
         let same_policy = receipt.policy.is_some() && receipt.policy == present.rule.policy;
         let unsafe_: Vec<_> =
             changed.iter().filter(|path| !(same_policy && present.rule.is_safe(path))).collect();
         if !unsafe_.is_empty() || changed.is_empty() {
-            return Err(listed(unsafe_));
+            return Err(Detail::paths(unsafe_.into_iter().cloned().map(StoredPath::in_workspace)));
         }
-        Reason::OwnerPolicy.because(listed(&changed))
+        Reason::OwnerPolicy.about(Detail::paths(changed.into_iter().map(StoredPath::in_workspace)))
     };
     if receipt.head.as_deref() != present.head {
-        return Err("HEAD".into());
+        return Err(Detail::Text("HEAD".into()));
     }
     match receipt.watched.iter().find(|watched| present.disk.watched_stats(&watched.path) != watched.stats) {
-        Some(watched) if watched.path == StoredPath::in_workspace("") => Err("an ignored file".into()),
-        Some(watched) => Err(watched.path.to_string()),
+        Some(watched) if watched.path == StoredPath::in_workspace("") => {
+            Err(Detail::Text("an ignored file".into()))
+        }
+        Some(watched) => Err(Detail::path(&watched.path)),
         None => Ok(route),
     }
 }
@@ -282,7 +287,7 @@ fn fit_for_reuse(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
     let failed_test = !passed(evidence) && present.is_test;
     if let Some(service) = evidence.services().find(|service| failed_test || !present.rule.declares(service))
     {
-        return Err(Reason::ExternalService.because(service));
+        return Err(Reason::ExternalService.about(Detail::Address(service.clone())));
     }
     if failed_test && let Some(gap) = evidence.gap() {
         return Err(Reason::ObservationIncomplete.because(format_args!("it failed, and {gap}")));
@@ -326,9 +331,4 @@ fn within_lifetime(evidence: &Evidence, present: &Present) -> Result<(), Cause> 
         true => Ok(()),
         false => Err(Reason::Expired.because(format_args!("it ran {}", started.ago(present.now)))),
     }
-}
-
-/// The first few causes by name, and how many more there are.
-fn listed(causes: impl IntoIterator<Item: Display>) -> String {
-    some_of(causes, 3)
 }

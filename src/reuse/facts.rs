@@ -6,7 +6,7 @@ use bstr::BString;
 
 use super::Rule;
 use crate::model::{
-    CodeUse, Condition, Digest, Environment, Executable, ObjectId, Observation, PublicKey, Receipt,
+    CodeUse, Condition, Detail, Digest, Environment, Executable, ObjectId, Observation, PublicKey, Receipt,
     StoredPath, Time, Variable,
 };
 
@@ -112,5 +112,5 @@ pub trait Disk: Sync {
     fn changed_since(&self, tree: ObjectId) -> Option<Vec<BString>>;
 
     /// What has changed in the used part of a Python source; `None` if nothing has.
-    fn code_change(&self, code: &CodeUse) -> Option<String>;
+    fn code_change(&self, code: &CodeUse) -> Option<Detail>;
 }

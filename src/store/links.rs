@@ -91,6 +91,7 @@ impl Verified {
             Kind::LogEntry => self.canonical::<LogEntry>().map(drop),
             Kind::CheckNotes => self.canonical::<CheckNotes>().map(drop),
             Kind::Contract => self.canonical::<Contract>().map(drop),
+            Kind::Results => self.canonical::<crate::model::Results>().map(drop),
             Kind::Output => Ok(()),
         }
     }

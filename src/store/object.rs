@@ -204,7 +204,7 @@ fn decompress<T>(compressed: impl Read, read: impl FnOnce(&mut dyn Read) -> io::
 
 fn kind_of(byte: u8) -> Option<Kind> {
     use Kind::*;
-    [Receipt, Observation, Output, Environment, Tree, LogEntry, CheckNotes, Contract, Approval]
+    [Receipt, Observation, Output, Environment, Tree, LogEntry, CheckNotes, Contract, Approval, Results]
         .into_iter()
         .find(|&kind| kind as u8 == byte)
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{session::Session, subject::Group};
 use crate::{
-    model::{CodeUse, Digest, bytes_of},
+    model::{CodeUse, Detail, Digest, bytes_of},
     observe::{Findings, Import},
     runner::python::fingerprint::{self, Fingerprint},
 };
@@ -45,7 +45,7 @@ fn is_named_as_test(name: &[u8]) -> bool {
 }
 
 /// What has changed in the used part of a source; `None` if nothing has.
-pub fn change(session: &Session, code: &CodeUse) -> Option<String> {
+pub fn change(session: &Session, code: &CodeUse) -> Option<Detail> {
     let places = session.workspace.places();
     let present = || {
         let (path, interpreter) = (places.locate(&code.path)?, places.locate(&code.interpreter)?);
@@ -55,8 +55,8 @@ pub fn change(session: &Session, code: &CodeUse) -> Option<String> {
         describe(session, &interpreter, &[(&path, content.digest)]).pop()?
     };
     match present() {
-        None => Some("it cannot be read".into()),
-        Some(None) => Some("it does not compile".into()),
+        None => Some(Detail::path(&code.path).remarking("it cannot be read")),
+        Some(None) => Some(Detail::path(&code.path).remarking("it does not compile")),
         Some(Some(fingerprint)) => fingerprint.change_from(code),
     }
 }

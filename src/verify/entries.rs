@@ -23,6 +23,7 @@ pub fn request_of(subject: &Subject, view: &View, exit: Exit, groups: Vec<GroupE
         split: false,
         groups,
         confirmations: 0,
+        tests: None,
     }
 }
 

@@ -13,7 +13,8 @@ use super::{
 };
 use crate::{
     model::{
-        Cause, Exit, Exposure, ObjectId, Observation, OutputInfo, Reason, Receipt, Record, Signed, StdinUse,
+        Cause, Detail, Exit, Exposure, ObjectId, Observation, OutputInfo, Reason, Receipt, Record, Signed,
+        StdinUse,
     },
     reuse::Stdin,
     runner::{Purpose, python::RunnerReport},
@@ -106,6 +107,8 @@ pub fn record(
         summary: summary.unwrap_or_default(),
         exposure: Exposure::None,
         obstacle,
+        results: None,
+        suite: None,
     };
     let in_output = secrets.found_in_output(&session.store, receipt.output.id)?;
     let in_parts: HashSet<_> =
@@ -167,7 +170,7 @@ fn obstacle(session: &Session, ended: &Ended, stdin: StdinUse) -> Option<Cause> 
     } else if got_bytes || findings.is_some_and(|findings| findings.read_inherited) {
         Some(Reason::ReadsStdin.into())
     } else if let Some(path) = findings.and_then(|findings| findings.changed_during_run.as_ref()) {
-        Some(Reason::ChangedDuringRun.because(path))
+        Some(Reason::ChangedDuringRun.about(Detail::path(path)))
     } else if let Some(disturbance) = findings.and_then(|findings| findings.disturbance.as_ref()) {
         Some(Reason::Interrupted.because(&disturbance.what))
     } else {

@@ -114,8 +114,8 @@ impl<'a> Session<'a> {
         request.overhead_ms = request.duration_ms.saturating_sub(ran_ms);
         let mut secrets = self.secrets().clone();
         secrets.add_arguments(&request.check);
-        let causes = request.groups.iter().map(|group| group.cause.detail.as_bytes());
-        let words = request.check.argv.iter().map(|word| word.as_slice());
+        let causes = request.groups.iter().map(|group| group.cause.detail.to_string().into_bytes());
+        let words = request.check.argv.iter().map(|word| word.to_vec());
         let found = secrets.found_in(&bstr::join("\n", words.chain(causes)));
         let append = |writer: Writer| {
             let id = writer.append(&self.asker.agent, LogEvent::Request(request))?;

@@ -16,8 +16,8 @@ use super::{
 };
 use crate::{
     model::{
-        Cause, Check, CodeUse, Digest, Environment, Executable, ObjectId, Observation, Reason, Receipt,
-        Signed, StoredPath, Time, Variable,
+        Cause, Check, CodeUse, Detail, Digest, Environment, Executable, ObjectId, Observation, Reason,
+        Receipt, Signed, StoredPath, Time, Variable,
     },
     reuse::{self, Differences, Disk, Evidence, Lifetimes, Outcome, OutputNeed, Present, Rule},
     runner::Purpose,
@@ -208,7 +208,7 @@ impl Disk for View<'_> {
         changed_paths(&self.session.store, tree, &self.snapshot).ok()
     }
 
-    fn code_change(&self, code: &CodeUse) -> Option<String> {
+    fn code_change(&self, code: &CodeUse) -> Option<Detail> {
         super::code::change(self.session, code)
     }
 }

@@ -179,8 +179,8 @@ impl Secrets {
 
 /// The free text of a receipt.
 fn words_of(receipt: &Receipt) -> Vec<u8> {
-    let obstacle = receipt.obstacle.as_ref().map(|cause| cause.detail.as_str()).unwrap_or_default();
-    let texts = [receipt.summary.as_str(), obstacle].map(BString::from);
+    let obstacle = receipt.obstacle.as_ref().map(|cause| cause.detail.to_string()).unwrap_or_default();
+    let texts = [receipt.summary.as_str(), &obstacle].map(BString::from);
     bstr::join("\n", receipt.check.argv.iter().chain(&texts))
 }
 

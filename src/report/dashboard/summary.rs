@@ -166,7 +166,7 @@ impl Summary {
             | ExternalService | ChangedDuringRun | UntrustedSigner
                 if !group.cause.detail.is_empty() =>
             {
-                subjects(&group.cause.detail).map(str::to_owned).collect()
+                subjects(&group.cause.detail.to_string()).map(str::to_owned).collect()
             }
             _ => vec![command_line(check)],
         };

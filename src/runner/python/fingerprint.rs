@@ -9,7 +9,7 @@ use std::{
 
 use serde::Deserialize;
 
-use crate::model::{CodeUse, Digest, Function, StoredPath};
+use crate::model::{CodeUse, Detail, Digest, Function, StoredPath};
 
 pub const SCRIPT: &str = include_str!("helper/fingerprint.py");
 
@@ -94,7 +94,7 @@ impl Fingerprint {
     }
 
     /// How this version differs in the part that a run used of an earlier one.
-    pub fn change_from(&self, earlier: &CodeUse) -> Option<String> {
+    pub fn change_from(&self, earlier: &CodeUse) -> Option<Detail> {
         let is_same = |used: &&Function| {
             self.functions.iter().any(|now| now.name == used.name && digest(&now.body) == used.body)
         };
@@ -103,11 +103,15 @@ impl Fingerprint {
             new_warnings.iter().position(|new| new == old).map(|at| new_warnings.swap_remove(at));
         }
         if self.outline() != earlier.outline {
-            Some("it changed outside function bodies".into())
+            Some(Detail::path(&earlier.path).remarking("it changed outside function bodies"))
         } else if !new_warnings.is_empty() {
-            Some("compiling it gives a new warning, or one that bytecode had hidden".into())
+            Some(
+                Detail::path(&earlier.path)
+                    .remarking("compiling it gives a new warning, or one that bytecode had hidden"),
+            )
         } else {
-            earlier.used.iter().find(|used| !is_same(used)).map(|used| format!("function {}", used.name))
+            let changed = earlier.used.iter().find(|used| !is_same(used))?;
+            Some(Detail::Function { path: earlier.path.clone(), name: changed.name.clone() })
         }
     }
 }
