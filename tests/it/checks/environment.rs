@@ -1,11 +1,13 @@
 //! Variables, `PATH` and the program itself.
 
+use click::workspace::{HOST_MARKS, NOISE, SANDBOX_NOISE};
+
 use super::{CHECK, settle, with_script};
 use crate::support::Repo;
 
 #[test]
 fn every_variable_counts_and_is_named() {
-    for name in ["APP_MODE", "CI", "TZ", "LC_ALL", "NODE_OPTIONS", "API_TOKEN", "HTTP_PROXY"] {
+    for name in ["APP_MODE", "CI", "TZ", "LC_ALL", "NODE_OPTIONS", "API_TOKEN", "HTTP_PROXY", "TERM", "COLUMNS", "USER", "SHELL"] {
         let mut repo = with_script("true", &[]);
         settle(&repo, CHECK);
         repo.set(name, "C");
@@ -20,7 +22,7 @@ fn noise_does_not_count() {
     let mut repo = with_script("true", &[]);
     settle(&repo, CHECK);
     for name in
-        ["SHLVL", "TERM_SESSION_ID", "SSH_AUTH_SOCK", "OLDPWD", "GITHUB_RUN_ID", "CODEX_THREAD_ID", "USER"]
+        ["SHLVL", "TERM_SESSION_ID", "SSH_AUTH_SOCK", "OLDPWD", "GITHUB_RUN_ID", "CODEX_THREAD_ID", "CLAUDECODE"]
     {
         repo.set(name, "7");
     }
@@ -28,9 +30,31 @@ fn noise_does_not_count() {
 }
 
 #[test]
+fn noise_counts_for_a_run_that_can_have_used_it() {
+    for (script, name) in [("test -z $TMUX", "TMUX"), ("test -z $GITHUB_RUN_ID", "GITHUB_RUN_ID"), ("tool", "CLAUDECODE")] {
+        let mut repo = with_script(script, &[]);
+        repo.write("../bin/tool", "#!/bin/sh\ntest -z $CLAUDECODE\n");
+        settle(&repo, CHECK);
+        repo.set(name, "1");
+        repo.ask(CHECK).ran("environment-changed").naming(name).exits(repo.run(CHECK).code);
+    }
+}
+
+#[test]
+fn noise_that_leads_an_installed_tool_to_a_file_counts() {
+    let mut repo = with_script("tool", &[]);
+    repo.write("../bin/tool", "#!/bin/sh\ngrep -q good $GITHUB_EVENT_PATH\n");
+    for (name, code) in [("good", 0), ("bad", 1)] {
+        repo.write(format!("../{name}"), name);
+        repo.set("GITHUB_EVENT_PATH", repo.scratch.join(name));
+        repo.ask(CHECK).exits(code);
+    }
+}
+
+#[test]
 fn the_manual_lists_all_the_noise() {
     let manual = include_str!("../../../docs/reuse.md");
-    for name in click::workspace::NOISE.iter().chain(click::workspace::SANDBOX_NOISE) {
+    for name in [NOISE, SANDBOX_NOISE, HOST_MARKS].concat() {
         assert!(manual.contains(&format!("`{name}`")), "docs/reuse.md lacks {name}");
     }
 }
@@ -65,7 +89,7 @@ fn a_file_in_another_temp_folder_is_another_input() {
     repo.write("../other/given", "2");
     settle(&repo, CHECK);
     repo.set("TMPDIR", repo.scratch.join("other"));
-    repo.ask(CHECK).ran("input-changed").exits(1);
+    repo.ask(CHECK).ran("environment-changed").exits(1);
 }
 
 #[test]

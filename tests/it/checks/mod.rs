@@ -1,5 +1,7 @@
 //! `click run`, held against the bare command.
 
+mod caches;
+mod disturbance;
 mod environment;
 mod explain;
 mod inputs;
@@ -14,6 +16,7 @@ mod readme;
 mod results;
 mod signals;
 mod split;
+mod surroundings;
 mod trouble;
 mod unobserved;
 mod workspace;
@@ -43,6 +46,15 @@ fn breaks(repo: &Repo, argv: &[&str], change: &str) -> Answer {
     let answer = repo.ask(argv);
     let bare = repo.run(argv).code;
     assert_ne!(bare, 0, "`{change}` does not break the bare command");
+    answer.exits(bare)
+}
+
+/// The first run leaves something behind that fails the next, bare or not.
+#[track_caller]
+fn passes_only_once(repo: &Repo, argv: &[&str]) -> Answer {
+    repo.ask(argv).exits(0);
+    let (answer, bare) = (repo.ask(argv), repo.run(argv).code);
+    assert_ne!(bare, 0, "the bare command passes again");
     answer.exits(bare)
 }
 
