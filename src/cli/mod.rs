@@ -119,6 +119,8 @@ fn suggest_run(mut error: clap::Error) -> clap::Error {
 }
 
 pub fn main() -> ExitCode {
+    #[cfg(unix)]
+    crate::verify::file_size::survive_limit();
     start_tracing();
     let command = match parse() {
         Ok(command) => command,

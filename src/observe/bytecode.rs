@@ -34,8 +34,7 @@ pub fn may_be_stale(compiled: &Path, source: &Path) -> bool {
     };
     let edited = changed(source, fs::metadata(source)).max(changed(source, fs::symlink_metadata(source)));
     // An installer compiles each file straight after writing it, and nobody edits meanwhile.
-    let is_installed =
-        ["site-packages", ".click/helpers/"].iter().any(|part| bytes_of(source).contains_str(part));
+    let is_installed = bytes_of(source).contains_str("site-packages");
     let margin = if is_installed { 0 } else { COMPILE_TIME };
     edited
         .zip(changed(compiled, fs::metadata(compiled)))

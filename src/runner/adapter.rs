@@ -26,7 +26,7 @@ pub struct Launch {
 
 /// Puts embedded helper files on disk, where the observer does not count them as inputs.
 pub trait Helpers {
-    /// Returns a folder that holds exactly these `(relative path, content)` files.
+    /// Returns a folder outside the workspace that holds these `(relative path, content)` files.
     fn unpack(&self, files: &[(&str, &str)]) -> io::Result<PathBuf>;
 }
 
@@ -45,10 +45,18 @@ pub trait Adapter: Send + Sync {
         None
     }
 
-    /// Adjusts a run that is to be recorded, for instance so that the tool's own cache cannot
-    /// answer it. What the user sees must stay the same.
-    fn prepare(&self, _launch: &mut Launch, _helpers: &dyn Helpers) -> io::Result<()> {
+    /// Adjusts a run that is to be recorded, for instance so that no build server works unseen. What
+    /// the user sees must stay the same.
+    fn prepare(&self, _launch: &mut Launch) {}
+
+    /// Has the runner load Click's helper, if it has one for a whole run.
+    fn load_helper(&self, _launch: &mut Launch, _helpers: &dyn Helpers) -> io::Result<()> {
         Ok(())
+    }
+
+    /// What in the variables that the runner gets rules out any helper.
+    fn shuns_helper(&self) -> Option<&'static str> {
+        None
     }
 
     /// The tool's own summary (counts, warnings), from the end of its output without colours.

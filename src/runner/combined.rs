@@ -5,20 +5,21 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Adapter, Helpers, Launch, Purpose, command::Found, profile::joined};
+use super::{Adapter, Helpers, Launch, Purpose, command::Found, profile::joined, reach};
 use crate::observe::Rules;
 
-pub struct Combined(Found);
-
-impl From<Found> for Combined {
-    fn from(found: Found) -> Self {
-        Self(found)
-    }
+pub struct Combined {
+    found: Found,
+    takes_helper: bool,
 }
 
 impl Combined {
+    pub fn new(found: Found, words: &[String]) -> Self {
+        Self { takes_helper: reach::obstacle(&found, words).is_none(), found }
+    }
+
     fn adapters(&self) -> impl Iterator<Item = &dyn Adapter> {
-        self.0.parts.iter().map(|part| &*part.adapter)
+        self.found.parts.iter().map(|part| &*part.adapter)
     }
 }
 
@@ -36,7 +37,7 @@ pub fn merge(all: impl IntoIterator<Item = Rules>) -> Rules {
 
 impl Adapter for Combined {
     fn name(&self) -> &str {
-        &self.0.name
+        &self.found.name
     }
 
     fn purpose(&self) -> Purpose {
@@ -54,8 +55,14 @@ impl Adapter for Combined {
         self.adapters().find_map(Adapter::always_runs)
     }
 
-    fn prepare(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
-        self.adapters().try_for_each(|adapter| adapter.prepare(launch, helpers))
+    fn prepare(&self, launch: &mut Launch) {
+        self.adapters().for_each(|adapter| adapter.prepare(launch));
+    }
+
+    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
+        self.adapters()
+            .filter(|_| self.takes_helper)
+            .try_for_each(|adapter| adapter.load_helper(launch, helpers))
     }
 
     fn summary(&self, tail: &str) -> Option<String> {
@@ -70,7 +77,7 @@ impl Adapter for Combined {
 
     fn package_folders(&self, program: &Path) -> Vec<PathBuf> {
         let mut folders = Vec::new();
-        for part in &self.0.parts {
+        for part in &self.found.parts {
             let own = which::which_in(&part.program, std::env::var_os("PATH"), &part.folder);
             folders.extend(part.adapter.package_folders(own.as_deref().unwrap_or(program)));
         }

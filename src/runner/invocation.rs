@@ -5,7 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::recognise::find;
+use super::{
+    reach,
+    recognise::{find, words_of},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invocation {
@@ -19,6 +22,8 @@ pub struct Invocation {
     pub folder: PathBuf,
     /// What starts the tool, outermost first: `timeout`, `npm`, `uv`, `coverage` and so on.
     pub wrappers: Vec<String>,
+    /// Why no helper can be loaded into the tool.
+    pub helper_obstacle: Option<String>,
     /// The words before `args`.
     head: Vec<OsString>,
     /// Whether the wrapper needs a `--` before it passes flags on.
@@ -29,7 +34,10 @@ impl Invocation {
     /// `None` unless the command is a check that runs one known tool, once, and passes further
     /// arguments on to it. A chain or a `pretest` script rules that out.
     pub fn of(argv: &[OsString], cwd: &Path) -> Option<Self> {
-        let route = find(argv, cwd).ok()?.route?;
+        let words = words_of(argv);
+        let found = find(&words, cwd).ok()?;
+        let helper_obstacle = reach::obstacle(&found, &words);
+        let route = found.route?;
         let (head, args) = argv.split_at(argv.len() - route.typed);
         Some(Self {
             tool: route.tool,
@@ -37,6 +45,7 @@ impl Invocation {
             args: args.to_vec(),
             folder: route.folder,
             wrappers: route.wrappers,
+            helper_obstacle,
             head: head.to_vec(),
             needs_separator: route.needs_separator,
         })

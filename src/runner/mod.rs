@@ -10,7 +10,9 @@ mod invocation;
 mod options;
 mod profile;
 pub mod python;
+mod reach;
 mod recognise;
+mod routine;
 pub mod suite;
 mod tools;
 
@@ -18,4 +20,5 @@ pub use adapter::{Adapter, Helpers, Launch, Purpose};
 pub use invocation::Invocation;
 pub use options::listed;
 pub use recognise::{PROGRAMS, Recognition, recognise};
-pub use tools::generic;
+pub use routine::is_routine;
+pub use tools::{GoVerdicts, generic};

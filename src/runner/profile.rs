@@ -2,11 +2,10 @@
 
 use std::{
     ffi::OsString,
-    io,
     path::{Path, PathBuf},
 };
 
-use super::{Adapter, Helpers, Launch, Purpose};
+use super::{Adapter, Launch, Purpose};
 use crate::{model::text, observe::Rules};
 
 pub struct Profile {
@@ -15,6 +14,7 @@ pub struct Profile {
     pub rules: Rules,
     pub always_runs: Option<String>,
     pub prepare: fn(&mut Launch),
+    pub shuns_helper: Option<&'static str>,
     pub summary: fn(&str) -> Option<String>,
     pub package_folders: fn(&Path) -> Vec<PathBuf>,
 }
@@ -27,6 +27,7 @@ impl Profile {
             rules: Rules::default(),
             always_runs: None,
             prepare: |_| {},
+            shuns_helper: None,
             summary: |_| None,
             package_folders: |_| Vec::new(),
         }
@@ -50,9 +51,12 @@ impl Adapter for Profile {
         self.always_runs.clone()
     }
 
-    fn prepare(&self, launch: &mut Launch, _: &dyn Helpers) -> io::Result<()> {
+    fn prepare(&self, launch: &mut Launch) {
         (self.prepare)(launch);
-        Ok(())
+    }
+
+    fn shuns_helper(&self) -> Option<&'static str> {
+        self.shuns_helper
     }
 
     fn summary(&self, tail: &str) -> Option<String> {

@@ -29,16 +29,20 @@ pub const PROGRAMS: &[&str] = &[
 ];
 
 pub fn recognise(argv: &[OsString], cwd: &Path) -> Recognition {
-    match find(argv, cwd) {
-        Ok(found) => Recognition::Check(Box::new(Combined::from(found))),
+    let words = words_of(argv);
+    match find(&words, cwd) {
+        Ok(found) => Recognition::Check(Box::new(Combined::new(found, &words))),
         Err(Stop::Untouched(why)) => Recognition::Untouched { why },
         Err(Stop::Unknown) => Recognition::Unknown,
     }
 }
 
-pub(super) fn find(argv: &[OsString], cwd: &Path) -> Result<Found, Stop> {
-    let words: Vec<String> = argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    command::resolve(&Command::typed(&words, cwd))
+pub(super) fn words_of(argv: &[OsString]) -> Vec<String> {
+    argv.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+}
+
+pub(super) fn find(words: &[String], cwd: &Path) -> Result<Found, Stop> {
+    command::resolve(&Command::typed(words, cwd))
 }
 
 #[cfg(test)]

@@ -18,18 +18,33 @@ use crate::{
         text::{Inert, shortened},
     },
     reuse::{Evidence, OutputNeed},
+    runner::{Recognition, is_routine},
     settings::{OutputStyle, Settings},
 };
 
 const LINE_LIMIT: usize = 160;
+
+/// Who takes the command's stdout.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Destination {
+    /// An agent or a terminal.
+    Reader,
+    /// A pipe that may lead to a program, or only to the log of a CI job.
+    Pipe,
+    /// A file, an agent's own filter, or anything under `--output full`.
+    Consumer,
+}
 
 pub struct Console {
     /// The agent's own output, which a line reaches past any pipe or redirection.
     agent: Option<File>,
     /// Whether stdout is that same output.
     is_direct: bool,
-    /// A reused pass is one line.
+    /// A reused pass is one line, whatever it printed.
     pub is_brief: bool,
+    destination: Destination,
+    /// Whether the command is a known check, whose routine lines can be told from others.
+    is_known: bool,
     pub layout: Layout,
     /// How much failing output the agent's host keeps.
     kept_bytes: Option<usize>,
@@ -45,16 +60,35 @@ impl Console {
             agent,
             is_direct,
             is_brief: true,
+            destination: Destination::Reader,
+            is_known: false,
             layout: Layout::default(),
             kept_bytes: None,
             offers_repeat: false,
         }
     }
 
-    pub fn configure(&mut self, options: &Options, settings: &Settings, host: Option<Host>) {
-        let feeds_program = (self.agent.is_some() && !self.is_direct) || process::is_routed_blindly();
-        self.is_brief = options.output.unwrap_or(settings.output) == OutputStyle::Brief && !feeds_program;
+    pub fn configure(
+        &mut self,
+        options: &Options,
+        settings: &Settings,
+        host: Option<Host>,
+        recognition: &Recognition,
+    ) {
         self.layout = Layout::of_this_process();
+        let feeds_program = (self.agent.is_some() && !self.is_direct) || process::is_routed_blindly();
+        self.is_brief = options.output == Some(OutputStyle::Brief) && !feeds_program;
+        self.destination = if feeds_program || options.output.unwrap_or(settings.output) == OutputStyle::Full
+        {
+            Destination::Consumer
+        } else if self.is_brief || self.is_direct || self.layout.terminals[0] {
+            Destination::Reader
+        } else if process::writes_to_file() {
+            Destination::Consumer
+        } else {
+            Destination::Pipe
+        };
+        self.is_known = matches!(recognition, Recognition::Check(_));
         self.offers_repeat = options.auto && settings.repeat && host.is_some();
         // Claude Code keeps 10,000 characters of a failure, and Codex about 40,000.
         let kept = host.map(|host| if host == Host::Claude { 9_000 } else { 36_000 });
@@ -67,11 +101,22 @@ impl Console {
     }
 
     pub fn need(&self) -> OutputNeed {
-        if self.is_brief {
+        if self.destination == Destination::Reader {
             OutputNeed::Any
         } else {
             OutputNeed::Exact { merged: self.layout.merged, terminal: self.layout.is_terminal() }
         }
+    }
+
+    /// Whether one line may stand in for a reused pass that printed this.
+    pub fn spares(&self, output: impl FnOnce() -> Option<Vec<u8>>) -> bool {
+        let says_nothing_more = |output: Vec<u8>| output.is_empty() || (self.is_known && is_routine(&output));
+        self.is_brief || (self.destination == Destination::Reader && output().is_some_and(says_nothing_more))
+    }
+
+    /// Whether one line may answer from a receipt that came without its output.
+    pub fn spares_missing_output(&self) -> bool {
+        self.destination != Destination::Consumer
     }
 
     /// Says something beside the command's output, never in it.

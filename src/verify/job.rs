@@ -1,6 +1,7 @@
 //! How a group's command is to be started.
 
 use super::{
+    helpers::{self, Unpacked},
     process::Job,
     session::Session,
     subject::{Group, Subject},
@@ -15,7 +16,9 @@ pub fn is_python(launch: &Launch) -> bool {
 /// A group's command as its adapter wants it started, and whether it is to be observed.
 pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View, is_observed: bool) -> Job {
     let mut launch = Launch { argv: group.argv.clone(), env: Vec::new() };
-    if let Err(error) = subject.adapter.prepare(&mut launch, &session.store) {
+    subject.adapter.prepare(&mut launch);
+    let helpers = Unpacked::outside(session.workspace.root());
+    if let Err(error) = subject.adapter.load_helper(&mut launch, &helpers) {
         tracing::debug!(%error, "the command runs without its helpers");
     }
     if !is_observed {
@@ -24,6 +27,17 @@ pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View,
     if is_observed && is_python(&launch) && session.uses_function_level(&group.rule) {
         launch.env.push(("CLICK_PYTHON_FUNCTIONS".into(), "1".into()));
     }
-    let observe = is_observed.then(|| (session.workspace.clone(), subject.adapter.rules()));
-    Job { launch, folder: subject.folder.clone(), observe, layout: session.console.layout, with_stdin: true }
+    let observe = is_observed.then(|| {
+        let mut rules = subject.adapter.rules();
+        rules.content_keyed.extend(helpers::globs(session.workspace.places()));
+        (session.workspace.clone(), rules)
+    });
+    Job {
+        launch,
+        helpers,
+        folder: subject.folder.clone(),
+        observe,
+        layout: session.console.layout,
+        with_stdin: true,
+    }
 }

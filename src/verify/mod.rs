@@ -27,6 +27,8 @@ use std::{ffi::OsString, path::Path};
 
 pub use audit::{Audited, audit};
 pub use explain::{Explained, Forecast, holds_whole, status, why};
+#[cfg(unix)]
+pub use process::file_size;
 pub use process::{end_like, pass_through};
 pub use session::observer_off;
 pub use split::Shard;
@@ -75,6 +77,7 @@ pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> As
     let Some(root) = find_root(&folder) else {
         return untouched(&console, Some("this folder is not in a git repository".into()));
     };
+    helpers::remove_from_workspace(&root);
     let recognition = runner::recognise(argv, &folder);
     if options.auto && !is_intercepted(&recognition, argv, &root) {
         return untouched(&console, None);
@@ -90,7 +93,7 @@ pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> As
     let mut settings = home.settings();
     // A contract is fulfilled by such a request, and its hook cannot compare functions.
     settings.function_level &= !(options.no_split && mode == Some(Mode::Guarded));
-    console.configure(options, &settings, asker.host);
+    console.configure(options, &settings, asker.host, &recognition);
     let prepared = Session::open(&root, &home, settings, asker, &console).and_then(|session| {
         let snapshot = session.workspace.snapshot()?;
         Ok((session, snapshot))

@@ -1,6 +1,6 @@
 //! Showing what a receipt recorded.
 
-use std::io;
+use std::io::{self, Write};
 
 use bstr::ByteSlice;
 
@@ -17,6 +17,22 @@ pub fn unavailable(error: &ReadError) -> Cause {
         ReadError::Missing(_) => Reason::OutputUnavailable.because(error),
         _ => Reason::ReceiptDamaged.because(error),
     }
+}
+
+/// Whether one line may stand in for a receipt's output.
+pub fn fits_one_line(session: &Session, evidence: &Evidence) -> bool {
+    /// Longer output is not worth holding in memory to look at.
+    const LONGEST: u64 = 1 << 20;
+    let (console, output) = (session.console, evidence.receipt.output);
+    let whole = || {
+        let mut streams = [Vec::new(), Vec::new()];
+        let keep = |stream, bytes: &[u8]| streams[stream as usize].write_all(bytes);
+        (output.bytes <= LONGEST).then(|| session.store.read_output(output.id, keep))?.ok()?.ok()?;
+        Some(streams.concat())
+    };
+    let is_missing = || matches!(session.store.open_verified(output.id), Err(ReadError::Missing(_)));
+    evidence.receipt.exit.passed()
+        && (console.spares(whole) || (console.spares_missing_output() && is_missing()))
 }
 
 /// A receipt's output, in which another worktree's path has become this one's.
@@ -53,6 +69,10 @@ pub fn after_showing(session: &Session, exit: Exit, shown: io::Result<()>) -> Ex
     match shown {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             session.warn(format_args!("cannot write the command's output: {error}"));
+            #[cfg(unix)]
+            if let Some(death) = super::process::file_size::death_by(&error) {
+                return death;
+            }
             if exit.passed() { Exit::Code(1) } else { exit }
         }
         _ => exit,

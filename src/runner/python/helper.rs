@@ -27,9 +27,12 @@ const FILES: &[(&str, &str)] = embedded![
 /// Puts the helper first on `PYTHONPATH`, from which it removes itself.
 pub fn inject(runner: &str, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
     let folder = helpers.unpack(FILES)?;
-    let others = env::var_os("PYTHONPATH").filter(|path| !path.is_empty());
+    let own = env::var_os("PYTHONPATH");
+    // As one entry among others, an empty value would stand for the current folder.
+    let others = own.clone().filter(|path| !path.is_empty());
     let paths = std::iter::once(folder).chain(others.iter().flat_map(env::split_paths));
     launch.env.push(("PYTHONPATH".into(), env::join_paths(paths).map_err(io::Error::other)?));
+    launch.env.extend(own.map(|_| ("CLICK_PYTHON_HAD_PATH".into(), "1".into())));
     launch.env.push(("CLICK_PYTHON_RUNNER".into(), runner.into()));
     Ok(())
 }

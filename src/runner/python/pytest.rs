@@ -24,10 +24,11 @@ const GO_BY_CACHE: &[&str] = &[
 
 struct Pytest {
     goes_by_cache: Option<String>,
+    shuns_helper: Option<&'static str>,
 }
 
 /// `args` follow the tool's name. The error says why the command must be left alone.
-pub fn pytest(args: &[OsString]) -> Result<Box<dyn Adapter>, String> {
+pub fn pytest(args: &[OsString], shuns_helper: Option<&'static str>) -> Result<Box<dyn Adapter>, String> {
     let added = std::env::var("PYTEST_ADDOPTS").ok().and_then(|text| shlex::split(&text)).unwrap_or_default();
     let words: Vec<_> = args.iter().map(|word| word.to_string_lossy().into_owned()).chain(added).collect();
     let among = |flags: &[&str]| {
@@ -39,7 +40,7 @@ pub fn pytest(args: &[OsString]) -> Result<Box<dyn Adapter>, String> {
     };
     match among(INTERACTIVE_OR_WRITING) {
         Some(flag) => Err(format!("pytest {flag} is no plain test run")),
-        None => Ok(Box::new(Pytest { goes_by_cache: among(GO_BY_CACHE) })),
+        None => Ok(Box::new(Pytest { goes_by_cache: among(GO_BY_CACHE), shuns_helper })),
     }
 }
 
@@ -67,7 +68,11 @@ impl Adapter for Pytest {
         self.goes_by_cache.as_deref().map(goes_by_cache)
     }
 
-    fn prepare(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
+    fn shuns_helper(&self) -> Option<&'static str> {
+        self.shuns_helper
+    }
+
+    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
         helper::inject(self.name(), launch, helpers)
     }
 

@@ -8,13 +8,15 @@ use crate::{
     runner::{Adapter, Helpers, Launch, Purpose},
 };
 
-struct Unittest;
+struct Unittest {
+    shuns_helper: Option<&'static str>,
+}
 
 /// `args` follow the tool's name. The error says why the command must be left alone.
-pub fn unittest(args: &[OsString]) -> Result<Box<dyn Adapter>, String> {
+pub fn unittest(args: &[OsString], shuns_helper: Option<&'static str>) -> Result<Box<dyn Adapter>, String> {
     match args.iter().find(|word| ["-h", "--help", "--pdb"].iter().any(|flag| word == flag)) {
         Some(flag) => Err(format!("unittest {} is no plain test run", flag.display())),
-        None => Ok(Box::new(Unittest)),
+        None => Ok(Box::new(Unittest { shuns_helper })),
     }
 }
 
@@ -31,7 +33,11 @@ impl Adapter for Unittest {
         super::rules()
     }
 
-    fn prepare(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
+    fn shuns_helper(&self) -> Option<&'static str> {
+        self.shuns_helper
+    }
+
+    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
         helper::inject(self.name(), launch, helpers)
     }
 

@@ -26,14 +26,16 @@ pub fn suite_of(argv: &[OsString], cwd: &Path) -> Result<Box<dyn Suite>, Option<
     if invocation.wrappers.iter().any(|wrapper| wrapper == "coverage") {
         return Err(Some("coverage writes one report".into()));
     }
-    match invocation.tool {
+    let obstacle = invocation.helper_obstacle.clone();
+    let suite = match invocation.tool {
         "pytest" => pytest::suite(invocation).map_err(Some),
         "unittest" => unittest::suite(invocation).map_err(Some),
         "vitest" => javascript::suite(&javascript::VITEST, invocation).map_err(Some),
         "jest" => javascript::suite(&javascript::JEST, invocation).map_err(Some),
         "go" => go::suite(invocation),
         _ => Err(None),
-    }
+    }?;
+    obstacle.map_or(Ok(suite), |why| Err(Some(why)))
 }
 
 /// A command that does a part of a suite's work.

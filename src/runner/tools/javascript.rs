@@ -26,7 +26,8 @@ pub(super) fn rules() -> Rules {
             "./**/node_modules/.vite* ./**/node_modules/.cache ./**/.nyc_output ~/.npm $TMPDIR/yarn--* $TMPDIR/xfs-*",
         ),
         content_keyed: strings(
-            "$TMPDIR/node-compile-cache $TMPDIR/v8-compile-cache* $TMPDIR/jest_*/jest-transform-cache-*",
+            "$TMPDIR/node-compile-cache $TMPDIR/v8-compile-cache* $TMPDIR/jest_*/jest-transform-cache-* \
+             ~/.npm/_update-notifier-last-checked",
         ),
         products: strings("./**/.eslintcache ./**/coverage"),
         builders: strings("tsc"),
@@ -40,9 +41,19 @@ pub(super) fn rules() -> Rules {
     }
 }
 
-/// An update check would make every run depend on an outside service.
+/// An update check would make the run depend on an outside service.
 pub(super) fn stay_offline(launch: &mut Launch) {
     set_default(launch, "npm_config_update_notifier", "false");
+}
+
+fn shuns_helper(command: &Command) -> Option<&'static str> {
+    let options = command.variable("NODE_OPTIONS");
+    let extends = |options: &String| options.contains("$NODE_OPTIONS") || options.contains("${NODE_OPTIONS}");
+    if options != std::env::var("NODE_OPTIONS").ok() && !options.as_ref().is_some_and(extends) {
+        Some("the command sets NODE_OPTIONS")
+    } else {
+        command.variable("NODE_V8_COVERAGE").map(|_| "coverage would measure it")
+    }
 }
 
 /// The `node_modules` folder that a globally installed program lies in. On Windows the program is a
@@ -103,6 +114,7 @@ pub(super) fn vitest(command: &Command) -> Adapted {
         },
         always_runs: super::unseeded(shuffled, options::find(args, "--sequence.seed")),
         summary: |tail| last_line(tail, |line| line.starts_with("Tests ")),
+        shuns_helper: shuns_helper(command),
         ..profile("vitest", Purpose::Test)
     })
 }
@@ -126,6 +138,7 @@ pub(super) fn jest(command: &Command) -> Adapted {
             .map(|flag| format!("{flag} picks tests by the last run"))
             .or_else(|| super::unseeded(options::find(args, "--randomize"), options::find(args, "--seed"))),
         summary: |tail| last_line(tail, |line| line.starts_with("Tests:")),
+        shuns_helper: shuns_helper(command),
         ..profile("jest", Purpose::Test)
     })
 }

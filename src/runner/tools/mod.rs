@@ -4,11 +4,13 @@ mod cargo;
 mod dotnet;
 mod folders;
 mod go;
+mod go_cache;
 pub mod javascript;
 mod jvm;
 mod native;
 pub mod python;
 
+pub use self::go_cache::GoVerdicts;
 use super::{
     Adapter, Launch, Purpose,
     combined::merge,
@@ -62,14 +64,12 @@ fn any_tool(name: &str) -> Profile {
     Profile { rules: merge(rules), prepare: prepare_any_tool, ..Profile::new(name, Purpose::Test) }
 }
 
-/// Sets a tool's variables only in a project that uses the tool.
+/// Such a command may act on any variable, so it gets none if that can be helped. npm checks for an
+/// update once a week, but in every run where it cannot note the date, as in a sandbox.
 fn prepare_any_tool(launch: &mut Launch) {
     let folder = std::env::current_dir().unwrap_or_default();
-    let uses = |manifest: &str| folder.ancestors().any(|folder| folder.join(manifest).exists());
-    if uses("go.mod") || uses("go.work") {
-        go::bypass_test_cache(launch);
-    }
-    if uses("package.json") {
+    let uses_npm = folder.ancestors().any(|folder| folder.join("package.json").exists());
+    if uses_npm && tempfile::tempfile_in(folders::home()).is_err() {
         javascript::stay_offline(launch);
     }
 }

@@ -23,12 +23,22 @@ fn os_args(command: &Command) -> Vec<OsString> {
     command.args().iter().map(OsString::from).collect()
 }
 
+fn shuns_helper(command: &Command) -> Option<&'static str> {
+    // With one of these a `.pth` file starts coverage.py, before the helper can keep out of its sight.
+    let early_coverage = ["COVERAGE_PROCESS_START", "COVERAGE_PROCESS_CONFIG", "COV_CORE_SOURCE"];
+    if command.variable("PYTHONPATH") != std::env::var("PYTHONPATH").ok() {
+        Some("the command sets PYTHONPATH")
+    } else {
+        early_coverage.iter().find_map(|name| command.variable(name)).map(|_| "coverage would measure it")
+    }
+}
+
 pub fn pytest(command: &Command) -> Result<Box<dyn Adapter>, Stop> {
-    runner::python::pytest(&os_args(command)).map_err(Stop::Untouched)
+    runner::python::pytest(&os_args(command), shuns_helper(command)).map_err(Stop::Untouched)
 }
 
 pub fn unittest(command: &Command) -> Result<Box<dyn Adapter>, Stop> {
-    runner::python::unittest(&os_args(command)).map_err(Stop::Untouched)
+    runner::python::unittest(&os_args(command), shuns_helper(command)).map_err(Stop::Untouched)
 }
 
 pub(super) fn rules() -> Rules {

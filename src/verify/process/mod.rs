@@ -1,5 +1,7 @@
 //! Starting a command so that it behaves as it would without Click.
 
+#[cfg(unix)]
+pub mod file_size;
 #[cfg(any(windows, test))]
 mod piped;
 #[cfg(unix)]
@@ -24,6 +26,7 @@ pub use platform::{
     Running, interruption, peak_child_memory, start, stdin, take_agent_descriptor, write_all,
 };
 
+use super::helpers::Unpacked;
 use crate::{
     model::{Exit, Stream, Time},
     observe::{Findings, Rules},
@@ -39,6 +42,7 @@ const RECORDING: &str = "CLICK_RECORDING";
 #[cfg_attr(windows, expect(dead_code, reason = "only the observer needs the folder and the rules"))]
 pub struct Job {
     pub launch: Launch,
+    pub helpers: Unpacked,
     pub folder: PathBuf,
     /// `None` for a run without the observer.
     pub observe: Option<(Arc<Workspace>, Rules)>,
@@ -98,6 +102,15 @@ pub fn is_nested() -> bool {
 /// Whether an agent's shell started Click, but cannot show it where its output leads.
 pub fn is_routed_blindly() -> bool {
     cfg!(windows) && std::env::var_os(AGENT_DESCRIPTOR).is_some()
+}
+
+/// Whether stdout is a file on disk.
+pub fn writes_to_file() -> bool {
+    #[cfg(unix)]
+    let copy = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let copy = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    copy.and_then(|copy| std::fs::File::from(copy).metadata()).is_ok_and(|found| found.is_file())
 }
 
 fn command_for(argv: &[OsString]) -> Command {

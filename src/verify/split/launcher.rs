@@ -13,7 +13,7 @@ use crate::{
         suite::{Output, Step},
     },
     verify::{
-        job::job_for,
+        job::{is_python, job_for},
         process::{self, Ended, Job, Layout, Sink},
         record::{Run, record},
         scanner::Scanner,
@@ -125,7 +125,7 @@ impl<'a> Launcher<'a> {
         let mut finished = match self.fork(&step) {
             Some(forked) => forked?,
             None => {
-                let (ended, output) = process::start(self.job(&step, files), Output::default())?.finish()?;
+                let (ended, output) = process::start(self.job(&step, files)?, Output::default())?.finish()?;
                 Finished { ended, output, overhead: Overhead::default() }
             }
         };
@@ -134,21 +134,25 @@ impl<'a> Launcher<'a> {
         finished.ended.output_error.take().map_or(Ok(finished), Err)
     }
 
-    fn job(&self, step: &Step, files: &[BString]) -> Job {
+    fn job(&self, step: &Step, files: &[BString]) -> io::Result<Job> {
         let Splitter { session, subject, suite, is_observed, .. } = self.splitter;
         let mut job = job_for(session, subject, &self.splitter.group(step, files), self.view, *is_observed);
-        if let Err(error) = suite.prepare(&mut job.launch, &session.store) {
-            tracing::debug!(%error, "the step runs without its helpers");
+        suite.prepare(&mut job.launch, &job.helpers)?;
+        // Only the helper carries out such a step, and takes its variables away.
+        if step.env.iter().any(|(name, _)| name == "CLICK_PYTHON_TASK") && !is_python(&job.launch) {
+            return Err(io::Error::other("Click's helper cannot be unpacked"));
         }
         job.launch.env.extend(step.env.iter().cloned());
-        Job { layout: Layout::default(), with_stdin: false, ..job }
+        Ok(Job { layout: Layout::default(), with_stdin: false, ..job })
     }
 
     #[cfg(unix)]
     fn server(&self) -> Option<&super::forks::Server> {
         let start = || {
             let step = self.splitter.suite.fork_server().filter(|_| self.splitter.is_observed)?;
-            let started = super::forks::Server::start(self.job(&step, &[]), &self.splitter.session.store);
+            let started = self
+                .job(&step, &[])
+                .and_then(|job| super::forks::Server::start(job, &self.splitter.session.store));
             started.inspect_err(|error| tracing::debug!(%error, "each group gets a process of its own")).ok()
         };
         self.server.get_or_init(start).as_ref()

@@ -27,6 +27,8 @@ use crate::runner::{Helpers, Invocation, Launch};
 pub use self::{jest::JEST, vitest::VITEST};
 
 const HELPER: &[(&str, &str)] = &[
+    // Without it Node.js would read one from the shared folder above.
+    ("package.json", "{}"),
     ("preload.cjs", include_str!("helper/preload.cjs")),
     ("jest.cjs", include_str!("helper/jest.cjs")),
     ("search.cjs", include_str!("helper/search.cjs")),
@@ -155,10 +157,13 @@ impl Suite for JavaScript {
 
     fn prepare(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
         let script = helpers.unpack(HELPER)?.join("preload.cjs");
-        let script = script.to_str().ok_or_else(|| io::Error::other("the workspace's path is not UTF-8"))?;
-        let preload = format!("--require \"{}\"", script.replace('\\', r"\\").replace('"', "\\\""));
-        let mut options = env::var_os("NODE_OPTIONS").unwrap_or_default();
-        options.push(format!(" {preload}"));
+        let script = script.to_str().ok_or_else(|| io::Error::other("the helper's path is not UTF-8"))?;
+        let own = env::var_os("NODE_OPTIONS");
+        // The space also tells the helper that the variable was set.
+        let space = if own.is_some() { " " } else { "" };
+        let preload = format!("{space}--require \"{}\"", script.replace('\\', r"\\").replace('"', "\\\""));
+        let mut options = own.unwrap_or_default();
+        options.push(&preload);
         launch.env.extend([("NODE_OPTIONS".into(), options), ("CLICK_JS_PRELOAD".into(), preload.into())]);
         Ok(())
     }

@@ -23,9 +23,16 @@ class Task:
 
     def report(self, *facts: str) -> None:
         """Tells Click, with or without an observer, what `RunnerReport` holds of a whole run."""
-        if self._report:
+        if not self._report:
+            return
+        try:
             with open(self._report, "a", encoding="utf-8", errors="surrogateescape") as file:
                 file.write("".join(f"{fact}\0" for fact in facts))
+        except OSError:
+            # Click trusts no part of a report that it cannot have whole.
+            if os.path.exists(self._report):
+                os.remove(self._report)
+            self._report = None
 
 
 def write_all(descriptor: int, data: bytes) -> None:

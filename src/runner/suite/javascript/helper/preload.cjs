@@ -30,8 +30,9 @@ function runnerScript() {
  */
 function takeTask() {
   process.argv.splice(process.argv.lastIndexOf(FLAG), 1);
-  const options = (take("NODE_OPTIONS") ?? "").replace(take("CLICK_JS_PRELOAD") ?? "", "").trim();
-  if (options) process.env.NODE_OPTIONS = options;
+  const preload = take("CLICK_JS_PRELOAD") ?? "";
+  const options = (take("NODE_OPTIONS") ?? "").replace(preload, "");
+  if (options || preload.startsWith(" ")) process.env.NODE_OPTIONS = options;
   const files = new Set();
   for (let file; (file = take(`CLICK_JS_FILE_${files.size}`)); ) files.add(file);
   return { files, cores: Number(take("CLICK_JS_CORES") ?? 1) };
