@@ -59,7 +59,7 @@ fn what_a_runner_would_find_is_caught() {
 fn discovery_is_excused() {
     for argv in [PYTEST, UNITTEST, &["pytest"]] {
         let repo = calc("calc.one() == 1");
-        let summary = settle(&repo, argv).done.stdout;
+        let summary = settle(&repo, argv).done.stderr;
         assert!(summary.contains("1 passed") || summary.contains("1 test, OK"), "{summary}");
         for change in [
             "echo b >> README.md",
@@ -120,7 +120,7 @@ fn stale_bytecode_is_not_recorded_as_a_pass() {
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn the_helper_leaves_no_trace() {
-    let unseen = "not [x for x in [*os.environ, *sys.path] if 'CLICK_PYTHON' in x or '.click' in x]";
+    let unseen = "not [x for x in [*os.environ, *sys.path] if 'CLICK_PYTHON' in x or '.click-run' in x]";
     let mut repo =
         calc(&format!("{unseen} and os.environ['PYTHONPATH'].endswith('/site') and sys.customised"));
     repo.write("../site/sitecustomize.py", "import sys\nsys.customised = True\n");

@@ -6,11 +6,11 @@ use super::{CHECK, eventually, settle, with_script};
 use crate::support::Done;
 
 #[test]
-fn a_reused_pass_is_one_short_line() {
+fn a_brief_answer_is_one_short_line() {
     let mut repo = with_script("seq 1000", &[]);
     repo.set("CLICK_AGENT", "an-agent-with-a-name-".repeat(10));
     let receipt = repo.ask(CHECK).groups()[0]["receipt"].as_str().unwrap().to_owned();
-    let Done { stdout, stderr, .. } = repo.ask(CHECK).reused().done;
+    let Done { stdout, stderr, .. } = repo.ask_with(&["--output", "brief"], CHECK).reused().done;
     assert!(
         stdout.starts_with("click: reused") && stdout.contains("an-agent") && stdout.contains(&receipt[..10]),
         "{stdout}"
@@ -103,7 +103,8 @@ fn two_requests_at_once_make_one_run() {
     eventually(|| repo.read("../said").contains("waiting for first"));
     gate.kill().and_then(|()| gate.wait()).unwrap();
     assert!(first.wait().unwrap().success());
-    assert!(Done::from(second.wait_with_output().unwrap()).ok().stdout.starts_with("click: reused"));
+    Done::from(second.wait_with_output().unwrap()).ok();
+    assert!(repo.read("../said").contains("click: reused"));
     assert_eq!(repo.read("../tmp/runs"), "run\n");
 }
 

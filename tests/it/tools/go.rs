@@ -32,12 +32,37 @@ fn full_test() {
 #[test]
 #[ignore = "runs with tests/run --full"]
 fn full_gos_own_test_cache_hides_no_input() {
-    for line in ["go test ./...", "make test"] {
-        let repo = calculator();
-        // Go does not notice a change outside the module, and would answer from this run.
-        repo.sh("go test ./...");
-        check(&repo, line).is_reused("").catches("../answer.txt", "123", "12");
+    let cache = tempfile::tempdir().unwrap();
+    for line in ["go test ./...", "make test", "make check"] {
+        let mut repo = calculator();
+        // Clearing the shared cache would disturb other tests.
+        repo.set("GOCACHE", cache.path());
+        repo.write("Makefile", "test:\n\tgo test ./...\ncheck:\n\t@go test ./... > /dev/null\n");
+        // Go does not notice a change outside the module, and answers from the first run.
+        repo.sh(&format!("{line} > ../first"));
+        for _ in 0..2 {
+            check(&repo, line).runs().exits(0);
+        }
+        repo.write("../answer.txt", "12");
+        check(&repo, line).runs().exits(0);
+        repo.sh(&format!("{line} > ../stale; go clean -testcache; ! {line}"));
+        check(&repo, line).fails();
     }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_makefiles_own_goflags_hold() {
+    let repo = calculator();
+    repo.write("tagged_test.go", "//go:build extra\n\npackage main\n\nvar _ int = \"\"\n");
+    repo.write(
+        "Makefile",
+        "GOFLAGS ?= -tags=extra\ntest:\n\tgo test $(GOFLAGS)\ncheck:\n\tgo build $(GOFLAGS) -o bin/calc\n",
+    );
+    for line in ["make test", "make check"] {
+        check(&repo, line).runs().exits(repo.run(&["sh", "-c", line]).code);
+    }
+    check(&repo, "make check").ask().exits(0);
 }
 
 #[test]

@@ -25,7 +25,7 @@ impl Check<'_> {
     #[track_caller]
     fn ask(&self) -> Answer {
         let words = shlex::split(self.line).unwrap();
-        self.repo.ask(&words.iter().map(String::as_str).collect::<Vec<_>>())
+        self.repo.ask_with(&["--output", "brief"], &words.iter().map(String::as_str).collect::<Vec<_>>())
     }
 
     #[track_caller]
