@@ -10,7 +10,9 @@ mod invocation;
 mod options;
 mod profile;
 pub mod python;
+mod reach;
 mod recognise;
+mod routine;
 pub mod suite;
 mod tools;
 
@@ -19,4 +21,5 @@ pub use command::{spellings, usual_pattern};
 pub use invocation::Invocation;
 pub use options::listed;
 pub use recognise::{PROGRAMS, Recognition, recognise};
-pub use tools::generic;
+pub use routine::is_routine;
+pub use tools::{GoVerdicts, generic};
