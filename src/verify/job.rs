@@ -29,7 +29,7 @@ pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View,
     }
     let observe = is_observed.then(|| {
         let mut rules = subject.adapter.rules();
-        rules.content_keyed.extend(helpers::globs(session.workspace.places()));
+        rules.ignored.extend(helpers::globs(session.workspace.places()));
         (session.workspace.clone(), rules)
     });
     Job {

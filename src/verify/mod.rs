@@ -49,7 +49,7 @@ use crate::{
 pub struct Asker {
     pub agent: String,
     pub host: Option<Host>,
-    /// The agent's last call was this same line, and was answered wholly from receipts.
+    /// It is a turn of a loop, or the agent's second try after a reuse, so only a real run answers.
     pub repeated: bool,
 }
 

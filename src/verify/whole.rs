@@ -9,7 +9,7 @@ use super::{
     job::{is_python, job_for},
     process::{self, Sink},
     record::{Run, record},
-    replay::{after_showing, recorded_output},
+    replay::{after_showing, fits_one_line, recorded_output},
     scanner::Scanner,
     session::Session,
     streams::Streams,
@@ -37,7 +37,7 @@ pub fn reuse(
         request_of(subject, view, receipt.exit, vec![reused_entry(&subject.whole, evidence, route)]);
     request.saved_ms = receipt.duration_ms;
     let mut line = Some(ReuseLine::of(evidence));
-    if receipt.exit.passed() && console.is_brief {
+    if fits_one_line(session, evidence) {
         request.saved_bytes = receipt.output.bytes;
         line.inspect(|line| console.announce(line, true));
         return Ok(request);

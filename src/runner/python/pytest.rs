@@ -58,10 +58,7 @@ impl Adapter for Pytest {
     }
 
     fn rules(&self) -> Rules {
-        // The first is read only for the flags above; a test's own entries in the cache stay inputs.
-        let own_state =
-            ["**/.pytest_cache/{v/cache,README.md,.gitignore,CACHEDIR.TAG}", "$TMPDIR/pytest-of-*"];
-        Rules { content_keyed: own_state.map(String::from).into(), ..super::rules() }
+        super::rules()
     }
 
     fn always_runs(&self) -> Option<String> {

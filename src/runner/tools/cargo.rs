@@ -36,7 +36,8 @@ fn rules_for(targets: &[String]) -> Rules {
     Rules {
         scratch: below(working),
         products: below("{debug,release,*-*/debug,*-*/release}"),
-        builders: strings("cargo rustc clippy-driver"),
+        builders: strings("cargo cargo-nextest rustc clippy-driver"),
+        tests: vec![r"^[^\x00]*/(deps/[^/\x00]+|rust_out)\x00".into()],
         // It infers the manifest's `readme`. Times are compared only once the build is locked.
         glances: vec![Glance {
             program: "cargo".into(),

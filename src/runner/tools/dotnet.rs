@@ -27,6 +27,7 @@ pub(super) fn dotnet(command: &Command) -> Adapted {
         ),
         // Tests run in `dotnet` too.
         builders: strings(if purpose == Purpose::Analysis { "dotnet" } else { "" }),
+        tests: vec![r"testhost\.(dll|exe)".into()],
         ..Rules::default()
     };
     Ok(Profile {

@@ -25,10 +25,8 @@ pub(super) fn rules() -> Rules {
         scratch: strings(
             "./**/node_modules/.vite* ./**/node_modules/.cache ./**/.nyc_output ~/.npm $TMPDIR/yarn--* $TMPDIR/xfs-*",
         ),
-        content_keyed: strings(
-            "$TMPDIR/node-compile-cache $TMPDIR/v8-compile-cache* $TMPDIR/jest_*/jest-transform-cache-* \
-             ~/.npm/_update-notifier-last-checked",
-        ),
+        content_keyed: strings("$TMPDIR/jest_*/jest-transform-cache-*"),
+        ignored: strings("~/.npm/_update-notifier-last-checked"),
         products: strings("./**/.eslintcache ./**/coverage"),
         builders: strings("tsc"),
         // Jest's crawl stats every file. It is over before tests are ordered or transformed.

@@ -9,12 +9,12 @@ use crate::runner::{
     profile::{Profile, last_line},
 };
 
-/// The tests run in `java` too, so it is no builder: only the build folder is excused.
+/// The tests run in `java` too, so it is no builder: only the build folder is excused, and not to the tests' own JVM.
 fn rules(products: &str, scratch: Vec<String>) -> Rules {
     Rules {
         products: strings(products),
         scratch,
-        content_keyed: strings("{/tmp,$TMPDIR}/hsperfdata_*"),
+        tests: vec!["surefirebooter|ForkedBooter|Gradle Test Executor".into()],
         ..Rules::default()
     }
 }

@@ -14,7 +14,8 @@ use crate::{
 pub(super) fn rules() -> Rules {
     Rules {
         builders: strings(
-            "cc1 cc1plus as *-as ld ld.* *-ld *-ld.* collect2 ar ranlib clang clang-* clang++*",
+            "cc1 cc1plus as *-as ld ld.* *-ld *-ld.* collect2 ar ranlib clang clang-* clang++* \
+             cc c++ gcc g++ gcc-* g++-* *-gcc *-g++ *-gcc-* *-g++-* make gmake ninja",
         ),
         ..Rules::default()
     }
@@ -47,7 +48,7 @@ pub(super) fn cmake(command: &Command) -> Adapted {
     let purpose =
         if targets().any(|it| listed("test check", it)) { Purpose::Test } else { Purpose::Analysis };
     let mut profile = Profile { purpose, ..any_tool("cmake --build") };
-    profile.rules.builders.extend(strings("cmake ninja"));
+    profile.rules.builders.extend(strings("cmake"));
     Ok(profile)
 }
 

@@ -43,7 +43,12 @@ pub fn unittest(command: &Command) -> Result<Box<dyn Adapter>, Stop> {
 
 pub(super) fn rules() -> Rules {
     Rules {
-        scratch: strings("./**/.ruff_cache ./**/.mypy_cache"),
+        scratch: [
+            strings("./**/.ruff_cache ./**/.mypy_cache"),
+            folders::set_by("RUFF_CACHE_DIR", ""),
+            folders::set_by("MYPY_CACHE_DIR", ""),
+        ]
+        .concat(),
         products: strings(runner::python::COVERAGE_REPORT),
         glances: vec![looking_for_sources("mypy")],
         ..Rules::default()
@@ -132,9 +137,7 @@ pub fn interpreter() -> Profile {
 }
 
 pub fn coverage() -> Profile {
-    // `coverage report` reads the data file next, so it must still be this run's.
-    let rules = Rules { products: strings("./**/.coverage"), ..Rules::default() };
-    Profile { rules, ..Profile::new("coverage", Purpose::Analysis) }
+    Profile::new("coverage", Purpose::Analysis)
 }
 
 pub fn uv() -> Profile {

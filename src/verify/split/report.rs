@@ -49,7 +49,8 @@ impl Splitter<'_> {
         // A share with no group, or with none that has a test, has not failed.
         let is_empty_share = self.options.shard.is_some() && !outcomes.iter().any(|one| one.report.failed);
         let exit = Exit::Code(if is_empty_share { 0 } else { merged.output.exit });
-        let is_one_line = ran.is_empty() && !reused.is_empty() && exit.passed() && console.is_brief;
+        let printed = || Some([&merged.output.stdout[..], &merged.output.stderr].concat());
+        let is_one_line = ran.is_empty() && !reused.is_empty() && exit.passed() && console.spares(printed);
         let kind = match (self.options.shard, &plan.narrowing) {
             (Some(shard), _) => format!("shard {shard} of a split suite"),
             (None, Some(_)) => "narrowed suite".into(),

@@ -77,7 +77,7 @@ fn a_run_that_read_stdin_is_not_reusable() {
 fn a_run_that_left_stdin_alone_is_reused_and_takes_none_of_it() {
     let repo = with_script("true", &[]);
     assert_eq!(repo.sh("echo kept | (click run -- ./check; cat)"), "kept\n");
-    assert!(repo.sh("echo kept | (click run -- ./check; cat)").starts_with("click: reused"));
+    assert!(repo.sh("echo kept | (click run -- ./check 2>&1; cat)").starts_with("click: reused"));
 }
 
 #[test]

@@ -116,8 +116,11 @@ fn a_reuse_is_one_line_for_the_agent_and_real_bytes_for_the_rest() {
     for host in Host::ALL {
         let repo = make_project();
         let agent = Agent::start(&repo, host);
+        repo.write("quiet/Makefile", "test:\n\t@echo '3 passed in 0.01s'\n");
         agent.run("make test").ok();
-        let brief = agent.run("true && make test").ok().stdout;
+        assert!(agent.run("true; make test").ok().stdout.ends_with("\ngood\n3 passed\n"));
+        agent.run("make -s -C quiet test").ok();
+        let brief = agent.run("true && make -s -C quiet test").ok().stdout;
         assert!(brief.starts_with("click: reused") && brief.lines().count() == 1, "{brief}");
         assert!(brief.contains(&format!("{}:main1", host.name())) && brief.contains(" ago"), "{brief}");
         for line in [

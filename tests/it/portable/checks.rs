@@ -38,7 +38,7 @@ fn add_tool(repo: &mut Repo, name: &str) {
 fn a_check_runs_is_reused_and_fails_after_an_edit() {
     let repo = project(&[]);
     assert_eq!(repo.ask(CHECK).ran("no-receipt").exits(0).done.stdout.trim_end(), "good");
-    assert!(repo.ask(CHECK).reused().exits(0).done.stdout.starts_with("click: reused pass"));
+    assert!(repo.ask(CHECK).reused().exits(0).done.stderr.starts_with("click: reused pass"));
     assert_eq!(repo.ask_with(&["--output", "full"], CHECK).reused().done.stdout.trim_end(), "good");
     assert_eq!(runs(&repo), 1);
     repo.write("data", "bad\n");
