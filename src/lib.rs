@@ -15,11 +15,11 @@ pub mod guard;
 pub mod report;
 pub mod share;
 
-pub mod verify;
+pub mod engine;
 
-pub mod runner;
+pub mod runners;
 
-pub mod map;
+pub mod lang;
 pub mod observe;
 
 pub mod shell;

@@ -120,7 +120,7 @@ fn suggest_run(mut error: clap::Error) -> clap::Error {
 
 pub fn main() -> ExitCode {
     #[cfg(unix)]
-    crate::verify::file_size::survive_limit();
+    crate::engine::file_size::survive_limit();
     start_tracing();
     let command = match parse() {
         Ok(command) => command,

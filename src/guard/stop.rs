@@ -4,13 +4,13 @@ use std::path::Path;
 
 use super::{Hook, ledger::Ledger, prompt, tell_user, text, watch};
 use crate::{
+    engine,
     model::{
         Check,
         contract::{Contract, ContractStep},
         hook::Verdict,
         text::Inert,
     },
-    verify,
     workspace::Workspace,
 };
 
@@ -19,7 +19,7 @@ const MAX_SENT_BACK: u32 = 3;
 
 /// Each check, with why it has not passed whole for the present tree if it has not.
 pub fn standing<'a>(contract: &'a Contract, root: &Path) -> Vec<(&'a Check, Option<String>)> {
-    let why_not = |check| match verify::holds_whole(root, check) {
+    let why_not = |check| match engine::holds_whole(root, check) {
         Ok(held) => held.err(),
         Err(error) => Some(format!("{error:#}")),
     };

@@ -9,9 +9,9 @@ use super::{
     paths,
 };
 use crate::{
+    engine::check_of,
     model::{Check, Time, contract::Contract, text::Inert},
     shell::{self, Command},
-    verify::check_of,
 };
 
 const MAX_ITEMS: usize = 200;

@@ -7,13 +7,13 @@ use super::{
     repetition,
 };
 use crate::{
+    engine::Asker,
     model::{
         Decision, LogEvent, Request, Time, bytes_of,
         hook::{Host, agent_name},
     },
     settings::{Home, hosts::variable},
     store::Store,
-    verify::Asker,
 };
 
 /// Nobody types a command again this soon after it has ended.

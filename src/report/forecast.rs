@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::text::{BAD, GOOD, Inert, command_line, count, paint, strings};
 use crate::{
+    engine::{Audited, Explained, Forecast},
     model::Time,
-    verify::{Audited, Explained, Forecast},
 };
 
 const STALE: Style = AnsiColor::Yellow.on_default();

@@ -10,7 +10,7 @@ use toml::Spanned;
 use super::parse_duration;
 use crate::{
     model::{Digest, WideGlobs},
-    runner::usual_pattern,
+    runners::usual_pattern,
 };
 
 pub const POLICY_PATH: &str = ".click/policy.toml";

@@ -3,9 +3,9 @@
 use std::{ffi::OsString, process::ExitCode};
 
 use crate::{
+    engine::{self, Audited},
     host,
     report::forecast,
-    verify::{self, Audited},
     workspace::require_root,
 };
 
@@ -21,7 +21,7 @@ pub struct Audit {
 
 impl Audit {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
-        let audited = verify::audit(&self.command, &host::asker(&require_root()?, &self.command).agent)?;
+        let audited = engine::audit(&self.command, &host::asker(&require_root()?, &self.command).agent)?;
         forecast::write_audit(&mut anstream::stdout(), &audited)?;
         Ok(if audited.iter().all(Audited::agrees) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, io::Write};
 
-use crate::{report::forecast, verify};
+use crate::{engine, report::forecast};
 
 /// Say what a command would run and why, without running it
 #[derive(clap::Args)]
@@ -26,13 +26,13 @@ pub struct Status {
 impl Why {
     pub fn execute(self) -> anyhow::Result<()> {
         let write = if self.json { forecast::write_json } else { forecast::write_why };
-        Ok(write(&mut anstream::stdout(), &verify::why(&self.command)?)?)
+        Ok(write(&mut anstream::stdout(), &engine::why(&self.command)?)?)
     }
 }
 
 impl Status {
     pub fn execute(self) -> anyhow::Result<()> {
-        let (checks, mut out) = (verify::status()?, anstream::stdout());
+        let (checks, mut out) = (engine::status()?, anstream::stdout());
         if checks.is_empty() && !self.json {
             writeln!(out, "No check has run here yet. Start with: click run -- YOUR TEST COMMAND")?;
         }

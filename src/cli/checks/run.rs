@@ -3,9 +3,9 @@
 use std::{ffi::OsString, path::Path, process::ExitCode};
 
 use crate::{
+    engine::{self, Options, Shard},
     host,
     settings::OutputStyle,
-    verify::{self, Options, Shard},
 };
 
 /// Run a command, or reuse its result while that provably holds
@@ -53,6 +53,6 @@ impl Run {
             shard: self.shard,
         };
         let asker = |root: &Path| host::asker_in_line(root, &self.command, self.line.as_deref());
-        verify::end_like(verify::run(&self.command, &options, asker))
+        engine::end_like(engine::run(&self.command, &options, asker))
     }
 }

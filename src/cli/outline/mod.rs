@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 
-use crate::{map, workspace};
+use crate::{lang, workspace};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -36,10 +36,10 @@ fn outline(file: &Path) -> anyhow::Result<String> {
     let stat = std::fs::metadata(file)?;
     ensure!(stat.is_file(), "it is not a regular file");
     ensure!(
-        stat.len() <= map::MAX_SOURCE_BYTES,
+        stat.len() <= lang::MAX_SOURCE_BYTES,
         "it is over the limit of {} MiB",
-        map::MAX_SOURCE_BYTES >> 20
+        lang::MAX_SOURCE_BYTES >> 20
     );
-    let cache = map::Cache::of(workspace::find_root(file).as_deref());
-    Ok(map::outline(&cache, file, &std::fs::read(file)?)?.text)
+    let cache = lang::Cache::of(workspace::find_root(file).as_deref());
+    Ok(lang::outline(&cache, file, &std::fs::read(file)?)?.text)
 }

@@ -8,7 +8,7 @@ use anyhow::bail;
 use bstr::{BStr, BString, ByteSlice};
 
 use crate::{
-    map::{self, Graph},
+    lang::{self, Graph},
     model::{StoredPath, os_string_of},
     workspace::{Snapshot, Workspace},
 };
@@ -42,7 +42,7 @@ fn is_config(root: &Path, path: &BStr) -> bool {
         return text.contains_str("\"eslintConfig\"");
     }
     let tools = ["eslint", "tsconfig", "jsconfig", "babel", "prettier"];
-    map::is_configuration(path) && tools.iter().any(|tool| name.contains_str(tool))
+    lang::is_configuration(path) && tools.iter().any(|tool| name.contains_str(tool))
 }
 
 /// What lies in each folder above a file, as paths from the workspace's root.

@@ -14,7 +14,7 @@ use super::{
     too_slow, unconfined,
 };
 use crate::{
-    map::{self, Graph, Language},
+    lang::{self, Graph, Language},
     model::{Time, TreeEntryKind},
     settings::{Home, write_atomically},
     workspace::{Snapshot, Workspace},
@@ -120,7 +120,7 @@ impl Worker<'_> {
             .removed
             .extend(before.keys().filter(|path| !self.files.contains_key(*path)).map(BString::to_string));
         // Node.js cannot unload a config, a plugin or a package.
-        if changes.paths().any(|path| map::is_configuration(path.as_str().into())) {
+        if changes.paths().any(|path| lang::is_configuration(path.as_str().into())) {
             self.helpers.clear();
         }
         self.helpers.retain(|_, helper| helper.is_sound());

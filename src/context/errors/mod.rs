@@ -16,7 +16,7 @@ use super::{
     conversation::{Note, note_path},
 };
 use crate::{
-    map::Language,
+    lang::Language,
     model::{
         help::Help,
         hook::{Outcome, Verdict},

@@ -21,7 +21,7 @@ use super::{
     conversation::{Note, note_path},
 };
 use crate::{
-    map,
+    lang,
     model::{
         Digest, bytes_of,
         help::Help,
@@ -152,7 +152,7 @@ fn already_given(hook: &Hook, reads: &[Read]) -> Option<(String, usize)> {
 fn is_outline_candidate(root: &Path, read: &Read) -> bool {
     read.span == Span::Whole
         && read.path.starts_with(root)
-        && map::Language::of(&read.path).is_some()
+        && lang::Language::of(&read.path).is_some()
         && read.path.metadata().is_ok_and(|stat| stat.len() > OUTLINE_BYTES)
 }
 
@@ -163,7 +163,7 @@ fn outline(hook: &Hook, call: &Call, path: &Path) -> Option<(String, usize)> {
     if permissions::may_withhold(hook.event.host, &hook.event.cwd, path, by_shell) {
         return None;
     }
-    let outline = map::outline(&map::Cache::of(Some(hook.root)), path, file.text.as_bytes()).ok()?;
+    let outline = lang::outline(&lang::Cache::of(Some(hook.root)), path, file.text.as_bytes()).ok()?;
     let how = if by_shell { "sed -n 'FIRST,LASTp'" } else { "offset and limit" };
     let text = format!(
         "click: this file is large, so here is its outline, with line ranges. Read the ranges you need \

@@ -26,7 +26,7 @@ use super::paths;
 use crate::{
     model::spelling::native_path,
     reuse::Policy,
-    runner::{Recognition, recognise},
+    runners::{Recognition, recognise},
     shell::{self, Command, Target},
     workspace::Workspace,
 };

@@ -1,7 +1,7 @@
 //! Splitting arguments into flags and operands as getopt does. A list of names is one string,
 //! separated by white space.
 
-pub use crate::runner::listed;
+pub use crate::runners::listed;
 
 #[derive(Default)]
 pub struct Options<'a> {

@@ -11,7 +11,7 @@ use crate::{
     host::notes,
     model::spelling::native_path,
     reuse::{POLICY_PATH, Policy},
-    runner::{self, Recognition},
+    runners::{self, Recognition},
     settings::{Home, Mode},
     shell::{self, Command, Line, Word},
     workspace::find_root,
@@ -28,7 +28,7 @@ pub fn checks(text: &str, line: Option<&Line>, cwd: &Path, home: &Home) -> Vec<V
         let folder = known.as_deref().unwrap_or(cwd);
         let argv: Vec<OsString> = words.iter().map(Into::into).collect();
         let is_check = (is_known_program(words.first()?) && (!complete || known.is_none()))
-            || matches!(runner::recognise(&argv, folder), Recognition::Check(_));
+            || matches!(runners::recognise(&argv, folder), Recognition::Check(_));
         let root = find_root(folder)?;
         let policy = policies.entry(root.clone()).or_insert_with(|| PolicyOnDisk::read(&root));
         let is_named = !is_check
@@ -75,7 +75,7 @@ fn leading_words(words: &[Word]) -> (Vec<String>, bool) {
 
 pub fn is_known_program(spelling: &str) -> bool {
     let name = spelling.rsplit('/').next().unwrap_or(spelling);
-    runner::PROGRAMS.contains(&name.trim_end_matches(".exe"))
+    runners::PROGRAMS.contains(&name.trim_end_matches(".exe"))
 }
 
 /// Stands in for the committed policy, which only `click run` has the time to read.

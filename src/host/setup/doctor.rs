@@ -4,17 +4,17 @@ use std::{ffi::OsString, path::Path};
 
 use super::{Program, codex_trust};
 use crate::{
+    engine,
     host::{
         intercept::{self, codex_rules::Rules},
         notes,
     },
     model::{Time, hook::Host},
     observe,
-    runner::{self, Recognition},
+    runners::{self, Recognition},
     settings::{Home, Mode},
     shell,
     store::Store,
-    verify,
     workspace::{Workspace, find_root},
 };
 
@@ -88,7 +88,7 @@ fn key(home: &Home) -> Finding {
 
 fn observer(home: &Home) -> Finding {
     let cost = "so a result is reused only while the whole workspace is unchanged";
-    if let Some(why) = verify::observer_off(&home.settings()) {
+    if let Some(why) = engine::observer_off(&home.settings()) {
         let fix = "run `click config set observer true`, and unset CLICK_OBSERVER";
         return warning("observer", format!("{why}, {cost}"), fix);
     }
@@ -196,7 +196,7 @@ fn covers_a_check(prefix: &[String], cwd: &Path) -> bool {
     let starts_check = |ending: &&[&str]| {
         let argv: Vec<OsString> =
             prefix.iter().map(Into::into).chain(ending.iter().map(Into::into)).collect();
-        matches!(runner::recognise(&argv, cwd), Recognition::Check(_))
+        matches!(runners::recognise(&argv, cwd), Recognition::Check(_))
     };
     matches!(prefix, [program] if intercept::is_known_program(program)) || endings.iter().any(starts_check)
 }

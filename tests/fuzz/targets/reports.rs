@@ -1,6 +1,6 @@
 //! What each runner prints for one test file.
 
-use click::runner::suite::Output;
+use click::runners::suite::Output;
 
 pub const COMMANDS: [&str; 5] = ["pytest", "python3 -m unittest", "vitest run", "jest", "go test ./..."];
 

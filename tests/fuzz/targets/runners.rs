@@ -5,7 +5,7 @@
 use std::{ffi::OsString, path::Path, sync::LazyLock, time::Duration};
 
 use bstr::ByteSlice;
-use click::runner::{
+use click::runners::{
     Adapter, Recognition, recognise,
     suite::{Output, Suite, suite_of},
 };

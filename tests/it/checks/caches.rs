@@ -14,7 +14,9 @@ fn a_cold_cache_of_the_projects_own_does_not_answer_for_the_warm_one() {
 
 #[test]
 fn what_was_read_in_a_cache_is_an_input_however_it_was_opened() {
-    for file in ["~/.cache/app/db", "~/.cache/pip/db", ".hypothesis/examples/a", ".coverage", "__pycache__/a.nbi"] {
+    for file in
+        ["~/.cache/app/db", "~/.cache/pip/db", ".hypothesis/examples/a", ".coverage", "__pycache__/a.nbi"]
+    {
         let repo = with_script(&format!("read -r line <> {file}; test $line = 1"), &[]);
         repo.sh(&format!("mkdir -p $(dirname {file}); echo 1 > {file}"));
         breaks(&repo, CHECK, &format!("echo 2 > {file}")).ran("input-changed");
@@ -47,14 +49,19 @@ fn a_pass_on_top_of_a_tools_cache_ends_with_that_cache() {
 
 #[test]
 fn a_tools_cache_that_the_run_only_fills_may_go() {
-    spares(&with_script("mkdir -p ~/.cache/pip && date +%N >> ~/.cache/pip/log", &[]), CHECK, "rm -r ~/.cache");
+    spares(
+        &with_script("mkdir -p ~/.cache/pip && date +%N >> ~/.cache/pip/log", &[]),
+        CHECK,
+        "rm -r ~/.cache",
+    );
 }
 
 #[test]
 fn a_listing_counts_caches_too() {
     let repo = with_script(r#"test "$(ls templates)" = a"#, &[("templates/a", "")]);
     breaks(&repo, CHECK, "mkdir templates/__pycache__").naming("__pycache__");
-    let repo = with_script(r#"test "$(ls plugins)" = a.py && mkdir plugins/__pycache__"#, &[("plugins/a.py", "")]);
+    let repo =
+        with_script(r#"test "$(ls plugins)" = a.py && mkdir plugins/__pycache__"#, &[("plugins/a.py", "")]);
     passes_only_once(&repo, CHECK);
 }
 
@@ -69,7 +76,8 @@ fn a_fixed_name_in_the_temp_folder_is_no_random_one() {
 
 #[test]
 fn what_a_run_leaves_in_the_temp_folder_is_there_after_every_request() {
-    for script in ["echo made > $TMPDIR/report.xml", "echo made > $(mktemp $TMPDIR/report.XXXXXXXXXXXXXXXX)"] {
+    for script in ["echo made > $TMPDIR/report.xml", "echo made > $(mktemp $TMPDIR/report.XXXXXXXXXXXXXXXX)"]
+    {
         let repo = with_script(script, &[]);
         settle(&repo, CHECK);
         repo.sh("rm $TMPDIR/report.*");

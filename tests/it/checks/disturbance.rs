@@ -34,7 +34,10 @@ fn a_shell_with_background_jobs_is_not_disturbed() {
 #[test]
 fn io_uring_works_and_makes_the_whole_workspace_count() {
     let repo = with_script("ring", &[]);
-    repo.write("../r.c", "#include <unistd.h>\nint main(void) { char p[120] = {0}; return syscall(425, 4, p) < 0; }\n");
+    repo.write(
+        "../r.c",
+        "#include <unistd.h>\nint main(void) { char p[120] = {0}; return syscall(425, 4, p) < 0; }\n",
+    );
     repo.sh("cc -o ../bin/ring ../r.c");
     let bare = repo.run(CHECK).code;
     repo.ask(CHECK).exits(bare);

@@ -7,7 +7,19 @@ use crate::support::Repo;
 
 #[test]
 fn every_variable_counts_and_is_named() {
-    for name in ["APP_MODE", "CI", "TZ", "LC_ALL", "NODE_OPTIONS", "API_TOKEN", "HTTP_PROXY", "TERM", "COLUMNS", "USER", "SHELL"] {
+    for name in [
+        "APP_MODE",
+        "CI",
+        "TZ",
+        "LC_ALL",
+        "NODE_OPTIONS",
+        "API_TOKEN",
+        "HTTP_PROXY",
+        "TERM",
+        "COLUMNS",
+        "USER",
+        "SHELL",
+    ] {
         let mut repo = with_script("true", &[]);
         settle(&repo, CHECK);
         repo.set(name, "C");
@@ -21,9 +33,15 @@ fn every_variable_counts_and_is_named() {
 fn noise_does_not_count() {
     let mut repo = with_script("true", &[]);
     settle(&repo, CHECK);
-    for name in
-        ["SHLVL", "TERM_SESSION_ID", "SSH_AUTH_SOCK", "OLDPWD", "GITHUB_RUN_ID", "CODEX_THREAD_ID", "CLAUDECODE"]
-    {
+    for name in [
+        "SHLVL",
+        "TERM_SESSION_ID",
+        "SSH_AUTH_SOCK",
+        "OLDPWD",
+        "GITHUB_RUN_ID",
+        "CODEX_THREAD_ID",
+        "CLAUDECODE",
+    ] {
         repo.set(name, "7");
     }
     repo.ask(CHECK).reused();
@@ -31,7 +49,9 @@ fn noise_does_not_count() {
 
 #[test]
 fn noise_counts_for_a_run_that_can_have_used_it() {
-    for (script, name) in [("test -z $TMUX", "TMUX"), ("test -z $GITHUB_RUN_ID", "GITHUB_RUN_ID"), ("tool", "CLAUDECODE")] {
+    for (script, name) in
+        [("test -z $TMUX", "TMUX"), ("test -z $GITHUB_RUN_ID", "GITHUB_RUN_ID"), ("tool", "CLAUDECODE")]
+    {
         let mut repo = with_script(script, &[]);
         repo.write("../bin/tool", "#!/bin/sh\ntest -z $CLAUDECODE\n");
         settle(&repo, CHECK);

@@ -105,7 +105,9 @@ fn under_a_foreign_proc_there_is_no_observer() {
 
 #[test]
 fn a_worktree_whose_path_differs_in_kind_runs_for_itself() {
-    for (script, path) in [("sh $PWD/job", "../my feature"), ("case $PWD in */.*) exit 1; esac", "../.hidden/w")] {
+    for (script, path) in
+        [("sh $PWD/job", "../my feature"), ("case $PWD in */.*) exit 1; esac", "../.hidden/w")]
+    {
         let mut repo = with_script(script, &[("job", "")]);
         settle(&repo, CHECK);
         repo.run(&["git", "worktree", "add", "-q", "-b", "other", path]).ok();

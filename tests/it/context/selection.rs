@@ -1,7 +1,7 @@
 //! Which tests a change reaches. No runner is needed for this.
 
 use bstr::{BString, ByteSlice};
-use click::{map, workspace::Workspace};
+use click::{lang, workspace::Workspace};
 
 use crate::support::Repo;
 
@@ -12,7 +12,7 @@ fn select(repo: &Repo, limit: u32) -> Result<(String, usize), String> {
     let is_test = |path: &BString| path.contains_str(".test.") && !path.ends_with(b".snap");
     let tests: Vec<BString> = snapshot.files().into_iter().map(|(path, _)| path).filter(is_test).collect();
     let changed = workspace.uncommitted(&snapshot).unwrap();
-    let affected = map::affected_tests(&repo.root, &snapshot, &changed, &tests, 2, limit)?;
+    let affected = lang::affected_tests(&repo.root, &snapshot, &changed, &tests, 2, limit)?;
     Ok((bstr::join(" ", affected.tests).to_str().unwrap().to_owned(), affected.too_distant))
 }
 

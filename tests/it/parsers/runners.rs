@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use click::runner::suite::Output;
+use click::runners::suite::Output;
 use proptest::prelude::*;
 
 use super::targets::{

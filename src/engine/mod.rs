@@ -1,0 +1,127 @@
+//! A request from start to end: plan its groups, decide, execute, record and print.
+//!
+//! Click's own trouble never fails a request. It costs the reuse or the receipt, with a line that
+//! says so, and the command runs all the same.
+
+mod audit;
+mod code;
+mod console;
+mod entries;
+mod explain;
+mod helpers;
+mod job;
+mod process;
+mod record;
+mod replay;
+mod request;
+mod scanner;
+mod session;
+mod shorten;
+mod split;
+mod streams;
+mod subject;
+mod unseen;
+mod view;
+mod whole;
+
+use std::{ffi::OsString, path::Path};
+
+pub use audit::{Audited, audit};
+pub use explain::{Explained, Forecast, holds_whole, status, why};
+#[cfg(unix)]
+pub use process::file_size;
+pub use process::{end_like, pass_through};
+pub use session::observer_off;
+pub use split::Shard;
+pub use subject::check_of;
+
+use self::{console::Console, session::Session, subject::Subject};
+use crate::{
+    model::{Exit, hook::Host},
+    observe,
+    runners::{self, Recognition},
+    settings::{Home, Mode, OutputStyle},
+    workspace::{Workspace, find_root},
+};
+
+/// Who asks.
+#[derive(Clone, Debug)]
+pub struct Asker {
+    pub agent: String,
+    pub host: Option<Host>,
+    /// It is a turn of a loop, or the agent's second try after a reuse, so only a real run answers.
+    pub repeated: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub force: bool,
+    /// The command was intercepted: leave it alone unless it is a check.
+    pub auto: bool,
+    pub output: Option<OutputStyle>,
+    pub no_split: bool,
+    /// Skip the JS and TS tests that neither import the uncommitted changes nor have a history.
+    pub narrow: bool,
+    pub shard: Option<Shard>,
+}
+
+/// Runs or reuses a command. If it is not to be recorded, it replaces this process where it can.
+pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> Asker) -> Exit {
+    let mut console = Console::new();
+    let untouched = |console: &Console, why: Option<String>| {
+        why.filter(|_| !options.auto).inspect(|why| console.say(format_args!("not recorded: {why}")));
+        pass_through(argv)
+    };
+    let Ok(folder) = std::env::current_dir() else {
+        return untouched(&console, Some("the current folder cannot be read".into()));
+    };
+    let Some(root) = find_root(&folder) else {
+        return untouched(&console, Some("this folder is not in a git repository".into()));
+    };
+    helpers::remove_from_workspace(&root);
+    let recognition = runners::recognise(argv, &folder);
+    if options.auto && !is_intercepted(&recognition, argv, &root) {
+        return untouched(&console, None);
+    }
+    let home = Home::locate();
+    let mode = home.mode(&root).ok();
+    // An outer Click must see all that this command reads, so no receipt may stand in for it.
+    if mode == Some(Mode::Off) || process::is_nested() || observe::is_observed() {
+        return untouched(&console, None);
+    }
+
+    let asker = asker(&root);
+    let mut settings = home.settings();
+    // A contract is fulfilled by such a request, and its hook cannot compare functions.
+    settings.function_level &= !(options.no_split && mode == Some(Mode::Guarded));
+    console.configure(options, &settings, asker.host, &recognition);
+    let prepared = Session::open(&root, &home, settings, asker, &console).and_then(|session| {
+        let snapshot = session.workspace.snapshot()?;
+        Ok((session, snapshot))
+    });
+    let (session, snapshot) = match prepared {
+        Ok(prepared) => prepared,
+        Err(error) => {
+            console.say(format_args!("not recorded: {error:#}"));
+            return pass_through(argv);
+        }
+    };
+    // Starting a program that cannot be found or read gives the error and status that a shell would.
+    let Ok(subject) = Subject::new(&session, argv, &folder, recognition) else {
+        return pass_through(argv);
+    };
+    let exit = request::answer(&session, &subject, snapshot, options);
+    session.close();
+    exit
+}
+
+fn is_intercepted(recognition: &Recognition, argv: &[OsString], root: &Path) -> bool {
+    match recognition {
+        Recognition::Check(_) => true,
+        Recognition::Untouched { .. } => false,
+        Recognition::Unknown => {
+            root.join(crate::reuse::POLICY_PATH).exists()
+                && Workspace::open(root).is_ok_and(|workspace| workspace.policy().0.names(argv))
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! From a finished run to its signed receipt.
+
+use std::collections::HashSet;
+
+use anyhow::anyhow;
+
+use super::{
+    process::{self, Ended},
+    scanner::Scanner,
+    session::Session,
+    subject::{Group, Subject},
+    unseen::Unseen,
+};
+use crate::{
+    model::{
+        Cause, Detail, Exit, Exposure, ObjectId, Observation, OutputInfo, Reason, Receipt, Record, Signed,
+        StdinUse,
+    },
+    reuse::Stdin,
+    runners::{Purpose, python::RunnerReport},
+    store::Reach,
+    workspace::{
+        Snapshot, noise_in_use,
+        secrets::{Secrets, dotenv_files_around, is_dotenv},
+    },
+};
+
+/// One real run, with all that its receipt needs.
+pub struct Run {
+    pub group: Group,
+    pub ended: Ended,
+    pub scanner: Scanner,
+    pub report: RunnerReport,
+}
+
+pub struct Recorded {
+    pub id: ObjectId,
+    /// Nothing but its inputs can explain its verdict.
+    pub is_conclusive: bool,
+}
+
+pub fn record(
+    session: &Session,
+    subject: &Subject,
+    run: Run,
+    before: &Snapshot,
+    after: &Snapshot,
+) -> anyhow::Result<Recorded> {
+    let Run { group, mut ended, scanner, report } = run;
+    let key = session.key.as_ref().map_err(|why| anyhow!("{why}"))?;
+    let is_complete = ended.findings.as_ref().is_some_and(|findings| findings.observation.gap.is_none());
+    let stdin = stdin_use(subject, &ended, is_complete);
+    let mut obstacle = obstacle(session, &ended, stdin)
+        .or(report.always_runs.as_ref().map(|why| Reason::AlwaysRun.because(why)));
+    let inputs = ended.findings.as_ref().map_or(&[][..], |findings| &findings.observation.inputs);
+    let doubt = scanner.go.doubt(inputs).filter(|_| ended.exit.passed());
+    obstacle = obstacle.or(doubt.map(|why| Reason::AlwaysRun.because(why)));
+    let mut watched = Vec::new();
+    if !is_complete {
+        let unseen = Unseen::of(session, subject, &ended, &report, after);
+        let changed = after.first_touched_since(before).map(|path| path.to_string()).or(unseen.changed);
+        obstacle = obstacle.or(changed.map(|path| Reason::ChangedDuringRun.because(path)));
+        watched = unseen.watched;
+    }
+    if let Some(findings) = ended.findings.as_mut().filter(|_| is_complete && ended.exit.passed()) {
+        findings.observation.code = super::code::uses(session, &group, findings);
+    }
+    let parts = ended
+        .findings
+        .take()
+        .into_iter()
+        .flat_map(|findings| findings.inherited.into_iter().chain([findings.observation]));
+    let observations: Vec<_> = parts.map(|part| Signed::new(part, key)).collect();
+    let bodies: Vec<_> = observations.iter().map(|part| &part.body).collect();
+    let noise = noise_in_use(session.workspace.places(), &group.check.argv, is_complete.then_some(&bodies));
+    let is_conclusive = obstacle.is_none() && observations.iter().all(|part| part.body.services.is_empty());
+
+    let summary = subject.adapter.summary(&scanner.tail());
+    let mut secrets = scanner.secrets;
+    secrets.add_arguments(&group.check);
+    add_dotenv_files(&mut secrets, session, &observations, (!is_complete).then_some(after));
+    let summary = summary.filter(|summary| !secrets.occur_in(summary.as_bytes(), Reach::Output));
+    let output = scanner.writer.map_err(|why| anyhow!("{why}"))?;
+    let writer = session.store.writer()?;
+    after.store(&writer)?;
+    let mut receipt = Receipt {
+        check: group.check.clone(),
+        files: group.files.clone(),
+        root: session.workspace.places().stored_root(),
+        started: ended.started,
+        duration_ms: ended.duration_ms,
+        agent: session.asker.agent.clone(),
+        sandbox: session.sandbox.clone(),
+        tree_before: before.tree,
+        tree_after: after.tree,
+        head: session.head.clone(),
+        environment: writer.put(&session.variables.snapshot_with(&noise))?,
+        executable: subject.executable.clone(),
+        policy: group.rule.policy,
+        observations: observations.iter().map(|part| writer.put(part)).collect::<Result<_, _>>()?,
+        watched,
+        stdin,
+        exit: ended.exit,
+        output: OutputInfo {
+            id: writer.put_output(output)?,
+            bytes: scanner.bytes,
+            merged: ended.merged,
+            terminal: ended.terminal,
+        },
+        summary: summary.unwrap_or_default(),
+        exposure: Exposure::None,
+        obstacle,
+        results: None,
+        suite: None,
+    };
+    let in_output = secrets.found_in_output(&session.store, receipt.output.id)?;
+    let in_parts: HashSet<_> =
+        observations.iter().flat_map(|part| secrets.found_in(&part.encode())).collect();
+    if secrets.occur_in_receipt(&receipt) || in_parts.iter().any(|found| found.reach == Reach::Paths) {
+        receipt.exposure = Exposure::Receipt;
+    } else if !in_output.is_empty() {
+        receipt.exposure = Exposure::Output;
+    }
+    let found = in_output.into_iter().chain(in_parts).chain(secrets.found_in(&receipt.encode())).collect();
+    let receipt = Signed::new(receipt, key);
+    writer.put_masks(receipt.object_id(), &found)?;
+    Ok(Recorded { id: writer.publish(&receipt)?, is_conclusive })
+}
+
+/// Those that the run read or wrote and, given the workspace of a run not wholly seen, any that it may have.
+fn add_dotenv_files(
+    secrets: &mut Secrets,
+    session: &Session,
+    observations: &[Signed<Observation>],
+    unseen: Option<&Snapshot>,
+) {
+    let places = session.workspace.places();
+    let touched = observations.iter().flat_map(|part| part.body.inputs.iter().chain(&part.body.outputs));
+    let seen = touched.filter(|file| is_dotenv(&file.path.path)).filter_map(|file| places.locate(&file.path));
+    let possible = unseen.into_iter().flat_map(|snapshot| dotenv_files_around(places, snapshot));
+    seen.chain(possible).for_each(|file| secrets.add_dotenv(&file));
+}
+
+/// Unseen, a known tool is taken to leave its stdin alone unless bytes wait there, and any other
+/// command to read it unless it is a terminal.
+fn stdin_use(subject: &Subject, ended: &Ended, is_complete: bool) -> StdinUse {
+    let seen = ended.findings.as_ref().map_or(StdinUse::Untouched, |findings| findings.stdin);
+    let is_known = subject.adapter.purpose() == Purpose::Analysis
+        || subject.adapter.name() != crate::runners::generic().name();
+    let assumed = match is_complete {
+        true => StdinUse::Untouched,
+        false if is_known || std::io::IsTerminal::is_terminal(&std::io::stdin()) => StdinUse::Duplicated,
+        false => StdinUse::Read,
+    };
+    if ended.had_stdin { seen.max(assumed) } else { StdinUse::Untouched }
+}
+
+fn obstacle(session: &Session, ended: &Ended, stdin: StdinUse) -> Option<Cause> {
+    /// What `timeout` exits with, a shell whose child died of a signal that ends a run, and a Windows
+    /// program after Ctrl-C.
+    const CUT_SHORT: [i32; 7] = [124, 129, 130, 137, 141, 143, 0xC000_013A_u32.cast_signed()];
+    let findings = ended.findings.as_ref();
+    let got_bytes = match (stdin, session.stdin) {
+        (StdinUse::Untouched, _) | (_, Stdin::Empty) => false,
+        (StdinUse::Duplicated, Stdin::Open) => process::stdin() != Stdin::Open,
+        _ => true,
+    };
+    // Windows tells each process of Ctrl-C on a new thread, which can come after the command's end.
+    if let Some(signal) = ended.interrupted_by.or(process::interruption().filter(|_| cfg!(windows))) {
+        Some(Reason::Interrupted.because(format_args!("signal {signal}")))
+    } else if matches!(ended.exit, Exit::Signal(_)) || CUT_SHORT.contains(&ended.exit.code()) {
+        Some(Reason::Interrupted.because(format_args!("exit status {}", ended.exit.code())))
+    } else if got_bytes || findings.is_some_and(|findings| findings.read_inherited) {
+        Some(Reason::ReadsStdin.into())
+    } else if let Some(path) = findings.and_then(|findings| findings.changed_during_run.as_ref()) {
+        Some(Reason::ChangedDuringRun.about(Detail::path(path)))
+    } else if let Some(disturbance) = findings.and_then(|findings| findings.disturbance.as_ref()) {
+        Some(Reason::Interrupted.because(&disturbance.what))
+    } else {
+        ended
+            .output_outlived
+            .then(|| Reason::ObservationIncomplete.because("a process kept the output open after the run"))
+    }
+}

@@ -1,0 +1,241 @@
+//! Handing out the stale groups: longest first, and no more of them than their start-up is worth.
+//!
+//! Files with no history are batched as they are handed out, so that what the first groups measure
+//! sizes the later ones.
+
+use std::cmp::Reverse;
+
+use bstr::BString;
+
+use super::plan::Stale;
+use crate::runners::suite::Costs;
+
+/// Start-up that nobody will notice, for each core.
+const FREE_MS: u64 = 1_000;
+
+/// What a group spent on things that one process would have done only once.
+#[derive(Clone, Copy, Default)]
+pub struct Overhead {
+    /// Getting to its first test, if that is known.
+    pub start_ms: Option<u64>,
+    /// Setting up fixtures that the whole suite would have shared.
+    pub shared_ms: u64,
+}
+
+#[derive(Default)]
+struct Ended {
+    files: u64,
+    groups: u64,
+    took_ms: u64,
+    shared_ms: u64,
+    /// The least is the nearest to a bare start: the others also imported or compiled more.
+    least_start_ms: Option<u64>,
+}
+
+pub struct Queue {
+    /// Each list is sorted so that the next to go is last.
+    grouped: Vec<Stale>,
+    /// Each with its files' size, which stands in for their time.
+    loose: Vec<(Stale, u64)>,
+    jobs: usize,
+    costs: Costs,
+    handed_out: usize,
+    /// How many groups there will have been in all, once that is settled.
+    last_round: Option<usize>,
+    files: usize,
+    ended: Ended,
+}
+
+impl Queue {
+    pub fn new(stale: Vec<Stale>, jobs: usize, costs: Costs, size_of: impl Fn(&BString) -> u64) -> Self {
+        /// A group that takes this many start-ups is halved, so groups get finer where changes are.
+        const WORTH_HALVING: u64 = 8;
+        let (mut grouped, mut loose) = (Vec::new(), Vec::new());
+        let files = stale.iter().map(|one| one.files.len() as u64).sum::<u64>();
+        let one_by_one_is_free = !costs.is_parallel && files * costs.startup_ms <= jobs as u64 * FREE_MS;
+        for mut one in stale {
+            match one.took_ms {
+                Some(ms) if !one.is_bound && one_by_one_is_free => {
+                    let took_ms = Some(ms / one.files.len().max(1) as u64);
+                    grouped.extend(one.files.iter().map(|file| Stale {
+                        files: vec![file.clone()],
+                        took_ms,
+                        ..one.clone()
+                    }));
+                }
+                Some(ms) if !one.is_bound && one.files.len() > 1 && ms > WORTH_HALVING * costs.startup_ms => {
+                    one.took_ms = Some(ms / 2);
+                    let second = Stale { files: one.files.split_off(one.files.len() / 2), ..one.clone() };
+                    grouped.extend([one, second]);
+                }
+                None if !one.is_bound => {
+                    let size = one.files.iter().map(&size_of).sum::<u64>().max(1);
+                    loose.push((one, size));
+                }
+                _ => grouped.push(one),
+            }
+        }
+        grouped.sort_by_key(|one| one.took_ms.unwrap_or(u64::MAX));
+        loose.sort_by_key(|(one, size)| (*size, Reverse(one.files.clone())));
+        let files = loose.len();
+        // The smallest file goes first: it is soon done, and tells what a bare start costs.
+        if !costs.is_parallel && files > 2 * jobs && files as u64 * costs.startup_ms <= jobs as u64 * FREE_MS
+        {
+            loose.rotate_left(1);
+        }
+        Self { grouped, loose, jobs, costs, handed_out: 0, last_round: None, files, ended: Ended::default() }
+    }
+
+    pub fn next(&mut self) -> Option<Stale> {
+        let Some((mut batch, mut size)) = self.loose.pop() else { return self.grouped.pop() };
+        let slots =
+            self.last_round.unwrap_or_else(|| self.affordable()).saturating_sub(self.handed_out).max(1);
+        self.handed_out += 1;
+        if slots <= self.loose.len() {
+            // Half by size and half by count, since a file's size says only so much of its time.
+            let total = size + self.loose.iter().map(|(_, size)| size).sum::<u64>();
+            let per_file = total / (self.loose.len() as u64 + 1);
+            size += per_file;
+            while let Some((more, more_size)) =
+                self.loose.pop_if(|_| size < 2 * total / slots as u64 || slots == 1)
+            {
+                batch.files.extend(more.files);
+                size += more_size + per_file;
+            }
+            batch.files.sort();
+        }
+        Some(batch)
+    }
+
+    /// How many groups the loose files can be run in.
+    fn affordable(&self) -> usize {
+        /// What a file is taken to need under a runner that starts a worker for each.
+        const WORKER_MS: u64 = 150;
+        let startup = self.startup_ms().max(1);
+        let per_file = match self.ended {
+            Ended { files: 0, .. } => WORKER_MS * u64::from(self.costs.is_parallel),
+            Ended { files, groups, took_ms, .. } => took_ms.saturating_sub(groups * startup) / files,
+        };
+        let work = per_file * self.files as u64;
+        // Cores that the whole command leaves idle pay for a good deal of start-up.
+        let allowance = if self.costs.is_parallel {
+            work * 15 / 100 + self.jobs as u64 * startup
+        } else {
+            work / 2 + self.jobs as u64 * FREE_MS
+        };
+        let affordable = (allowance / startup) as usize;
+        // A handful of files go one by one, and otherwise every core gets as many groups.
+        if self.files <= 2 * self.jobs {
+            self.files
+        } else {
+            (affordable - affordable % self.jobs).max(self.jobs)
+        }
+    }
+
+    pub fn note_end(&mut self, files: usize, took_ms: u64, overhead: Overhead) {
+        let ended = &mut self.ended;
+        ended.files += files as u64;
+        ended.groups += 1;
+        ended.took_ms += took_ms;
+        ended.shared_ms += overhead.shared_ms;
+        ended.least_start_ms = ended.least_start_ms.into_iter().chain(overhead.start_ms).min();
+        // However few groups turn out to be affordable, the last files are spread over every core.
+        if self.affordable() < self.handed_out + self.jobs {
+            self.last_round.get_or_insert(self.handed_out + self.jobs);
+        }
+    }
+
+    pub fn startup_ms(&self) -> u64 {
+        let Ended { least_start_ms, shared_ms, groups, .. } = self.ended;
+        least_start_ms.map_or(self.costs.startup_ms, |start_ms| start_ms + shared_ms / groups)
+    }
+
+    pub fn len(&self) -> usize {
+        self.grouped.len() + self.loose.len()
+    }
+
+    pub fn clear(&mut self) {
+        self.grouped.clear();
+        self.loose.clear();
+    }
+}
+
+/// The memory that new processes can have, within a container's limit too.
+pub fn free_memory() -> Option<u64> {
+    let number = |path: &str| std::fs::read_to_string(path).ok()?.trim().parse::<u64>().ok();
+    let info = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let kilobytes = info.lines().find_map(|line| {
+        line.strip_prefix("MemAvailable:")?.split_whitespace().next()?.parse::<u64>().ok()
+    })?;
+    Some((kilobytes << 10).min(number("/sys/fs/cgroup/memory.max").unwrap_or(u64::MAX)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::VecDeque;
+
+    use super::*;
+    use crate::model::Reason;
+
+    const FORKED: Costs = Costs { startup_ms: 40, is_parallel: false };
+
+    fn stale(files: std::ops::Range<usize>, took_ms: Option<u64>) -> Stale {
+        let files = files.map(|number| format!("test_{number:04}").into()).collect();
+        Stale { files, cause: Reason::NoReceipt.into(), took_ms, is_bound: false, verdicts: <_>::default() }
+    }
+
+    /// The sizes of the groups, if each file takes 100 ms and each group this much besides.
+    fn sizes(files: usize, costs: Costs, overhead: Overhead) -> Vec<usize> {
+        let mut queue = Queue::new((0..files).map(|at| stale(at..at + 1, None)).collect(), 2, costs, |_| 1);
+        let mut sizes = Vec::new();
+        let mut running: VecDeque<_> = (0..2).filter_map(|_| queue.next()).collect();
+        while let Some(Stale { files, .. }) = running.pop_front() {
+            queue.note_end(
+                files.len(),
+                files.len() as u64 * 100 + overhead.start_ms.unwrap_or(0) + overhead.shared_ms,
+                overhead,
+            );
+            sizes.push(files.len());
+            running.extend(queue.next());
+        }
+        assert_eq!(sizes.iter().sum::<usize>(), files);
+        sizes
+    }
+
+    #[test]
+    fn cheap_groups_hold_one_file_each() {
+        assert_eq!(sizes(40, FORKED, Overhead { start_ms: Some(40), shared_ms: 0 }), [1; 40]);
+    }
+
+    #[test]
+    fn a_costly_start_or_shared_fixture_makes_few_groups() {
+        for (start_ms, shared_ms) in [(5_000, 0), (40, 5_000)] {
+            let sizes = sizes(40, FORKED, Overhead { start_ms: Some(start_ms), shared_ms });
+            assert!(sizes.len() <= 4 && sizes.iter().all(|files| *files <= 20), "{sizes:?}");
+        }
+    }
+
+    #[test]
+    fn a_runner_that_uses_every_core_gets_a_group_for_each() {
+        assert_eq!(sizes(24, Costs { startup_ms: 900, is_parallel: true }, Overhead::default()), [12, 12]);
+    }
+
+    #[test]
+    fn a_stale_group_of_cheap_files_is_taken_apart() {
+        assert_eq!(Queue::new(vec![stale(0..9, Some(300))], 2, FORKED, |_| 1).len(), 9);
+    }
+
+    #[test]
+    fn known_groups_go_longest_first_and_a_long_one_is_halved() {
+        let known = vec![
+            stale(0..1, Some(100)),
+            stale(1..5, Some(2_000)),
+            stale(5..6, Some(3_000)),
+            stale(6..8, Some(200)),
+        ];
+        let mut queue = Queue::new(known, 2, Costs { is_parallel: true, ..FORKED }, |_| 1);
+        let order: Vec<_> =
+            std::iter::from_fn(|| queue.next()).map(|one| (one.files.len(), one.took_ms.unwrap())).collect();
+        assert_eq!(order, [(1, 3_000), (2, 1_000), (2, 1_000), (2, 200), (1, 100)]);
+    }
+}

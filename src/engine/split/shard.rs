@@ -1,0 +1,71 @@
+//! Spreading a suite over machines that cannot talk to each other.
+
+use std::{collections::BTreeSet, fmt, str::FromStr};
+
+use bstr::BString;
+
+use super::plan::Plan;
+use crate::{
+    model::{Digest, Reason},
+    runners::suite::Costs,
+};
+
+/// One of `count` shares, numbered from 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    number: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = |(number, count): (&str, &str)| {
+            Some(Self { number: number.parse().ok()?, count: count.parse().ok()? })
+        };
+        let shard =
+            text.split_once('/').and_then(parse).filter(|shard| (1..=shard.count).contains(&shard.number));
+        shard.ok_or_else(|| "a shard is K/N with K from 1 to N, such as 2/4".into())
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.count)
+    }
+}
+
+impl Shard {
+    pub fn is_first(self) -> bool {
+        self.number == 1
+    }
+
+    /// Files are dealt out by the suite's names alone, so that the shares add up to all of it whatever
+    /// receipts and notes each machine has. A group runs wherever any of its files belongs.
+    pub(super) fn select(self, units: &[BString], costs: Costs, plan: &mut Plan) {
+        let share = portable_groups(units, costs).into_iter().skip(self.number - 1).step_by(self.count);
+        let own: BTreeSet<_> = share.flatten().collect();
+        let is_others = |files: &Vec<BString>| !files.iter().any(|file| own.contains(file));
+        let stale = plan.stale.extract_if(.., |stale| is_others(&stale.files)).map(|stale| stale.files);
+        let settled = plan
+            .settled
+            .extract_if(.., |settled| is_others(&settled.group.files))
+            .map(|settled| settled.group.files);
+        plan.skipped.extend(stale.chain(settled).map(|files| (files, Reason::OtherShard.into())));
+    }
+}
+
+/// Groups that every machine arrives at from the suite's files alone.
+pub fn portable_groups(units: &[BString], costs: Costs) -> Vec<Vec<BString>> {
+    let most = if costs.is_parallel { 16 } else { 256 };
+    if units.len() <= most {
+        return units.iter().map(|unit| vec![unit.clone()]).collect();
+    }
+    let mut groups = vec![Vec::new(); most];
+    for unit in units {
+        groups[usize::from(Digest::of(unit).0[0]) % most].push(unit.clone());
+    }
+    groups.retain(|files| !files.is_empty());
+    groups
+}

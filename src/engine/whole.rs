@@ -1,0 +1,168 @@
+//! Answering a request with one receipt or one run of the command as it was typed.
+
+use std::io;
+
+use super::{
+    console::{ReuseLine, Screen},
+    entries::{ran_entry, request_of, reused_entry},
+    helpers::scratch_folder,
+    job::{is_python, job_for},
+    process::{self, Sink},
+    record::{Run, record},
+    replay::{after_showing, fits_one_line, recorded_output},
+    scanner::Scanner,
+    session::Session,
+    streams::Streams,
+    subject::Subject,
+    view::{Judgement, View},
+};
+use crate::{
+    model::{Cause, Exit, Reason, Request, StdinUse, Stream},
+    observe::Disturbance,
+    reuse::{Evidence, Stdin},
+    runners::python::RunnerReport,
+    store::ReadError,
+};
+
+/// Nothing has been printed if this fails.
+pub fn reuse(
+    session: &Session,
+    subject: &Subject,
+    view: &View,
+    evidence: &Evidence,
+    route: Cause,
+) -> Result<Request, ReadError> {
+    let (console, receipt) = (session.console, &evidence.receipt);
+    let mut request =
+        request_of(subject, view, receipt.exit, vec![reused_entry(&subject.whole, evidence, route)]);
+    request.saved_ms = receipt.duration_ms;
+    let mut line = Some(ReuseLine::of(evidence));
+    if fits_one_line(session, evidence) {
+        request.saved_bytes = receipt.output.bytes;
+        line.inspect(|line| console.announce(line, true));
+        return Ok(request);
+    }
+    let mut announce = || line.take().inspect(|line| console.announce(line, false));
+    let mut screen = console.screen();
+    let shown = recorded_output(session, evidence, |stream, bytes| {
+        announce();
+        screen.write(stream, bytes)
+    })?;
+    announce();
+    let shown =
+        shown.and(screen.finish(receipt.exit.passed(), Some(format!("click show {}", evidence.id.short()))));
+    request.exit = after_showing(session, receipt.exit, shown);
+    Ok(request)
+}
+
+struct Live {
+    screen: Screen,
+    scanner: Scanner,
+    printed: [u64; 2],
+}
+
+impl Sink for Live {
+    fn write(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
+        self.scanner.write(stream, bytes);
+        self.printed[stream as usize] += bytes.len() as u64;
+        self.screen.write(stream, bytes)
+    }
+}
+
+pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Judgement) -> Request {
+    let (group, console) = (&subject.whole, session.console);
+    if !matches!(judgement.cause.reason, Reason::NoReceipt | Reason::Forced) {
+        console.say(format_args!("running ({})", judgement.cause));
+    }
+    let mut notes = session.store.notes(group.check.id());
+    notes.unobserved.iter().for_each(|why| console.say(format_args!("not observed: {why}")));
+    let streams = Streams::mark();
+    // A disturbed run is made again, which bytes from a pipe would not allow.
+    let is_observed =
+        session.observes(&notes) && (session.stdin != Stdin::Waiting || streams.can_rewind_stdin());
+    let observed = attempt(session, subject, view, &judgement, is_observed);
+    let Some(disturbance) = observed.disturbance else { return observed.request };
+
+    let what = disturbance.what;
+    if disturbance.recurs {
+        notes.unobserved = Some(what.clone());
+        session.save_notes(&group.check, notes);
+    }
+    if !streams.rewind(observed.read_stdin, observed.printed) {
+        console
+            .say(format_args!("the observer may have disturbed this run ({what}), and its input is used up"));
+        return Request { exit: Exit::Code(CANNOT_TELL), ..observed.request };
+    }
+    console.say(format_args!("running it again without the observer, which may have disturbed it ({what})"));
+    let snapshot = session.workspace.snapshot().map(|snapshot| View::new(session, snapshot));
+    let mut request = attempt(session, subject, snapshot.as_ref().unwrap_or(view), &judgement, false).request;
+    request.duration_ms += observed.request.duration_ms;
+    request
+}
+
+/// Click's own status, for a run whose verdict cannot be believed and that cannot be made again.
+const CANNOT_TELL: i32 = 125;
+
+struct Attempt {
+    request: Request,
+    /// Why it proves nothing. It has not been recorded then.
+    disturbance: Option<Disturbance>,
+    read_stdin: bool,
+    /// The bytes that went to stdout and to stderr.
+    printed: [u64; 2],
+}
+
+fn attempt(
+    session: &Session,
+    subject: &Subject,
+    view: &View,
+    judgement: &Judgement,
+    is_observed: bool,
+) -> Attempt {
+    let (group, cause) = (&subject.whole, judgement.cause.clone());
+    let mut job = job_for(session, subject, group, view, is_observed);
+    let scratch = scratch_folder(&session.store).ok();
+    let report = scratch.as_ref().map(|scratch| scratch.path().join("report"));
+    if is_python(&job.launch) {
+        job.launch.env.extend(report.clone().map(|report| (RunnerReport::VARIABLE.into(), report.into())));
+    }
+
+    let scanner = Scanner::new(&session.store, session.secrets().clone());
+    let sink = Live { screen: session.console.screen(), scanner, printed: [0; 2] };
+    let (mut ended, Live { screen, scanner, printed }) =
+        match process::start(job, sink).and_then(process::Running::finish) {
+            Ok(finished) => finished,
+            Err(error) => {
+                let exit = process::could_not_start(&group.argv, &error);
+                let request = request_of(subject, view, exit, vec![ran_entry(group, cause, exit, 0)]);
+                return Attempt { request, disturbance: None, read_stdin: false, printed: [0; 2] };
+            }
+        };
+    let (exit, lost_output) = (ended.exit, ended.output_error.take());
+    let mut entry = ran_entry(group, cause, exit, ended.duration_ms);
+    let findings = ended.findings.as_ref();
+    // Whoever stopped the run does not want another.
+    let disturbance =
+        findings.and_then(|it| it.disturbance.clone()).filter(|_| ended.interrupted_by.is_none());
+    let read_stdin = findings.is_some_and(|it| it.stdin == StdinUse::Read) && session.stdin != Stdin::Empty;
+    if lost_output.is_none() && disturbance.is_none() {
+        let report =
+            RunnerReport::parse(&report.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
+        let run = Run { group: group.clone(), ended, scanner, report };
+        match session
+            .workspace
+            .snapshot()
+            .and_then(|after| record(session, subject, run, &view.snapshot, &after))
+        {
+            Ok(recorded) => {
+                entry.receipt = Some(recorded.id);
+                entry.flaky |= recorded.is_conclusive && judgement.verdicts.contains(&!exit.passed());
+            }
+            Err(error) => session.warn(format_args!("not recorded: {error:#}")),
+        }
+    }
+    let shown = screen.finish(exit.passed(), entry.receipt.map(|id| format!("click show {}", id.short())));
+    let exit = after_showing(session, exit, lost_output.map_or(shown, Err));
+    let request = Request { duration_ms: entry.duration_ms, ..request_of(subject, view, exit, vec![entry]) };
+    Attempt { request, disturbance, read_stdin, printed }
+}
