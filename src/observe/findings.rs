@@ -1,13 +1,15 @@
-//! What the observer reports of one group.
+//! What the observer reports of a run.
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use crate::model::{Digest, Observation, StdinUse, StoredPath};
+use rustc_hash::FxHashMap;
+
+use crate::model::{Dependency, Observation, StdinUse, StoredPath};
 
 pub struct Findings {
-    /// The inputs that the group shares with the parent that it was forked from.
-    pub inherited: Option<Observation>,
     pub observation: Observation,
+    /// Says which process was still running after the command had ended.
+    pub outlived: Option<String>,
     /// An input that was changed after the run looked at it, by the run or by someone else.
     pub changed_during_run: Option<StoredPath>,
     pub stdin: StdinUse,
@@ -15,10 +17,8 @@ pub struct Findings {
     pub read_inherited: bool,
     pub disturbance: Option<Disturbance>,
     pub footprint: Footprint,
-    /// Sources that a process with a recorder imported, and that nothing touched in another way.
-    pub imports: Vec<Import>,
-    /// The interpreter whose recorder saw the whole run.
-    pub recorded_by: Option<PathBuf>,
+    /// Sources that a helper saw imported, and that nothing touched in another way.
+    pub imports: Vec<StoredPath>,
 }
 
 /// Something that may have gone differently because of the observer. Such a run proves nothing.
@@ -46,12 +46,27 @@ pub struct Footprint {
     pub addresses: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Import {
-    /// With symlinks resolved.
-    pub path: PathBuf,
-    pub stored: StoredPath,
-    pub content: Digest,
-    /// The first lines of the code in it that ran or was inspected.
-    pub started: BTreeSet<u32>,
+/// A runner's inputs, by the segment that needs them.
+#[derive(Default)]
+pub struct Shares {
+    /// Those that depend on anything. Segment 0 has what counts for every test.
+    pub segments: FxHashMap<u32, Share>,
+    /// What it means to depend on each file that the runner touched, by its path with symlinks resolved.
+    pub files: FxHashMap<PathBuf, Dependency>,
+}
+
+impl Shares {
+    pub fn of(&mut self, segment: u32) -> &mut Share {
+        self.segments.entry(segment).or_default()
+    }
+}
+
+#[derive(Default, PartialEq)]
+pub struct Share {
+    pub dependencies: Vec<Dependency>,
+    /// The segments that left a file which it came to, or a process that was still running.
+    pub needs: BTreeSet<u32>,
+    pub starts_programs: bool,
+    /// It left a file that is no longer as it left it.
+    pub leaves_files: bool,
 }

@@ -9,19 +9,21 @@
 
 pub mod bytecode;
 mod findings;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod inputs;
 mod rules;
 mod zones;
 
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-mod linux;
+mod seccomp;
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 #[path = "unavailable.rs"]
-mod linux;
+mod seccomp;
 
 use std::{path::PathBuf, sync::Arc};
 
-pub use findings::{Disturbance, Findings, Footprint, Import};
-pub use linux::{Observer, Session, is_observed, probe, respond_until_hangup};
+pub use findings::{Disturbance, Findings, Footprint, Share, Shares};
+pub use seccomp::{Observer, Question, Session, is_observed, probe, respond_until_hangup};
 pub use rules::{Glance, Rules};
 pub use zones::{Zone, Zones};
 
@@ -33,6 +35,8 @@ pub struct Setup {
     pub rules: Rules,
     /// The folder that the command starts in.
     pub folder: PathBuf,
+    /// Whether a helper may speak up in it, so that its accesses are worth sorting into segments.
+    pub has_helper: bool,
 }
 
 /// Called before each write to stderr goes ahead, so that two pipes can be read in the order in

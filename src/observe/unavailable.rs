@@ -2,10 +2,12 @@
 
 use std::{
     io,
+    path::{Path, PathBuf},
     process::{Command, ExitStatus},
 };
 
-use super::{BeforeStderr, Findings, Setup};
+use super::{BeforeStderr, Findings, Setup, Shares};
+use crate::model::StoredPath;
 
 const WHY: &str = "it needs Linux on x86-64 or arm64";
 
@@ -15,6 +17,33 @@ pub fn probe() -> Result<(), String> {
 
 pub enum Observer {}
 pub enum Session {}
+pub enum Question {}
+
+impl Question {
+    pub fn runner(&self) -> u32 {
+        match *self {}
+    }
+
+    pub fn file(&self) -> &Path {
+        match *self {}
+    }
+
+    pub fn imported(&self) -> Vec<PathBuf> {
+        match *self {}
+    }
+
+    pub fn shares(&self, _is_source: impl Fn(&[u8]) -> bool) -> Shares {
+        match *self {}
+    }
+
+    pub fn left_by(&self, _segment: u32) -> Vec<StoredPath> {
+        match *self {}
+    }
+
+    pub fn made_by(&self, _segments: &[u32]) -> Option<Vec<PathBuf>> {
+        match *self {}
+    }
+}
 
 impl Observer {
     pub fn new(_setup: Setup, _before_stderr: Option<BeforeStderr>) -> Result<Self, String> {
@@ -31,19 +60,7 @@ impl Session {
         match *self {}
     }
 
-    pub fn wait(&self) -> io::Result<ExitStatus> {
-        match *self {}
-    }
-
-    pub fn is_forkable(&self) -> bool {
-        match *self {}
-    }
-
-    pub fn finish_fork(&self, _fork: u32) -> Option<Findings> {
-        match *self {}
-    }
-
-    pub fn forget_parent(&self) {
+    pub fn wait(&self, _answer: impl FnMut(&Question)) -> io::Result<ExitStatus> {
         match *self {}
     }
 

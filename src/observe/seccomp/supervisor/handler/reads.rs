@@ -5,20 +5,19 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::{Handler, Place, file_name, is_on_disk};
+use crate::observe::inputs::{names::{is_recipe, is_source}, trace::{Change, Found, Sight, as_path}};
 use crate::{
     model::{Entry, EntryKind, Filter},
     observe::{
         bytecode,
-        linux::{
+        seccomp::{
             interpreter::interpreter_of,
             listener::Reply,
             marker::Scope,
-            names::{is_recipe, is_source},
             privileges::gains_privileges,
             resolve::{Target, is_pseudo},
             syscalls::{At, PLAIN},
             task::Task,
-            trace::{Change, Found, Sight, as_path},
         },
         rules::is_named,
     },
@@ -37,9 +36,9 @@ impl Handler<'_> {
             let entry = Entry { name: name.into(), kind: EntryKind::File };
             if matches!(found, Found::Symlink(_)) {
                 // A listing covers the kind of what it names, but not where a link leads.
-                self.trace.see(&path, &found, sight, false);
+                self.trace.see_while_searching(&path, &found, sight, false);
             } else if passes(filter, as_path(&path))(&entry) {
-                self.trace.see(&path, &found, Sight::Kind, false);
+                self.trace.see_while_searching(&path, &found, Sight::Kind, false);
             }
         } else {
             let is_glance = matches!(found, Found::File(_)) && self.is_glance(name);
@@ -93,7 +92,7 @@ impl Handler<'_> {
             && !self.trace.is_own(&path)
             && !self.trace.context.is_scratch(as_path(&path))
         {
-            self.trace.network.contact_name(path.as_bstr().to_string());
+            self.contact_name(path.as_bstr().to_string());
         }
         match found {
             _ if exclusive => self.create(Some((path, found)), permissions),
@@ -157,6 +156,7 @@ impl Handler<'_> {
         let mut place = self.place_of(at, text, true)?;
         if let Some((_, Found::File(_))) = &place {
             self.tasks.scopes.remove(&task);
+            self.trace.segments.note(|segment| segment.starts_programs = true);
             // A shell's glob must not pass for the start-up of the runner that the shell becomes.
             for listed in self.trace.listed.values_mut().filter(|listed| listed.strictly_by.contains(&task.0))
             {
@@ -198,11 +198,14 @@ impl Handler<'_> {
         };
         let identity = self.identity();
         let is_plain_python = excuse.is_none()
-            && task.program().starts_with(b"py")
+            && identity.takes_helper
             && !self.tasks.with_helper.contains(&identity.process);
         // make stats each folder that it searches, and what it finds there is in the listing.
         if let Some(touch) = self.trace.touched.get_mut(&folder).filter(|_| identity.compares_times) {
             touch.time_wanted = false;
+        }
+        if excuse.is_none() {
+            self.trace.segments.note(|segment| _ = segment.listed.insert(folder.clone()));
         }
         if let Some(listed) = self.trace.listing(&folder) {
             match excuse {

@@ -10,16 +10,16 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::{Tasks, identity::Identity};
+use crate::observe::inputs::trace::{Change, Found, Sight, Trace};
 use crate::{
     model::StdinUse,
     observe::{
-        linux::{
+        seccomp::{
             Call,
             listener::Reply,
             marker::{self, Scope},
             resolve::{Target, is_pseudo},
             syscalls::{self, AT, At, Follow, LAST_KNOWN, Meaning},
-            trace::{Change, Found, Sight, Trace},
         },
         rules::is_named,
     },
@@ -116,7 +116,7 @@ impl Handler<'_> {
                 self.create(link, u32::MAX);
             }
             Meaning::Bind => self.bind()?,
-            Meaning::Listen => self.trace.network.own_socket(task, args[0] as i32),
+            Meaning::Listen => self.own_socket(),
             Meaning::Contact(address) if args[address] == 0 => self.send(args[1], args[2])?,
             Meaning::Contact(address) => self.contact(args[address], args[address + 1])?,
             Meaning::SendMessages { count } => {
@@ -142,7 +142,7 @@ impl Handler<'_> {
             Meaning::Blind(call) => self.trace.note_gap(format!("{} called {call}", task.program())),
             Meaning::Ring => return Ok(self.ring()),
             Meaning::SocketOption if args[1] as i32 == libc::SOL_SOCKET => {
-                self.trace.network.reuse_address(task, args[0] as i32);
+                self.tasks.network.reuse_address(task, args[0] as i32);
             }
             Meaning::SetHandler => self.tasks.interruptions.set_handler(task, args[0] as i32, args[1])?,
             Meaning::SendSignal(signal) => self.tasks.interruptions.send(args[signal] as i32),

@@ -1,4 +1,4 @@
-//! The running account of what one group has done to which paths.
+//! The running account of what a run has done to which paths.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -14,9 +14,9 @@ use parking_lot::Mutex;
 use regex::bytes::RegexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::network::Network;
+use super::segments::Segments;
 use crate::{
-    model::{Entry, EntryKind, Filter, StdinUse, is_absence},
+    model::{Anchor, Digest, Entry, EntryKind, Filter, Pin, StdinUse, StoredPath, bytes_of, is_absence},
     observe::{Disturbance, Setup, Zone, Zones},
     workspace::{Content, Stamp, kind_of, read_entries},
 };
@@ -40,6 +40,32 @@ pub struct Context {
     pub tests: RegexSet,
     /// The folders on `PATH`, as written and without a final slash.
     pub path_folders: FxHashSet<Vec<u8>>,
+}
+
+impl Context {
+    pub fn zone(&self, path: &Path) -> (StoredPath, Zone) {
+        let places = self.setup.workspace.places();
+        let stored = places.store(path);
+        let zone = self.zones.of(places, path, &stored);
+        (stored, zone)
+    }
+
+    pub fn is_scratch(&self, folder: &Path) -> bool {
+        self.zone(folder).1.keeps_no_output()
+    }
+
+    pub fn pin(&self, pins: &mut Vec<Pin>, content: &Content, by: &StoredPath) {
+        for (anchor, is_named) in
+            [(Anchor::Workspace, content.names_workspace), (Anchor::Home, content.names_home)]
+        {
+            if is_named
+                && !pins.iter().any(|pin| pin.anchor == anchor)
+                && let Some(location) = self.setup.workspace.places().location(anchor)
+            {
+                pins.push(Pin { anchor, location: Digest::of(bytes_of(location)), by: by.clone() });
+            }
+        }
+    }
 }
 
 pub fn as_path(bytes: &[u8]) -> &Path {
@@ -141,16 +167,18 @@ pub struct Touch {
     pub folder: Option<OwnFolder>,
     /// Someone else changed it between two of the run's calls.
     pub disturbed: bool,
-    /// A recorder saw it imported, and whether anything else saw more of it than its kind.
+    /// A helper saw it imported, and whether anything else saw more of it than its kind.
     pub imported: bool,
     pub seen_otherwise: bool,
     /// It is a test history that the run read with no helper to vouch for it.
     pub may_steer: bool,
-    /// The parent had touched it before this group was forked.
-    pub inherited: bool,
 }
 
 impl Touch {
+    pub fn was_read(&self) -> bool {
+        self.sight == Sight::Read && matches!(self.before, Found::File(_))
+    }
+
     pub fn note_onlooker(&mut self, actor: Actor) {
         if self.write.is_none_or(|write| !write.replaced && write.by > Actor::Builder) {
             self.seen_by = self.seen_by.max(actor);
@@ -169,8 +197,6 @@ pub struct Write {
     /// A folder was moved here, with files that no call has named.
     pub holds_unseen: bool,
     pub beyond_times: bool,
-    /// Only the parent wrote it, before this group was forked.
-    pub inherited: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -200,18 +226,6 @@ pub struct Listed {
     pub searched: bool,
 }
 
-/// What Python's function recorders have reported.
-#[derive(Clone, Default)]
-pub struct Recording {
-    pub interpreter: Option<Vec<u8>>,
-    /// The recorders that have started and have not yet said that they saw the run to its end.
-    pub unfinished: u32,
-    pub loss: Option<String>,
-    /// For each source, the first lines of the code that started.
-    pub started: FxHashMap<Vec<u8>, BTreeSet<u32>>,
-}
-
-#[derive(Clone)]
 pub struct Trace {
     pub context: Arc<Context>,
     /// By absolute path, with no symlink before the last name.
@@ -226,16 +240,14 @@ pub struct Trace {
     pub needs_this_root: bool,
     /// The names that were looked for in a folder on `PATH`.
     pub looked_up: BTreeSet<BString>,
-    pub network: Network,
+    pub segments: Segments,
     pub stdin: StdinUse,
     pub read_inherited: bool,
     pub executed: FxHashSet<Vec<u8>>,
     pub gap: Option<String>,
     pub disturbance: Option<Disturbance>,
-    pub is_fork: bool,
     /// The positions of the adapter's glances that are over.
     pub ended_glances: BTreeSet<usize>,
-    pub recording: Recording,
 }
 
 impl Trace {
@@ -249,30 +261,25 @@ impl Trace {
             timed_inodes: <_>::default(),
             needs_this_root: false,
             looked_up: <_>::default(),
-            network: <_>::default(),
+            segments: <_>::default(),
             stdin: StdinUse::Untouched,
             read_inherited: false,
             executed: <_>::default(),
             gap: None,
             disturbance: None,
-            is_fork: false,
             ended_glances: <_>::default(),
-            recording: <_>::default(),
         }
-    }
-
-    /// A forked child depends on all that its parent did.
-    pub fn fork(&self) -> Self {
-        let mut child = Self { is_fork: true, ..self.clone() };
-        for touch in child.touched.values_mut() {
-            touch.inherited = true;
-            touch.write.iter_mut().for_each(|write| write.inherited = true);
-        }
-        child
     }
 
     pub fn note_gap(&mut self, why: impl Into<String>) {
-        self.gap.get_or_insert_with(|| why.into());
+        let why = why.into();
+        self.segments.note(|segment| _ = segment.gap.get_or_insert_with(|| why.clone()));
+        self.gap.get_or_insert(why);
+    }
+
+    pub fn root_pin(&self) -> Option<Pin> {
+        let location = Digest::of(bytes_of(self.context.setup.workspace.root()));
+        self.needs_this_root.then(|| Pin { anchor: Anchor::Workspace, location, by: StoredPath::in_workspace("") })
     }
 
     pub fn disturb(&mut self, what: String, recurs: bool) {
@@ -305,7 +312,6 @@ impl Trace {
                 imported: false,
                 seen_otherwise: false,
                 may_steer: false,
-                inherited: false,
             };
             self.touched.insert(path.to_vec(), touch);
         }
@@ -321,6 +327,12 @@ impl Trace {
 
     /// Notes that the run saw this much of what is at `path`.
     pub fn see(&mut self, path: &[u8], found: &Found, sight: Sight, by_import: bool) {
+        self.segments.see(path, sight, by_import);
+        self.see_while_searching(path, found, sight, by_import);
+    }
+
+    /// The same for a runner's search for its tests, which no test depends on: it is made anew in each run.
+    pub fn see_while_searching(&mut self, path: &[u8], found: &Found, sight: Sight, by_import: bool) {
         let context = self.context.clone();
         let touch = self.touch(path, found);
         if touch.write.is_some_and(|write| write.replaced) {
@@ -346,6 +358,7 @@ impl Trace {
 
     /// Notes that the run is about to change what is at `path`.
     pub fn change(&mut self, path: &[u8], found: &Found, change: Change, actor: Actor) {
+        self.segments.change(path);
         let context = self.context.clone();
         let touch = self.touch(path, found);
         if let (None, Found::File(stamp), None) = (touch.write, &touch.before, touch.folder)
@@ -366,7 +379,6 @@ impl Trace {
         let write = touch.write.get_or_insert(Write { is_random, ..Write::default() });
         write.beyond_times |= change != Change::Retime;
         write.replaced |= !matches!(change, Change::Amend | Change::Retime) || *found == Found::Absent;
-        write.inherited = false;
         write.by = write.by.max(actor);
         write.holds_unseen |= change == Change::MoveFolderHere;
         if matches!(change, Change::Create { .. } | Change::MoveFolderHere) {

@@ -5,12 +5,11 @@ use std::time::Instant;
 use bstr::BString;
 
 use super::{ID_LIFETIME, Tasks};
+use crate::observe::inputs::{names::compares_times, trace::{Actor, Context}};
 use crate::{
     observe::{
-        linux::{
-            names::compares_times,
+        seccomp::{
             task::Task,
-            trace::{Actor, Context},
         },
         rules::is_named,
     },
@@ -22,6 +21,8 @@ pub struct Identity {
     pub process: Task,
     pub actor: Actor,
     pub compares_times: bool,
+    /// It runs an interpreter that Click has a helper for.
+    pub takes_helper: bool,
     read_at: Instant,
 }
 
@@ -43,7 +44,7 @@ impl Tasks {
             Actor::Other
         };
         let compares_times = compares_times(&program);
-        let identity = Identity { process, actor, compares_times, read_at: Instant::now() };
+        let identity = Identity { process, actor, compares_times, takes_helper: program.starts_with(b"py"), read_at: Instant::now() };
         self.identities.insert(task, identity.clone());
         identity
     }

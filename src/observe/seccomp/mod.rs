@@ -1,19 +1,17 @@
 //! The seccomp observer: starting a command under it, and ending its run.
 
-mod conclude;
 mod filter;
 mod interpreter;
 mod interruptions;
 mod listener;
 mod marker;
-mod names;
 mod network;
 mod privileges;
+mod question;
 mod resolve;
 mod supervisor;
 mod syscalls;
 mod task;
-mod trace;
 
 use std::{
     io,
@@ -24,14 +22,15 @@ use std::{
     process::{Command, ExitStatus, Stdio},
     sync::{Arc, mpsc},
     thread::{self, JoinHandle},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use parking_lot::Mutex;
 
-use self::{listener::Listener, supervisor::Supervisor, task::Task};
-use super::{BeforeStderr, Findings, Setup};
+use self::{listener::{Listener, Reply}, supervisor::Supervisor, task::Task};
+use super::{BeforeStderr, Findings, Setup, inputs::conclude};
 pub use marker::is_observed;
+pub use question::Question;
 
 /// How long a helper process, such as a bundler's service, may take to follow its parent out.
 const GRACE: Duration = Duration::from_millis(250);
@@ -43,14 +42,19 @@ const NO_MEMORY: &str = "it cannot read a process's memory here";
 pub struct Observer {
     commands: mpsc::Sender<Command>,
     started: mpsc::Receiver<io::Result<u32>>,
-    ended: mpsc::Receiver<io::Result<ExitStatus>>,
+    events: mpsc::Receiver<Event>,
     supervision: Supervision,
 }
 
 pub struct Session {
     pid: u32,
-    ended: Mutex<mpsc::Receiver<io::Result<ExitStatus>>>,
+    events: mpsc::Receiver<Event>,
     supervision: Supervision,
+}
+
+enum Event {
+    Asked(Question),
+    Ended(io::Result<ExitStatus>),
 }
 
 struct Supervision {
@@ -70,7 +74,8 @@ impl Observer {
         let (canary_sender, canary) = mpsc::channel();
         let (commands, command) = mpsc::channel();
         let (started_sender, started) = mpsc::channel();
-        let (ended_sender, ended) = mpsc::channel();
+        let (event_sender, events) = mpsc::channel();
+        let ended_sender = event_sender.clone();
         let own_supervisor = supervisor.clone();
         let carrier = move || {
             let was_restricted = filter::withholds_privileges();
@@ -88,23 +93,23 @@ impl Observer {
                     let status = child.wait();
                     // Only a later call's number shows that the run's last one was withdrawn.
                     marker::is_observed();
-                    let _ = ended_sender.send(status);
+                    let _ = ended_sender.send(Event::Ended(status));
                 }
             }
         };
         thread::Builder::new().spawn(carrier).map_err(|error| error.to_string())?;
         let listener = listener_from(&installed)?;
-        let supervision = Supervision::start(Arc::new(Listener::new(listener)), supervisor)?;
+        let supervision = Supervision::start(Arc::new(Listener::new(listener)), supervisor, event_sender)?;
         if canary.recv() != Ok(true) {
             return Err(NO_MEMORY.into());
         }
-        Ok(Self { commands, started, ended, supervision })
+        Ok(Self { commands, started, events, supervision })
     }
 
     pub fn spawn(self, command: Command) -> io::Result<Session> {
         self.commands.send(command).map_err(|_| io::Error::other("the observer's thread is gone"))?;
         let pid = self.started.recv().map_err(io::Error::other)??;
-        Ok(Session { pid, ended: Mutex::new(self.ended), supervision: self.supervision })
+        Ok(Session { pid, events: self.events, supervision: self.supervision })
     }
 }
 
@@ -136,9 +141,9 @@ pub fn probe() -> Result<(), String> {
         let names_marker =
             |&address: &u64| call.task.read_text(address).is_ok_and(|text| text.starts_with(marker::PREFIX));
         if call.args[..2].iter().any(names_marker) {
-            listener::Reply::Succeed
+            Reply::Succeed
         } else {
-            listener::Reply::Continue
+            Reply::Continue
         }
     });
     if canary.join().unwrap_or(false) { Ok(()) } else { Err(NO_MEMORY.into()) }
@@ -153,9 +158,19 @@ fn spawn_bound_to_thread(mut command: Command) -> io::Result<std::process::Child
 }
 
 impl Supervision {
-    fn start(listener: Arc<Listener>, supervisor: Arc<Mutex<Supervisor>>) -> Result<Self, String> {
+    fn start(listener: Arc<Listener>, supervisor: Arc<Mutex<Supervisor>>, events: mpsc::Sender<Event>) -> Result<Self, String> {
         let (own_listener, own_supervisor) = (listener.clone(), supervisor.clone());
-        let serve = move || own_listener.serve(|call| own_supervisor.lock().handle(call));
+        let serve = move || {
+            own_listener.serve(|call| {
+                let reply = own_supervisor.lock().handle(call);
+                if let Reply::Ask { runner, file } = &reply {
+                    let (listener, supervisor) = (own_listener.clone(), own_supervisor.clone());
+                    let question = Question { call: call.id, runner: *runner, file: file.clone(), listener, supervisor };
+                    let _ = events.send(Event::Asked(question));
+                }
+                reply
+            });
+        };
         let thread = thread::Builder::new().spawn(serve).map_err(|error| error.to_string())?;
         Ok(Self { listener, supervisor, thread })
     }
@@ -166,51 +181,29 @@ impl Session {
         self.pid
     }
 
-    pub fn wait(&self) -> io::Result<ExitStatus> {
-        self.ended.lock().recv().map_err(io::Error::other)?
-    }
-
-    pub fn is_forkable(&self) -> bool {
-        conclude::is_forkable(&self.supervision.supervisor.lock().base)
-    }
-
-    /// The findings for a child that announced itself as this fork, and has ended.
-    pub fn finish_fork(&self, fork: u32) -> Option<Findings> {
-        let supervisor = &self.supervision.supervisor;
-        let survivors = || supervisor.lock().survivors(Some(fork));
-        wait_until(|| survivors().is_empty());
-        let survivors = survivors();
-        let trace = supervisor.lock().take_fork(fork)?;
-        Some(conclude::findings(trace, &survivors))
-    }
-
-    /// Spares [`Self::finish`] from judging what only the forks' findings had a use for.
-    pub fn forget_parent(&self) {
-        self.supervision.supervisor.lock().take_base();
+    /// Waits for the command to end, and meanwhile has its helpers' questions answered.
+    pub fn wait(&self, mut answer: impl FnMut(&Question)) -> io::Result<ExitStatus> {
+        loop {
+            match self.events.recv().map_err(io::Error::other)? {
+                Event::Asked(question) => answer(&question),
+                Event::Ended(status) => return status,
+            }
+        }
     }
 
     /// Call it once the command has ended.
     pub fn finish(self) -> Findings {
+        drop(self.events);
         let Supervision { listener, supervisor, thread } = self.supervision;
-        let mut survivors = Vec::new();
-        if !listener.hangs_up_within(GRACE) {
-            survivors = supervisor.lock().survivors(None);
-            if survivors.is_empty() && !listener.hangs_up_within(Duration::ZERO) {
-                survivors.push("a process".into());
-            }
+        let survivor = if listener.hangs_up_within(GRACE) {
+            thread.join().err().map(|_| "the observer's own failure".into())
+        } else {
+            let named = supervisor.lock().survivor();
             leave_responder(&listener);
-        } else if thread.join().is_err() {
-            survivors.push("the observer's own failure".into());
-        }
-        let trace = supervisor.lock().take_base();
-        conclude::findings(trace, &survivors)
-    }
-}
-
-fn wait_until(done: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !done() && start.elapsed() < GRACE {
-        thread::sleep(Duration::from_millis(2));
+            named.or_else(|| (!listener.hangs_up_within(Duration::ZERO)).then(|| "a process".into()))
+        };
+        let supervisor = supervisor.lock();
+        conclude::findings(&supervisor.trace, supervisor.contacts(), survivor)
     }
 }
 
@@ -234,12 +227,13 @@ fn leave_responder(listener: &Listener) {
 /// Lets every call on the listener at stdin go ahead, until no process is left to make one.
 pub fn respond_until_hangup() {
     if let Ok(listener) = io::stdin().as_fd().try_clone_to_owned() {
-        Listener::new(listener).serve(|_| listener::Reply::Continue);
+        Listener::new(listener).serve(|_| Reply::Continue);
     }
 }
 
 /// A system call that waits for the supervisor.
 struct Call {
+    id: u64,
     task: Task,
     number: i64,
     is_native: bool,

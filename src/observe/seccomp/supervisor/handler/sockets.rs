@@ -5,12 +5,12 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::Handler;
+use crate::observe::inputs::trace::{Found, Sight};
 use crate::model::bytes_of;
-use crate::observe::linux::{
+use crate::observe::seccomp::{
     Call,
     network::{Address, HOSTS_REQUEST, is_user_database},
     syscalls::PLAIN,
-    trace::{Found, Sight},
 };
 
 impl Handler<'_> {
@@ -23,12 +23,33 @@ impl Handler<'_> {
         Ok(Address::parse(&bytes))
     }
 
+    pub(super) fn own_socket(&mut self) {
+        self.tasks.network.own_socket(self.call.task, self.call.args[0] as i32);
+        self.trace.segments.note(|segment| segment.uses_sockets = true);
+    }
+
+    pub(super) fn contact_name(&mut self, name: String) {
+        self.tasks.network.contact_name(name.clone());
+        self.note_contact(name);
+    }
+
+    fn note_contact(&mut self, address: String) {
+        self.trace.segments.note(|segment| {
+            segment.uses_sockets = true;
+            segment.addresses.insert(address.clone());
+        });
+        if !self.trace.segments.current.is_empty() {
+            let process = self.identity().process;
+            self.tasks.runners.connect(process, self.call.args[0] as i32, address);
+        }
+    }
+
     pub(super) fn bind(&mut self) -> io::Result<()> {
         let Call { task, args, .. } = *self.call;
-        self.trace.network.own_socket(task, args[0] as i32);
+        self.own_socket();
         match self.address(args[1], args[2])? {
-            Some(Address::Internet(address)) => self.trace.network.bind(task, args[0] as i32, address),
-            Some(Address::Named(name)) => self.trace.network.bind_name(name),
+            Some(Address::Internet(address)) => self.tasks.network.bind(task, args[0] as i32, address),
+            Some(Address::Named(name)) => self.tasks.network.bind_name(name),
             Some(Address::File(path)) => {
                 // A socket's path has little room, so a longer workspace can be too long.
                 let root = bytes_of(self.trace.context.setup.workspace.root());
@@ -58,19 +79,22 @@ impl Handler<'_> {
             self.call.task.read(bytes, &mut request)?;
         }
         if request == HOSTS_REQUEST {
-            self.trace.network.contact_name("the name service cache".into());
+            self.contact_name("the name service cache".into());
         }
         Ok(())
     }
 
     pub(super) fn contact(&mut self, address: u64, length: u64) -> io::Result<()> {
         match self.address(address, length)? {
-            Some(Address::Internet(address)) => self.trace.network.contact(self.call.task, address),
-            Some(Address::Named(name)) => self.trace.network.contact_name(name),
+            Some(Address::Internet(address)) => {
+                self.tasks.network.contact(self.call.task, address);
+                self.note_contact(address.to_string());
+            }
+            Some(Address::Named(name)) => self.contact_name(name),
             Some(Address::File(path)) => match self.place_of(PLAIN, path, true)? {
                 Some((path, _)) if is_user_database(&path) => self.read_users()?,
                 Some((path, Found::Special { .. })) if !self.trace.is_own(&path) => {
-                    self.trace.network.contact_name(path.as_bstr().to_string());
+                    self.contact_name(path.as_bstr().to_string());
                 }
                 Some((path, found)) => self.see(&path, &found, Sight::Kind),
                 None => {}

@@ -2,10 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::{
-    task::Task,
-    trace::{Found, Sight, Trace},
-};
+use super::task::Task;
+use crate::observe::inputs::trace::{Found, Sight, Trace};
 
 /// The kernel's own limit.
 const MOST_LINKS: u32 = 40;

@@ -7,7 +7,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use crate::model::{Filter, Observation};
+use crate::model::Filter;
 
 pub const PREFIX: &[u8] = b"/dev/null/click\n";
 
@@ -22,7 +22,7 @@ pub enum Scope {
     /// A runner is looking for files. A listing counts through the filter, and so does a stat,
     /// by existence alone. A file that is opened is an input all the same.
     Discovery(Filter),
-    /// The import system is loading a module in a process that records which functions run.
+    /// The import system is loading a module of the project's, which the helper follows by itself.
     Import,
     /// The project's own code runs within another scope.
     Strict,
@@ -37,19 +37,14 @@ pub enum Marker {
     End,
     /// An earlier listing of this folder has been searched again, for these names.
     Seek(BString, Filter),
-    /// The process was forked to run the group with this number.
-    Fork(u32),
-    /// The process, of this interpreter, reports from now on which functions run.
-    Recorder(BString),
-    /// The code that starts on this line of this source has run or been inspected. Line 0 means
-    /// that the source was compiled here, and not loaded as bytecode.
-    Ran(BString, u32),
+    /// The process is a test runner, and all that it has touched is its segment 0.
+    Runner,
+    /// From now on the runner's calls, and those of all below it, belong to this segment.
+    Segment(u32),
+    /// This file holds a question for the engine, and the call waits until it holds the answer.
+    Ask(BString),
     /// The process used a time of the file or folder with this inode.
     Time(u64),
-    /// Some calls may go unreported, for this reason.
-    Lost(String),
-    /// The recorder was still in place as the process ended.
-    Intact,
 }
 
 impl Marker {
@@ -64,13 +59,10 @@ impl Marker {
             b"strict" => Self::Begin(Scope::Strict),
             b"end" => Self::End,
             b"seek" => Self::Seek(fields.next()?.into(), filter(fields)?),
-            b"fork" => Self::Fork(fields.next()?.to_str().ok()?.parse().ok()?),
-            b"recorder" => Self::Recorder(fields.next()?.into()),
-            b"ran" => Self::Ran(fields.next()?.into(), fields.next()?.to_str().ok()?.parse().ok()?),
+            b"runner" => Self::Runner,
+            b"segment" => Self::Segment(fields.next()?.to_str().ok()?.parse().ok()?),
+            b"ask" => Self::Ask(fields.next()?.into()),
             b"time" => Self::Time(fields.next()?.to_str().ok()?.parse().ok()?),
-            b"lost" => Self::Lost(fields.next()?.to_str_lossy().into_owned()),
-            b"old" => Self::Lost(Observation::OLD_PYTHON.into()),
-            b"intact" => Self::Intact,
             _ => return None,
         })
     }

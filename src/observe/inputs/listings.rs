@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 
+use super::trace::{Actor, Context, Found, Listed, Trace, as_path};
 use crate::{
     model::{Entry, Filter, Listing, StoredPath},
-    observe::{
-        Zone,
-        linux::trace::{Actor, Context, Found, Listed, Trace, as_path},
-    },
+    observe::Zone,
     workspace::{KNOWN_CACHES, is_known_cache, is_pruned, passes, read_entries},
 };
 

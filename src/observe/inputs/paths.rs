@@ -4,14 +4,10 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
+use super::trace::{Actor, Context, Found, OwnFolder, Sight, Touch, Trace, Write, as_path, retimed_content};
 use crate::{
     model::{Anchor, EntryKind, Input, State, StoredPath, bytes_of},
-    observe::{
-        Zone,
-        linux::trace::{
-            Actor, Context, Found, OwnFolder, Sight, Touch, Trace, Write, as_path, retimed_content,
-        },
-    },
+    observe::Zone,
     workspace::{Content, Stamp},
 };
 
@@ -173,7 +169,7 @@ impl Context {
     }
 
     /// `None` if it cannot be read.
-    fn state(&self, path: &Path, found: &Found, sight: Sight) -> Option<(State, Option<Content>)> {
+    pub(super) fn state(&self, path: &Path, found: &Found, sight: Sight) -> Option<(State, Option<Content>)> {
         let cache = self.setup.workspace.cache();
         Some(match found {
             Found::Hidden => (State::Denied, None),

@@ -3,6 +3,7 @@
 use std::{
     io,
     os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd},
+    path::PathBuf,
     time::Duration,
 };
 
@@ -27,6 +28,8 @@ pub enum Reply {
     Succeed,
     /// The call fails with this `errno`.
     Fail(i32),
+    /// The call waits until the question in this file has been answered.
+    Ask { runner: u32, file: PathBuf },
 }
 
 pub struct Listener(OwnedFd);
@@ -65,28 +68,30 @@ impl Listener {
                 }
             }
             let call = Call {
+                id: notice.id,
                 task: Task(notice.pid),
                 number: notice.data.nr.into(),
                 is_native: notice.data.arch == NATIVE_ARCH,
                 args: notice.data.args,
                 withdrawn_before: notice.id.wrapping_sub(*first_unanswered.get_or_insert(notice.id)),
             };
-            let (error, flags) = match answer(&call) {
-                Reply::Continue => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Reply::Succeed => (0, 0),
-                Reply::Fail(errno) => (-errno, 0),
-            };
-            let mut response = libc::seccomp_notif_resp { id: notice.id, val: 0, error, flags };
-            let was_answered = self.send(&mut response);
+            let was_answered = self.reply(notice.id, &answer(&call));
             first_unanswered = Some(notice.id.wrapping_add(was_answered.into()));
         }
     }
 
     /// Whether the caller was still waiting.
-    fn send(&self, response: &mut libc::seccomp_notif_resp) -> bool {
+    pub fn reply(&self, id: u64, reply: &Reply) -> bool {
+        let (error, flags) = match reply {
+            Reply::Continue => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Reply::Succeed => (0, 0),
+            Reply::Fail(errno) => (-errno, 0),
+            Reply::Ask { .. } => return true,
+        };
+        let mut response = libc::seccomp_notif_resp { id, val: 0, error, flags };
         loop {
             // SAFETY: the request reads one `seccomp_notif_resp`, and the pointer is to one.
-            if unsafe { libc::ioctl(self.0.as_raw_fd(), SEND as _, &raw mut *response) } == 0 {
+            if unsafe { libc::ioctl(self.0.as_raw_fd(), SEND as _, &raw mut response) } == 0 {
                 return true;
             }
             if io::Error::last_os_error().kind() != io::ErrorKind::Interrupted {

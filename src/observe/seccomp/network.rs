@@ -9,7 +9,7 @@ use std::{
 use bstr::ByteSlice;
 
 use super::task::Task;
-use crate::{model::Condition, workspace::sockets::can_bind};
+use crate::{model::Condition, observe::inputs::conclude::Contacts, workspace::sockets::can_bind};
 
 /// What glibc first sends to nscd when it looks a host up: version 2, `GETFDHST`, and the database's name.
 pub const HOSTS_REQUEST: &[u8] = b"\x02\0\0\0\x0d\0\0\0\x06\0\0\0hosts\0";
@@ -98,10 +98,6 @@ impl Network {
         self.fixed_ports.extend(Some(port).filter(|&port| port != 0));
     }
 
-    pub fn conditions(&self) -> Vec<Condition> {
-        self.is_used.then_some(Condition::Sockets).into_iter().chain(self.binds.values().cloned()).collect()
-    }
-
     pub fn bind_name(&mut self, name: String) {
         self.names.insert(name);
     }
@@ -133,16 +129,16 @@ impl Network {
         }
     }
 
-    pub fn services(&self) -> BTreeSet<String> {
+    pub fn contacts(&self) -> Contacts {
         let is_own = |port| self.fixed_ports.contains(&port) || self.answering.contains(&port);
         let down = self.unanswered.iter().filter(|address| !is_own(address.port()));
-        self.services.iter().cloned().chain(down.map(SocketAddr::to_string)).collect()
-    }
-
-    /// What two runs cannot both use at once.
-    pub fn addresses(&self) -> BTreeSet<String> {
+        let services: BTreeSet<_> = self.services.iter().cloned().chain(down.map(SocketAddr::to_string)).collect();
         let ports = self.fixed_ports.iter().map(|port| format!("port {port}"));
-        ports.chain(self.names.iter().cloned()).chain(self.services()).collect()
+        Contacts {
+            addresses: ports.chain(self.names.iter().chain(&services).cloned()).collect(),
+            conditions: self.is_used.then_some(Condition::Sockets).into_iter().chain(self.binds.values().cloned()).collect(),
+            services,
+        }
     }
 }
 

@@ -5,12 +5,11 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::{Handler, Place, file_name};
+use crate::observe::inputs::{names::is_random, trace::{Actor, Change, Found, Sight, as_path}};
 use crate::{
     model::EntryKind,
-    observe::linux::{
-        names::is_random,
+    observe::seccomp::{
         syscalls::At,
-        trace::{Actor, Change, Found, Sight, as_path},
     },
 };
 

@@ -106,6 +106,12 @@ impl Task {
         rustix::fs::getxattr(path, "system.sockprotoname", &mut name).is_ok() && name.starts_with(b"UDP")
     }
 
+    /// Cheaper than [`Self::status`], and also true of a process that has ended and not been waited for.
+    pub fn exists(self) -> bool {
+        use rustix::process::{Pid, test_kill_process};
+        Pid::from_raw(self.0 as i32).is_some_and(|id| test_kill_process(id) != Err(rustix::io::Errno::SRCH))
+    }
+
     /// `None` once it has ended.
     pub fn status(self) -> Option<Status> {
         let text = fs::read(format!("/proc/{}/status", self.0)).ok()?;
@@ -113,16 +119,12 @@ impl Task {
             text.lines().find_map(|line| line.strip_prefix(name.as_bytes())?.trim().to_str().ok())
         };
         field("State:").filter(|state| !state.starts_with(['Z', 'X']))?;
-        Some(Status {
-            process: Task(field("Tgid:")?.parse().ok()?),
-            parent: Task(field("PPid:")?.parse().ok()?),
-        })
+        Some(Status { process: Task(field("Tgid:")?.parse().ok()?) })
     }
 }
 
 pub struct Status {
     pub process: Task,
-    pub parent: Task,
 }
 
 /// Stdin, and the other readable descriptors that a child would inherit, with what each is open on.

@@ -1,0 +1,10 @@
+//! The rules that turn a run's accesses into inputs and outputs, whatever saw them.
+
+pub mod conclude;
+mod footprint;
+mod listings;
+pub mod names;
+mod paths;
+pub mod segments;
+pub mod shares;
+pub mod trace;

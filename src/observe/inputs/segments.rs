@@ -1,0 +1,121 @@
+//! Which part of a runner's process made each access. Its helper cuts the process into numbered
+//! segments: one for each test, wide fixture and module's import.
+
+use std::collections::BTreeSet;
+
+use bstr::BString;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::trace::{Found, Sight};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SegmentId {
+    /// The id of the runner's first process.
+    pub runner: u32,
+    /// 0 is its start-up, which counts for every test.
+    pub number: u32,
+}
+
+#[derive(Default)]
+pub struct Segment {
+    pub paths: FxHashMap<Vec<u8>, Use>,
+    /// The folders that it listed with no excuse.
+    pub listed: FxHashSet<Vec<u8>>,
+    /// The names that imports looked for, by folder. Only segment 0 has these.
+    pub sought: FxHashMap<Vec<u8>, BTreeSet<BString>>,
+    /// What it contacted, or found a connection open to.
+    pub addresses: BTreeSet<String>,
+    pub uses_sockets: bool,
+    pub starts_programs: bool,
+    pub gap: Option<String>,
+    /// The segments that started a process which was still running in this one.
+    pub inherits: BTreeSet<u32>,
+}
+
+pub struct Use {
+    /// The most that it saw other than through an import.
+    pub sight: Sight,
+    pub by_import: bool,
+    /// The runner itself made the call, and can keep what it learnt.
+    pub by_runner: bool,
+    pub write: Option<Box<Rewrite>>,
+}
+
+/// What was at a path before a segment first wrote there, and when the segment last ended.
+pub struct Rewrite {
+    pub before: Found,
+    pub after: Found,
+}
+
+impl Use {
+    pub fn left_changed(&self) -> bool {
+        self.write.as_ref().is_some_and(|write| match (&write.before, &write.after) {
+            (Found::Directory(was), Found::Directory(is)) => was.mode != is.mode,
+            (before, after) => before != after,
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Segments {
+    pub all: FxHashMap<SegmentId, Segment>,
+    /// Those that the call under way counts for.
+    pub current: Vec<SegmentId>,
+    pub is_runners_call: bool,
+    /// What has been written since a segment last ended.
+    unsettled: FxHashSet<(SegmentId, Vec<u8>)>,
+}
+
+impl Segments {
+    pub fn note(&mut self, mut note: impl FnMut(&mut Segment)) {
+        self.current.iter().for_each(|id| note(self.all.entry(*id).or_default()));
+    }
+
+    fn note_use(&mut self, path: &[u8], mut note: impl FnMut(&mut Use)) {
+        let by_runner = self.is_runners_call;
+        self.note(|segment| {
+            let unused = || Use { sight: Sight::Nothing, by_import: false, by_runner: false, write: None };
+            let used = segment.paths.entry(path.to_vec()).or_insert_with(unused);
+            used.by_runner |= by_runner;
+            note(used);
+        });
+    }
+
+    pub fn see(&mut self, path: &[u8], sight: Sight, by_import: bool) {
+        self.note_use(path, |used| match by_import {
+            true => used.by_import = true,
+            false => used.sight = used.sight.max(sight),
+        });
+    }
+
+    pub fn change(&mut self, path: &[u8]) {
+        self.note_use(path, |used| {
+            used.write.get_or_insert_with(|| {
+                let before = Found::at(path);
+                Box::new(Rewrite { after: before.clone(), before })
+            });
+        });
+        self.unsettled.extend(self.current.iter().map(|id| (*id, path.to_vec())));
+    }
+
+    pub fn seek(&mut self, folder: &[u8], names: &[BString]) {
+        for id in &self.current {
+            let start = self.all.entry(SegmentId { number: 0, ..*id }).or_default();
+            start.sought.entry(folder.to_vec()).or_default().extend(names.iter().cloned());
+        }
+    }
+
+    /// Notes how the runner's segments leave what they have written. Call it as one of them ends.
+    pub fn settle(&mut self, runner: u32) {
+        for (id, path) in self.unsettled.extract_if(|(id, _)| id.runner == runner) {
+            let used = self.all.get_mut(&id).and_then(|segment| segment.paths.get_mut(&path));
+            if let Some(write) = used.and_then(|used| used.write.as_mut()) {
+                write.after = Found::at(&path);
+            }
+        }
+    }
+
+    pub fn of(&self, runner: u32) -> impl Iterator<Item = (u32, &Segment)> {
+        self.all.iter().filter(move |(id, _)| id.runner == runner).map(|(id, segment)| (id.number, segment))
+    }
+}

@@ -1,0 +1,197 @@
+//! Sharing a runner's inputs out among its segments.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{
+    conclude::{Contacts, inputs_of, judge_all},
+    paths::{Judged, Role},
+    segments::{Segment, SegmentId, Use},
+    trace::{Found, Sight, Trace, as_path},
+};
+use crate::{
+    model::{
+        Anchor, Dependency, Detail, EntryKind, Filter, Input, Listing, Reason, State, StoredPath, bytes_of,
+    },
+    observe::{Share, Shares, Zone},
+    workspace::passes,
+};
+
+/// `is_source` tells the files that the helper follows function by function.
+pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl Fn(&[u8]) -> bool) -> Shares {
+    let mut users = FxHashMap::<&[u8], Vec<(u32, &Use)>>::default();
+    for (number, segment) in trace.segments.of(runner) {
+        segment.paths.iter().for_each(|(path, used)| users.entry(path).or_default().push((number, used)));
+    }
+    let mut judged = judge_all(trace);
+    judged.retain(|one| users.contains_key(&bytes_of(one.path)[..]));
+    judged.par_iter_mut().for_each(|one| {
+        let is_written = users[&bytes_of(one.path)[..]].iter().any(|(_, used)| used.write.is_some());
+        // To the runner, what a wrapper made before it started is a file like any other.
+        if one.touch.write.is_some() && !is_written && !one.zone.keeps_no_output() {
+            let state = trace.context.state(one.path, &Found::at(bytes_of(one.path)), Sight::Read);
+            one.role = state.map_or(Role::Unreadable, |(state, content)| Role::Input(state, content));
+        }
+    });
+
+    let mut shares = Shares::default();
+    let mut pins = Vec::new();
+    for one in &judged {
+        let (path, users) = (&bytes_of(one.path)[..], &users[&bytes_of(one.path)[..]]);
+        if let Role::Input(_, Some(content)) = &one.role {
+            trace.context.pin(&mut pins, content, &one.stored);
+        }
+        share_path(&mut shares, trace, one, users, is_source(path));
+        share_writes(&mut shares, one, users);
+    }
+    let reads_home = judged.iter().any(|one| one.stored.anchor == Anchor::Home && matches!(one.role, Role::Input(..)));
+    pins.retain(|pin| pin.anchor != Anchor::Home || reads_home);
+    pins.extend(trace.root_pin());
+    shares.of(0).dependencies.extend(pins.into_iter().map(Dependency::Pin));
+    for (number, segment) in trace.segments.of(runner) {
+        share_rest(&mut shares, trace, number, segment, contacts);
+    }
+    shares.segments.retain(|_, share| *share != Share::default());
+    shares
+}
+
+fn is_projects(stored: &StoredPath) -> bool {
+    stored.anchor == Anchor::Workspace && !stored.is_installed()
+}
+
+fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &Use)], is_source: bool) {
+    let here = |state: &State| Input { path: one.stored.clone(), state: state.clone() };
+    let whole: Vec<_> = match &one.role {
+        Role::None => return,
+        Role::Input(..) => inputs_of(trace, one, true).map(Dependency::Path).collect(),
+        Role::Output(state) => {
+            let below = one.touch.write.is_some_and(|write| write.holds_unseen).then(|| trace.context.outputs_below(one.path));
+            [here(state)].into_iter().chain(below.unwrap_or_default()).map(Dependency::Output).collect()
+        }
+        Role::Changed => vec![Dependency::Obstacle(Reason::ChangedDuringRun.about(Detail::path(&one.stored)))],
+        Role::Unreadable => {
+            let detail = Detail::path(&one.stored).remarking("it could not be read");
+            vec![Dependency::Obstacle(Reason::ObservationIncomplete.about(detail))]
+        }
+    };
+    shares.files.insert(one.path.to_owned(), whole[0].clone());
+    // A library is loaded once, and a link followed once, for every test that comes after.
+    let is_common = |used: &Use| match &one.role {
+        Role::Input(State::Symlink { .. }, _) => true,
+        Role::Input(..) => {
+            used.by_runner && one.touch.write.is_none() && !is_projects(&one.stored) && one.zone != Zone::Temporary
+        }
+        _ => false,
+    };
+    if users.iter().any(|(_, used)| is_common(used)) && !is_source {
+        return shares.of(0).dependencies.extend(whole);
+    }
+    for &(number, used) in users {
+        // Start-up happens again in every run, with its reports, its logs and its looks at the test files.
+        let is_redone = number == 0 && (used.write.is_some() || (is_source && used.sight < Sight::Read));
+        let only_kind = used.sight <= Sight::Kind && used.write.is_none();
+        let dependencies = &mut shares.of(number).dependencies;
+        match &one.role {
+            _ if is_redone || (is_source && only_kind) => {}
+            Role::Input(State::File { .. }, _) if only_kind && !used.by_import => {
+                dependencies.push(Dependency::Path(here(&State::Exists(EntryKind::File))));
+            }
+            _ => dependencies.extend(whole.iter().cloned()),
+        }
+    }
+}
+
+/// What one segment leaves on disk ties it to the others that come there.
+fn share_writes(shares: &mut Shares, one: &Judged, users: &[(u32, &Use)]) {
+    /// Past this many writers of one path, each simply runs before every later test.
+    const MOST_LINKED: usize = 16;
+    let writers: Vec<_> = users.iter().filter(|(_, used)| used.left_changed()).collect();
+    if writers.is_empty() || one.zone.keeps_no_output() {
+        return;
+    }
+    let now = Found::at(bytes_of(one.path));
+    for &&(writer, used) in &writers {
+        let is_still_there = used.write.as_ref().is_some_and(|write| match (&write.after, &now) {
+            (Found::Directory(_), Found::Directory(_)) => true,
+            (after, now) => after == now,
+        });
+        shares.of(writer).leaves_files |= !is_still_there || writers.len() > MOST_LINKED;
+    }
+    for &(number, _) in users.iter().filter(|(number, used)| *number != 0 && used.sight > Sight::Nothing) {
+        let others = writers.iter().map(|(writer, _)| *writer).filter(|writer| *writer != number);
+        shares.of(number).needs.extend(others.take(MOST_LINKED));
+    }
+}
+
+fn share_rest(shares: &mut Shares, trace: &Trace, number: u32, segment: &Segment, contacts: &Contacts) {
+    for folder in &segment.listed {
+        let Some(listed) = trace.listed.get(folder) else { continue };
+        let dependency = match trace.context.listing(trace, folder, listed) {
+            Ok(listing) => listing.map(Dependency::Listing),
+            Err(entry) => Some(Dependency::Obstacle(Reason::ChangedDuringRun.about(Detail::path(&entry)))),
+        };
+        let is_library = trace.context.zone(as_path(folder)).0.is_installed();
+        shares.of(if is_library { 0 } else { number }).dependencies.extend(dependency);
+    }
+    let share = shares.of(number);
+    for (folder, names) in &segment.sought {
+        let (Some(listed), (path, zone)) = (trace.listed.get(folder), trace.context.zone(as_path(folder))) else {
+            continue;
+        };
+        let filter = |names| Filter { names, ..Filter::default() };
+        let all = filter(names.iter().cloned().collect());
+        let mut found: Vec<_> = listed.entries.iter().filter(|entry| passes(&all, as_path(folder))(entry)).cloned().collect();
+        let mut names = all.names;
+        // The project's modules are followed one by one, so only a name that found none counts here.
+        if is_projects(&path) {
+            let stems: Vec<_> = found.drain(..).map(|entry| stem(&entry.name).to_vec()).collect();
+            names.retain(|name| !stems.iter().any(|found| found == stem(name)));
+        }
+        if !zone.keeps_no_output() && zone != Zone::Temporary && !trace.is_own(folder) {
+            let listing = Listing { path, entries: found, filter: Some(filter(names)), created: Vec::new() };
+            share.dependencies.push(Dependency::Listing(listing));
+        }
+    }
+    share.dependencies.extend(segment.addresses.intersection(&contacts.services).cloned().map(Dependency::Service));
+    if segment.uses_sockets {
+        share.dependencies.extend(contacts.conditions.iter().cloned().map(Dependency::Condition));
+    }
+    share.dependencies.extend(segment.gap.iter().map(|gap| Dependency::Obstacle(Reason::ObservationIncomplete.because(gap))));
+    share.starts_programs |= segment.starts_programs;
+    share.needs.extend(&segment.inherits);
+}
+
+fn stem(name: &[u8]) -> &[u8] {
+    name.split(|byte| *byte == b'.').next().unwrap_or_default()
+}
+
+/// The paths that this segment has left changed, outside caches.
+pub fn left_by(trace: &Trace, id: SegmentId) -> Vec<StoredPath> {
+    let paths = trace.segments.all.get(&id).into_iter().flat_map(|segment| &segment.paths);
+    let left = paths.filter(|(_, used)| used.left_changed()).map(|(path, _)| trace.context.zone(as_path(path)));
+    left.filter(|(_, zone)| !zone.keeps_no_output()).map(|(stored, _)| stored).collect()
+}
+
+/// What these segments made, innermost first. `None` if they also changed something that was there before.
+pub fn made_by(trace: &Trace, ids: impl Iterator<Item = SegmentId>) -> Option<Vec<PathBuf>> {
+    let written = ids.filter_map(|id| trace.segments.all.get(&id)).flat_map(|segment| &segment.paths);
+    let mut made = Vec::new();
+    for (path, used) in written.filter(|(path, used)| used.write.is_some() && !trace.context.is_scratch(as_path(path))) {
+        let (touch, now) = (trace.touched.get(path)?, Found::at(path));
+        let was_absent = used.write.as_ref().is_some_and(|write| write.before == Found::Absent);
+        match (&touch.before, now) {
+            (Found::Absent, Found::Absent) => {}
+            (Found::Absent, _) if was_absent => made.push(as_path(path).to_owned()),
+            (Found::Absent, _) if made.iter().any(|made| made == as_path(path)) => {}
+            // What it overwrote without a look, it will overwrite again.
+            (Found::File(_), Found::File(_)) if touch.sight == Sight::Nothing && touch.write?.replaced => {}
+            _ if !used.left_changed() => {}
+            _ => return None,
+        }
+    }
+    made.sort_by(|a, b| b.cmp(a));
+    made.dedup();
+    Some(made)
+}

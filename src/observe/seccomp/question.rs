@@ -1,0 +1,74 @@
+//! A helper's question, with what the observer knows of the runner that asks.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use bstr::ByteSlice;
+use parking_lot::Mutex;
+
+use super::{
+    listener::{Listener, Reply},
+    supervisor::Supervisor,
+};
+use crate::{
+    model::StoredPath,
+    observe::{
+        Shares,
+        inputs::{segments::SegmentId, shares},
+    },
+};
+
+/// The helper waits until this is dropped.
+pub struct Question {
+    pub(super) call: u64,
+    pub(super) runner: u32,
+    pub(super) file: PathBuf,
+    pub(super) listener: Arc<Listener>,
+    pub(super) supervisor: Arc<Mutex<Supervisor>>,
+}
+
+impl Question {
+    /// Tells one runner of the command from another.
+    pub fn runner(&self) -> u32 {
+        self.runner
+    }
+
+    /// It holds the question, and is to hold the answer.
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
+    /// The sources that have been imported so far.
+    pub fn imported(&self) -> Vec<PathBuf> {
+        let supervisor = self.supervisor.lock();
+        let imported = supervisor.trace.touched.iter().filter(|(_, touch)| touch.imported && touch.was_read());
+        imported.map(|(path, _)| path.to_path_lossy().into_owned()).collect()
+    }
+
+    pub fn shares(&self, is_source: impl Fn(&[u8]) -> bool) -> Shares {
+        let supervisor = self.supervisor.lock();
+        shares::shares(&supervisor.trace, self.runner, &supervisor.contacts(), is_source)
+    }
+
+    /// The paths that a segment has left changed, outside caches.
+    pub fn left_by(&self, segment: u32) -> Vec<StoredPath> {
+        shares::left_by(&self.supervisor.lock().trace, self.segment(segment))
+    }
+
+    /// What these segments made, innermost first. `None` if they also changed something that was there.
+    pub fn made_by(&self, segments: &[u32]) -> Option<Vec<PathBuf>> {
+        shares::made_by(&self.supervisor.lock().trace, segments.iter().map(|number| self.segment(*number)))
+    }
+
+    fn segment(&self, number: u32) -> SegmentId {
+        SegmentId { runner: self.runner, number }
+    }
+}
+
+impl Drop for Question {
+    fn drop(&mut self) {
+        self.listener.reply(self.call, &Reply::Succeed);
+    }
+}

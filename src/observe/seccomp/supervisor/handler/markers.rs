@@ -1,0 +1,56 @@
+//! What a helper's marker means for a trace.
+
+use super::Handler;
+use crate::model::os_string_of;
+use crate::observe::seccomp::{listener::Reply, marker::Marker, syscalls::PLAIN};
+
+impl Handler<'_> {
+    pub(super) fn marker(&mut self, text: &[u8]) -> Reply {
+        let task = self.call.task;
+        match Marker::parse(text) {
+            Some(Marker::Hello) => {}
+            Some(Marker::Begin(scope)) => self.tasks.scopes.entry(task).or_default().push(scope),
+            Some(Marker::End) => drop(self.tasks.scopes.get_mut(&task).and_then(Vec::pop)),
+            Some(Marker::Started(filter)) => {
+                self.tasks.with_helper.insert(task);
+                for (folder, listed) in &mut self.trace.listed {
+                    if listed.strictly_by.remove(&task.0) {
+                        listed.admit(&filter);
+                        self.trace.segments.note(|segment| _ = segment.listed.remove(folder));
+                        self.trace.segments.seek(folder, &filter.names);
+                    }
+                }
+            }
+            Some(Marker::Seek(folder, filter)) => {
+                if let Ok(Some((folder, _))) = self.place_of(PLAIN, folder.into(), true)
+                    && let Some(listed) = self.trace.listing(&folder)
+                {
+                    listed.admit(&filter);
+                    self.trace.segments.seek(&folder, &filter.names);
+                }
+            }
+            Some(Marker::Runner) => {
+                let process = self.identity().process;
+                self.tasks.runners.announce(process);
+            }
+            Some(Marker::Segment(number)) => {
+                if let Some(runner) = self.speaker() {
+                    self.tasks.runners.switch(runner, number, &mut self.trace.segments);
+                }
+            }
+            Some(Marker::Ask(file)) => {
+                let Some(runner) = self.speaker() else { return Reply::Fail(libc::ESRCH) };
+                self.trace.segments.settle(runner);
+                return Reply::Ask { runner, file: os_string_of(&file).into() };
+            }
+            Some(Marker::Time(inode)) => _ = self.trace.timed_inodes.insert(inode),
+            None => self.trace.note_gap("a helper sent a marker that could not be read"),
+        }
+        Reply::Succeed
+    }
+
+    fn speaker(&mut self) -> Option<u32> {
+        let process = self.identity().process;
+        self.tasks.runners.speaker(process)
+    }
+}

@@ -1,0 +1,118 @@
+//! Which runner's segment each process is working for.
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    observe::{
+        inputs::segments::{SegmentId, Segments},
+        seccomp::task::Task,
+    },
+    workspace::Process,
+};
+
+#[derive(Default)]
+pub struct Runners {
+    /// Each runner's present segment.
+    current: FxHashMap<u32, u32>,
+    /// By process.
+    members: FxHashMap<Task, Member>,
+    /// The sockets that were connected in some segment, and may still be open in the next.
+    connections: Vec<Connection>,
+}
+
+#[derive(Clone, Copy)]
+enum Member {
+    /// The runner itself, or a copy of it that has taken over.
+    Runner(u32),
+    /// A process below a runner, with the segment in which it was first seen.
+    Child(SegmentId),
+    /// It has lost the line to whoever started it.
+    Orphan,
+    /// A wrapper, or one of a wrapper's other commands.
+    Outside,
+}
+
+struct Connection {
+    process: Task,
+    descriptor: i32,
+    socket: Vec<u8>,
+    address: String,
+}
+
+impl Runners {
+    /// Says in `segments` which of them the next accesses count for. `may_become_runner` is true of an
+    /// interpreter, whose start-up comes before its helper can speak.
+    pub fn attribute(&mut self, process: Task, may_become_runner: bool, segments: &mut Segments) {
+        let member = self.members.get(&process).copied().unwrap_or_else(|| self.admit(process));
+        let present = |runner: u32| SegmentId { runner, number: self.current.get(&runner).copied().unwrap_or(0) };
+        segments.current.clear();
+        segments.is_runners_call = !matches!(member, Member::Child(_));
+        match member {
+            Member::Runner(runner) => return segments.current.push(present(runner)),
+            Member::Child(birth) => segments.current.extend([birth, present(birth.runner)]),
+            Member::Orphan => segments.current.extend(self.current.keys().map(|&runner| SegmentId { runner, number: 0 })),
+            Member::Outside => {}
+        }
+        segments.current.dedup();
+        segments.current.extend(may_become_runner.then_some(SegmentId { runner: process.0, number: 0 }));
+    }
+
+    fn admit(&mut self, process: Task) -> Member {
+        let mut above = Process::lineage(process.0);
+        let member = above.find_map(|parent| match self.members.get(&Task(parent.id)) {
+            _ if parent.id == std::process::id() => Some(Member::Outside),
+            Some(&(Member::Runner(runner) | Member::Child(SegmentId { runner, .. }))) => {
+                Some(Member::Child(SegmentId { runner, number: self.current.get(&runner).copied()? }))
+            }
+            known => known.copied(),
+        });
+        *self.members.entry(process).or_insert(member.unwrap_or(Member::Orphan))
+    }
+
+    pub fn announce(&mut self, process: Task) {
+        self.members.insert(process, Member::Runner(process.0));
+        self.current.insert(process.0, 0);
+    }
+
+    /// The runner for which this process speaks. A copy of a runner takes over by speaking.
+    pub fn speaker(&mut self, process: Task) -> Option<u32> {
+        let (Member::Runner(runner) | Member::Child(SegmentId { runner, .. })) = *self.members.get(&process)? else {
+            return None;
+        };
+        self.members.insert(process, Member::Runner(runner));
+        Some(runner)
+    }
+
+    pub fn connect(&mut self, process: Task, descriptor: i32, address: String) {
+        let known = |socket: &Vec<u8>| self.connections.iter().any(|it| it.socket == *socket && it.address == address);
+        if let Some(socket) = process.descriptor(descriptor).ok().filter(|socket| !known(socket)) {
+            self.connections.push(Connection { process, descriptor, socket, address });
+        }
+    }
+
+    /// What earlier segments left running or open can answer the new one without any call that shows.
+    pub fn switch(&mut self, runner: u32, number: u32, segments: &mut Segments) {
+        segments.settle(runner);
+        self.current.insert(runner, number);
+        self.members.retain(|process, member| {
+            let lives = process.exists() && (!matches!(member, Member::Child(_)) || process.status().is_some());
+            if !lives && !matches!(member, Member::Runner(_)) {
+                segments.all.remove(&SegmentId { runner: process.0, number: 0 });
+            }
+            lives
+        });
+        self.connections.retain(|it| it.process.descriptor(it.descriptor).is_ok_and(|now| now == it.socket));
+        let id = SegmentId { runner, number };
+        for member in self.members.values() {
+            if let Member::Child(birth) = member
+                && birth.runner == runner
+                && *birth != id
+            {
+                segments.all.entry(id).or_default().inherits.insert(birth.number);
+            }
+        }
+        for open in self.connections.iter().filter(|_| number != 0) {
+            segments.all.entry(id).or_default().addresses.insert(open.address.clone());
+        }
+    }
+}
