@@ -20,12 +20,8 @@ impl Splitter<'_> {
         }
         let launcher = Launcher::new(self, view);
         let units = self.recorded_units(view).unwrap_or_else(|| launcher.discover(&mut self.notes.clone()));
-        let run = |Settled { group, evidence, route, output, .. }| {
-            let units = self.all_located(&group.files);
-            let collected =
-                self.suite.tally(&output).and_then(|_| self.suite.with_suite_collected(&units, None));
-            let finished = launcher
-                .run(&collected.unwrap_or_else(|| self.suite.group(&units, self.jobs())), &group.files)?;
+        let run = |Settled { group, evidence, route, .. }| {
+            let finished = launcher.run(&self.step_for(&group.files, self.jobs()), &group.files)?;
             let mut run = ran_entry(
                 &group,
                 Reason::Forced.because("audit"),

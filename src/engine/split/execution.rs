@@ -1,16 +1,6 @@
 //! Running a plan's stale groups side by side, and making sure that their verdict is the suite's.
 
-mod confirm;
-
-use std::{
-    collections::BTreeSet,
-    sync::{
-        OnceLock,
-        atomic::{AtomicU32, Ordering::Relaxed},
-        mpsc,
-    },
-    time::Instant,
-};
+use std::{collections::BTreeSet, sync::mpsc, time::Instant};
 
 use bstr::BString;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -20,8 +10,8 @@ use super::{
     Answer, Attempt, NEED, Splitter, conflicts,
     launcher::Launcher,
     plan::{Plan, Settled, Stale},
-    queue::{Overhead, Queue},
-    report::{Outcome, Totals},
+    queue::Queue,
+    report::Outcome,
 };
 use crate::{
     engine::{
@@ -31,17 +21,14 @@ use crate::{
         subject::Group,
         view::{Judgement, View},
     },
-    model::{CheckNotes, Digest, GroupEntry, Reason},
+    model::{CheckNotes, GroupEntry, Reason},
     observe::Footprint,
-    runners::suite::{Costs, Output, Step},
 };
 
 pub struct Execution<'a> {
     splitter: &'a Splitter<'a>,
     view: &'a View<'a>,
     launcher: Launcher<'a>,
-    uncommitted: OnceLock<Vec<BString>>,
-    confirmations: AtomicU32,
 }
 
 /// A group with a result, whether from a run or from a receipt.
@@ -52,29 +39,14 @@ struct Done {
     /// A run that has no receipt yet.
     unrecorded: Option<Run>,
     footprint: Footprint,
-    overhead: Overhead,
     earlier_verdicts: BTreeSet<bool>,
-    standing: Standing,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
-    Plain,
-    /// It fails in the same way with the whole suite collected.
-    Confirmed,
-    /// This result is the one with the whole suite collected, and differs from the one without.
-    Collected,
     /// Only a whole run can tell whether its failure is the split's fault.
-    Suspect,
-}
-
-fn digest_of(output: &Output) -> Digest {
-    Digest::of(&[output.stdout.as_slice(), &output.stderr].concat())
+    is_suspect: bool,
 }
 
 impl<'a> Execution<'a> {
     pub fn new(splitter: &'a Splitter<'a>, view: &'a View<'a>, launcher: Launcher<'a>) -> Self {
-        Self { splitter, view, launcher, uncommitted: OnceLock::new(), confirmations: AtomicU32::new(0) }
+        Self { splitter, view, launcher }
     }
 
     pub fn run(self, mut plan: Plan, units: &[BString], whole: &Judgement, notes: &mut CheckNotes) -> Answer {
@@ -88,19 +60,19 @@ impl<'a> Execution<'a> {
         }
         let mut has_work = !plan.stale.is_empty();
         let (mut done, mut trouble) =
-            self.settle(std::mem::take(&mut plan.settled), std::mem::take(&mut plan.stale), notes);
+            self.settle(std::mem::take(&mut plan.settled), std::mem::take(&mut plan.stale));
         if trouble.is_some() || done.iter().any(|one| one.outcome.report.failed) {
             plan.skip_unreached();
         } else if !plan.unreached.is_empty() {
             let rest;
-            (rest, trouble) = self.settle(Vec::new(), std::mem::take(&mut plan.unreached), notes);
+            (rest, trouble) = self.settle(Vec::new(), std::mem::take(&mut plan.unreached));
             done.extend(rest);
             (has_work, plan.narrowing) = (true, None);
         }
-        let (view, confirmations) = (self.view, self.confirmations.load(Relaxed));
+        let view = self.view;
         drop(self.launcher);
         notes.peak_bytes = notes.peak_bytes.max(has_work.then(process::peak_child_memory).flatten());
-        let ran_ms = if has_work || confirmations > 0 { start.elapsed().as_millis() as u64 } else { 0 };
+        let ran_ms = if has_work { start.elapsed().as_millis() as u64 } else { 0 };
         done.sort_by_key(|one| units.iter().position(|unit| one.outcome.entry.files.contains(unit)));
 
         let after = has_work
@@ -122,9 +94,7 @@ impl<'a> Execution<'a> {
         let mut suspects = Vec::new();
         for one in &mut done {
             match one.unrecorded.take() {
-                Some(run) if one.standing == Standing::Suspect => {
-                    suspects.push((digest_of(&one.outcome.output), run))
-                }
+                Some(run) if one.is_suspect => suspects.push(run),
                 Some(run) => {
                     one.note_receipt(self.splitter, record(session, subject, run, &view.snapshot, after))
                 }
@@ -133,71 +103,48 @@ impl<'a> Execution<'a> {
         }
         let outputs: Vec<_> = done.iter().map(|one| &one.outcome.output).collect();
         let merged = self.splitter.suite.merge(&outputs, session.elapsed());
-        if let Some(suspect) = done.iter().find(|one| one.standing == Standing::Suspect) {
+        if let Some(suspect) = done.iter().find(|one| one.is_suspect) {
             let why = format!("{} (its failure may come from running apart)", suspect.outcome.entry.files[0]);
             let verdict = plan.skipped.is_empty().then_some((merged.output.exit, merged.summary));
             return abandoned(why, verdict, suspects);
         }
         if has_work && plan.skipped.is_empty() {
-            let own_work =
-                |one: &Done| one.outcome.entry.duration_ms.saturating_sub(notes.startup_ms.unwrap_or(0));
-            notes.whole_ms = Some(
-                notes.launch_ms.max(notes.startup_ms).unwrap_or(0) + done.iter().map(own_work).sum::<u64>(),
-            );
+            let startup_ms = self.splitter.suite.startup_ms();
+            let own_work = |one: &Done| one.outcome.entry.duration_ms.saturating_sub(startup_ms);
+            notes.whole_ms =
+                Some(notes.launch_ms.unwrap_or(0).max(startup_ms) + done.iter().map(own_work).sum::<u64>());
         }
         let outcomes = done.into_iter().map(|one| one.outcome).collect();
-        Answer::Given(self.splitter.report(
-            view,
-            outcomes,
-            plan,
-            merged,
-            Totals { ran_ms, startup_ms: notes.startup_ms.unwrap_or(0), confirmations },
-        ))
+        Answer::Given(self.splitter.report(view, outcomes, plan, merged, ran_ms))
     }
 
     /// Gives every group its result. The text says why that could not be done.
-    fn settle(
-        &self,
-        settled: Vec<Settled>,
-        mut stale: Vec<Stale>,
-        notes: &mut CheckNotes,
-    ) -> (Vec<Done>, Option<String>) {
-        let (doubtful, mut done): (Vec<_>, Vec<_>) =
-            settled.into_iter().map(Done::reused).partition(|one| self.is_doubtful(one));
-        if stale.is_empty() && doubtful.is_empty() {
+    fn settle(&self, settled: Vec<Settled>, mut stale: Vec<Stale>) -> (Vec<Done>, Option<String>) {
+        let mut done: Vec<_> = settled.into_iter().map(Done::reused).collect();
+        if stale.is_empty() {
             return (done, None);
         }
         if self.splitter.one_process.is_some() && !stale.is_empty() {
             let files = stale.iter().flat_map(|one| one.files.clone()).collect();
             stale = vec![Stale { files, is_bound: true, ..stale.swap_remove(0) }];
         }
-        let (jobs, costs) = (self.splitter.jobs(), self.splitter.suite.costs());
-        let assumed = if self.launcher.lacks_server() { notes.launch_ms } else { notes.startup_ms };
-        let costs = Costs { startup_ms: assumed.unwrap_or(costs.startup_ms), ..costs };
+        let jobs = self.splitter.jobs();
         let progress = progress_bar(stale.iter().map(|one| one.files.len() as u64).sum(), self.splitter);
-        let queue = Queue::new(stale, jobs, costs, |file| {
+        let queue = Queue::new(stale, jobs, self.splitter.suite.startup_ms(), |file| {
             self.splitter.located(file).metadata().map_or(0, |metadata| metadata.len())
         });
-        let workers = jobs.min(queue.len() + doubtful.len());
-        let (queue, doubtful) = (Mutex::new(queue), Mutex::new(doubtful));
-        let next_doubtful = || doubtful.lock().pop();
+        let workers = jobs.min(queue.len());
+        let queue = Mutex::new(queue);
         let work = |results: mpsc::Sender<_>| {
             while interruption().is_none() {
-                let next = queue.lock().next();
-                let result = match next {
-                    Some(stale) => self.run_group(stale, jobs / workers).inspect(|one| {
-                        let entry = &one.outcome.entry;
-                        queue.lock().note_end(entry.files.len(), entry.duration_ms, one.overhead);
+                let Some(stale) = queue.lock().next() else { return };
+                let result = self.run_group(stale, jobs / workers);
+                match result.as_ref().map(|one| &one.outcome.entry) {
+                    Ok(entry) => {
+                        queue.lock().note_end(entry.files.len(), entry.duration_ms);
                         progress.inc(entry.files.len() as u64);
-                    }),
-                    None => match next_doubtful() {
-                        Some(one) => Ok(one),
-                        None => return,
-                    },
-                };
-                let result = result.and_then(|one| self.confirm(one));
-                if result.is_err() {
-                    queue.lock().clear();
+                    }
+                    Err(_) => queue.lock().clear(),
                 }
                 let _ = results.send(result);
             }
@@ -207,14 +154,11 @@ impl<'a> Execution<'a> {
             for sender in std::iter::repeat_n(sender, workers) {
                 scope.spawn(move || work(sender));
             }
-            // Recording can wait for an interpreter, which must not hold up the next groups.
+            // Recording must not hold up the next groups.
             self.launcher.record_search();
             ended.into_iter().map(|result| result.map(|one| self.record_pass(one))).collect()
         });
         progress.finish_and_clear();
-        // A rerun of a few groups says less of a bare start than the run of them all did.
-        let measured = queue.lock().startup_ms();
-        notes.startup_ms = Some(if done.is_empty() { measured } else { measured.min(costs.startup_ms) });
         let mut trouble = interruption().map(|signal| format!("signal {signal}"));
         for result in results {
             match result {
@@ -226,10 +170,7 @@ impl<'a> Execution<'a> {
     }
 
     fn run_group(&self, stale: Stale, cores: usize) -> Result<Done, String> {
-        self.run_step(&self.splitter.step_for(&stale.files, cores), stale)
-    }
-
-    fn run_step(&self, step: &Step, stale: Stale) -> Result<Done, String> {
+        let step = &self.splitter.step_for(&stale.files, cores);
         let about = |why: &dyn std::fmt::Display| format!("{} ({why})", stale.files[0]);
         let mut finished = self.launcher.run(step, &stale.files).map_err(|error| about(&error))?;
         let (exit, duration_ms) = (finished.ended.exit, finished.ended.duration_ms);
@@ -244,16 +185,9 @@ impl<'a> Execution<'a> {
         let group = self.splitter.group(step, &stale.files);
         Ok(Done {
             footprint: findings.map(|findings| std::mem::take(&mut findings.footprint)).unwrap_or_default(),
-            overhead: Overhead {
-                start_ms: finished
-                    .overhead
-                    .start_ms
-                    .or(report.work_ms.map(|work| duration_ms.saturating_sub(work))),
-                ..finished.overhead
-            },
             reused: None,
             earlier_verdicts: stale.verdicts,
-            standing: Standing::Plain,
+            is_suspect: false,
             outcome: Outcome {
                 entry: ran_entry(&group, stale.cause, exit, duration_ms),
                 evidence: None,
@@ -291,9 +225,8 @@ impl Done {
             reused: Some(group),
             unrecorded: None,
             footprint: Footprint { addresses: services, ..Footprint::default() },
-            overhead: Overhead::default(),
             earlier_verdicts: BTreeSet::new(),
-            standing: Standing::Plain,
+            is_suspect: false,
         }
     }
 
@@ -332,7 +265,7 @@ fn doubt_disturbed(done: &mut [Done]) {
             other != at && conflicts::could_disturb(&done[other].footprint, &done[at].footprint)
         };
         if done[at].outcome.report.failed && (0..done.len()).any(disturbs) {
-            done[at].standing = Standing::Suspect;
+            done[at].is_suspect = true;
         }
     }
 }
@@ -347,8 +280,6 @@ fn outdated(splitter: &Splitter, after: &View, done: &[Done]) -> Option<String> 
 }
 
 fn remember(done: &[Done], units: &[BString], notes: &mut CheckNotes) {
-    /// Confirmations of failures that are long gone are not worth keeping.
-    const MOST_CONFIRMED: usize = 256;
     let known: BTreeSet<_> = units.iter().collect();
     let settled: BTreeSet<_> = done.iter().flat_map(|one| &one.outcome.entry.files).collect();
     notes
@@ -356,22 +287,10 @@ fn remember(done: &[Done], units: &[BString], notes: &mut CheckNotes) {
         .iter_mut()
         .for_each(|(files, _)| files.retain(|file| known.contains(file) && !settled.contains(file)));
     notes.groups.retain(|(files, _)| !files.is_empty());
-    let mut passed_alone: BTreeSet<_> =
-        notes.passed_alone.drain(..).filter(|file| known.contains(file)).collect();
-    for Done { outcome: Outcome { entry, output, report, .. }, standing, .. } in done {
-        notes.groups.push((entry.files.clone(), entry.duration_ms));
-        passed_alone.extend(entry.files.iter().filter(|_| !report.failed && entry.files.len() == 1).cloned());
-        notes
-            .need_collection
-            .extend(entry.files.iter().filter(|_| *standing == Standing::Collected).cloned());
-        notes.confirmed.extend(
-            (report.failed && matches!(standing, Standing::Confirmed | Standing::Collected))
-                .then(|| digest_of(output)),
-        );
-    }
+    notes
+        .groups
+        .extend(done.iter().map(|one| (one.outcome.entry.files.clone(), one.outcome.entry.duration_ms)));
     notes.groups.sort();
-    notes.passed_alone = passed_alone.into_iter().collect();
-    notes.confirmed.drain(..notes.confirmed.len().saturating_sub(MOST_CONFIRMED));
 }
 
 fn progress_bar(files: u64, splitter: &Splitter) -> ProgressBar {

@@ -1,14 +1,14 @@
-//! Running one step of a suite, as a process of its own or as a fork of a waiting runner.
+//! Running one step of a suite.
 
 use std::io;
 
 use bstr::BString;
 use parking_lot::Mutex;
 
-use super::{Splitter, queue::Overhead};
+use super::Splitter;
 use crate::{
     engine::{
-        job::{is_python, job_for},
+        job::job_for,
         process::{self, Ended, Job, Layout, Sink},
         record::{Run, record},
         scanner::Scanner,
@@ -24,22 +24,18 @@ use crate::{
 };
 
 /// A group's output is held in memory. A suite that prints more in one group is run whole.
-pub const OUTPUT_LIMIT: usize = 64 << 20;
+const OUTPUT_LIMIT: usize = 64 << 20;
 
 pub struct Launcher<'a> {
     splitter: &'a Splitter<'a>,
     view: &'a View<'a>,
     /// The search for test files, until it is recorded.
     search: Mutex<Option<Run>>,
-    /// Started with the first step; `None` where forking is not safe.
-    #[cfg(unix)]
-    server: std::sync::OnceLock<Option<super::forks::Server>>,
 }
 
 pub struct Finished {
     pub ended: Ended,
     pub output: Output,
-    pub overhead: Overhead,
 }
 
 impl Sink for Output {
@@ -62,13 +58,7 @@ impl Drop for Launcher<'_> {
 
 impl<'a> Launcher<'a> {
     pub fn new(splitter: &'a Splitter<'a>, view: &'a View<'a>) -> Self {
-        Self {
-            splitter,
-            view,
-            search: Mutex::default(),
-            #[cfg(unix)]
-            server: <_>::default(),
-        }
+        Self { splitter, view, search: Mutex::default() }
     }
 
     /// Asks the runner for the suite's units, and records that as a step of its own.
@@ -76,10 +66,6 @@ impl<'a> Launcher<'a> {
         let Splitter { session, suite, .. } = self.splitter;
         let (step, start) = (suite.discovery(), std::time::Instant::now());
         let finished = self.run(&step, &[]).map_err(|error| error.to_string())?;
-        // Under `python -I`, say, the helper does not load, and the whole suite has just run.
-        if self.splitter.shares_process() && suite.read(&finished.output).is_some() {
-            return Err(notes.unsplit.insert("Click's helper does not load into the runner".into()).clone());
-        }
         if !finished.ended.exit.passed() {
             return Err("the runner could not list its files".into());
         }
@@ -118,19 +104,8 @@ impl<'a> Launcher<'a> {
     }
 
     pub fn run(&self, step: &Step, files: &[BString]) -> io::Result<Finished> {
-        let mut step = step.clone();
-        let coloured = self.splitter.session.console.layout.terminals[0];
-        let has_helper = self.splitter.suite.fork_server().is_some();
-        step.env.extend((coloured && has_helper).then(|| ("CLICK_PYTHON_COLOUR".into(), "1".into())));
-        let mut finished = match self.fork(&step) {
-            Some(forked) => forked?,
-            None => {
-                let (ended, output) = process::start(self.job(&step, files)?, Output::default())?.finish()?;
-                Finished { ended, output, overhead: Overhead::default() }
-            }
-        };
-        finished.ended.terminal = coloured && has_helper;
-        finished.output = Output { exit: finished.ended.exit.code(), coloured, ..finished.output };
+        let (ended, output) = process::start(self.job(step, files)?, Output::default())?.finish()?;
+        let mut finished = Finished { output: Output { exit: ended.exit.code(), ..output }, ended };
         finished.ended.output_error.take().map_or(Ok(finished), Err)
     }
 
@@ -138,42 +113,7 @@ impl<'a> Launcher<'a> {
         let Splitter { session, subject, suite, is_observed, .. } = self.splitter;
         let mut job = job_for(session, subject, &self.splitter.group(step, files), self.view, *is_observed);
         suite.prepare(&mut job.launch, &job.helpers)?;
-        // Only the helper carries out such a step, and takes its variables away.
-        if step.env.iter().any(|(name, _)| name == "CLICK_PYTHON_TASK") && !is_python(&job.launch) {
-            return Err(io::Error::other("Click's helper cannot be unpacked"));
-        }
         job.launch.env.extend(step.env.iter().cloned());
         Ok(Job { layout: Layout::default(), with_stdin: false, ..job })
-    }
-
-    #[cfg(unix)]
-    fn server(&self) -> Option<&super::forks::Server> {
-        let start = || {
-            let step = self.splitter.suite.fork_server().filter(|_| self.splitter.is_observed)?;
-            let started = self
-                .job(&step, &[])
-                .and_then(|job| super::forks::Server::start(job, &self.splitter.session.store));
-            started.inspect_err(|error| tracing::debug!(%error, "each group gets a process of its own")).ok()
-        };
-        self.server.get_or_init(start).as_ref()
-    }
-
-    #[cfg(unix)]
-    fn fork(&self, step: &Step) -> Option<io::Result<Finished>> {
-        Some(self.server()?.run(step))
-    }
-
-    #[cfg(not(unix))]
-    fn fork(&self, _step: &Step) -> Option<io::Result<Finished>> {
-        None
-    }
-
-    /// Whether each group pays for starting the runner, although it could have been forked.
-    pub fn lacks_server(&self) -> bool {
-        #[cfg(unix)]
-        let has_server = self.server().is_some();
-        #[cfg(not(unix))]
-        let has_server = false;
-        self.splitter.suite.fork_server().is_some() && !has_server
     }
 }

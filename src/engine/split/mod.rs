@@ -6,8 +6,6 @@
 mod audit;
 mod conflicts;
 mod execution;
-#[cfg(unix)]
-mod forks;
 mod launcher;
 mod plan;
 mod queue;
@@ -34,7 +32,7 @@ use super::{
     view::{Judgement, View},
 };
 use crate::{
-    model::{Cause, CheckNotes, Digest, Exit, Reason, Receipt, Request, Signed, StoredPath, os_string_of},
+    model::{Cause, CheckNotes, Exit, Reason, Receipt, Request, Signed, StoredPath, os_string_of},
     reuse::{OutputNeed, Stdin},
     runners::suite::{Output, Step, Suite, suite_of},
 };
@@ -66,7 +64,7 @@ pub struct Attempt {
     /// The groups' exit status and counts, if they all ended.
     verdict: Option<(i32, String)>,
     /// Failures that may be recorded if the whole run bears them out.
-    suspects: Vec<(Digest, Run)>,
+    suspects: Vec<Run>,
 }
 
 /// Why a command is not split.
@@ -169,7 +167,7 @@ impl<'a> Splitter<'a> {
         if self.narrows(whole) {
             self.narrow(view, &units, &mut plan);
         }
-        self.options.shard.inspect(|shard| shard.select(&units, self.suite.costs(), &mut plan));
+        self.options.shard.inspect(|shard| shard.select(&units, &mut plan));
         let spares_nothing = plan.settled.is_empty() && plan.skipped.is_empty() && plan.unreached.is_empty();
         let is_one_group = self.one_process.is_some()
             || plan.stale.first().is_some_and(|stale| stale.files.len() == units.len() && stale.is_bound);
@@ -197,12 +195,6 @@ impl<'a> Splitter<'a> {
             && plan.stale.len() > self.jobs()
             && plan.skipped.is_empty()
             && self.notes.whole_ms.is_some_and(|whole_ms| stale_ms / self.jobs() as u64 > whole_ms * 3 / 2)
-    }
-
-    /// Whether the whole command runs all its test files in one process, where they can depend on
-    /// each other.
-    fn shares_process(&self) -> bool {
-        self.suite.with_suite_collected(&[], None).is_some()
     }
 
     fn last_units(&self) -> Vec<BString> {
@@ -262,24 +254,14 @@ impl<'a> Splitter<'a> {
         let (verdict, suspects) =
             attempt.map_or((None, Vec::new()), |attempt| (attempt.verdict, attempt.suspects));
         let verdict = verdict.or_else(|| self.recorded_verdict(&view)).filter(|_| whole.obstacle.is_none());
-        let counts = |summary: &str| {
-            summary
-                .split(", ")
-                .filter(|part| !part.contains("warning"))
-                .map(str::to_owned)
-                .collect::<Vec<_>>()
-        };
         match verdict {
-            Some((exit, summary))
-                if exit != whole.exit.code()
-                    || (self.shares_process() && counts(&summary) != counts(&whole.summary)) =>
-            {
+            Some((exit, summary)) if exit != whole.exit.code() => {
                 let why = format!("a whole run ({}) disagreed with its groups ({summary})", whole.summary);
                 self.session.console.say(format_args!("{why}; the suite will not be split again"));
                 notes.unsplit = Some(why);
             }
             Some(_) => {
-                for (output, run) in suspects {
+                for run in suspects {
                     let _ = super::record::record(
                         self.session,
                         self.subject,
@@ -287,7 +269,6 @@ impl<'a> Splitter<'a> {
                         &view.snapshot,
                         &view.snapshot,
                     );
-                    notes.confirmed.push(output);
                 }
             }
             None => {}

@@ -66,15 +66,14 @@ impl Splitter<'_> {
     }
 
     fn output_of(&self, evidence: &Evidence) -> Result<Output, Cause> {
-        let coloured = self.session.console.layout.terminals[0];
-        let mut output = Output { exit: evidence.receipt.exit.code(), coloured, ..Output::default() };
+        let mut output = Output { exit: evidence.receipt.exit.code(), ..Output::default() };
         let read = recorded_output(self.session, evidence, |stream, bytes| {
             if stream == Stream::Stdout { &mut output.stdout } else { &mut output.stderr }
                 .extend_from_slice(bytes);
             Ok(())
         });
         read.map(drop).map_err(|error| unavailable(&error))?;
-        if evidence.receipt.output.terminal && !coloured {
+        if evidence.receipt.output.terminal && !self.session.console.layout.terminals[0] {
             output.stdout = anstream::adapter::strip_bytes(&output.stdout).into_vec();
         }
         Ok(output)
@@ -82,10 +81,7 @@ impl Splitter<'_> {
 
     /// The step that runs these files.
     pub(super) fn step_for(&self, files: &[BString], cores: usize) -> Step {
-        let units = self.all_located(files);
-        let needs_collection = files.iter().any(|file| self.notes.need_collection.contains(file));
-        let collected = needs_collection.then(|| self.suite.with_suite_collected(&units, None)).flatten();
-        collected.unwrap_or_else(|| self.suite.group(&units, cores))
+        self.suite.group(&self.all_located(files), cores)
     }
 
     pub(super) fn plan(&self, view: &View, units: &[BString]) -> Plan {
@@ -101,9 +97,7 @@ impl Splitter<'_> {
             gather(files, took(files), true);
         }
         match self.options.shard {
-            Some(_) => portable_groups(units, self.suite.costs())
-                .iter()
-                .for_each(|files| gather(files, took(files), true)),
+            Some(_) => portable_groups(units).iter().for_each(|files| gather(files, took(files), true)),
             None => self.notes.groups.iter().for_each(|(files, ms)| gather(files, Some(*ms), false)),
         }
         groups.extend(loose.into_iter().map(|file| (vec![file], None, false)));
@@ -149,7 +143,7 @@ impl Splitter<'_> {
     fn adopt_shards(&self, view: &View, units: &[BString], plan: &mut Plan) {
         let unsettled: BTreeSet<_> =
             plan.stale.iter().filter(|stale| !stale.is_bound).flat_map(|stale| stale.files.clone()).collect();
-        for files in portable_groups(units, self.suite.costs()) {
+        for files in portable_groups(units) {
             if files.len() > 1
                 && files.iter().all(|file| unsettled.contains(file))
                 && let Ok(settled) = self.judge_files(view, &files)
@@ -166,15 +160,7 @@ impl Splitter<'_> {
         let own = self.judge_step(view, &step, files);
         let other = |step: Step| self.judge_step(view, &step, files);
         match (own, &units[..]) {
-            // Another machine may have found that they pass with the whole suite collected.
-            (Ok(alone), _) if alone.report.failed => self
-                .suite
-                .with_suite_collected(&units, None)
-                .and_then(|step| other(step).ok())
-                .map_or(Ok(alone), Ok),
-            (Err(mut stale), [unit])
-                if stale.verdicts.is_empty() && !self.notes.need_collection.contains(&files[0]) =>
-            {
+            (Err(mut stale), [unit]) if stale.verdicts.is_empty() => {
                 for argv in self.suite.spellings(unit) {
                     match other(Step { argv, ..Step::default() }) {
                         Err(missed) if stale.cause.reason == Reason::NoReceipt => stale = missed,

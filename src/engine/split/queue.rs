@@ -8,28 +8,12 @@ use std::cmp::Reverse;
 use bstr::BString;
 
 use super::plan::Stale;
-use crate::runners::suite::Costs;
-
-/// Start-up that nobody will notice, for each core.
-const FREE_MS: u64 = 1_000;
-
-/// What a group spent on things that one process would have done only once.
-#[derive(Clone, Copy, Default)]
-pub struct Overhead {
-    /// Getting to its first test, if that is known.
-    pub start_ms: Option<u64>,
-    /// Setting up fixtures that the whole suite would have shared.
-    pub shared_ms: u64,
-}
 
 #[derive(Default)]
 struct Ended {
     files: u64,
     groups: u64,
     took_ms: u64,
-    shared_ms: u64,
-    /// The least is the nearest to a bare start: the others also imported or compiled more.
-    least_start_ms: Option<u64>,
 }
 
 pub struct Queue {
@@ -38,7 +22,7 @@ pub struct Queue {
     /// Each with its files' size, which stands in for their time.
     loose: Vec<(Stale, u64)>,
     jobs: usize,
-    costs: Costs,
+    startup_ms: u64,
     handed_out: usize,
     /// How many groups there will have been in all, once that is settled.
     last_round: Option<usize>,
@@ -47,23 +31,13 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(stale: Vec<Stale>, jobs: usize, costs: Costs, size_of: impl Fn(&BString) -> u64) -> Self {
+    pub fn new(stale: Vec<Stale>, jobs: usize, startup_ms: u64, size_of: impl Fn(&BString) -> u64) -> Self {
         /// A group that takes this many start-ups is halved, so groups get finer where changes are.
         const WORTH_HALVING: u64 = 8;
         let (mut grouped, mut loose) = (Vec::new(), Vec::new());
-        let files = stale.iter().map(|one| one.files.len() as u64).sum::<u64>();
-        let one_by_one_is_free = !costs.is_parallel && files * costs.startup_ms <= jobs as u64 * FREE_MS;
         for mut one in stale {
             match one.took_ms {
-                Some(ms) if !one.is_bound && one_by_one_is_free => {
-                    let took_ms = Some(ms / one.files.len().max(1) as u64);
-                    grouped.extend(one.files.iter().map(|file| Stale {
-                        files: vec![file.clone()],
-                        took_ms,
-                        ..one.clone()
-                    }));
-                }
-                Some(ms) if !one.is_bound && one.files.len() > 1 && ms > WORTH_HALVING * costs.startup_ms => {
+                Some(ms) if !one.is_bound && one.files.len() > 1 && ms > WORTH_HALVING * startup_ms => {
                     one.took_ms = Some(ms / 2);
                     let second = Stale { files: one.files.split_off(one.files.len() / 2), ..one.clone() };
                     grouped.extend([one, second]);
@@ -78,12 +52,16 @@ impl Queue {
         grouped.sort_by_key(|one| one.took_ms.unwrap_or(u64::MAX));
         loose.sort_by_key(|(one, size)| (*size, Reverse(one.files.clone())));
         let files = loose.len();
-        // The smallest file goes first: it is soon done, and tells what a bare start costs.
-        if !costs.is_parallel && files > 2 * jobs && files as u64 * costs.startup_ms <= jobs as u64 * FREE_MS
-        {
-            loose.rotate_left(1);
+        Self {
+            grouped,
+            loose,
+            jobs,
+            startup_ms,
+            handed_out: 0,
+            last_round: None,
+            files,
+            ended: Ended::default(),
         }
-        Self { grouped, loose, jobs, costs, handed_out: 0, last_round: None, files, ended: Ended::default() }
     }
 
     pub fn next(&mut self) -> Option<Stale> {
@@ -111,18 +89,14 @@ impl Queue {
     fn affordable(&self) -> usize {
         /// What a file is taken to need under a runner that starts a worker for each.
         const WORKER_MS: u64 = 150;
-        let startup = self.startup_ms().max(1);
+        let startup = self.startup_ms.max(1);
         let per_file = match self.ended {
-            Ended { files: 0, .. } => WORKER_MS * u64::from(self.costs.is_parallel),
-            Ended { files, groups, took_ms, .. } => took_ms.saturating_sub(groups * startup) / files,
+            Ended { files: 0, .. } => WORKER_MS,
+            Ended { files, groups, took_ms } => took_ms.saturating_sub(groups * startup) / files,
         };
         let work = per_file * self.files as u64;
-        // Cores that the whole command leaves idle pay for a good deal of start-up.
-        let allowance = if self.costs.is_parallel {
-            work * 15 / 100 + self.jobs as u64 * startup
-        } else {
-            work / 2 + self.jobs as u64 * FREE_MS
-        };
+        // The runner uses every core by itself, so groups gain only reuse, and may cost little.
+        let allowance = work * 15 / 100 + self.jobs as u64 * startup;
         let affordable = (allowance / startup) as usize;
         // A handful of files go one by one, and otherwise every core gets as many groups.
         if self.files <= 2 * self.jobs {
@@ -132,22 +106,15 @@ impl Queue {
         }
     }
 
-    pub fn note_end(&mut self, files: usize, took_ms: u64, overhead: Overhead) {
+    pub fn note_end(&mut self, files: usize, took_ms: u64) {
         let ended = &mut self.ended;
         ended.files += files as u64;
         ended.groups += 1;
         ended.took_ms += took_ms;
-        ended.shared_ms += overhead.shared_ms;
-        ended.least_start_ms = ended.least_start_ms.into_iter().chain(overhead.start_ms).min();
         // However few groups turn out to be affordable, the last files are spread over every core.
         if self.affordable() < self.handed_out + self.jobs {
             self.last_round.get_or_insert(self.handed_out + self.jobs);
         }
-    }
-
-    pub fn startup_ms(&self) -> u64 {
-        let Ended { least_start_ms, shared_ms, groups, .. } = self.ended;
-        least_start_ms.map_or(self.costs.startup_ms, |start_ms| start_ms + shared_ms / groups)
     }
 
     pub fn len(&self) -> usize {
@@ -177,24 +144,19 @@ mod tests {
     use super::*;
     use crate::model::Reason;
 
-    const FORKED: Costs = Costs { startup_ms: 40, is_parallel: false };
-
     fn stale(files: std::ops::Range<usize>, took_ms: Option<u64>) -> Stale {
         let files = files.map(|number| format!("test_{number:04}").into()).collect();
         Stale { files, cause: Reason::NoReceipt.into(), took_ms, is_bound: false, verdicts: <_>::default() }
     }
 
     /// The sizes of the groups, if each file takes 100 ms and each group this much besides.
-    fn sizes(files: usize, costs: Costs, overhead: Overhead) -> Vec<usize> {
-        let mut queue = Queue::new((0..files).map(|at| stale(at..at + 1, None)).collect(), 2, costs, |_| 1);
+    fn sizes(files: usize, startup_ms: u64) -> Vec<usize> {
+        let mut queue =
+            Queue::new((0..files).map(|at| stale(at..at + 1, None)).collect(), 2, startup_ms, |_| 1);
         let mut sizes = Vec::new();
         let mut running: VecDeque<_> = (0..2).filter_map(|_| queue.next()).collect();
         while let Some(Stale { files, .. }) = running.pop_front() {
-            queue.note_end(
-                files.len(),
-                files.len() as u64 * 100 + overhead.start_ms.unwrap_or(0) + overhead.shared_ms,
-                overhead,
-            );
+            queue.note_end(files.len(), files.len() as u64 * 100 + startup_ms);
             sizes.push(files.len());
             running.extend(queue.next());
         }
@@ -203,26 +165,8 @@ mod tests {
     }
 
     #[test]
-    fn cheap_groups_hold_one_file_each() {
-        assert_eq!(sizes(40, FORKED, Overhead { start_ms: Some(40), shared_ms: 0 }), [1; 40]);
-    }
-
-    #[test]
-    fn a_costly_start_or_shared_fixture_makes_few_groups() {
-        for (start_ms, shared_ms) in [(5_000, 0), (40, 5_000)] {
-            let sizes = sizes(40, FORKED, Overhead { start_ms: Some(start_ms), shared_ms });
-            assert!(sizes.len() <= 4 && sizes.iter().all(|files| *files <= 20), "{sizes:?}");
-        }
-    }
-
-    #[test]
-    fn a_runner_that_uses_every_core_gets_a_group_for_each() {
-        assert_eq!(sizes(24, Costs { startup_ms: 900, is_parallel: true }, Overhead::default()), [12, 12]);
-    }
-
-    #[test]
-    fn a_stale_group_of_cheap_files_is_taken_apart() {
-        assert_eq!(Queue::new(vec![stale(0..9, Some(300))], 2, FORKED, |_| 1).len(), 9);
+    fn a_costly_start_makes_one_group_for_each_core() {
+        assert_eq!(sizes(24, 900), [12, 12]);
     }
 
     #[test]
@@ -233,7 +177,7 @@ mod tests {
             stale(5..6, Some(3_000)),
             stale(6..8, Some(200)),
         ];
-        let mut queue = Queue::new(known, 2, Costs { is_parallel: true, ..FORKED }, |_| 1);
+        let mut queue = Queue::new(known, 2, 40, |_| 1);
         let order: Vec<_> =
             std::iter::from_fn(|| queue.next()).map(|one| (one.files.len(), one.took_ms.unwrap())).collect();
         assert_eq!(order, [(1, 3_000), (2, 1_000), (2, 1_000), (2, 200), (1, 100)]);

@@ -23,26 +23,19 @@ pub struct Outcome {
     pub report: Report,
 }
 
-pub struct Totals {
-    /// The time in which some group was running.
-    pub ran_ms: u64,
-    pub startup_ms: u64,
-    pub confirmations: u32,
-}
-
 fn reused_and_ran(outcomes: &[Outcome]) -> (Vec<&Outcome>, Vec<&Outcome>) {
     outcomes.iter().partition(|one| one.evidence.is_some())
 }
 
 impl Splitter<'_> {
-    /// `plan` has only its skipped files left.
+    /// `plan` has only its skipped files left. `ran_ms` is the time in which some group was running.
     pub(super) fn report(
         &self,
         view: &View,
         outcomes: Vec<Outcome>,
         plan: Plan,
         merged: Merged,
-        totals: Totals,
+        ran_ms: u64,
     ) -> Exit {
         let console = self.session.console;
         let (reused, ran) = reused_and_ran(&outcomes);
@@ -57,7 +50,7 @@ impl Splitter<'_> {
             (None, None) => "split suite".into(),
         };
 
-        let mut request = self.request(view, exit, &outcomes, plan.skipped, totals);
+        let mut request = self.request(view, exit, &outcomes, plan.skipped, ran_ms);
         if is_one_line {
             request.saved_bytes = (merged.output.stdout.len() + merged.output.stderr.len()) as u64;
         }
@@ -86,12 +79,12 @@ impl Splitter<'_> {
         exit: Exit,
         outcomes: &[Outcome],
         skipped: Vec<(Vec<BString>, Cause)>,
-        totals: Totals,
+        ran_ms: u64,
     ) -> Request {
         let (reused, ran) = reused_and_ran(outcomes);
         // One whole run would have started the runner once, and not once a group.
         let work = |some: &[&Outcome]| {
-            some.iter().map(|one| one.entry.duration_ms.saturating_sub(totals.startup_ms)).sum::<u64>()
+            some.iter().map(|one| one.entry.duration_ms.saturating_sub(self.suite.startup_ms())).sum::<u64>()
         };
         let launch_ms = self.notes.launch_ms.filter(|_| ran.is_empty()).unwrap_or(0);
         let skipped = skipped.into_iter().map(|(files, cause)| GroupEntry {
@@ -105,11 +98,10 @@ impl Splitter<'_> {
         });
         let groups = outcomes.iter().map(|one| one.entry.clone()).chain(skipped).collect();
         Request {
-            duration_ms: totals.ran_ms,
+            duration_ms: ran_ms,
             saved_ms: work(&reused) + launch_ms,
-            parallel_ms: work(&ran).saturating_sub(totals.ran_ms),
+            parallel_ms: work(&ran).saturating_sub(ran_ms),
             split: true,
-            confirmations: totals.confirmations,
             ..request_of(self.subject, view, exit, groups)
         }
     }

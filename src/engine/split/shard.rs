@@ -5,10 +5,7 @@ use std::{collections::BTreeSet, fmt, str::FromStr};
 use bstr::BString;
 
 use super::plan::Plan;
-use crate::{
-    model::{Digest, Reason},
-    runners::suite::Costs,
-};
+use crate::model::{Digest, Reason};
 
 /// One of `count` shares, numbered from 1.
 #[derive(Clone, Copy, Debug)]
@@ -43,8 +40,8 @@ impl Shard {
 
     /// Files are dealt out by the suite's names alone, so that the shares add up to all of it whatever
     /// receipts and notes each machine has. A group runs wherever any of its files belongs.
-    pub(super) fn select(self, units: &[BString], costs: Costs, plan: &mut Plan) {
-        let share = portable_groups(units, costs).into_iter().skip(self.number - 1).step_by(self.count);
+    pub(super) fn select(self, units: &[BString], plan: &mut Plan) {
+        let share = portable_groups(units).into_iter().skip(self.number - 1).step_by(self.count);
         let own: BTreeSet<_> = share.flatten().collect();
         let is_others = |files: &Vec<BString>| !files.iter().any(|file| own.contains(file));
         let stale = plan.stale.extract_if(.., |stale| is_others(&stale.files)).map(|stale| stale.files);
@@ -57,14 +54,14 @@ impl Shard {
 }
 
 /// Groups that every machine arrives at from the suite's files alone.
-pub fn portable_groups(units: &[BString], costs: Costs) -> Vec<Vec<BString>> {
-    let most = if costs.is_parallel { 16 } else { 256 };
-    if units.len() <= most {
+pub fn portable_groups(units: &[BString]) -> Vec<Vec<BString>> {
+    const MOST: usize = 16;
+    if units.len() <= MOST {
         return units.iter().map(|unit| vec![unit.clone()]).collect();
     }
-    let mut groups = vec![Vec::new(); most];
+    let mut groups = vec![Vec::new(); MOST];
     for unit in units {
-        groups[usize::from(Digest::of(unit).0[0]) % most].push(unit.clone());
+        groups[usize::from(Digest::of(unit).0[0]) % MOST].push(unit.clone());
     }
     groups.retain(|files| !files.is_empty());
     groups

@@ -6,7 +6,7 @@ mod pytest;
 mod report;
 mod unittest;
 
-pub use pytest::{counts_in, pytest};
+pub use pytest::pytest;
 pub use report::RunnerReport;
 pub use unittest::unittest;
 

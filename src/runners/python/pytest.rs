@@ -79,7 +79,7 @@ impl Adapter for Pytest {
 }
 
 /// The counts in pytest's last line, such as `== 1 failed, 3 passed in 0.12s ==`.
-pub fn counts_in(line: &str) -> Option<&str> {
+fn counts_in(line: &str) -> Option<&str> {
     let (counts, time) = line.trim_matches(['=', ' ', '\r']).rsplit_once(" in ")?;
     let is_time = time.split(' ').next()?.strip_suffix('s')?.parse::<f64>().is_ok();
     (is_time && (counts.starts_with(|first: char| first.is_ascii_digit()) || counts == "no tests ran"))

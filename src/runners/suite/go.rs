@@ -9,7 +9,7 @@ use std::{
 use bstr::ByteSlice;
 
 use super::{
-    Costs, Merged, Output, Report, Step, Suite,
+    Merged, Output, Report, Step, Suite,
     flags::{Flag, Known, Sorted},
     output::{Line, append, lines},
 };
@@ -74,8 +74,8 @@ impl Go {
 }
 
 impl Suite for Go {
-    fn costs(&self) -> Costs {
-        Costs { startup_ms: 320, is_parallel: true }
+    fn startup_ms(&self) -> u64 {
+        320
     }
 
     fn could_be_test(&self, path: &[u8]) -> bool {
@@ -121,11 +121,7 @@ impl Suite for Go {
         let failed = packages.iter().any(|package| package.verdict == "FAIL");
         // After a package that cannot be loaded, some versions of Go test no other.
         let went_on = !group.stdout.contains_str("[setup failed]");
-        (went_on && !packages.is_empty() && group.exit == i32::from(failed)).then(|| Report {
-            failed,
-            any_passed: packages.iter().any(|package| package.verdict == "ok"),
-            work_ms: None,
-        })
+        (went_on && !packages.is_empty() && group.exit == i32::from(failed)).then(|| Report { failed })
     }
 
     fn merge(&self, groups: &[&Output], _elapsed: Duration) -> Merged {
@@ -147,12 +143,7 @@ impl Suite for Go {
             }
         }
         Merged {
-            output: Output {
-                stdout,
-                stderr: complaints.concat(),
-                exit: failed.is_some().into(),
-                coloured: false,
-            },
+            output: Output { stdout, stderr: complaints.concat(), exit: failed.is_some().into() },
             summary: joined([count("ok").map(|count| count + " ok"), failed]).unwrap_or_default(),
         }
     }

@@ -4,9 +4,6 @@ mod flags;
 mod go;
 mod javascript;
 pub mod output;
-mod pytest;
-mod python;
-mod unittest;
 
 use std::{
     ffi::OsString,
@@ -23,13 +20,8 @@ use super::{Helpers, Invocation, Launch};
 /// that is no test runner's. This is on the path of every reuse, so it starts nothing.
 pub fn suite_of(argv: &[OsString], cwd: &Path) -> Result<Box<dyn Suite>, Option<String>> {
     let invocation = Invocation::of(argv, cwd).ok_or(None)?;
-    if invocation.wrappers.iter().any(|wrapper| wrapper == "coverage") {
-        return Err(Some("coverage writes one report".into()));
-    }
     let obstacle = invocation.helper_obstacle.clone();
     let suite = match invocation.tool {
-        "pytest" => pytest::suite(invocation).map_err(Some),
-        "unittest" => unittest::suite(invocation).map_err(Some),
         "vitest" => javascript::suite(&javascript::VITEST, invocation).map_err(Some),
         "jest" => javascript::suite(&javascript::JEST, invocation).map_err(Some),
         "go" => go::suite(invocation),
@@ -50,32 +42,11 @@ pub struct Step {
     pub env: Vec<(OsString, OsString)>,
 }
 
-/// What splitting costs with a runner.
-#[derive(Clone, Copy, Debug)]
-pub struct Costs {
-    /// What starting one more group takes, until that has been measured.
-    pub startup_ms: u64,
-    /// The runner uses every core by itself, so groups gain reuse and no speed.
-    pub is_parallel: bool,
-}
-
 /// What one group's output says.
 #[derive(Clone, Copy, Debug)]
 pub struct Report {
     /// A test failed. A group may also exit with an error for having no tests.
     pub failed: bool,
-    /// Some test passed.
-    pub any_passed: bool,
-    /// The part of its time that it would also have taken within the whole suite, if it says.
-    pub work_ms: Option<u64>,
-}
-
-/// How tests came out with the whole suite collected.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    pub passed: u32,
-    pub assertions: u32,
-    pub errors: u32,
 }
 
 /// The whole suite's answer.
@@ -87,7 +58,8 @@ pub struct Merged {
 
 /// A suite's unit is a test file, or for Go a package's folder. Their paths here are absolute.
 pub trait Suite: Send + Sync {
-    fn costs(&self) -> Costs;
+    /// What starting one more group takes.
+    fn startup_ms(&self) -> u64;
 
     /// Whether the workspace could hold two units, going by this file's name. A suite with fewer
     /// than two such files is run whole without the cost of discovery.
@@ -123,22 +95,6 @@ pub trait Suite: Send + Sync {
     /// Whether the runner's summary is on stderr.
     fn reports_on_stderr(&self) -> bool {
         false
-    }
-
-    /// Runs these units with every other unit loaded too; only the tests that failed in `only`, if
-    /// it is given. `None` for a runner that keeps units apart anyway.
-    fn with_suite_collected(&self, _units: &[PathBuf], _only: Option<&Output>) -> Option<Step> {
-        None
-    }
-
-    /// Reads the output of such a step.
-    fn tally(&self, _output: &Output) -> Option<Tally> {
-        None
-    }
-
-    /// A parent that starts the runner once and forks for each step; see `forks.py`.
-    fn fork_server(&self) -> Option<Step> {
-        None
     }
 
     /// Whether this is a whole JS or TS suite, which may be narrowed by its imports.

@@ -7,8 +7,6 @@ pub struct Output {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub exit: i32,
-    /// Whether colours are wanted in an answer made from it.
-    pub coloured: bool,
 }
 
 /// A line with its end, and its text without colours.

@@ -2,7 +2,7 @@
 
 use click::runners::suite::Output;
 
-pub const COMMANDS: [&str; 5] = ["pytest", "python3 -m unittest", "vitest run", "jest", "go test ./..."];
+pub const COMMANDS: [&str; 3] = ["vitest run", "jest", "go test ./..."];
 
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -16,26 +16,15 @@ pub struct Group {
 impl Group {
     pub fn output(&self, command: &str) -> Output {
         let (stdout, stderr) = match command.split(' ').next().unwrap() {
-            "pytest" => (self.pytest(), String::new()),
-            "python3" => (String::new(), self.unittest()),
             "vitest" => self.vitest(),
             "jest" => (String::new(), self.jest()),
             _ => (self.go(), String::new()),
         };
-        Output {
-            stdout: stdout.into(),
-            stderr: stderr.into(),
-            exit: (self.failed > 0).into(),
-            coloured: false,
-        }
+        Output { stdout: stdout.into(), stderr: stderr.into(), exit: (self.failed > 0).into() }
     }
 
     fn total(&self) -> usize {
         self.passed + self.failed
-    }
-
-    fn letters(&self) -> String {
-        "F".repeat(self.failed) + &".".repeat(self.passed)
     }
 
     fn counts(&self, separator: &str) -> String {
@@ -51,30 +40,6 @@ impl Group {
     fn failures(&self, heading: &str, each: impl Fn(usize) -> String) -> String {
         let texts: String = (1..=self.failed).map(each).collect();
         if texts.is_empty() { texts } else { format!("{heading}{texts}") }
-    }
-
-    fn pytest(&self) -> String {
-        let Self { name, message, .. } = self;
-        [
-            format!("=== test session starts ===\ncollected {} items\n\n", self.total()),
-            format!("{name}.py {}   [100%]\n\n", self.letters()),
-            self.failures("=== FAILURES ===\n", |at| format!("___ {name}_{at} ___\n{message}\n")),
-            "=== warnings summary ===\nconftest.py:1\n  UserWarning: old\n\n-- Docs: see pytest's\n".into(),
-            self.failures("=== short test summary info ===\n", |at| {
-                format!("FAILED {name}.py::{name}_{at}\n")
-            }),
-            format!("=== {}, 1 warning in 0.12s ===\n", self.counts(", ")),
-        ]
-        .concat()
-    }
-
-    fn unittest(&self) -> String {
-        let Self { name, message, failed, .. } = self;
-        let (thick, thin) = ("=".repeat(70), "-".repeat(70));
-        let failures =
-            self.failures("", |at| format!("{thick}\nFAIL: {name}_{at} (a.B)\n{thin}\n{message}\n\n"));
-        let verdict = if *failed > 0 { format!("FAILED (failures={failed})") } else { "OK".into() };
-        format!("{}\n{failures}{thin}\nRan {} tests in 0.120s\n\n{verdict}\n", self.letters(), self.total())
     }
 
     fn vitest(&self) -> (String, String) {

@@ -16,7 +16,9 @@ const NEXT_GROUP: &[u8] = b"\x01";
 const NEXT_STREAM: &[u8] = b"\x02";
 
 /// The tools that are not split, with a line that their summaries are made from.
-const OTHER_TOOLS: [(&str, &str); 10] = [
+const OTHER_TOOLS: [(&str, &str); 12] = [
+    ("pytest", "=== 1 failed, 3 passed in 0.12s ==="),
+    ("python3 -m unittest", "\nRan 2 tests in 0.120s\n\nOK"),
     (
         "cargo test",
         "warning: `a` (lib) generated 2 warnings (1 duplicate)\ntest result: ok. 3 passed; 0 failed;",
@@ -32,7 +34,7 @@ const OTHER_TOOLS: [(&str, &str); 10] = [
     ("ctest", "100% tests passed, 0 tests failed out of 1"),
 ];
 
-static SUITES: LazyLock<[Box<dyn Suite>; 5]> = LazyLock::new(|| COMMANDS.map(suite));
+static SUITES: LazyLock<[Box<dyn Suite>; 3]> = LazyLock::new(|| COMMANDS.map(suite));
 static ADAPTERS: LazyLock<Vec<Box<dyn Adapter>>> =
     LazyLock::new(|| COMMANDS.into_iter().chain(OTHER_TOOLS.map(|tool| tool.0)).map(adapter).collect());
 
@@ -77,13 +79,12 @@ pub fn check(input: &[u8]) -> bool {
     let mut accepted = Vec::new();
     for group in groups.split_str(NEXT_GROUP).take(4) {
         let (stdout, stderr) = group.split_once_str(NEXT_STREAM).unwrap_or((group, &[]));
-        let with_exit = |exit| Output { stdout: stdout.into(), stderr: stderr.into(), exit, coloured: false };
-        let _ = (suite.units(&with_exit(0)), suite.tally(&with_exit(0)));
+        let with_exit = |exit| Output { stdout: stdout.into(), stderr: stderr.into(), exit };
+        let _ = suite.units(&with_exit(0));
         assert!(suite.read(&with_exit(137)).is_none(), "a killed run was taken for a whole one");
         for output in [0, 1, 5].map(with_exit) {
             let Some(report) = suite.read(&output) else { continue };
             assert_eq!(report.failed, output.exit == 1);
-            suite.with_suite_collected(&[], Some(&output));
             accepted.push(output);
         }
     }

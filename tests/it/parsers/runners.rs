@@ -55,8 +55,8 @@ proptest! {
         prop_assert_eq!(suite.read(&merged.output).map(|report| report.failed), Some(failed > 0));
         let summary = |output: &Output| adapter(command).summary(&text_of(output));
         prop_assert_eq!(summary(&merged.output), Some(merged.summary.clone()));
-        // Go counts packages, and unittest has a singular.
-        if !command.starts_with("go") && passed > 1 {
+        // Go counts packages.
+        if !command.starts_with("go") {
             let whole = Group { name: "whole".into(), passed, failed, message: String::new() };
             prop_assert_eq!(summary(&whole.output(command)), Some(merged.summary));
         }
@@ -77,14 +77,13 @@ proptest! {
 }
 
 #[test]
-fn absurd_counts_and_widths_still_merge_into_a_failure() {
+fn absurd_counts_still_merge_into_a_failure() {
     let numbers = regex::bytes::Regex::new(r"\b7\b").unwrap();
     for command in COMMANDS {
         let suite = suite(command);
         let sound = Group { name: "a".into(), passed: 7, failed: 7, message: String::new() }.output(command);
         let huge = |bytes: &[u8]| {
-            let bytes =
-                bytes.replace("14", "7").replace("0.12s ===", format!("0.12s {}", "=".repeat(70_000)));
+            let bytes = bytes.replace("14", "7");
             numbers.replace_all(&bytes, u64::MAX.to_string().as_bytes()).into_owned()
         };
         let absurd = Output { stdout: huge(&sound.stdout), stderr: huge(&sound.stderr), ..sound.clone() };

@@ -36,14 +36,10 @@ const ROWS: [(&str, &[&str]); 3] = [
 ];
 
 fn read(group: &Output) -> Option<Report> {
-    let [suites, tests, _] = Printed::of(&group.stderr)?.rows;
+    let [suites, ..] = Printed::of(&group.stderr)?.rows;
     let failed = suites.get("failed") > 0;
     let is_complete = ROWS[0].1.iter().map(|state| suites.get(state)).sum::<u64>() == suites.get("total");
-    (group.exit == i32::from(failed) && is_complete).then(|| Report {
-        failed,
-        any_passed: tests.get("passed") > 0,
-        work_ms: None,
-    })
+    (group.exit == i32::from(failed) && is_complete).then(|| Report { failed })
 }
 
 fn merge(groups: &[&Output], elapsed: Duration) -> Merged {
@@ -85,7 +81,7 @@ fn merge(groups: &[&Output], elapsed: Duration) -> Merged {
     stdouts.dedup_by(|one, other| one == other && one.starts_with(b"Running "));
     let exit = groups.iter().map(|group| group.exit).max().unwrap_or(0);
     Merged {
-        output: Output { stdout: stdouts.concat(), stderr, exit, coloured: false },
+        output: Output { stdout: stdouts.concat(), stderr, exit },
         summary: format!("Tests: {}", rows[1]),
     }
 }

@@ -17,10 +17,9 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 
 use super::{
-    Costs, Merged, Output, Report, Step, Suite,
+    Merged, Output, Report, Step, Suite,
     flags::{Known, Sorted},
     output::Line,
-    python::relative,
 };
 use crate::runners::{Helpers, Invocation, Launch};
 
@@ -101,8 +100,8 @@ impl JavaScript {
 }
 
 impl Suite for JavaScript {
-    fn costs(&self) -> Costs {
-        Costs { startup_ms: self.runner.startup_ms, is_parallel: true }
+    fn startup_ms(&self) -> u64 {
+        self.runner.startup_ms
     }
 
     fn could_be_test(&self, path: &[u8]) -> bool {
@@ -206,4 +205,9 @@ fn could_match(filter: &Path, path: &Path) -> bool {
 fn trimmed<'a, 'b>(lines: &'a [Line<'b>]) -> &'a [Line<'b>] {
     let end = lines.iter().rposition(|line| !line.text.is_empty()).map_or(0, |last| last + 1);
     &lines[lines.iter().position(|line| !line.text.is_empty()).unwrap_or(0)..end]
+}
+
+/// A unit as a user in `folder` would name it.
+fn relative(folder: &Path, unit: &Path) -> OsString {
+    unit.strip_prefix(folder).unwrap_or(unit).into()
 }

@@ -34,17 +34,13 @@ const SECTIONS: [&str; 2] = ["Failed Suites", "Failed Tests"];
 const RULE: char = '⎯';
 
 fn read(group: &Output) -> Option<Report> {
-    let Printed { files, tests, errors, .. } = Printed::of(&group.stdout)?;
+    let Printed { files, errors, .. } = Printed::of(&group.stdout)?;
     let failed = files.states.get("failed") > 0;
     // `dangerouslyIgnoreUnhandledErrors` lets a run with errors pass.
     let is_explained = if group.exit == 0 { !failed } else { group.exit == 1 && (failed || errors > 0) };
     let is_complete =
         files.total > 0 && files.states.0.iter().map(|(_, count)| count).sum::<u64>() == files.total;
-    (is_explained && is_complete).then(|| Report {
-        failed: group.exit != 0,
-        any_passed: tests.states.get("passed") > 0,
-        work_ms: None,
-    })
+    (is_explained && is_complete).then(|| Report { failed: group.exit != 0 })
 }
 
 fn merge(groups: &[&Output], elapsed: Duration) -> Merged {
@@ -77,7 +73,7 @@ fn merge(groups: &[&Output], elapsed: Duration) -> Merged {
 
     let exit = groups.iter().map(|group| group.exit).max().unwrap_or(0);
     Merged {
-        output: Output { stdout, stderr: merge_failures(groups), exit, coloured: false },
+        output: Output { stdout, stderr: merge_failures(groups), exit },
         summary: format!("Tests {tests}"),
     }
 }

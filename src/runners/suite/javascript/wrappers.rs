@@ -26,7 +26,7 @@ pub struct Wrapping([[Vec<u8>; 2]; 2]);
 pub fn peel(output: &Output) -> (Output, Wrapping) {
     let [(stdout, around_stdout), (stderr, around_stderr)] =
         [&output.stdout, &output.stderr].map(|it| cut(it));
-    let own = Output { stdout, stderr, exit: output.exit, coloured: output.coloured };
+    let own = Output { stdout, stderr, exit: output.exit };
     (own, Wrapping([around_stdout, around_stderr]))
 }
 
