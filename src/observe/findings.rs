@@ -17,8 +17,6 @@ pub struct Findings {
     pub read_inherited: bool,
     pub disturbance: Option<Disturbance>,
     pub footprint: Footprint,
-    /// Sources that a helper saw imported, and that nothing touched in another way.
-    pub imports: Vec<StoredPath>,
 }
 
 /// Something that may have gone differently because of the observer. Such a run proves nothing.

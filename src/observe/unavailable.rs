@@ -24,6 +24,14 @@ impl Question {
         match *self {}
     }
 
+    pub fn folder(&self) -> io::Result<PathBuf> {
+        match *self {}
+    }
+
+    pub fn forget(&self, _segments: &[u32]) {
+        match *self {}
+    }
+
     pub fn file(&self) -> &Path {
         match *self {}
     }

@@ -1,11 +1,11 @@
 //! From receipts and the present facts to a reuse or a run.
 
-use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeSet, sync::Arc, time::Duration};
 
 use bstr::{BStr, ByteSlice};
 
 use super::{Differences, Evidence, OutputNeed, Present, Stdin};
-use crate::model::{Cause, Detail, Observation, Reason, Receipt, StdinUse, StoredPath, Variable};
+use crate::model::{Cause, Detail, Reason, Receipt, StdinUse, StoredPath, Time, Variable};
 
 #[derive(Debug)]
 pub enum Outcome<'a> {
@@ -20,7 +20,7 @@ pub struct Ruling<'a> {
     pub verdicts: BTreeSet<bool>,
 }
 
-/// Decides one group, given the receipts of its check in any order.
+/// Decides a command, given the receipts of its check in any order.
 pub fn decide<'a>(candidates: &'a [Evidence], present: &Present) -> Ruling<'a> {
     let mut newest_first: Vec<_> = candidates.iter().collect();
     newest_first.sort_by_key(|evidence| Reverse(evidence.receipt.started));
@@ -61,8 +61,10 @@ pub fn decide<'a>(candidates: &'a [Evidence], present: &Present) -> Ruling<'a> {
 /// passed. A run that cannot be reused speaks for the very tree that it ran on. The environment
 /// and the program are taken to be that run's own.
 pub fn has_passed(candidates: &[Evidence], present: &Present) -> Result<(), Cause> {
-    let mut trusted: Vec<_> =
-        candidates.iter().filter(|evidence| present.trusted.contains(&evidence.signer)).collect();
+    let counts = |evidence: &&Evidence| {
+        present.trusted.contains(&evidence.signer) && !(passed(evidence) && has_held_tests(evidence))
+    };
+    let mut trusted: Vec<_> = candidates.iter().filter(counts).collect();
     trusted.sort_by_key(|evidence| Reverse(evidence.receipt.started));
     let mut misses = Vec::new();
     for evidence in trusted {
@@ -86,15 +88,18 @@ fn passed(evidence: &Evidence) -> bool {
     evidence.receipt.exit.passed()
 }
 
+fn has_held_tests(evidence: &Evidence) -> bool {
+    evidence.receipt.suite.as_ref().is_some_and(|suite| suite.oldest.is_some())
+}
+
 /// The miss that tells most: the newest of those that differ in the fewest inputs and nothing else.
 fn nearest(misses: Vec<(&Evidence, Cause)>, present: &Present) -> Cause {
     let distance = |(evidence, cause): &(&Evidence, Cause)| match cause.reason {
-        Reason::UntrustedSigner => (2, 0, false),
-        Reason::EnvironmentChanged | Reason::ExecutableChanged => (1, 0, false),
-        reason => {
+        Reason::UntrustedSigner => (2, 0),
+        Reason::EnvironmentChanged | Reason::ExecutableChanged => (1, 0),
+        _ => {
             let changed: usize = differences(evidence, present).iter().map(|part| part.inputs.len()).sum();
-            // Only a pass can name the function that changed.
-            (0, changed.max(1), reason == Reason::InputChanged && !passed(evidence))
+            (0, changed.max(1))
         }
     };
     misses.into_iter().min_by_key(distance).map_or(Reason::NoReceipt.into(), |(_, cause)| cause)
@@ -159,9 +164,7 @@ fn same_setting(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
 /// A test that finds no network often skips, and where its attempt went unseen, nothing shows that.
 fn same_confinement(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
     let then = &evidence.receipt.sandbox;
-    let block_is_gone =
-        then.contains(Receipt::NETWORK_BLOCK) && !present.sandbox.contains(Receipt::NETWORK_BLOCK);
-    if passed(evidence) && (block_is_gone || (evidence.gap().is_some() && then != present.sandbox)) {
+    if passed(evidence) && (is_block_gone(then, present.sandbox) || (evidence.gap().is_some() && then != present.sandbox)) {
         return Err(Reason::SandboxChanged.because(format_args!("it passed under {then}")));
     }
     if evidence.observations.iter().all(|part| part.conditions.is_empty()) {
@@ -171,11 +174,15 @@ fn same_confinement(evidence: &Evidence, present: &Present) -> Result<(), Cause>
     unmet.map_or(Ok(()), |condition| Err(Reason::InputChanged.because(condition)))
 }
 
+pub fn is_block_gone(sandbox_then: &str, sandbox_now: &str) -> bool {
+    sandbox_then.contains(Receipt::NETWORK_BLOCK) && !sandbox_now.contains(Receipt::NETWORK_BLOCK)
+}
+
 fn path_counts_by_lookups(evidence: &Evidence) -> bool {
     evidence.gap().is_none() && evidence.observations.iter().all(|part| part.lookups.is_some())
 }
 
-fn changed_variables<'a>(then: &'a [Variable], now: &'a [Variable]) -> BTreeSet<&'a BStr> {
+pub fn changed_variables<'a>(then: &'a [Variable], now: &'a [Variable]) -> BTreeSet<&'a BStr> {
     if then == now {
         return BTreeSet::new();
     }
@@ -197,15 +204,12 @@ fn same_inputs(evidence: &Evidence, present: &Present) -> Result<Cause, Cause> {
         changed.extend(&part.inputs);
     }
     if !changed.is_empty() {
-        only_unused_code(evidence, present, &changed).map_err(|detail| Reason::InputChanged.about(detail))?;
+        return Err(Reason::InputChanged.about(Detail::paths(changed.into_iter().cloned())));
     }
     if let Some(output) = differences.iter().find_map(|part| part.output.as_ref()) {
         return Err(Reason::OutputChanged.about(Detail::path(output)));
     }
     match evidence.gap() {
-        None if !changed.is_empty() => {
-            Ok(Reason::CodeUnchanged.about(Detail::paths(changed.into_iter().cloned())))
-        }
         None if receipt.tree_after == present.tree => Ok(Reason::ExactState.into()),
         None => Ok(Reason::InputsUnchanged.into()),
         Some(gap) => {
@@ -217,34 +221,8 @@ fn same_inputs(evidence: &Evidence, present: &Present) -> Result<Cause, Cause> {
     }
 }
 
-pub(super) fn points_elsewhere(input: &StoredPath) -> Cause {
+pub fn points_elsewhere(input: &StoredPath) -> Cause {
     Reason::InputChanged.about(Detail::path(input).remarking("it points at another workspace or home"))
-}
-
-/// Spares a pass whose changed inputs are all sources, changed only where it never went.
-fn only_unused_code(
-    evidence: &Evidence,
-    present: &Present,
-    changed: &BTreeSet<&StoredPath>,
-) -> Result<(), Detail> {
-    let code = || evidence.observations.iter().flat_map(|part| &part.code);
-    let all = || Detail::paths(changed.iter().copied().cloned());
-    if !present.function_level || !passed(evidence) || evidence.gap().is_some() {
-        return Err(all());
-    }
-    if let Some(gap) = evidence.observations.iter().find_map(|part| part.code_gap.as_ref()) {
-        // An old interpreter is the same at every rerun, and worth saying only when asked.
-        if gap == Observation::OLD_PYTHON && !present.is_explaining {
-            return Err(all());
-        }
-        return Err(all().remarking(format_args!("whole files count: {gap}")));
-    }
-    let whole: Vec<_> = changed.iter().filter(|path| !code().any(|used| used.path == ***path)).collect();
-    if !whole.is_empty() {
-        return Err(Detail::paths(whole.into_iter().copied().cloned()));
-    }
-    let mut changes = code().filter(|used| changed.contains(&used.path));
-    changes.find_map(|used| present.disk.code_change(used)).map_or(Ok(()), Err)
 }
 
 /// The routes that need no observation. The error names what changed.
@@ -281,6 +259,9 @@ fn fit_for_reuse(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
     if let Some(obstacle) = &receipt.obstacle {
         return Err(obstacle.clone());
     }
+    if present.needs_every_test_run && has_held_tests(evidence) {
+        return Err(Reason::NoReceipt.because("it has not run whole"));
+    }
     if present.rule.parts.always_run {
         return Err(Reason::AlwaysRun.because("the policy says so of some test files"));
     }
@@ -313,8 +294,6 @@ fn fit_for_reuse(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
 }
 
 fn within_lifetime(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
-    /// Machines that share receipts do not agree on the time exactly.
-    const CLOCK_SKEW_SECONDS: u64 = 300;
     let (rule, lifetimes, started) = (present.rule, present.lifetimes, evidence.receipt.started);
     let lifetime = match (passed(evidence), evidence.gap()) {
         (false, _) => rule.failure_max_age.unwrap_or(lifetimes.failure),
@@ -323,12 +302,22 @@ fn within_lifetime(evidence: &Evidence, present: &Present) -> Result<(), Cause> 
     };
     let shortest_part = if passed(evidence) { rule.parts.max_age } else { rule.parts.failure_max_age };
     let lifetime = lifetime.min(shortest_part.unwrap_or(lifetime));
-    if started.since(present.now).as_secs() > CLOCK_SKEW_SECONDS {
-        return Err(Reason::Expired.because("its time lies in the future"));
-    }
-    let ended = crate::model::Time(started.0.saturating_add(evidence.receipt.duration_ms));
-    match present.now.since(ended) < lifetime {
-        true => Ok(()),
-        false => Err(Reason::Expired.because(format_args!("it ran {}", started.ago(present.now)))),
+    let oldest = evidence.receipt.suite.as_ref().and_then(|suite| suite.oldest);
+    let ended = Time(started.0.saturating_add(evidence.receipt.duration_ms));
+    is_within(lifetime, started, ended, present.now)?;
+    // The tests that were handed to its runners passed when they ran, and age from then.
+    let of_passes = rule.max_age.unwrap_or(lifetimes.pass).min(rule.parts.max_age.unwrap_or(Duration::MAX));
+    oldest.map_or(Ok(()), |oldest| is_within(of_passes, oldest, oldest, present.now))
+}
+
+pub(super) fn is_within(lifetime: Duration, started: Time, ended: Time, now: Time) -> Result<(), Cause> {
+    /// Machines that share receipts do not agree on the time exactly.
+    const CLOCK_SKEW: Duration = Duration::from_secs(300);
+    if started.since(now) > CLOCK_SKEW {
+        Err(Reason::Expired.because("its time lies in the future"))
+    } else if now.since(ended) >= lifetime {
+        Err(Reason::Expired.because(format_args!("it ran {}", started.ago(now))))
+    } else {
+        Ok(())
     }
 }

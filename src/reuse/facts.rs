@@ -6,7 +6,7 @@ use bstr::BString;
 
 use super::Rule;
 use crate::model::{
-    CodeUse, Condition, Detail, Digest, Environment, Executable, ObjectId, Observation, PublicKey, Receipt,
+    Condition, Digest, Environment, Executable, ObjectId, Observation, PublicKey, Receipt,
     StoredPath, Time, Variable,
 };
 
@@ -49,9 +49,8 @@ pub struct Present<'a> {
     pub lifetimes: Lifetimes,
     /// Whether the check runs the project's code.
     pub is_test: bool,
-    pub function_level: bool,
-    /// Nothing will run: someone only asks why it would.
-    pub is_explaining: bool,
+    /// A run in which some tests were reused will not do.
+    pub needs_every_test_run: bool,
     pub output: OutputNeed,
     pub disk: &'a dyn Disk,
 }
@@ -110,7 +109,4 @@ pub trait Disk: Sync {
 
     /// The files that differ between an earlier tree and the present one, if that tree is stored.
     fn changed_since(&self, tree: ObjectId) -> Option<Vec<BString>>;
-
-    /// What has changed in the used part of a Python source; `None` if nothing has.
-    fn code_change(&self, code: &CodeUse) -> Option<Detail>;
 }

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::{Stamp, Workspace, attributes_of, kind_of, passes, path_folders, read_entries, sockets};
 use crate::{
     model::{
-        Anchor, Condition, Digest, Entry, EntryKind, Input, Listing, Observation, State, StoredPath,
+        Anchor, Condition, Digest, Entry, EntryKind, Input, Listing, Observation, Pin, State, StoredPath,
         bytes_of, is_absence,
     },
     reuse::Differences,
@@ -40,34 +40,44 @@ impl<'a> Comparer<'a> {
 
     /// `root` is where the workspace was when the observation was made.
     pub fn differences(&self, observation: &Observation, root: &StoredPath) -> Differences {
-        let places = self.workspace.places();
-        let origin = places.locate(root).filter(|origin| *origin != places.workspace);
-        let differs =
-            |input: &&Input| !places.locate(&input.path).is_some_and(|path| self.holds(&path, &input.state));
-        let seen_from_here = |input: &Input| self.difference_from_here(origin.as_deref()?, input);
-
+        let origin = self.origin(root);
         let inputs = observation.inputs.par_iter().with_min_len(BATCH);
-        let inputs = inputs.filter_map(|input| {
-            differs(&input).then(|| input.path.clone()).or_else(|| seen_from_here(input))
-        });
+        let inputs = inputs.filter_map(|input| self.input_change(input, origin.as_deref()));
         let listings = observation.listings.par_iter().with_min_len(LISTING_BATCH);
-        let inputs = inputs.chain(listings.filter_map(|listing| self.listing_change(listing))).collect();
-        let moved =
-            |anchor, was| places.location(anchor).map(|location| Digest::of(bytes_of(location))) != Some(was);
+        let outputs = observation.outputs.par_iter().with_min_len(BATCH);
         Differences {
-            inputs,
-            output: observation
-                .outputs
-                .par_iter()
-                .with_min_len(BATCH)
-                .find_first(differs)
-                .map(|output| output.path.clone()),
-            pinned_by: observation
-                .pins
-                .iter()
-                .find(|pin| moved(pin.anchor, pin.location))
-                .map(|pin| pin.by.clone()),
-            condition: observation.conditions.iter().find(|condition| !is_met(condition)).cloned(),
+            inputs: inputs.chain(listings.filter_map(|listing| self.listing_change(listing))).collect(),
+            output: outputs.find_first(|output| self.differs(output)).map(|output| output.path.clone()),
+            pinned_by: observation.pins.iter().find(|pin| self.has_moved(pin)).map(|pin| pin.by.clone()),
+            condition: observation.conditions.iter().find(|condition| !self.is_met(condition)).cloned(),
+        }
+    }
+
+    /// Where a workspace was, if that is not here.
+    pub fn origin(&self, root: &StoredPath) -> Option<PathBuf> {
+        let places = self.workspace.places();
+        places.locate(root).filter(|origin| *origin != places.workspace)
+    }
+
+    pub fn input_change(&self, input: &Input, origin: Option<&Path>) -> Option<StoredPath> {
+        self.differs(input).then(|| input.path.clone()).or_else(|| self.difference_from_here(origin?, input))
+    }
+
+    pub fn differs(&self, input: &Input) -> bool {
+        !self.workspace.places().locate(&input.path).is_some_and(|path| self.holds(&path, &input.state))
+    }
+
+    pub fn has_moved(&self, pin: &Pin) -> bool {
+        let location = self.workspace.places().location(pin.anchor);
+        location.map(|location| Digest::of(bytes_of(location))) != Some(pin.location)
+    }
+
+    pub fn is_met(&self, condition: &Condition) -> bool {
+        match condition {
+            Condition::Sockets => !sockets::are_blocked(),
+            Condition::Bind { address, is_datagram, reuses_address, was_free } => address
+                .parse()
+                .is_ok_and(|address| sockets::can_bind(address, *is_datagram, *reuses_address) == *was_free),
         }
     }
 
@@ -96,7 +106,7 @@ impl<'a> Comparer<'a> {
     }
 
     /// An entry that was added to the folder or taken from it.
-    fn listing_change(&self, listing: &Listing) -> Option<StoredPath> {
+    pub fn listing_change(&self, listing: &Listing) -> Option<StoredPath> {
         let folder = self.workspace.places().locate(&listing.path);
         let Some((folder, entries)) =
             folder.and_then(|folder| self.entries(&folder).map(|entries| (folder, entries)))
@@ -152,14 +162,5 @@ impl<'a> Comparer<'a> {
         }
         let differs = |candidate: &PathBuf| *candidate != path && !self.holds(candidate, &input.state);
         candidates.into_iter().find(differs).map(|candidate| places.store(&candidate))
-    }
-}
-
-fn is_met(condition: &Condition) -> bool {
-    match condition {
-        Condition::Sockets => !sockets::are_blocked(),
-        Condition::Bind { address, is_datagram, reuses_address, was_free } => address
-            .parse()
-            .is_ok_and(|address| sockets::can_bind(address, *is_datagram, *reuses_address) == *was_free),
     }
 }

@@ -3,11 +3,12 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     env,
+    ffi::OsString,
 };
 
 use bstr::{BString, ByteSlice};
 
-use super::{noise::is_noise, secrets::looks_secret, surroundings::surroundings};
+use super::{noise::{is_callers, is_noise}, secrets::looks_secret, surroundings::surroundings};
 use crate::model::{Environment, Places, PublicKey, Variable, bytes_of};
 
 /// The present environment, ready to be hashed.
@@ -26,8 +27,17 @@ struct Value {
 
 impl Variables {
     pub fn capture(places: &Places, key: &ed25519_dalek::SigningKey) -> Self {
+        Self::of(places, key, env::vars_os())
+    }
+
+    /// Another process's variables, in this one's surroundings.
+    pub fn of(
+        places: &Places,
+        key: &ed25519_dalek::SigningKey,
+        variables: impl Iterator<Item = (OsString, OsString)>,
+    ) -> Self {
         let locations = locations(places);
-        let variables = env::vars_os().map(|(name, value)| {
+        let variables = variables.map(|(name, value)| {
             let (name, value) = (bytes_of(&name), bytes_of(&value));
             let text =
                 locations.iter().fold(value.to_vec(), |text, (from, to)| replace_path(&text, from, to));
@@ -58,20 +68,36 @@ impl Variables {
         self.hashed(&earlier.salt, names.filter(|name| is_noise(name)))
     }
 
+    pub fn salt(&self) -> &[u8; 32] {
+        &self.salt
+    }
+
+    /// All but the noise. Unless `strict`, also without those that a test can only get by asking.
+    pub fn counted(&self, salt: &[u8; 32], strict: bool) -> Vec<Variable> {
+        let counted = self.values.iter().filter(|(name, value)| !value.is_noise && (strict || !is_callers(name)));
+        counted.map(|(name, _)| self.hash(salt, name)).collect()
+    }
+
+    /// `None` if it is not set.
+    pub fn one(&self, salt: &[u8; 32], name: &BString) -> Option<Variable> {
+        self.values.contains_key(name).then(|| self.hash(salt, name))
+    }
+
     /// Noise that counts is listed even if it is not set, since a later value would go unnoticed.
     fn hashed<'a>(&'a self, salt: &[u8; 32], noise: impl Iterator<Item = &'a BString>) -> Vec<Variable> {
         let counted = self.values.iter().filter(|(_, value)| !value.is_noise).map(|(name, _)| name);
-        let hash = |name: &BString| {
-            let value = self.values.get(name);
-            let secret = value.is_some_and(|value| value.is_secret);
-            let mut hasher = blake3::Hasher::new_keyed(if secret { &self.private_key } else { salt });
-            hasher.update(name);
-            if let Some(value) = value {
-                hasher.update(b"=").update(&value.text);
-            }
-            Variable { name: name.clone(), secret, hash: hasher.finalize().into() }
-        };
-        counted.chain(noise).collect::<BTreeSet<_>>().into_iter().map(hash).collect()
+        counted.chain(noise).collect::<BTreeSet<_>>().into_iter().map(|name| self.hash(salt, name)).collect()
+    }
+
+    fn hash(&self, salt: &[u8; 32], name: &BString) -> Variable {
+        let value = self.values.get(name);
+        let secret = value.is_some_and(|value| value.is_secret);
+        let mut hasher = blake3::Hasher::new_keyed(if secret { &self.private_key } else { salt });
+        hasher.update(name);
+        if let Some(value) = value {
+            hasher.update(b"=").update(&value.text);
+        }
+        Variable { name: name.clone(), secret, hash: hasher.finalize().into() }
     }
 }
 

@@ -30,7 +30,7 @@ pub use caches::{KNOWN_CACHES, is_known_cache};
 pub use compare::Comparer;
 pub use environment::{Variables, replace_path};
 pub use listing::{is_pruned, passes, read_entries};
-pub use noise::{HOST_MARKS, NOISE, SANDBOX_NOISE, noise_in_use};
+pub use noise::{CALLERS, HOST_MARKS, NOISE, SANDBOX_NOISE, noise_in_use};
 pub use process::Process;
 pub use program::{find_program, path_folders};
 pub use root::{find_root, require_root};

@@ -49,12 +49,27 @@ pub const HOST_MARKS: &[&str] = &[
     "COREPACK_ENABLE_AUTO_PIN", "GIT_EDITOR", "NoDefaultCurrentDirectoryInExePath", "SANDBOX_RUNTIME",
 ];
 
+/// What a terminal, a host or a wrapper sets, and no interpreter goes by unasked. One counts for a
+/// single test only if that test reads it or starts a program.
+#[rustfmt::skip]
+pub const CALLERS: &[&str] = &[
+    "CLICOLOR*", "COLORFGBG", "COLORTERM", "COLUMNS", "EDITOR", "FORCE_COLOR", "GH_PAGER", "GIT_PAGER", "LANG",
+    "LANGUAGE", "LC_*", "LESS*", "LINES", "LS_COLORS", "NO_COLOR", "PAGER", "PS1", "PY_COLORS", "SHELL", "TERM",
+    "TERM_PROGRAM*", "VISUAL", "VTE_VERSION",
+    "INIT_CWD", "MAKEFLAGS", "MAKELEVEL", "MAKE_TERM*", "MFLAGS", "PATH", "PIP_*", "POETRY_*", "PYTEST_ADDOPTS",
+    "TOX_*", "UV", "UV_*", "VIRTUAL_ENV*", "_OLD_VIRTUAL_*", "npm_*",
+];
+
 /// A larger file is a toolchain's program or data.
 const LARGEST_SEARCHED: u64 = 8 << 20;
 
 pub(super) fn is_noise(name: &[u8]) -> bool {
     // cmd.exe keeps the last status and each drive's folder under such names.
     name.starts_with(b"=") || names_one_run(name) || is_among(HOST_MARKS, name)
+}
+
+pub(super) fn is_callers(name: &[u8]) -> bool {
+    is_among(CALLERS, name)
 }
 
 fn names_one_run(name: &[u8]) -> bool {

@@ -46,6 +46,8 @@ pub struct Job {
     pub folder: PathBuf,
     /// `None` for a run without the observer.
     pub observe: Option<(Arc<Workspace>, Rules)>,
+    /// Whether a helper in it may tell of single tests.
+    pub follows_tests: bool,
     pub layout: Layout,
     /// Whether it gets Click's own stdin, or an empty one.
     pub with_stdin: bool,

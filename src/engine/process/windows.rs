@@ -143,7 +143,7 @@ pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
 
 impl<S: Sink> Running<S> {
     /// Hands on the command's output until it has ended.
-    pub fn finish(mut self) -> io::Result<(Ended, S)> {
+    pub fn finish(mut self, _answer: impl FnMut(&crate::observe::Question)) -> io::Result<(Ended, S)> {
         let drained = self.piped.drain(&mut self.sink)?;
         let ended = Ended {
             exit: Exit::Code(drained.status.code().unwrap_or(1)),

@@ -69,7 +69,6 @@ pub fn findings(trace: &Trace, contacts: Contacts, survivor: Option<String>) -> 
     observation.gap = trace.gap.clone().or(outlived.clone()).or(unstarted).or(unreadable);
     Findings {
         footprint: footprint(trace, &judged, contacts.addresses),
-        imports: judged.iter().filter_map(as_import).collect(),
         observation,
         outlived,
         changed_during_run: changed,
@@ -112,11 +111,6 @@ fn excuse_ways_to_caches(judged: &mut [Judged]) {
             (one.zone, one.role) = (Zone::Cache, Role::None);
         }
     }
-}
-
-fn as_import(Judged { stored, touch, role, .. }: &Judged) -> Option<StoredPath> {
-    let is_plain_file = matches!(role, Role::Input(State::File { modified: None, .. }, _));
-    (is_plain_file && touch.imported && !touch.seen_otherwise && touch.write.is_none()).then(|| stored.clone())
 }
 
 /// `PATH` counts by its text where a run went through a folder on it name by name, or one is relative.

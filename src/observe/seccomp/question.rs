@@ -1,6 +1,7 @@
 //! A helper's question, with what the observer knows of the runner that asks.
 
 use std::{
+    io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -11,9 +12,10 @@ use parking_lot::Mutex;
 use super::{
     listener::{Listener, Reply},
     supervisor::Supervisor,
+    task::Task,
 };
 use crate::{
-    model::StoredPath,
+    model::{StoredPath, os_string_of},
     observe::{
         Shares,
         inputs::{segments::SegmentId, shares},
@@ -33,6 +35,11 @@ impl Question {
     /// Tells one runner of the command from another.
     pub fn runner(&self) -> u32 {
         self.runner
+    }
+
+    /// The runner's working folder.
+    pub fn folder(&self) -> io::Result<PathBuf> {
+        Ok(os_string_of(&Task(self.runner).link(format_args!("cwd"))?).into())
     }
 
     /// It holds the question, and is to hold the answer.
@@ -60,6 +67,12 @@ impl Question {
     /// What these segments made, innermost first. `None` if they also changed something that was there.
     pub fn made_by(&self, segments: &[u32]) -> Option<Vec<PathBuf>> {
         shares::made_by(&self.supervisor.lock().trace, segments.iter().map(|number| self.segment(*number)))
+    }
+
+    /// Drops what these segments did from the runner's inputs. It still counts for the whole command.
+    pub fn forget(&self, segments: &[u32]) {
+        let all = &mut self.supervisor.lock().trace.segments.all;
+        segments.iter().for_each(|number| drop(all.remove(&self.segment(*number))));
     }
 
     fn segment(&self, number: u32) -> SegmentId {

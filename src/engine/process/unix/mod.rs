@@ -19,7 +19,7 @@ use self::channels::Pump;
 use super::{Ended, Job, Sink, recorded_command};
 use crate::{
     model::{Exit, Time},
-    observe::{self, Observer, Setup},
+    observe::{self, Observer, Question, Setup},
 };
 
 pub fn command(program: &OsStr) -> Command {
@@ -50,7 +50,7 @@ pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
     // terminal, only a single channel does the latter.
     let keeps_order = job.layout.merged && !job.layout.is_terminal();
     let observer = job.observe.clone().and_then(|(workspace, rules)| {
-        let setup = Setup { workspace, rules, folder: job.folder.clone() };
+        let setup = Setup { workspace, rules, folder: job.folder.clone(), has_helper: job.follows_tests };
         let observer = Observer::new(setup, keeps_order.then(|| pump.drainer()));
         observer.inspect_err(|why| tracing::debug!(why, "there is no observer")).ok()
     });
@@ -71,17 +71,10 @@ pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
 }
 
 impl<S: Sink> Running<S> {
-    pub fn observer(&self) -> Option<&observe::Session> {
-        match &self.process {
-            Process::Observed(session) => Some(session),
-            Process::Plain(_) => None,
-        }
-    }
-
-    /// Waits for the command to end.
-    pub fn finish(mut self) -> io::Result<(Ended, S)> {
+    /// Waits for the command to end, and meanwhile has its helpers' questions answered.
+    pub fn finish(mut self, answer: impl FnMut(&Question)) -> io::Result<(Ended, S)> {
         let status = match &mut self.process {
-            Process::Observed(session) => session.wait(),
+            Process::Observed(session) => session.wait(answer),
             Process::Plain(child) => child.wait(),
         }?;
         let duration_ms = self.started.1.elapsed().as_millis() as u64;

@@ -1,0 +1,193 @@
+//! What a runner's helper asks, and what it is told. `docs/architecture.md` has the order.
+//!
+//! A position is an index in [`Choose::tests`]. Paths are absolute.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::model::Outcome;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Message {
+    Recall(Recall),
+    Choose(Choose),
+    Reach(Reach),
+    Undo { segments: Vec<u32> },
+    Record(Record),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    /// The names of the facts that earlier results depend on.
+    Recalled { facts: Vec<String> },
+    Chosen {
+        /// Each with its microseconds.
+        held: Vec<(u32, Verdict, u64, Report)>,
+        /// Another shard's.
+        skip: Vec<u32>,
+        /// Of tests that must run, the last outcome if that was no pass and can be believed again.
+        before: Vec<(u32, Verdict, Report)>,
+        notes: Vec<String>,
+    },
+    /// The held tests that must run after all.
+    Reached { tests: Vec<u32> },
+    Undone { undone: bool },
+    Recorded {},
+    /// The helper is to hold nothing and record nothing.
+    Refused { error: String },
+}
+
+/// One line of text that only the helper reads. A plain pass needs none.
+pub type Report = Option<String>;
+
+/// By name, the text of each member of a source's scope.
+pub type Members = BTreeMap<String, String>;
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Passed,
+    Skipped,
+    Failed,
+}
+
+impl From<Verdict> for Outcome {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Passed => Self::Passed,
+            Verdict::Skipped => Self::Skipped,
+            Verdict::Failed => Self::Failed,
+        }
+    }
+}
+
+impl From<Outcome> for Verdict {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Passed => Self::Passed,
+            Outcome::Skipped => Self::Skipped,
+            Outcome::Failed => Self::Failed,
+        }
+    }
+}
+
+/// With the working folder, the key of all results.
+#[derive(Deserialize)]
+pub struct Recall {
+    pub runner: String,
+    pub interpreter: PathBuf,
+    pub packages: Vec<String>,
+    /// The options that can change what a test means.
+    pub setting: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Choose {
+    pub files: Vec<PathBuf>,
+    /// Each id with an index in `files`, in the runner's order.
+    pub tests: Vec<(String, u32)>,
+    /// One that is missing or `None` does not hold.
+    pub facts: FxHashMap<String, Option<String>>,
+    #[serde(default)]
+    pub scopes: FxHashMap<PathBuf, Members>,
+    /// As the process started.
+    pub environment: BTreeMap<String, String>,
+    /// Why every test must run.
+    pub all: Option<String>,
+    #[serde(default)]
+    pub always: Vec<(u32, String)>,
+}
+
+#[derive(Deserialize)]
+pub struct Reach {
+    /// Each position with its segments.
+    pub ran: Vec<(u32, Vec<u32>)>,
+    pub sources: Vec<PathBuf>,
+    pub concerns: Vec<Concern>,
+}
+
+/// Names the held tests on one side of a position that depend on any of these.
+#[derive(Deserialize)]
+pub struct Concern {
+    pub position: u32,
+    pub later: bool,
+    pub why: String,
+    #[serde(default)]
+    pub everything: bool,
+    #[serde(default)]
+    pub sources: Vec<u32>,
+    /// Each source with a line.
+    #[serde(default)]
+    pub code: Vec<(u32, u32)>,
+    #[serde(default)]
+    pub facts: Vec<String>,
+    #[serde(default)]
+    pub mentions: Vec<String>,
+    /// A test that depends on this fact was recorded under the same concern.
+    pub unless: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Record {
+    pub functions: FunctionLevel,
+    pub sources: Vec<PathBuf>,
+    /// Each source with a first line. Line 0 says that it was compiled, and not loaded as bytecode.
+    pub code: Vec<(u32, u32)>,
+    pub facts: Vec<(String, String)>,
+    pub files: Vec<PathBuf>,
+    #[serde(default)]
+    pub scopes: Vec<(u32, Members)>,
+    /// `*` reaches every name, and `*3` every name of source 3.
+    #[serde(default)]
+    pub mentions: Vec<String>,
+    /// The first counts for every test.
+    pub units: Vec<Unit>,
+    pub tests: Vec<Ran>,
+    /// The held tests that the runner was really given.
+    pub handed: Vec<u32>,
+    #[serde(default)]
+    pub note: String,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum FunctionLevel {
+    On(bool),
+    /// Why whole files count.
+    Off(String),
+}
+
+/// Each list but `segments` and `variables` holds indexes in the table of its name.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Unit {
+    pub segments: Box<[u32]>,
+    pub sources: Box<[u32]>,
+    pub code: Box<[u32]>,
+    pub facts: Box<[u32]>,
+    pub files: Box<[u32]>,
+    pub scopes: Box<[u32]>,
+    pub mentions: Box<[u32]>,
+    /// `*` stands for all.
+    pub variables: Box<[String]>,
+    pub needs: Box<[u32]>,
+}
+
+/// Sent as a list, in this order.
+#[derive(Deserialize)]
+pub struct Ran {
+    pub position: u32,
+    pub outcome: Verdict,
+    pub microseconds: u64,
+    pub unit: u32,
+    pub report: Report,
+    pub leaves_state: bool,
+    pub shares_state: bool,
+    pub after: Vec<u32>,
+    /// Why its result may never be reused.
+    pub never: Option<String>,
+}

@@ -1,0 +1,258 @@
+//! Building the dependencies and units of a new record: from what ran, and from what was held.
+
+use std::{collections::BTreeSet, path::Path};
+
+use anyhow::Context;
+use bstr::BString;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{
+    present::{Present, environment, members_of, variable},
+    protocol::{FunctionLevel, Record},
+    sources::Sources,
+};
+use crate::{
+    model::{Cause, Dependency, Detail, Digest, Input, Observation, Places, Reason, Results, Unit},
+    observe::Shares,
+    workspace::{Variables, noise_in_use},
+};
+
+/// Each dependency is kept once.
+#[derive(Default)]
+pub struct Tables {
+    dependencies: IndexSet<Dependency, FxBuildHasher>,
+    pub units: Vec<Unit>,
+}
+
+/// What one record's positions have become in the new tables.
+pub struct Carried {
+    units: Vec<Option<u32>>,
+    dependencies: Vec<Option<u32>>,
+}
+
+impl Carried {
+    pub fn new(results: &Results) -> Self {
+        Self { units: vec![None; results.units.len()], dependencies: vec![None; results.dependencies.len()] }
+    }
+}
+
+impl Tables {
+    fn number(&mut self, dependency: Dependency) -> u32 {
+        self.dependencies.insert_full(dependency).0 as u32
+    }
+
+    fn numbers(&mut self, dependencies: impl IntoIterator<Item = Dependency>) -> Vec<u32> {
+        dependencies.into_iter().map(|dependency| self.number(dependency)).collect()
+    }
+
+    fn push(&mut self, unit: Unit) -> u32 {
+        self.units.push(unit);
+        self.units.len() as u32 - 1
+    }
+
+    /// A unit like this one that never holds.
+    pub fn barred(&mut self, unit: u32, cause: Cause) -> u32 {
+        let dependencies = vec![self.number(Dependency::Obstacle(cause))];
+        self.push(Unit { dependencies, needs: vec![unit] })
+    }
+
+    /// Copies a held test's unit with all that it needs.
+    pub fn carry(&mut self, from: &Results, unit: u32, carried: &mut Carried, present: &Present) -> u32 {
+        let mut waiting = Vec::new();
+        let mut place = |tables: &mut Self, old: u32, waiting: &mut Vec<_>| {
+            *carried.units[old as usize].get_or_insert_with(|| {
+                let new = tables.push(Unit::default());
+                waiting.push((old, new));
+                new
+            })
+        };
+        let first = place(self, unit, &mut waiting);
+        while let Some((old, new)) = waiting.pop() {
+            let Unit { dependencies, needs } = &from.units[old as usize];
+            let needs = needs.iter().map(|&need| place(self, need, &mut waiting)).collect();
+            let renumbered = |&at: &u32| {
+                *carried.dependencies[at as usize]
+                    .get_or_insert_with(|| self.number(present.renewed(&from.dependencies[at as usize])))
+            };
+            let dependencies = dependencies.iter().map(renumbered).collect();
+            self.units[new as usize] = Unit { dependencies, needs };
+        }
+        first
+    }
+
+    pub fn dependency_count(&self) -> usize {
+        self.dependencies.len()
+    }
+
+    pub fn finish(self) -> (Vec<Dependency>, Vec<Unit>) {
+        (self.dependencies.into_iter().collect(), self.units)
+    }
+}
+
+/// What the observer and the helper together know of a process.
+pub struct Witnessed<'a> {
+    pub record: &'a Record,
+    pub shares: &'a Shares,
+    pub sources: &'a Sources<'a>,
+    pub variables: &'a Variables,
+    pub places: &'a Places,
+}
+
+/// The units of the tests that ran, in the tables.
+pub struct Fresh {
+    /// Where the record's first unit is.
+    pub first: u32,
+    /// The units, counted from `first`, with a segment that left a file only for a while.
+    pub leave_files: BTreeSet<u32>,
+}
+
+/// The dependencies that each entry of the record's tables stands for.
+struct Meanings {
+    sources: Vec<Vec<u32>>,
+    code: Vec<Vec<u32>>,
+    facts: Vec<Vec<u32>>,
+    files: Vec<Vec<u32>>,
+    scopes: Vec<Vec<u32>>,
+    mentions: Vec<Vec<u32>>,
+}
+
+impl Witnessed<'_> {
+    pub fn add_to(&self, tables: &mut Tables) -> anyhow::Result<Fresh> {
+        let (record, meanings) = (self.record, self.meanings(tables)?);
+        let first = tables.units.len() as u32;
+        tables.units.resize(tables.units.len() + record.units.len().max(1), Unit::default());
+        let every_variable = self.every_variable(tables);
+        let mut owners = FxHashMap::<u32, Vec<u32>>::default();
+        for (number, unit) in (first..).zip(&record.units) {
+            unit.segments.iter().for_each(|&segment| owners.entry(segment).or_default().push(number));
+        }
+        let mut segments = FxHashMap::default();
+        for (&number, share) in self.shares.segments.iter().filter(|(at, _)| **at == 0 || owners.contains_key(at)) {
+            let mut needs: Vec<_> = share.needs.iter().filter_map(|other| owners.get(other)).flatten().copied().collect();
+            needs.extend(share.starts_programs.then_some(every_variable));
+            let dependencies = tables.numbers(share.dependencies.iter().cloned());
+            segments.insert(number, (tables.push(Unit { dependencies, needs }), share.leaves_files));
+        }
+
+        let mut leave_files = BTreeSet::new();
+        for (number, told) in (0..).zip(&record.units) {
+            let mut unit = Unit::default();
+            for (indexes, table) in [
+                (&told.code, &meanings.code),
+                (&told.sources, &meanings.sources),
+                (&told.scopes, &meanings.scopes),
+                (&told.mentions, &meanings.mentions),
+                (&told.facts, &meanings.facts),
+                (&told.files, &meanings.files),
+            ] {
+                for &index in indexes {
+                    unit.dependencies.extend(entry(table, index)?);
+                }
+            }
+            for name in &told.variables {
+                match name.as_str() {
+                    "*" => unit.needs.push(every_variable),
+                    name => unit.dependencies.push(tables.number(variable(self.variables, &name.into()))),
+                }
+            }
+            for &need in &told.needs {
+                unit.needs.push(entry(&record.units, need).map(|_| first + need)?);
+            }
+            for &(segment, leaves_files) in told.segments.iter().filter_map(|segment| segments.get(segment)) {
+                unit.needs.push(segment);
+                leave_files.extend(leaves_files.then_some(number));
+            }
+            tables.units[(first + number) as usize] = unit;
+        }
+        let ordinary = tables.number(environment(self.variables, false));
+        let common = &mut tables.units[first as usize];
+        common.dependencies.push(ordinary);
+        common.needs.extend(segments.get(&0).map(|(unit, _)| *unit));
+        for test in record.tests.iter().filter(|test| test.unit != 0) {
+            entry(&record.units, test.unit)?;
+            tables.units[(first + test.unit) as usize].needs.push(first);
+        }
+        Ok(Fresh { first, leave_files })
+    }
+
+    /// A unit for whatever can have read any variable, where no helper looks on.
+    fn every_variable(&self, tables: &mut Tables) -> u32 {
+        let input = |dependency: &Dependency| if let Dependency::Path(input) = dependency { Some(input.clone()) } else { None };
+        let seen = Observation { inputs: self.shares.files.values().filter_map(input).collect(), ..<_>::default() };
+        let noise: BTreeSet<BString> = noise_in_use(self.places, &[], Some(&[&seen]));
+        let all = noise.iter().map(|name| variable(self.variables, name)).chain([environment(self.variables, true)]);
+        let dependencies = tables.numbers(all);
+        tables.push(Unit { dependencies, needs: Vec::new() })
+    }
+
+    fn file(&self, path: &Path) -> Option<&Dependency> {
+        self.shares.files.get(path).or_else(|| self.shares.files.get(&dunce::canonicalize(path).ok()?))
+    }
+
+    fn meanings(&self, tables: &mut Tables) -> anyhow::Result<Meanings> {
+        let record = self.record;
+        let unseen = |path: &Path| {
+            let detail = Detail::path(&self.places.store(path)).remarking("its loading was not seen");
+            Dependency::Obstacle(Reason::ObservationIncomplete.about(detail))
+        };
+        let wholes: Vec<_> = record.sources.iter().map(|path| self.file(path).cloned().unwrap_or_else(|| unseen(path))).collect();
+        let by_function = matches!(record.functions, FunctionLevel::On(true));
+        let file_of = |whole: &'_ Dependency| -> Option<Input> {
+            if let (Dependency::Path(file), true) = (whole, by_function) { Some(file.clone()) } else { None }
+        };
+        let files: Vec<_> = wholes.iter().map(file_of).collect();
+        self.sources.describe(files.iter().flatten());
+        let described: Vec<_> = files.into_iter().map(|file| file.and_then(|file| Some((self.sources.recall(&file)??, file)))).collect();
+        let compiled: BTreeSet<_> = record.code.iter().filter(|(_, line)| *line == 0).map(|(source, _)| *source).collect();
+
+        // A source that could not be described counts whole.
+        let mut part = |source: u32, of: &dyn Fn(&crate::lang::definitions::Definitions, &Input) -> Vec<Dependency>| {
+            anyhow::Ok(match entry(&described, source)? {
+                Some((definitions, file)) => tables.numbers(of(definitions, file)),
+                None => tables.numbers([wholes[source as usize].clone()]),
+            })
+        };
+        let in_file = |file: &Input, function| Dependency::Function { file: file.clone(), function };
+        let sources = (0..record.sources.len() as u32).map(|source| {
+            part(source, &|definitions, file| {
+                let warnings = if compiled.contains(&source) { definitions.warnings() } else { Vec::new() };
+                let outline = Dependency::Outline { file: file.clone(), outline: definitions.outline(), warnings };
+                definitions.functions_that_run_unseen().map(|it| in_file(file, it)).chain([outline]).collect()
+            })
+        });
+        let sources = sources.collect::<Result<_, _>>()?;
+        let code = record.code.iter().map(|&(source, line)| {
+            part(source, &|definitions, file| definitions.functions_around(line).map(|it| in_file(file, it)).collect())
+        });
+        let code = code.collect::<Result<_, _>>()?;
+        let scopes = record.scopes.iter().map(|(source, members)| {
+            part(*source, &|definitions, file| {
+                let scope = Dependency::Scope { file: file.clone(), members: members_of(members) };
+                definitions.functions_that_run_unseen().map(|it| in_file(file, it)).chain([scope]).collect()
+            })
+        });
+        let scopes = scopes.collect::<Result<_, _>>()?;
+
+        let mention = |text: &String| match text.strip_prefix('*').map(|rest| (rest, rest.parse::<usize>())) {
+            Some(("", _)) => Dependency::MentionOfAll(None),
+            Some((_, Ok(source))) => {
+                Dependency::MentionOfAll(described.get(source).and_then(|it| Some(it.as_ref()?.1.path.clone())))
+            }
+            _ => Dependency::Mention(text.clone()),
+        };
+        let fact = |(name, text): &(String, String)| Dependency::Fact { name: name.clone(), value: Digest::of(text.as_bytes()) };
+        Ok(Meanings {
+            sources,
+            code,
+            scopes,
+            mentions: record.mentions.iter().map(|text| tables.numbers([mention(text)])).collect(),
+            facts: record.facts.iter().map(|told| tables.numbers([fact(told)])).collect(),
+            files: record.files.iter().map(|path| tables.numbers(self.file(path).cloned())).collect(),
+        })
+    }
+}
+
+pub fn entry<T>(table: &[T], index: u32) -> anyhow::Result<&T> {
+    table.get(index as usize).context("the helper named an entry that it did not send")
+}
