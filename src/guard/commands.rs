@@ -14,12 +14,12 @@ use super::{
 };
 use crate::{
     model::{
-        LogEvent, ObjectId, Record,
+        LogEvent, ObjectId,
         contract::{Contract, ContractEvent, ContractStep},
         text::Inert,
     },
     settings::{Home, Mode},
-    store::Store,
+    store::{Record, Store},
 };
 
 /// The name that the log gives to whoever changes the mode.

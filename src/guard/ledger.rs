@@ -13,12 +13,12 @@ use super::{
 };
 use crate::{
     model::{
-        LogEvent, ObjectId, Record, Signed, Time,
+        LogEvent, ObjectId, Signed, Time,
         contract::{Approval, Contract, ContractEvent, ContractStep},
         hook::{Event, Verdict},
     },
     settings::{Home, write_atomically},
-    store::Store,
+    store::{Record, Store},
     workspace::Workspace,
 };
 

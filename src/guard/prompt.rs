@@ -12,11 +12,11 @@ use super::{
 };
 use crate::{
     model::{
-        Record,
         contract::ContractStep,
         hook::{Call, Event, Moment, Tool, Verdict},
     },
     settings::Mode,
+    store::Record,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

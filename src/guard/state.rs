@@ -13,11 +13,11 @@ use serde::{Deserialize, Serialize};
 use super::{prompt::Order, transcript::PromptRow};
 use crate::{
     model::{
-        Digest, ObjectId, Record, Signed, Time,
+        Digest, ObjectId, Signed, Time,
         contract::{Approval, Contract},
     },
     settings::Home,
-    store::Lock,
+    store::{Lock, Record},
 };
 
 /// A host lets a call through when its hook times out, so a hook gives up long before that.

@@ -5,11 +5,12 @@ use std::{fmt::Display, path::Path};
 use super::{ledger::Ledger, paths};
 use crate::{
     model::{
-        Check, Record, bytes_of,
+        Check, bytes_of,
         contract::Contract,
         text::{Inert, some_of},
     },
     shell,
+    store::Record,
     workspace::find_program,
 };
 

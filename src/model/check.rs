@@ -5,7 +5,7 @@ use std::fmt;
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-use super::{CheckId, Digest, Kind, Record, Time};
+use super::{Digest, Time};
 
 /// A command line, its folder and the platform.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -21,13 +21,6 @@ pub struct Check {
 impl Check {
     /// No argument can hold a NUL, so this cannot be confused with one that a user typed.
     pub const ROOT: &[u8] = b"\0";
-
-    pub fn id(&self) -> CheckId {
-        let mut hasher = blake3::Hasher::new_derive_key("click check v1");
-        bincode::serde::encode_into_std_write(self, &mut hasher, bincode::config::standard())
-            .expect("a hasher takes any write");
-        hasher.finalize().into()
-    }
 
     /// The arguments as they are in a workspace at `root`.
     pub fn argv_at(&self, root: &[u8]) -> Vec<BString> {
@@ -50,7 +43,7 @@ impl fmt::Display for Check {
 
 /// Hints about how to run a check. They are unsigned, so they may steer a run but never grant a
 /// reuse.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CheckNotes {
     /// Why the check must run without the observer.
     pub unobserved: Option<String>,
@@ -75,8 +68,4 @@ pub struct CheckNotes {
     /// The hashes of failing groups' outputs whose failure is known not to be the split's fault.
     pub confirmed: Vec<Digest>,
     pub updated: Option<Time>,
-}
-
-impl Record for CheckNotes {
-    const KIND: Kind = Kind::CheckNotes;
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Kind, ObjectId, Record, Time};
+use super::{Check, ObjectId, Time};
 
 /// What an agent says it will change, and how that will be checked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,10 +15,6 @@ pub struct Contract {
     pub staged: Time,
 }
 
-impl Record for Contract {
-    const KIND: Kind = Kind::Contract;
-}
-
 /// Stored as a [`Signed`](super::Signed) record.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Approval {
@@ -28,18 +24,14 @@ pub struct Approval {
     pub through: String,
 }
 
-impl Record for Approval {
-    const KIND: Kind = Kind::Approval;
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ContractEvent {
     /// `None` for a denial while no contract is staged.
     pub contract: Option<ObjectId>,
     pub step: ContractStep,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ContractStep {
     Staged,
     Approved {

@@ -1,11 +1,10 @@
 //! The variables that a run saw, without their values.
 
 use bstr::BString;
-use serde::{Deserialize, Serialize};
 
-use super::{Digest, Kind, Record};
+use super::Digest;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Environment {
     /// Keys the hashes of ordinary variables.
     pub salt: [u8; 32],
@@ -13,14 +12,10 @@ pub struct Environment {
     pub variables: Vec<Variable>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variable {
     pub name: BString,
     /// Whether the hash is under the machine's private key and not under the salt.
     pub secret: bool,
     pub hash: Digest,
-}
-
-impl Record for Environment {
-    const KIND: Kind = Kind::Environment;
 }

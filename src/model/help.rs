@@ -1,10 +1,9 @@
 //! Log records of the text that Click kept out of an agent's context.
 
 use bstr::BString;
-use serde::{Deserialize, Serialize};
 
 /// Paths are relative to the workspace.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Help {
     ReadRefused {
         path: BString,

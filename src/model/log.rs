@@ -1,11 +1,10 @@
 //! The object log: a chain of requests and events.
 
 use bstr::BString;
-use serde::{Deserialize, Serialize};
 
-use super::{Cause, Check, Exit, Kind, ObjectId, Record, Time, contract::ContractEvent, help::Help};
+use super::{Cause, Check, Exit, ObjectId, Time, contract::ContractEvent, help::Help};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogEntry {
     pub previous: Option<ObjectId>,
     pub time: Time,
@@ -13,11 +12,7 @@ pub struct LogEntry {
     pub event: LogEvent,
 }
 
-impl Record for LogEntry {
-    const KIND: Kind = Kind::LogEntry;
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LogEvent {
     Request(Request),
     Edit(Edit),
@@ -26,7 +21,7 @@ pub enum LogEvent {
 }
 
 /// One call of `click run`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Request {
     pub check: Check,
     /// The tree when the request began. Its objects are stored only if a receipt needs them.
@@ -50,7 +45,7 @@ pub struct Request {
     pub tests: Option<TestCounts>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TestCounts {
     pub ran: u32,
     pub reused: u32,
@@ -58,7 +53,7 @@ pub struct TestCounts {
     pub skipped: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GroupEntry {
     /// Empty for a whole command.
     pub files: Vec<BString>,
@@ -73,7 +68,7 @@ pub struct GroupEntry {
     pub flaky: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GroupDecision {
     Ran,
     Reused,
@@ -110,18 +105,20 @@ impl Decision {
 impl Request {
     pub fn decision(&self) -> Decision {
         let all = |decision| self.groups.iter().all(|group| group.decision == decision);
-        if all(GroupDecision::Ran) {
-            Decision::Ran
-        } else if all(GroupDecision::Reused) {
-            Decision::Reused
-        } else {
-            Decision::Partial
+        match self.tests {
+            Some(TestCounts { ran: 0, reused: 1.., .. }) => Decision::Reused,
+            Some(TestCounts { ran: 1.., reused: 0, skipped: 0 }) => Decision::Ran,
+            // A file counts as run if any of its tests ran, so its group cannot tell.
+            Some(TestCounts { ran: 1.., .. }) => Decision::Partial,
+            _ if all(GroupDecision::Ran) => Decision::Ran,
+            _ if all(GroupDecision::Reused) => Decision::Reused,
+            _ => Decision::Partial,
         }
     }
 }
 
 /// An agent changed files through one of its host's edit tools.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
     /// Relative to the workspace.
     pub paths: Vec<BString>,

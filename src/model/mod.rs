@@ -1,7 +1,4 @@
-//! Ids, paths, reason codes and every stored record.
-//!
-//! The types that implement [`Record`], and all that they contain, are the wire format that
-//! `format/` specifies: the order of fields and variants is fixed, and golden vectors pin it.
+//! Ids, paths, causes and the working types of every record. `store::wire` has their stored forms.
 
 mod check;
 pub mod contract;
@@ -33,7 +30,7 @@ pub use observation::{
 pub use path::{Anchor, Places, StoredPath, bytes_of, is_absence, os_string_of};
 pub use reason::{Cause, Detail, Reason};
 pub use receipt::{Executable, Exit, Exposure, OutputInfo, Receipt, StdinUse, Stream, Watched};
-pub use record::{Kind, Record, Signature, Signed};
+pub use record::{Kind, Signature, Signed};
 pub use results::{Dependency, Outcome, Results, Suite, TestResult, Unit};
 pub use time::{Time, human_duration};
 pub use tree::{Tree, TreeEntry, TreeEntryKind};

@@ -3,11 +3,10 @@
 use std::fmt;
 
 use bstr::BString;
-use serde::{Deserialize, Serialize};
 
-use super::{Anchor, Digest, Kind, Record, StoredPath};
+use super::{Anchor, Digest, StoredPath};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Observation {
     /// Sorted by path. No path passes through a symlink: each hop is an input of its own.
     pub inputs: Vec<Input>,
@@ -35,11 +34,7 @@ impl Observation {
     pub const OLD_PYTHON: &str = "function level needs Python 3.12 or later";
 }
 
-impl Record for Observation {
-    const KIND: Kind = Kind::Observation;
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Condition {
     /// The run used a socket, which a sandbox can forbid.
     Sockets,
@@ -65,14 +60,14 @@ impl fmt::Display for Condition {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Input {
     pub path: StoredPath,
     pub state: State,
 }
 
 /// What must be at a path, without following a symlink there.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum State {
     Absent,
     /// Only its kind matters.
@@ -98,7 +93,7 @@ pub enum State {
     Attributes(Digest),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum EntryKind {
     File,
     Directory,
@@ -107,14 +102,14 @@ pub enum EntryKind {
     Special,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entry {
     pub name: BString,
     pub kind: EntryKind,
 }
 
 /// A folder's entries, less `.click`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Listing {
     pub path: StoredPath,
     /// Sorted; only those that pass the filter.
@@ -127,7 +122,7 @@ pub struct Listing {
 
 /// The names that a runner's discovery could care about. A pattern is a glob for one name; a glob
 /// in `names` that ends in `/` matches no regular file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Filter {
     pub names: Vec<BString>,
     /// A subfolder counts too if a name anywhere below it matches one of these.
@@ -136,14 +131,14 @@ pub struct Filter {
     pub pruned: Vec<BString>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Lookup {
     pub name: BString,
     /// The first program of that name on `PATH`, with symlinks in its folder resolved.
     pub found: Option<StoredPath>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Pin {
     pub anchor: Anchor,
     /// The hash of the anchor's location.
@@ -153,7 +148,7 @@ pub struct Pin {
 }
 
 /// The part of a Python source that a process depended on.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CodeUse {
     pub path: StoredPath,
     /// The interpreter that loaded it, which must also judge its next version.
@@ -166,7 +161,7 @@ pub struct CodeUse {
     pub used: Vec<Function>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Function {
     /// The qualified name, made unique within its file.
     pub name: String,

@@ -8,10 +8,9 @@ use std::{
 };
 
 use bstr::{BStr, BString, ByteSlice};
-use serde::{Deserialize, Serialize};
 
 /// The place that a stored path starts from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Anchor {
     Workspace,
     Home,
@@ -19,7 +18,7 @@ pub enum Anchor {
     Absolute,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StoredPath {
     pub anchor: Anchor,
     /// Separated by `/`; empty for the anchor itself.

@@ -9,7 +9,7 @@ use super::{StoredPath, text::some_of};
 
 macro_rules! reasons {
     ($($variant:ident $code:literal $words:literal,)*) => {
-        /// Codes are a contract and variants are stored by position: append, never rename.
+        /// Codes are a contract: never rename one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum Reason {
             $($variant,)*
@@ -71,13 +71,13 @@ impl fmt::Display for Reason {
 }
 
 /// A reason with the file, variable or address behind it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Cause {
     pub reason: Reason,
     pub detail: Detail,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Detail {
     #[default]
     None,
@@ -116,6 +116,26 @@ impl Detail {
             *remark = Some(how.to_string());
         }
         self
+    }
+
+    /// The files, variables or address that it names. A text is one subject, whole.
+    pub fn subjects(&self) -> Vec<String> {
+        match self {
+            Self::None => Vec::new(),
+            Self::Text(text) | Self::Address(text) => vec![text.clone()],
+            Self::Variables(names) => names.iter().map(BString::to_string).collect(),
+            Self::Paths { .. } | Self::Function { .. } => {
+                self.named_paths().iter().map(StoredPath::to_string).collect()
+            }
+        }
+    }
+
+    pub fn named_paths(&self) -> &[StoredPath] {
+        match self {
+            Self::Paths { first, .. } => first,
+            Self::Function { path, .. } => std::slice::from_ref(path),
+            _ => &[],
+        }
     }
 
     pub fn is_empty(&self) -> bool {

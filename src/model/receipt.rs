@@ -1,12 +1,11 @@
 //! One real run of a group.
 
 use bstr::BString;
-use serde::{Deserialize, Serialize};
 
-use super::{Cause, Check, Digest, Kind, ObjectId, Record, StoredPath, Suite, Time};
+use super::{Cause, Check, Digest, ObjectId, StoredPath, Suite, Time};
 
 /// Stored as a [`Signed`](super::Signed) record, like each of its observations.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Receipt {
     /// For a group of a split suite, the command that runs just that group.
     pub check: Check,
@@ -51,11 +50,7 @@ impl Receipt {
     pub const NETWORK_BLOCK: &str = "a network block";
 }
 
-impl Record for Receipt {
-    const KIND: Kind = Kind::Receipt;
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Executable {
     /// With every symlink resolved.
     pub path: StoredPath,
@@ -64,13 +59,13 @@ pub struct Executable {
 
 /// A hash of the names, sizes and times of the files at or below a path. For the workspace's
 /// root it covers the ignored files only.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Watched {
     pub path: StoredPath,
     pub stats: Digest,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum StdinUse {
     Untouched,
     /// Copied to another descriptor, where a read would not be seen.
@@ -78,7 +73,7 @@ pub enum StdinUse {
     Read,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Code(i32),
     Signal(i32),
@@ -98,13 +93,13 @@ impl Exit {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
     Stdout,
     Stderr,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutputInfo {
     /// May be missing from a store: a bundle can leave outputs out.
     pub id: ObjectId,
@@ -116,11 +111,11 @@ pub struct OutputInfo {
 }
 
 /// Where the value of a secret-looking variable appeared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exposure {
     None,
-    /// The output must not leave the machine.
+    /// The output leaves the machine only as a masked copy.
     Output,
-    /// In the command line or an observation: the receipt must not leave the machine.
+    /// In the command line, an observation or the results: the receipt must not leave the machine.
     Receipt,
 }

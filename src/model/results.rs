@@ -1,14 +1,11 @@
 //! The results of one runner's process, test by test.
 
 use bstr::BString;
-use serde::{Deserialize, Serialize};
 
-use super::{
-    Cause, Condition, Digest, Function, Input, Kind, Listing, Lookup, Pin, Record, StoredPath, Time, Variable,
-};
+use super::{Cause, Condition, Digest, Function, Input, Listing, Lookup, Pin, StoredPath, Time, Variable};
 
 /// Its receipt's signature covers it by its id.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Results {
     /// The program that loaded the sources, which must also judge their next versions.
     pub interpreter: Option<StoredPath>,
@@ -24,11 +21,23 @@ pub struct Results {
     pub note: String,
 }
 
-impl Record for Results {
-    const KIND: Kind = Kind::Results;
+impl Results {
+    /// Whether every position in it is within its list.
+    pub fn is_consistent(&self) -> bool {
+        let within = |positions: &[u32], length: usize| positions.iter().all(|&at| (at as usize) < length);
+        let is_sound_unit = |unit: &Unit| {
+            within(&unit.dependencies, self.dependencies.len()) && within(&unit.needs, self.units.len())
+        };
+        let is_sound_test = |test: &TestResult| {
+            within(&[test.file], self.files.len())
+                && within(&[test.unit], self.units.len())
+                && within(&test.after, self.tests.len())
+        };
+        self.units.iter().all(is_sound_unit) && self.tests.iter().all(is_sound_test)
+    }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Dependency {
     Path(Input),
     /// What a test left behind.
@@ -67,7 +76,7 @@ pub enum Dependency {
 }
 
 /// What a test, a fixture or a module's import depends on. Units can need each other in a circle.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Unit {
     /// Positions in [`Results::dependencies`].
     pub dependencies: Vec<u32>,
@@ -75,7 +84,7 @@ pub struct Unit {
     pub needs: Vec<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TestResult {
     /// The runner's own name for it.
     pub id: BString,
@@ -97,7 +106,7 @@ pub struct TestResult {
     pub report: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Passed,
     /// The test skipped itself, or failed as expected.
@@ -106,7 +115,7 @@ pub enum Outcome {
 }
 
 /// What a command's receipt says of the runners that it started.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Suite {
     /// The receipts of their processes.
     pub processes: Vec<super::ObjectId>,

@@ -35,7 +35,7 @@ pub fn behind(store: &Store, entry: &LogEntry, request: &Request) -> Vec<Edited>
         let stored = StoredPath::in_workspace(path.clone());
         groups.iter().any(|(group, observed)| {
             group.cause.reason == Reason::WorkspaceChanged
-                || subjects(&group.cause.detail.to_string()).any(|named| path == named)
+                || group.cause.detail.named_paths().contains(&stored)
                 || observed.as_ref().is_some_and(|observed| observed.paths().any(|input| *input == stored))
         })
     };
@@ -56,13 +56,6 @@ pub fn behind(store: &Store, entry: &LogEntry, request: &Request) -> Vec<Edited>
         }
     }
     edits
-}
-
-/// The files, variables or addresses in a cause's detail, such as `a, b and 2 more (a remark)`.
-pub fn subjects(detail: &str) -> impl Iterator<Item = &str> {
-    let list = detail.split_once(" (").filter(|_| detail.ends_with(')')).map_or(detail, |(list, _)| list);
-    let counted = list.strip_suffix(" more").and_then(|rest| rest.rsplit_once(" and "));
-    counted.filter(|(_, more)| more.parse::<u64>().is_ok()).map_or(list, |(named, _)| named).split(", ")
 }
 
 fn observed(store: &Store, group: &GroupEntry) -> Option<Observed> {

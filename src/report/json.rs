@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 
 use super::{event::Content, text::strings};
-use crate::model::{GroupEntry, LogEntry, ObjectId, Request, bytes_of};
+use crate::model::{GroupEntry, LogEntry, ObjectId, Request, TestCounts, bytes_of};
 
 #[derive(Serialize)]
 struct Line<'a, T> {
@@ -34,7 +34,16 @@ struct RequestFields {
     saved_bytes: u64,
     split: bool,
     confirmations: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tests: Option<TestFields>,
     groups: Vec<GroupFields>,
+}
+
+#[derive(Serialize)]
+struct TestFields {
+    ran: u32,
+    reused: u32,
+    skipped: u32,
 }
 
 #[derive(Serialize)]
@@ -83,6 +92,7 @@ fn request_fields<'a>(request: &'a Request, root: &Path) -> RequestFields {
         saved_bytes: request.saved_bytes,
         split: request.split,
         confirmations: request.confirmations,
+        tests: request.tests.map(|TestCounts { ran, reused, skipped }| TestFields { ran, reused, skipped }),
         groups: request.groups.iter().map(group_fields).collect(),
     }
 }

@@ -1,6 +1,7 @@
 //! `click log`.
 
 use std::{
+    collections::HashSet,
     io::{self, Write},
     path::Path,
 };
@@ -14,7 +15,9 @@ use super::{
     text::{self, BAD, FAINT, ID, Inert, RAN, REUSED, STRONG, count, field, paint, some_of},
 };
 use crate::{
-    model::{Decision, GroupDecision, GroupEntry, LogEntry, ObjectId, Request, Time, human_duration},
+    model::{
+        Decision, GroupDecision, GroupEntry, LogEntry, ObjectId, Request, TestCounts, Time, human_duration,
+    },
     store::Store,
 };
 
@@ -106,6 +109,9 @@ fn write_request(out: &mut dyn Write, request: &Request, most_groups: usize) -> 
     let outcome = paint(text::exit_style(request.exit), text::outcome(request.exit));
     let decision = paint(decision_style(request), request.decision().code());
     field(out, "Result", format_args!("{outcome}, {decision}, {}", costs(request)))?;
+    if let Some(tests) = tests(request) {
+        field(out, "Tests", tests)?;
+    }
     writeln!(out, "\n    {}\n", paint(STRONG, text::command_line(&request.check)))?;
 
     let mut groups: Vec<_> = request.groups.iter().collect();
@@ -115,15 +121,29 @@ fn write_request(out: &mut dyn Write, request: &Request, most_groups: usize) -> 
         write_group(out, group, most_groups)?;
     }
     if !rest.is_empty() {
-        let tally = [GroupDecision::Ran, GroupDecision::Reused, GroupDecision::Skipped].map(|decision| {
-            (rest.iter().filter(|group| group.decision == decision).count(), decision.code())
-        });
-        let tally: Vec<_> =
-            tally.iter().filter(|(n, _)| *n > 0).map(|(n, code)| format!("{n} {code}")).collect();
-        let more = count(rest.len(), "more group");
-        writeln!(out, "    {}", paint(FAINT, format_args!("and {more}: {}", tally.join(", "))))?;
+        let by_file = request.tests.is_some();
+        let size = |group: &&GroupEntry| if by_file { group.files.len() } else { 1 };
+        let tally = text::tally([GroupDecision::Ran, GroupDecision::Reused, GroupDecision::Skipped].map(
+            |decision| {
+                (rest.iter().filter(|group| group.decision == decision).map(size).sum(), decision.code())
+            },
+        ));
+        let more =
+            count(rest.iter().map(size).sum::<usize>(), if by_file { "more file" } else { "more group" });
+        writeln!(out, "    {}", paint(FAINT, format_args!("and {more}: {tally}")))?;
     }
     Ok(())
+}
+
+/// As in "12 tests in 3 files: 2 ran, 10 reused", where the runner told of its tests.
+pub(super) fn tests(request: &Request) -> Option<String> {
+    let TestCounts { ran, reused, skipped } = request.tests?;
+    let numbers = [(ran as usize, "ran"), (reused as usize, "reused"), (skipped as usize, "skipped")];
+    let files: HashSet<_> = request.groups.iter().flat_map(|group| &group.files).collect();
+    Some(match numbers.iter().map(|(number, _)| number).sum() {
+        0 => "no tests".to_owned(),
+        all => format!("{}: {}", text::tests_in_files(all, files.len()), text::tally(numbers)),
+    })
 }
 
 fn costs(request: &Request) -> String {
@@ -131,7 +151,7 @@ fn costs(request: &Request) -> String {
     if request.saved_ms > 0 {
         parts.push(format!("saved {}", human_duration(request.saved_ms)));
     }
-    if request.split && request.groups.len() > 1 {
+    if request.split && request.tests.is_none() && request.groups.len() > 1 {
         parts.push(format!("split into {}", count(request.groups.len(), "group")));
     }
     parts.join(", ")

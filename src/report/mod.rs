@@ -1,6 +1,7 @@
 //! The history as people and scripts read it: `log`, `show` and the dashboard.
 
 pub mod dashboard;
+mod dependencies;
 mod edits;
 mod event;
 mod filter;

@@ -66,7 +66,11 @@ impl Subject {
     pub fn replay(&self, store: &Store) -> anyhow::Result<()> {
         let receipts = match self {
             Self::Receipt(id, _) => vec![*id],
-            Self::Entry(_, LogEntry { event: LogEvent::Request(request), .. }) => receipts_of(request),
+            Self::Entry(_, LogEntry { event: LogEvent::Request(request), .. }) => {
+                let is_process =
+                    |id| store.get::<Signed<Receipt>>(id).is_ok_and(|it| it.body.results.is_some());
+                receipts_of(request).into_iter().filter(|&id| !is_process(id)).collect()
+            }
             Self::Entry(..) => Vec::new(),
         };
         anyhow::ensure!(!receipts.is_empty(), "no output was recorded");
@@ -131,10 +135,20 @@ impl Page<'_> {
         if let (true, Ok(observed)) = (self.parts.inputs, &observed) {
             self.inputs(receipt, observed)?;
         }
-        if self.parts.output {
-            self.output(receipt)?;
+        match &observed {
+            _ if !self.parts.output => Ok(()),
+            _ if receipt.results.is_none() => self.output(receipt),
+            // A runner's process has reports for the runner as its output, and none for people.
+            Ok(observed) => self.failed_tests(observed),
+            Err(_) => Ok(()),
         }
-        Ok(())
+    }
+
+    fn failed_tests(&mut self, observed: &Observed) -> io::Result<()> {
+        if observed.failed_tests().next().is_some() {
+            self.heading("Failed tests")?;
+        }
+        observed.failed_tests().try_for_each(|id| writeln!(self.out, "    {}", Inert(id)))
     }
 
     fn inputs(&mut self, receipt: &Receipt, observed: &Observed) -> io::Result<()> {

@@ -43,6 +43,17 @@ pub fn outcome(exit: Exit) -> String {
     }
 }
 
+/// Numbers with their words, less those that are zero, as in "2 ran, 1,200 reused".
+pub fn tally<'a>(numbers: impl IntoIterator<Item = (usize, &'a str)>) -> String {
+    let some = numbers.into_iter().filter(|&(number, _)| number > 0);
+    some.map(|(number, word)| format!("{} {word}", grouped(number))).collect::<Vec<_>>().join(", ")
+}
+
+/// As in "12 tests in 3 files".
+pub fn tests_in_files(tests: usize, files: usize) -> String {
+    format!("{} in {}", count(tests, "test"), count(files, "file"))
+}
+
 pub fn exit_style(exit: Exit) -> Style {
     if exit.passed() { GOOD } else { BAD }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     io::Write,
     path::Path,
 };
@@ -117,10 +117,10 @@ impl<'a> Export<'a> {
             receipts: Vec::new(),
             withheld: Withheld { incomplete: published.len() - receipts.len(), ..Withheld::default() },
         };
+        let wanted = with_processes(&receipts, admits);
         // Without a failure, the older passes that it contradicts would hold again elsewhere.
         let mut contradicted = HashSet::new();
-        for (id, Signed { body, signer, .. }) in receipts.iter().filter(|(id, receipt)| admits(*id, receipt))
-        {
+        for (id, Signed { body, signer, .. }) in receipts.iter().filter(|(id, _)| wanted.contains(id)) {
             let series = (body.check.id(), signer);
             let parts = match () {
                 () if body.exposure == Exposure::Receipt || export.secrets.may_be_in_receipt(body) => {
@@ -178,8 +178,8 @@ impl<'a> Export<'a> {
         Ok(())
     }
 
-    /// What the bundle lacks of an object and all that it leads to, outputs aside. Each required
-    /// part must be free of secrets, and such as would pass an import.
+    /// What the bundle lacks of an object and all that it leads to, outputs and other receipts aside.
+    /// Each required part must be free of secrets, and such as would pass an import.
     fn parts(&self, root: Link) -> Result<Parts, Hindrance> {
         let mut parts = Parts::new();
         let mut pending = vec![root];
@@ -189,12 +189,11 @@ impl<'a> Export<'a> {
                 continue;
             }
             let (object, stored, links) = self.sound_part(link).ok_or(Hindrance::Incomplete)?;
-            // An environment has only names and hashes.
-            if link.kind != Kind::Environment && self.secrets.occur_in(object.bytes(), Reach::Paths) {
+            if self.holds_secret(&object) {
                 return Err(Hindrance::Secret);
             }
             parts.insert(link.id, (stored, object.length));
-            for next in links.into_iter().filter(|next| next.kind != Kind::Output) {
+            for next in links.into_iter().filter(|next| !matches!(next.kind, Kind::Output | Kind::Receipt)) {
                 if next.required { &mut pending } else { &mut optional }.push(next);
             }
         }
@@ -204,6 +203,15 @@ impl<'a> Export<'a> {
             }
         }
         Ok(parts)
+    }
+
+    fn holds_secret(&self, object: &Verified) -> bool {
+        match object.kind {
+            // It has only names and hashes.
+            Kind::Environment => false,
+            Kind::Results => object.decode().map_or(true, |results| self.secrets.may_be_in_results(&results)),
+            _ => self.secrets.occur_in(object.bytes(), Reach::Paths),
+        }
     }
 
     /// An object with its compressed length and its links.
@@ -253,4 +261,27 @@ impl<'a> Export<'a> {
         staged.as_file().sync_all()?;
         staged.persist(path).map(drop).map_err(|failure| failure.error.into())
     }
+}
+
+/// The admitted receipts, those of their runners' processes, and the later failures that could
+/// contradict such a process. `receipts` are newest first.
+fn with_processes(
+    receipts: &[(ObjectId, Signed<Receipt>)],
+    admits: impl Fn(ObjectId, &Signed<Receipt>) -> bool,
+) -> HashSet<ObjectId> {
+    let mut wanted = HashSet::new();
+    let mut processes = HashMap::new();
+    for (id, Signed { body, signer, .. }) in receipts.iter().filter(|(id, receipt)| admits(*id, receipt)) {
+        wanted.insert(*id);
+        processes.extend(body.suite.iter().flat_map(|suite| &suite.processes).map(|id| (id, signer)));
+    }
+    let mut begun = HashSet::new();
+    for (id, Signed { body, signer, .. }) in receipts.iter().rev() {
+        let series = (&body.check, signer);
+        if processes.get(id) == Some(&signer) || !body.exit.passed() && begun.contains(&series) {
+            begun.insert(series);
+            wanted.insert(*id);
+        }
+    }
+    wanted
 }

@@ -1,8 +1,8 @@
 //! What each object refers to, and whether it is what it claims to be.
 
-use super::{ReadError, Verified};
+use super::{ReadError, Record, Verified, wire::Strictness};
 use crate::model::{
-    CheckNotes, Environment, Kind, LogEntry, LogEvent, ObjectId, Observation, Receipt, Record, Signed, Tree,
+    CheckNotes, Environment, Kind, LogEntry, LogEvent, ObjectId, Observation, Receipt, Results, Signed, Tree,
     TreeEntryKind,
     contract::{Approval, Contract, ContractStep},
 };
@@ -37,7 +37,10 @@ impl Link {
             Self::optional(receipt.output.id, Kind::Output),
         ];
         let observations = receipt.observations.iter().map(|&id| Self::required(id, Kind::Observation));
-        parts.into_iter().chain(observations).collect()
+        let results = receipt.results.map(|id| Self::required(id, Kind::Results));
+        let processes = receipt.suite.iter().flat_map(|suite| &suite.processes);
+        let processes = processes.map(|&id| Self::optional(id, Kind::Receipt));
+        parts.into_iter().chain(observations).chain(results).chain(processes).collect()
     }
 
     /// All are optional: history outlives what it mentions, and can mention a sibling's receipts.
@@ -91,7 +94,8 @@ impl Verified {
             Kind::LogEntry => self.canonical::<LogEntry>().map(drop),
             Kind::CheckNotes => self.canonical::<CheckNotes>().map(drop),
             Kind::Contract => self.canonical::<Contract>().map(drop),
-            Kind::Results => self.canonical::<crate::model::Results>().map(drop),
+            Kind::Results if self.canonical::<Results>()?.is_consistent() => Ok(()),
+            Kind::Results => Err(ReadError::Damaged(self.id, "a position in it is beyond its list".into())),
             Kind::Output => Ok(()),
         }
     }
@@ -99,14 +103,10 @@ impl Verified {
     /// A number can be spelt in more bytes than it needs. If that passed, anyone could multiply one
     /// signed receipt until its copies displaced its signer's others.
     fn canonical<T: Record>(&self) -> Result<T, ReadError> {
-        let record: T = self.decode()?;
-        if record.object_id() != self.id {
-            return Err(ReadError::Damaged(self.id, "it is not in its shortest encoding".into()));
-        }
-        Ok(record)
+        self.decode_as(Strictness::Shortest)
     }
 
-    fn signed<T: Record>(&self) -> Result<(), ReadError> {
+    fn signed<T: Record + PartialEq>(&self) -> Result<(), ReadError> {
         if !self.canonical::<Signed<T>>()?.is_authentic() {
             return Err(ReadError::Damaged(self.id, "its signature is wrong".into()));
         }

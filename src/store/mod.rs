@@ -19,6 +19,7 @@ mod receipts;
 mod refs;
 mod transfer;
 mod usage;
+pub mod wire;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -34,9 +35,10 @@ pub use object::{Expansion, MAX_COMPRESSED_BYTES, ReadError, Verified};
 pub use output::OutputWriter;
 pub use receipts::Candidates;
 pub use transfer::Publication;
+pub use wire::Record;
 pub use writer::Writer;
 
-use crate::model::{CheckId, CheckNotes, Kind, ObjectId, Record};
+use crate::model::{CheckId, CheckNotes, Kind, ObjectId};
 use object::Objects;
 use refs::Refs;
 

@@ -10,11 +10,12 @@ use std::{
 use bytesize::ByteSize;
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
-use super::{folder, output};
-use crate::model::{Kind, ObjectId, Record};
+use super::{
+    folder, output,
+    wire::{FORMAT, Record, Strictness, Undecodable, newest_version},
+};
+use crate::model::{Kind, ObjectId};
 
-/// The newest version of any kind that this build reads.
-const VERSION: u8 = 1;
 /// The most that an object may take on disk.
 pub const MAX_COMPRESSED_BYTES: u64 = 256 << 20;
 /// Bounds the memory that decompressing takes, at 8 MiB.
@@ -91,7 +92,7 @@ impl Objects {
         let mut header = [0; 2];
         decompress(self.open(id)?.0, |content| content.read_exact(&mut header))
             .map_err(|error| ReadError::from_io(id, error))?;
-        kind_of(header[0]).filter(|_| header[1] == VERSION).map_or_else(|| self.verify(id), Ok)
+        known_kind(header).map_or_else(|| self.verify(id), Ok)
     }
 
     /// `prefix` has at least two hex digits.
@@ -154,12 +155,12 @@ impl Verified {
             Ok(header)
         });
         // By now zstd's own checksum has ruled out that a flipped bit only looks like a new version.
-        let [kind, version] = header.map_err(|error| ReadError::from_io(id, error))?;
-        match kind_of(kind) {
-            _ if version > VERSION => Err(ReadError::Future(id)),
+        let header @ [kind, version] = header.map_err(|error| ReadError::from_io(id, error))?;
+        match known_kind(header) {
+            _ if version > kind_of(kind).map_or(FORMAT, newest_version) => Err(ReadError::Future(id)),
             _ if id != hasher.finalize().into() => Err(ReadError::Damaged(id, "its hash is wrong".into())),
-            Some(kind) if version == VERSION => Ok(Self { id, kind, length: hasher.count(), bytes }),
-            _ => Err(ReadError::Future(id)),
+            Some(kind) => Ok(Self { id, kind, length: hasher.count(), bytes }),
+            None => Err(ReadError::Future(id)),
         }
     }
 
@@ -168,13 +169,22 @@ impl Verified {
         &self.bytes
     }
 
+    pub fn decode<T: Record>(&self) -> Result<T, ReadError> {
+        self.decode_as(Strictness::Lenient)
+    }
+
     /// What has the right hash and yet does not decode holds a variant that was added later, such
     /// as a new reason code.
-    pub fn decode<T: Record>(&self) -> Result<T, ReadError> {
+    pub(super) fn decode_as<T: Record>(&self, strictness: Strictness) -> Result<T, ReadError> {
         if self.kind != T::KIND {
             return Err(ReadError::WrongKind(self.id, self.kind));
         }
-        T::decode_body(&self.bytes[2..]).map_err(|_| ReadError::Future(self.id))
+        T::decode(&self.bytes, strictness).map_err(|error| match error {
+            Undecodable::Unknown => ReadError::Future(self.id),
+            Undecodable::NotShortest => {
+                ReadError::Damaged(self.id, "it is not in its shortest encoding".into())
+            }
+        })
     }
 }
 
@@ -200,6 +210,10 @@ fn decompress<T>(compressed: impl Read, read: impl FnOnce(&mut dyn Read) -> io::
         content.window_log_max(MAX_WINDOW_LOG)?;
         read(&mut content)
     })
+}
+
+fn known_kind([kind, version]: [u8; 2]) -> Option<Kind> {
+    kind_of(kind).filter(|&kind| (1..=newest_version(kind)).contains(&version))
 }
 
 fn kind_of(byte: u8) -> Option<Kind> {

@@ -7,10 +7,11 @@ use tempfile::NamedTempFile;
 use super::{
     ReadError, Store, folder,
     object::{self, Expansion, MAX_COMPRESSED_BYTES},
+    wire::newest_version,
 };
 use crate::model::{Kind, ObjectId, Stream};
 
-pub(super) const HEADER: [u8; 2] = [Kind::Output as u8, 1];
+pub(super) const HEADER: [u8; 2] = [Kind::Output as u8, newest_version(Kind::Output)];
 const CHUNK_BYTES: usize = 64 << 10;
 
 /// An output on its way to [`Writer::put_output`](super::Writer::put_output). Dropping it leaves

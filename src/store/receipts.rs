@@ -166,7 +166,8 @@ impl Writer<'_> {
             Kind::Receipt => object.audit().and_then(|()| object.links()),
             _ => Ok(Vec::new()),
         });
-        let is_read = |part: &Link| matches!(part.kind, Kind::Environment | Kind::Observation);
+        let is_read =
+            |part: &Link| matches!(part.kind, Kind::Environment | Kind::Observation | Kind::Results);
         let damaged = match parts {
             Ok(parts) => parts.into_iter().filter(is_read).any(|part| self.is_damaged(part, sound)),
             Err(error) => !matches!(error, ReadError::Future(_) | ReadError::Unreadable(..)),

@@ -10,11 +10,11 @@ use anyhow::{Context, ensure};
 use tempfile::NamedTempFile;
 
 use super::{
-    OutputWriter, ReadError, Store, folder,
+    OutputWriter, ReadError, Record, Store, folder,
     lock::{Lock, PATIENCE},
     object, refs, usage,
 };
-use crate::model::{CheckId, CheckNotes, ObjectId, Record};
+use crate::model::{CheckId, CheckNotes, ObjectId};
 
 /// The lock that writers share and that the collector takes alone while it deletes.
 pub(super) const WRITERS: &str = "writers";

@@ -13,12 +13,11 @@ use super::{
 };
 use crate::{
     model::{
-        Cause, Detail, Exit, Exposure, ObjectId, Observation, OutputInfo, Reason, Receipt, Record, Signed,
-        StdinUse,
+        Cause, Detail, Exit, Exposure, ObjectId, Observation, OutputInfo, Reason, Receipt, Signed, StdinUse,
     },
     reuse::Stdin,
     runner::{Purpose, python::RunnerReport},
-    store::Reach,
+    store::{Reach, Record},
     workspace::{
         Snapshot, noise_in_use,
         secrets::{Secrets, dotenv_files_around, is_dotenv},

@@ -15,8 +15,8 @@ use super::{
     whole,
 };
 use crate::{
-    model::{Cause, Digest, Exit, Reason, Record, Request},
-    store::Claim,
+    model::{Cause, Digest, Exit, Reason, Request},
+    store::{Claim, Record},
     workspace::Snapshot,
 };
 

@@ -16,8 +16,8 @@ pub use output::Spans;
 pub(super) use values::looks_secret;
 
 use crate::{
-    model::{Check, Receipt, Record, bytes_of},
-    store::{Fingerprint, Reach, Store},
+    model::{Check, Dependency, Receipt, Results, bytes_of},
+    store::{Fingerprint, Reach, Record, Store},
 };
 
 /// A shorter value would be found in any output by chance.
@@ -170,6 +170,16 @@ impl Secrets {
         self.occur_in_receipt(receipt) || !shapes::find(&words_of(receipt)).is_empty()
     }
 
+    pub fn occur_in_results(&self, results: &Results) -> bool {
+        self.occur_in(&results.encode(), Reach::Paths)
+            || self.occur_in(&values_in(results), Reach::CommandLine)
+    }
+
+    /// The same, or anything that has the shape of a secret.
+    pub fn may_be_in_results(&self, results: &Results) -> bool {
+        self.occur_in_results(results) || !shapes::find(&values_in(results)).is_empty()
+    }
+
     pub fn mask(&self, text: &str) -> String {
         let mut spans = self.spans_in(text.as_bytes(), 0, &mut HashSet::new(), true);
         output::merge(&mut spans);
@@ -182,6 +192,18 @@ fn words_of(receipt: &Receipt) -> Vec<u8> {
     let obstacle = receipt.obstacle.as_ref().map(|cause| cause.detail.to_string()).unwrap_or_default();
     let texts = [receipt.summary.as_str(), &obstacle].map(BString::from);
     bstr::join("\n", receipt.check.argv.iter().chain(&texts))
+}
+
+/// The text of results that comes from a run's values. The rest of a test's id comes from its source,
+/// where a password such as `postgres` turns up by chance.
+fn values_in(results: &Results) -> Vec<u8> {
+    let parameters = results.tests.iter().filter_map(|test| Some(test.id.split_once_str("[")?.1.to_vec()));
+    let names = results.dependencies.iter().filter_map(|dependency| match dependency {
+        Dependency::Fact { name, .. } => Some(name.clone().into_bytes()),
+        Dependency::Obstacle(cause) => Some(cause.detail.to_string().into_bytes()),
+        _ => None,
+    });
+    bstr::join("\n", parameters.chain(names))
 }
 
 fn start_of(first: &[u8]) -> u32 {

@@ -19,7 +19,7 @@ pub struct Args {
     /// Show those after a moment, such as 2h, "3 days ago", today or 2026-01-31
     #[arg(long, value_name = "WHEN", value_parser = parse_since)]
     since: Option<Time>,
-    /// Show those with one of these reason codes in some group
+    /// Show those with one of these reason codes
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = reason_code())]
     #[arg(hide_possible_values = true)]
     reason: Vec<Reason>,

@@ -47,7 +47,7 @@ pub fn obstacles(summary: &Summary, secrets: &Secrets) -> Vec<Obstacle> {
     let costliest = summary.reruns.values().map(|reruns| reruns.ms).max().unwrap_or_default().max(1);
     let culprit = |(name, reruns): &(&str, Reruns)| Culprit {
         name: line(secrets, name, 200),
-        runs: count(reruns.groups, "run"),
+        runs: count(reruns.runs, "run"),
         time: human_duration(saturated(reruns.ms)),
         share: 100.0 * reruns.ms as f64 / costliest as f64,
     };

@@ -171,7 +171,7 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
             note: "Not counted in the time saved by reuse".to_owned(),
             ..chart(
                 "parallel",
-                "Gained by parallel groups",
+                "Gained by parallel runs",
                 &only("gain", |sums| sums.parallel_ms),
                 human_duration,
             )

@@ -10,10 +10,12 @@ use super::{
     receipts::{self, ReceiptDetail},
 };
 use crate::{
-    model::{GroupEntry, LogEntry, LogEvent, ObjectId, PublicKey, Reason, Request, human_duration},
+    model::{
+        GroupDecision, GroupEntry, LogEntry, LogEvent, ObjectId, PublicKey, Reason, Request, human_duration,
+    },
     report::{
-        log::importance,
-        text::{command_line, outcome},
+        log::{self, importance},
+        text::{command_line, count, grouped, outcome},
     },
     store::Store,
     workspace::secrets::Secrets,
@@ -46,6 +48,10 @@ struct RequestDetail {
     took: String,
     saved: Option<String>,
     split: bool,
+    /// In words, where the runner told of its tests.
+    tests: Option<String>,
+    /// How many of its tests or groups ran, if any did.
+    share: Option<String>,
     /// Failures first, then what ran.
     groups: Vec<usize>,
 }
@@ -118,6 +124,8 @@ impl Gathered<'_> {
             took: human_duration(request.duration_ms),
             saved: (request.saved_ms > 0).then(|| human_duration(request.saved_ms)),
             split: request.split,
+            tests: log::tests(request),
+            share: share(request),
             groups: groups.into_iter().map(|group| self.position(group, budget)).collect::<Option<_>>()?,
         };
         budget.admits(&detail).then(|| self.requests.push(detail))
@@ -144,4 +152,13 @@ impl Gathered<'_> {
             self.groups.len() - 1
         })
     }
+}
+
+fn share(request: &Request) -> Option<String> {
+    if let Some(tests) = request.tests {
+        let all = u64::from(tests.ran) + u64::from(tests.reused) + u64::from(tests.skipped);
+        return (tests.ran > 0).then(|| format!("{} of {} ran", grouped(tests.ran), count(all, "test")));
+    }
+    let ran = request.groups.iter().filter(|group| group.decision == GroupDecision::Ran).count();
+    (ran > 0 && request.groups.len() > 1).then(|| format!("{ran} of {} ran", request.groups.len()))
 }

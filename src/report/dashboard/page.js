@@ -5,9 +5,10 @@
  * @typedef {{files: string[], decision: string, reason: string, detail: string, receipt: string | null,
  *   failed: boolean, flaky: boolean, took: string}} Group
  * @typedef {{id: string, time: number, agent: string, command: string, decision: string, passed: boolean,
- *   outcome: string, took: string, saved: string | null, split: boolean, groups: number[]}} Entry
+ *   outcome: string, took: string, saved: string | null, split: boolean, tests: string | null,
+ *   share: string | null, groups: number[]}} Entry
  * @typedef {{facts: [string, string][], inputs: [string, string, string][], more_inputs: number,
- *   output: string, output_note: string | null}} Receipt
+ *   failed_tests: string[] | null, more_failed_tests: number, output: string, output_note: string | null}} Receipt
  * @typedef {{requests: Entry[], groups: Group[], receipts: Record<string, Receipt | undefined>,
  *   reasons: Record<string, string>}} Details
  * @typedef {Node | string | null | undefined | false} Child
@@ -86,7 +87,8 @@ function openRequest(request) {
     ["Took", request.took],
     ["Saved", request.saved && `${request.saved} (estimate)`],
   ]);
-  const heading = el("h3", request.split ? `Split into groups (${groups.length})` : "As one command");
+  const parts = request.split ? `Split into groups (${groups.length})` : "As one command";
+  const heading = el("h3", request.tests ?? parts);
   const cards = groups.map((group) => groupCard(group, request));
   openPanel(`Request ${request.id}`, null, el("pre", request.command), facts, heading, el("div.groups", ...cards));
 }
@@ -125,13 +127,22 @@ function openReceipt(id, request) {
   }
   /** @type {[string, Child][]} */
   const inputs = receipt.inputs.map(([role, name, note]) => [role, el("span", name, " ", el("span.note", note))]);
+  const output = [
+    el("h3", "Output"),
+    receipt.output_note && pointer(receipt.output_note),
+    receipt.output ? el("pre.output", receipt.output) : !receipt.output_note && el("p.note", "It printed nothing."),
+  ];
+  /** @param {string[]} tests */
+  const failures = (tests) => [
+    tests.length + receipt.more_failed_tests > 0 && el("h3", "Failed tests"),
+    tests.length > 0 && el("pre.output", tests.join("\n")),
+    receipt.more_failed_tests > 0 && pointer(`${receipt.more_failed_tests.toLocaleString()} more are not listed.`),
+  ];
   openPanel(
     `Receipt ${id}`,
     back,
     definitions("dl", receipt.facts),
-    el("h3", "Output"),
-    receipt.output_note && pointer(receipt.output_note),
-    receipt.output ? el("pre.output", receipt.output) : !receipt.output_note && el("p.note", "It printed nothing."),
+    ...(receipt.failed_tests ? failures(receipt.failed_tests) : output),
     inputs.length + receipt.more_inputs > 0 && el("h3", "Inputs"),
     definitions("dl.inputs", inputs),
     receipt.more_inputs > 0 && pointer(`${receipt.more_inputs.toLocaleString()} more are not listed.`, " --inputs"),
@@ -142,11 +153,9 @@ function openReceipt(id, request) {
 
 /** @param {Entry} request */
 function requestRow(request) {
-  const groups = groupsOf(request);
-  const first = groups.at(0);
-  const ran = groups.filter((group) => group.decision === "ran").length;
+  const first = groupsOf(request).at(0);
   const mark = el(`span.mark.${request.passed ? "passed" : "failed"}`, request.passed ? "✓" : "✕");
-  const share = ran > 0 && groups.length > 1 && el("span.note", ` · ${ran} of ${groups.length} ran`);
+  const share = request.share && el("span.note", ` · ${request.share}`);
   const cause = first?.detail ? el("code", first.detail) : el("span.note", details.reasons[first?.reason ?? ""]);
   const why = first && el("span.why", el("code", first.reason), cause, share);
   return button(

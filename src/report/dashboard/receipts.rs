@@ -21,6 +21,7 @@ const MOST_RECEIPTS: usize = 300;
 const MOST_BYTES: usize = 4_000_000;
 /// Listed for one receipt, those in the workspace first.
 const MOST_INPUTS: usize = 150;
+const MOST_FAILED_TESTS: usize = 100;
 /// A longer output keeps this much of its start, and twice as much of its end.
 const HEAD_BYTES: usize = 8_000;
 /// An output is verified whole before any of it is shown, which takes time. So does decoding.
@@ -34,6 +35,9 @@ pub struct ReceiptDetail {
     /// The role, name and note of each.
     inputs: Vec<(&'static str, String, String)>,
     more_inputs: usize,
+    /// For a runner's process, these stand in for the output.
+    failed_tests: Option<Vec<String>>,
+    more_failed_tests: usize,
     output: String,
     /// Why the output is not here, or not all of it.
     output_note: Option<String>,
@@ -82,7 +86,9 @@ impl Reader<'_> {
         let mut inputs = observed.as_ref().map(Observed::dependencies).unwrap_or_default();
         let all = inputs.len();
         inputs.truncate(MOST_INPUTS);
-        self.inputs_read += all;
+        self.inputs_read += all + observed.as_ref().map_or(0, |observed| observed.tests().len());
+        let failed: Vec<_> = observed.iter().flat_map(Observed::failed_tests).collect();
+        let listed = failed.iter().take(MOST_FAILED_TESTS).map(|id| line(self.secrets, id, 500));
         let is_searched = self.store.was_searched(id);
         let (output, output_note) =
             self.output(&signed.body, is_searched).unwrap_or_else(|why| (String::new(), Some(why)));
@@ -95,12 +101,16 @@ impl Reader<'_> {
                     (input.role, line(self.secrets, input.name, 500), line(self.secrets, input.note, 500))
                 })
                 .collect(),
+            failed_tests: signed.body.results.map(|_| listed.collect()),
+            more_failed_tests: failed.len().saturating_sub(MOST_FAILED_TESTS),
             output,
             output_note,
         };
         if !is_searched && signed.body.exposure == Exposure::Receipt {
             detail.inputs.clear();
             detail.more_inputs = all;
+            detail.failed_tests.iter_mut().for_each(Vec::clear);
+            detail.more_failed_tests = failed.len();
         }
         if !is_searched && signed.body.exposure != Exposure::None {
             detail.facts.retain(|(name, _)| *name != "Summary");
@@ -109,7 +119,7 @@ impl Reader<'_> {
     }
 
     fn output(&mut self, receipt: &Receipt, is_searched: bool) -> Result<(String, Option<String>), String> {
-        if receipt.output.bytes == 0 {
+        if receipt.output.bytes == 0 || receipt.results.is_some() {
             return Ok((String::new(), None));
         } else if self.outputs == Outputs::None {
             return Err("It is left out. `click dashboard --out FILE --with-output` includes it.".into());

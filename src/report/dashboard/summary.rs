@@ -14,10 +14,7 @@ use crate::{
         contract::{ContractEvent, ContractStep},
         help::Help,
     },
-    report::{
-        edits::subjects,
-        text::{command_line, some_of},
-    },
+    report::text::{command_line, some_of},
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -54,7 +51,7 @@ pub struct Sums {
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Reruns {
-    pub groups: u64,
+    pub runs: u64,
     pub ms: Amount,
 }
 
@@ -159,22 +156,21 @@ impl Summary {
 
     fn add_rerun(&mut self, check: &Check, group: &GroupEntry) {
         use Reason::*;
-        let culprits = match group.cause.reason {
+        let mut culprits = match group.cause.reason {
             // A first run is no rerun.
             NoReceipt => return,
             InputChanged | WorkspaceChanged | EnvironmentChanged | ExecutableChanged | OutputChanged
-            | ExternalService | ChangedDuringRun | UntrustedSigner
-                if !group.cause.detail.is_empty() =>
-            {
-                subjects(&group.cause.detail.to_string()).map(str::to_owned).collect()
-            }
-            _ => vec![command_line(check)],
+            | ExternalService | ChangedDuringRun | UntrustedSigner => group.cause.detail.subjects(),
+            _ => Vec::new(),
         };
+        if culprits.is_empty() {
+            culprits.push(command_line(check));
+        }
         // Those that changed together share the blame, so that no time is counted twice.
         let share = Amount::from(group.duration_ms) / culprits.len() as Amount;
         for culprit in culprits {
             let reruns = self.reruns.entry((group.cause.reason, culprit)).or_default();
-            reruns.groups += 1;
+            reruns.runs += 1;
             reruns.ms += share;
         }
     }

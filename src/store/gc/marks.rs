@@ -40,11 +40,26 @@ impl<'a> Marks<'a> {
 
     /// Fails only if the system refuses a read, when nothing may be taken for garbage.
     pub fn closure(&self, root: Link) -> Result<Closure, ReadError> {
+        let mut receipts = Vec::new();
+        let mut closure = self.parts(root, &Closure::default(), &mut receipts)?;
+        // A receipt that is kept keeps its refs, so one that has lost a part must not be.
+        while let Some(receipt) = receipts.pop() {
+            let parts = self.parts(receipt, &closure, &mut receipts)?;
+            if !parts.broken {
+                closure.bytes += parts.bytes;
+                closure.ids.extend(parts.ids);
+            }
+        }
+        Ok(closure)
+    }
+
+    /// What `root` adds to `known`, up to the other receipts that it leads to. Those go in `receipts`.
+    fn parts(&self, root: Link, known: &Closure, receipts: &mut Vec<Link>) -> Result<Closure, ReadError> {
         let mut closure = Closure::default();
         // Required parts go first, so that one which is also linked as optional counts as required.
         let (mut required, mut optional) = (vec![Link { required: true, ..root }], Vec::new());
         while let Some(link) = required.pop().or_else(|| optional.pop()) {
-            if self.has(link.id) || closure.ids.contains(&link.id) {
+            if self.has(link.id) || known.ids.contains(&link.id) || closure.ids.contains(&link.id) {
                 continue;
             }
             match self.links(link) {
@@ -52,7 +67,11 @@ impl<'a> Marks<'a> {
                     self.include(&mut closure, link);
                     for next in links {
                         let next = Link { required: link.required && next.required, ..next };
-                        if next.required { &mut required } else { &mut optional }.push(next);
+                        match next.kind {
+                            Kind::Receipt => receipts.push(next),
+                            _ if next.required => required.push(next),
+                            _ => optional.push(next),
+                        }
                     }
                 }
                 Err(ReadError::Future(_)) => self.include(&mut closure, link),

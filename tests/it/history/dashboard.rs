@@ -6,7 +6,7 @@ use std::{
 
 use click::{
     model::{
-        GroupDecision, GroupEntry, LogEvent, ObjectId, Reason, Time,
+        Detail, GroupDecision, GroupEntry, LogEvent, ObjectId, Reason, StoredPath, Time,
         contract::{Contract, ContractEvent, ContractStep},
         help::Help,
     },
@@ -109,7 +109,7 @@ fn savings_add_up_with_parallel_time_apart() {
             "Time saved by reuse estimate 4.0 s",
             "66% 1 reused 1 partial 1 ran",
             "Output avoided 8.0 kB An estimated 2,000 tokens",
-            "Gained by parallel groups estimate 300 ms",
+            "Gained by parallel runs estimate 300 ms",
             "overhead 30 ms 10 ms a request",
             "03:05:05 2.0 s 1 reused, 0 partial, 0 ran 4.0 kB 0 ms 10 ms",
         ],
@@ -120,13 +120,21 @@ fn savings_add_up_with_parallel_time_apart() {
 fn culprits_are_ranked_by_the_time_that_they_cost() {
     let repo = Repo::new(&[]);
     let flaky = GroupEntry { flaky: true, ..group(GroupDecision::Ran, Reason::Flaky, "", &["test_net.py"]) };
+    let file = StoredPath::in_workspace;
+    let rerun = |reason: Reason, detail| {
+        let cause = reason.about(detail);
+        request(&["make"], vec![GroupEntry { cause, ..group(GroupDecision::Ran, reason, "", &[]) }])
+    };
     for event in [
         ran(&["make"], Reason::NoReceipt, ""),
-        ran(&["make"], Reason::EnvironmentChanged, "BUILD_ID"),
-        ran(&["make"], Reason::InputChanged, "a.py"),
-        ran(&["make"], Reason::InputChanged, "b.py, c.py and 2 more"),
-        ran(&["make"], Reason::InputChanged, "b.py (whole files count: a (new) tracer)"),
-        ran(&["make"], Reason::ExternalService, "127.0.0.1:5432"),
+        rerun(Reason::EnvironmentChanged, Detail::Variables(vec!["BUILD_ID".into()])),
+        rerun(Reason::InputChanged, Detail::Function { path: file("a.py"), name: "add".into() }),
+        rerun(
+            Reason::InputChanged,
+            Detail::Paths { first: vec![file("b.py"), file("c.py")], more: 2, remark: None },
+        ),
+        rerun(Reason::InputChanged, Detail::path(&file("b.py")).remarking("it does not compile")),
+        rerun(Reason::ExternalService, Detail::Address("127.0.0.1:5432".into())),
         request(&["pytest"], vec![flaky]),
     ] {
         record(&repo, START, "a", event);

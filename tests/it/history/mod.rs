@@ -8,3 +8,4 @@ mod page;
 mod past;
 mod settings;
 mod show;
+mod suites;

@@ -3,6 +3,7 @@
 use click::{
     model::*,
     share::{Bundle, Refusal},
+    store::{Record, wire::Strictness},
 };
 
 use super::import;
@@ -26,7 +27,7 @@ fn adding(object: Vec<u8>, expanded: Option<u64>) -> Vec<u8> {
 fn a_bad_bundle_is_refused_with_its_cause_and_the_store_stays_as_it_was() {
     let flipped = |at: usize| [&SOUND[..at], &[SOUND[at] ^ 2], &SOUND[at + 1..]].concat();
     let forge = |object: &mut Vec<u8>| {
-        let mut receipt = Signed::<Receipt>::decode_body(&object[2..]).unwrap();
+        let mut receipt = Signed::<Receipt>::decode(object, Strictness::Lenient).unwrap();
         receipt.body.summary = "all is well".into();
         *object = receipt.encode();
     };

@@ -4,6 +4,7 @@ mod bad_bundles;
 mod bundles;
 mod keys;
 mod remotes;
+mod results;
 mod secrets;
 mod teams;
 

@@ -82,7 +82,7 @@ fn no_value_of_a_variable_is_in_a_bundle() {
     for argv in checks {
         repo.ask(argv).exits(0);
     }
-    let objects = crate::store::reader::bundle(&super::export(&repo, &[]));
+    let (objects, _) = crate::store::reader::bundle(&super::export(&repo, &[]));
     let holds =
         |text: &str| objects.iter().any(|object| memchr::memmem::find(object, text.as_bytes()).is_some());
     assert!(!holds("nothing") && holds("loud.sh") && holds("API_TOKEN"));

@@ -4,7 +4,7 @@ use std::fs;
 
 use click::{
     model::*,
-    store::{ReadError, Store},
+    store::{ReadError, Record, Store},
 };
 
 use super::samples::{Run, check, edit, files_below, key, noise, object_path, tree};

@@ -4,7 +4,7 @@ use std::fs;
 
 use click::{
     model::*,
-    store::{Expansion, Limits, Store, Verified},
+    store::{Expansion, Limits, Record, Store, Verified},
 };
 use proptest::prelude::*;
 

@@ -5,12 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use click::store::Store;
+use click::{
+    model::{Kind, Reason, Receipt, Signed},
+    store::{Expansion, Record, Store, Verified},
+};
 use serde_json::{Value, json};
 
 use super::{
     reader::{self, Reader, printable},
-    samples::{files_below, repo_and_store},
+    samples::{Run, edit, files_below, repo_and_store},
     vectors,
 };
 use crate::support::Repo;
@@ -39,27 +42,35 @@ fn agree(read: &Value, own: &Value) -> bool {
 
 #[test]
 fn the_vectors_are_what_click_encodes_and_what_the_specification_decodes() {
-    let rewrite = std::env::var_os("CLICK_WRITE_FORMAT").is_some();
+    let rewrite = std::env::var("CLICK_WRITE_FORMAT").ok();
     let mut reader = Reader::new();
-    let vectors = vectors::all();
-    for vector in &vectors {
-        let value = reader.object(&vector.bytes);
-        assert!(vector.value.as_ref().is_none_or(|own| agree(&value, own)), "records.md reads {value:#}");
-        let id = blake3::hash(&vector.bytes).to_string();
-        let golden = json!({ "id": id, "bytes": hex::encode(&vector.bytes), "value": value });
+    let mut golden = |bytes: &[u8]| json!({ "id": blake3::hash(bytes).to_string(), "bytes": hex::encode(bytes), "value": reader.object(bytes) });
+    let read = |path: &Path| serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap();
+    let mut written = Vec::new();
+    for vector in vectors::all() {
+        let golden = golden(&vector.bytes);
+        let body = golden["value"].get("body").unwrap_or(&golden["value"]);
+        assert!(vector.value.is_none_or(|own| agree(body, &own)), "records.md reads {body:#}");
         let path = format(&format!("vectors/{}.json", vector.name));
-        if rewrite {
-            fs::create_dir_all(format("vectors")).unwrap();
+        if rewrite.is_some() {
             fs::write(&path, format!("{golden:#}\n")).unwrap();
         }
-        let on_disk: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
-        assert_eq!(on_disk, golden, "{} changed: see the end of format/README.md", vector.name);
+        assert_eq!(read(&path), golden, "{} changed: see the end of format/README.md", vector.name);
+        written.push(path);
+    }
+    for path in files_below(&format("vectors")) {
+        let on_disk = read(&path);
+        let bytes = hex::decode(on_disk["bytes"].as_str().unwrap()).unwrap();
+        assert_eq!(on_disk, golden(&bytes));
+        assert!(written.contains(&path) || matches!(bytes[..2], [1 | 2 | 6, 1]), "{path:?} is left over");
+        let compressed = zstd::encode_all(bytes.as_slice(), 1).unwrap();
+        let object = Verified::unpack(blake3::hash(&bytes).into(), &compressed[..], Expansion::STORE);
+        assert_eq!(object.and_then(|object| object.audit()), Ok(()), "{path:?}");
     }
     assert!(reader.unseen.is_empty(), "no vector has {:?}", reader.unseen);
-    assert_eq!(files_below(&format("vectors")).len(), vectors.len());
-    if rewrite && !format("v1").exists() {
-        fs::create_dir_all(format("v1/store")).unwrap();
-        let folder = format("v1").display().to_string();
+    if rewrite.as_deref() == Some("freeze") && !format("v2").exists() {
+        fs::create_dir_all(format("v2/store")).unwrap();
+        let folder = format("v2").display().to_string();
         let copy = "cd .click && cp -R objects refs packed-refs \"$0/store\" && cp ../receipts.bundle \"$0\"";
         filled().run(&["sh", "-c", copy, &folder]).ok();
     }
@@ -77,8 +88,10 @@ fn filled() -> Repo {
 #[test]
 fn the_specification_is_enough_to_read_a_frozen_and_a_fresh_store_and_bundle() {
     let fresh = filled();
-    let fresh = (fresh.root.join(".click"), fresh.root.join("receipts.bundle"));
-    for (store, bundle) in [(format("v1/store"), format("v1/receipts.bundle")), fresh] {
+    let frozen = (format("v1/store"), format("v1/receipts.bundle"), 2, vec![1, 2, 3, 4, 5, 5]);
+    let fresh =
+        (fresh.root.join(".click"), fresh.root.join("receipts.bundle"), 4, vec![1, 1, 2, 3, 4, 5, 5, 10]);
+    for (store, bundle, receipt_refs, bundled) in [frozen, fresh] {
         let mut reader = Reader::new();
         let mut receipts = 0;
         for (name, id) in reader::refs(&store) {
@@ -98,26 +111,79 @@ fn the_specification_is_enough_to_read_a_frozen_and_a_fresh_store_and_bundle() {
                 receipts += 1;
             }
         }
-        assert_eq!((receipts, reader.log(&store).len()), (2, 2));
+        assert_eq!((receipts, reader.log(&store).len()), (receipt_refs, 2));
 
-        let objects = reader::bundle(&fs::read(bundle).unwrap());
+        let (objects, _) = reader::bundle(&fs::read(bundle).unwrap());
         objects.iter().for_each(|object| drop(reader.object(object)));
         let mut kinds: Vec<_> = objects.iter().map(|object| object[0]).collect();
         kinds.sort();
-        assert_eq!(kinds, [1, 2, 3, 4, 5, 5]);
+        assert_eq!(kinds, bundled);
+    }
+}
+
+#[test]
+fn the_specification_is_enough_to_read_a_bundle_with_a_masked_copy() {
+    let mut repo = Repo::new(&[("check.sh", "echo with $API_TOKEN\n")]);
+    repo.set("API_TOKEN", "made-up-for-this-test-1234");
+    repo.ask(&["sh", "check.sh"]).exits(0);
+    repo.click(&["export", "--with-output", "receipts.bundle"]).ok();
+    let (objects, copies) = reader::bundle(&fs::read(repo.root.join("receipts.bundle")).unwrap());
+    let of_kind = |kind: Kind| objects.iter().find(|object| object[0] == kind as u8).unwrap();
+    let mut reader = Reader::new();
+    let output = reader.object(of_kind(Kind::Receipt))["body"]["output"]["id"].as_str().unwrap().to_owned();
+    assert_eq!(copies, [[output, blake3::hash(of_kind(Kind::Output)).to_string()]]);
+    assert_eq!(reader.object(of_kind(Kind::Output)), json!([{ "stdout": "with [masked]\\x0a" }]));
+}
+
+fn frozen() -> (Repo, Store) {
+    let (repo, store) = repo_and_store();
+    repo.run(&["cp", "-R", format("v1/store").to_str().unwrap(), ".click"]).ok();
+    (repo, store)
+}
+
+#[test]
+fn a_receipt_of_version_1_keeps_its_id_and_signature_and_is_not_reused() {
+    let (_repo, store) = frozen();
+    let id = *store.published().first().unwrap();
+    let mut receipt: Signed<Receipt> = store.get(id).unwrap();
+    assert!(receipt.is_authentic() && receipt.object_id() == id);
+    assert_eq!(receipt.body.obstacle.as_ref().unwrap().reason, Reason::ObservationIncomplete);
+    receipt.body.summary = "all is well".into();
+    assert!(!receipt.is_authentic());
+}
+
+#[test]
+fn a_store_with_both_versions_survives_gc_export_and_import() {
+    let (repo, store) = frozen();
+    let old = *store.published().first().unwrap();
+    let new = Run::default().record_suite(&store, &vectors::results());
+    store.writer().unwrap().append("test", edit("a.py")).unwrap();
+    repo.click(&["gc", "--max-age", "100000d"]).ok();
+    repo.click(&["export", "../both.bundle"]).ok();
+    let (other, imported) = repo_and_store();
+    other.click(&["import", repo.root.join("../both.bundle").to_str().unwrap()]).ok();
+    for (repo, store, entries) in [(repo, store, 3), (other, imported, 0)] {
+        assert_eq!(store.published(), [old, new.command, new.process].into());
+        let findings = store.verify().unwrap();
+        assert_eq!(
+            (findings.problems, findings.future_objects, findings.log_entries),
+            ([].into(), 0, entries)
+        );
+        assert!(repo.click(&["show", &old.to_string()]).ok().stdout.contains("12 passed"));
     }
 }
 
 #[test]
 fn click_opens_the_frozen_store_and_bundle() {
-    let (repo, store) = repo_and_store();
-    repo.run(&["cp", "-R", format("v1/store").to_str().unwrap(), ".click"]).ok();
+    let (repo, store) = frozen();
     let said = repo.click(&["fsck"]).ok().stdout;
     assert_eq!(said, "Checked 11 objects, 1 receipt and 2 log records: the store is sound.\n");
     let request = &repo.log()[0];
     assert_eq!((&request["decision"], &request["saved_ms"]), (&json!("reused"), &json!(30_400)));
     let receipt = request["groups"][0]["receipt"].as_str().unwrap();
     assert!(repo.click(&["show", receipt]).ok().stdout.contains("12 passed"));
+    let page = repo.click(&["dashboard", "--out", "-"]).ok().stdout;
+    assert!(page.contains("Fix the parser") && page.contains("12 passed"));
 
     let (other, imported) = repo_and_store();
     other.click(&["import", format("v1/receipts.bundle").to_str().unwrap()]).ok();

@@ -7,9 +7,10 @@ mod decoders;
 mod faults;
 mod format;
 pub mod reader;
+mod results;
 pub mod samples;
 mod scene;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod tracer;
 mod upkeep;
-mod vectors;
+pub mod vectors;

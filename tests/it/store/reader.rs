@@ -109,9 +109,9 @@ impl Reader {
 
     /// Decodes an uncompressed object, and verifies its signature if it has one.
     pub fn object(&mut self, bytes: &[u8]) -> Value {
-        let [kind, 1, ref body @ ..] = *bytes else { panic!("not version 1") };
+        let [kind, version, ref body @ ..] = *bytes else { panic!("no header") };
         let mut body = body;
-        let row = format!("| {kind} | ");
+        let row = format!("| {kind} | {version} | ");
         let cells =
             include_str!("../../../format/README.md").lines().find_map(|line| line.strip_prefix(&row));
         let value = match cells.unwrap().strip_prefix('`') {
@@ -176,12 +176,15 @@ pub fn refs(store: &Path) -> BTreeMap<String, String> {
     packed.chain(loose).collect()
 }
 
-/// A bundle's uncompressed objects.
-pub fn bundle(bytes: &[u8]) -> Vec<Vec<u8>> {
+/// A bundle's uncompressed objects, and the ids of each masked output and its copy.
+pub fn bundle(bytes: &[u8]) -> (Vec<Vec<u8>>, Vec<[String; 2]>) {
     let (mut input, checksum) = bytes.split_at(bytes.len() - 32);
     assert_eq!(blake3::hash(input).as_bytes(), checksum);
-    assert_eq!(take(&mut input, 14), b"click bundle\n\x01");
+    assert_eq!(take(&mut input, 13), b"click bundle\n");
+    let version = take(&mut input, 1)[0];
     let [count, compressed, expanded] = [(); 3].map(|()| little_endian(&mut input, 8) as usize);
+    let copies = if version == 2 { little_endian(&mut input, 8) } else { 0 };
+    let copies = (0..copies).map(|_| [(); 2].map(|()| hex::encode(take(&mut input, 32)))).collect();
     assert_eq!(input.len(), count * 36 + compressed);
     let object = |_| {
         let id = hex::encode(take(&mut input, 32));
@@ -190,5 +193,5 @@ pub fn bundle(bytes: &[u8]) -> Vec<Vec<u8>> {
     };
     let objects: Vec<_> = (0..count).map(object).collect();
     assert_eq!(objects.iter().map(Vec::len).sum::<usize>(), expanded);
-    objects
+    (objects, copies)
 }

@@ -5,7 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use click::{model::*, store::Store};
+use click::{
+    model::*,
+    store::{Record, Store},
+};
 use ed25519_dalek::SigningKey;
 
 use crate::support::Repo;
@@ -63,14 +66,35 @@ impl Default for Run {
     }
 }
 
+/// The receipts of a command and of its runner's process.
+pub struct SuiteRun {
+    pub command: ObjectId,
+    pub process: ObjectId,
+}
+
 impl Run {
     pub fn record(&self, store: &Store) -> ObjectId {
+        self.record_changed(store, |_| {})
+    }
+
+    /// The process's check is `make runner`.
+    pub fn record_suite(&self, store: &Store, results: &Results) -> SuiteRun {
+        let id = store.writer().unwrap().put(results).unwrap();
+        let process = self.record_changed(store, |it| {
+            (it.check, it.observations, it.results) = (check("runner"), Vec::new(), Some(id));
+        });
+        let (files, tests) = (results.files.clone(), results.tests.len() as u32);
+        let suite = Suite { processes: vec![process], files, tests, oldest: None, spared_ms: 0 };
+        SuiteRun { command: self.record_changed(store, |it| it.suite = Some(suite)), process }
+    }
+
+    fn record_changed(&self, store: &Store, change: impl FnOnce(&mut Receipt)) -> ObjectId {
         let mut output = store.output_writer().unwrap();
         output.write(Stream::Stdout, &self.output).unwrap();
         let writer = store.writer().unwrap();
         let tree = writer.put(&tree(&self.content)).unwrap();
         let observation = Signed::new(Observation::default(), &key(self.signer));
-        let receipt = Receipt {
+        let mut receipt = Receipt {
             check: check(self.check),
             files: Vec::new(),
             root: StoredPath { anchor: Anchor::Home, path: "project".into() },
@@ -103,6 +127,7 @@ impl Run {
             results: None,
             suite: None,
         };
+        change(&mut receipt);
         writer.publish(&Signed::new(receipt, &key(self.signer))).unwrap()
     }
 

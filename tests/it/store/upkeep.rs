@@ -4,7 +4,7 @@ use std::fs;
 
 use click::{
     model::*,
-    store::{Limits, ReadError, Store},
+    store::{Limits, ReadError, Record, Store},
 };
 
 use super::samples::{

@@ -1,10 +1,14 @@
-//! The values behind `format/vectors` and `format/v1`. Neighbouring fields differ, so that swapping
+//! The values behind `format/vectors` and a frozen store. Neighbouring fields differ, so that swapping
 //! two changes the bytes.
 
 use click::{
     model::{contract::*, help::Help, *},
-    store::{Limits, Store},
+    store::{
+        Limits, Record, Store,
+        wire::{Save, v1, v2},
+    },
 };
+use serde::Serialize;
 use serde_json::Value;
 
 use super::samples::{check, edit, key, object_path, tree};
@@ -53,6 +57,8 @@ fn observation() -> Signed<Observation> {
             input(at(Anchor::Temp, ""), State::Directory { mode: 0o1777 }),
             input(at(Anchor::Absolute, "/root/secret"), State::Denied),
             input(at(Anchor::Absolute, "/run/socket"), State::Exists(EntryKind::Special)),
+            input(at(Anchor::Absolute, "/srv"), State::Modified(1_500_000_000_000)),
+            input(at(Anchor::Absolute, "/srv"), State::Attributes(hash("attributes"))),
         ],
         listings: vec![Listing {
             path: here("tests"),
@@ -76,9 +82,69 @@ fn observation() -> Signed<Observation> {
         }],
         code_gap: None,
         gap: Some("a process outlived the run".into()),
-        conditions: Vec::new(),
+        conditions: vec![
+            Condition::Sockets,
+            Condition::Bind {
+                address: "127.0.0.1:8080".into(),
+                is_datagram: false,
+                reuses_address: true,
+                was_free: false,
+            },
+        ],
     };
     Signed::new(observation, &key(1))
+}
+
+pub fn results() -> Results {
+    let Observation { inputs, listings, outputs, lookups, services, pins, code, conditions, .. } =
+        observation().body;
+    let dependencies = vec![
+        Dependency::Path(inputs[0].clone()),
+        Dependency::Output(outputs[0].clone()),
+        Dependency::Listing(listings[0].clone()),
+        Dependency::Lookup(lookups.unwrap()[0].clone()),
+        Dependency::Pin(pins[0].clone()),
+        Dependency::Service(services[0].clone()),
+        Dependency::Condition(conditions[1].clone()),
+        Dependency::Outline {
+            file: inputs[1].clone(),
+            outline: hash("outline"),
+            warnings: vec![hash("warning")],
+        },
+        Dependency::Function { file: inputs[1].clone(), function: code[0].used[0].clone() },
+        Dependency::Variable(environment().variables[1].clone()),
+        Dependency::NoOtherVariable { strict: true },
+        Dependency::Fact { name: "fixtures".into(), value: hash("fact") },
+        Dependency::Obstacle(Reason::ReadsStdin.into()),
+    ];
+    let test = |name: &str, outcome, after: &[u32], report| TestResult {
+        id: format!("tests/test_a.py::{name}").into(),
+        file: 0,
+        outcome,
+        microseconds: 1_250,
+        ran_at: Time(STARTED - 1),
+        unit: 1,
+        leaves_state: after.is_empty(),
+        after: after.into(),
+        is_flaky: outcome == Outcome::Failed,
+        report,
+    };
+    Results {
+        interpreter: Some(code[0].interpreter.clone()),
+        code_gap: None,
+        dependencies,
+        units: vec![
+            Unit { dependencies: (0..7).collect(), needs: Vec::new() },
+            Unit { dependencies: (7..13).collect(), needs: vec![0] },
+        ],
+        files: vec!["tests/test_a.py".into()],
+        tests: vec![
+            test("test_adds", Outcome::Passed, &[], None),
+            test("test_later", Outcome::Skipped, &[0], Some(0)),
+            test("test_divides[0]", Outcome::Failed, &[0, 1], Some(1)),
+        ],
+        note: "{}".into(),
+    }
 }
 
 fn receipt(change: impl FnOnce(&mut Receipt)) -> Signed<Receipt> {
@@ -112,7 +178,21 @@ fn receipt(change: impl FnOnce(&mut Receipt)) -> Signed<Receipt> {
 }
 
 pub fn passed() -> Signed<Receipt> {
-    receipt(|_| {})
+    let suite = Suite {
+        processes: vec![process().object_id()],
+        files: results().files,
+        tests: 3,
+        oldest: Some(Time(STARTED - 1)),
+        spared_ms: 2,
+    };
+    receipt(|it| it.suite = Some(suite))
+}
+
+fn process() -> Signed<Receipt> {
+    receipt(|it| {
+        it.check.argv = vec!["pytest".into(), hash("setting").to_string().into()];
+        (it.observations, it.results) = (Vec::new(), Some(results().object_id()));
+    })
 }
 
 fn notes() -> CheckNotes {
@@ -151,10 +231,18 @@ fn approval() -> Signed<Approval> {
 
 fn request(reasons: &[Reason]) -> LogEvent {
     let decisions = [GroupDecision::Reused, GroupDecision::Ran, GroupDecision::Skipped].into_iter().cycle();
-    let group = |(reason, decision): (&Reason, _)| GroupEntry {
+    let details = [
+        Detail::None,
+        Detail::Text("HEAD".into()),
+        Detail::paths(["a.py", "b.py", "c.py", "d.py"].map(here)).remarking("it does not compile"),
+        Detail::Variables(vec!["TZ".into()]),
+        Detail::Function { path: here("a.py"), name: "add".into() },
+        Detail::Address("127.0.0.1:5432".into()),
+    ];
+    let group = |((reason, decision), detail): ((&Reason, _), _)| GroupEntry {
         files: vec!["tests/test_a.py".into()],
         decision,
-        cause: reason.because(""),
+        cause: reason.about(detail),
         receipt: (decision == GroupDecision::Reused).then(|| passed().object_id()),
         exit: (decision != GroupDecision::Skipped).then_some(Exit::Code(0)),
         duration_ms: 6,
@@ -170,9 +258,9 @@ fn request(reasons: &[Reason]) -> LogEvent {
         overhead_ms: 4,
         saved_bytes: 5,
         split: true,
-        groups: reasons.iter().zip(decisions).map(group).collect(),
+        groups: reasons.iter().zip(decisions).zip(details.into_iter().cycle()).map(group).collect(),
         confirmations: 2,
-        tests: None,
+        tests: Some(TestCounts { ran: 1, reused: 300, skipped: 7 }),
     })
 }
 
@@ -202,14 +290,23 @@ fn events() -> Vec<(&'static str, LogEvent)> {
 }
 
 pub struct Vector {
-    pub name: &'static str,
+    pub name: String,
     pub bytes: Vec<u8>,
-    /// With the field names of Click's own types; `None` for an output.
+    /// With the field names of Click's own types, and without a signature; `None` for an output.
     pub value: Option<Value>,
 }
 
-fn vector(name: &'static str, record: impl Record) -> Vector {
-    Vector { name, bytes: record.encode(), value: Some(serde_json::to_value(record).unwrap()) }
+fn vector<Stored: Save<T> + Serialize, T>(name: &str, body: &T, bytes: Vec<u8>) -> Vector {
+    let name = if bytes[1] == 1 { name.to_owned() } else { format!("{name}-v{}", bytes[1]) };
+    Vector { name, bytes, value: Some(serde_json::to_value(Stored::save(body)).unwrap()) }
+}
+
+fn plain<Stored: Save<T> + Serialize, T: Record>(name: &str, record: T) -> Vector {
+    vector::<Stored, T>(name, &record, record.encode())
+}
+
+fn signed<Stored: Save<T> + Serialize, T: Record + PartialEq>(name: &str, record: Signed<T>) -> Vector {
+    vector::<Stored, T>(name, &record.body, record.encode())
 }
 
 pub fn all() -> Vec<Vector> {
@@ -222,21 +319,26 @@ pub fn all() -> Vec<Vector> {
         it.obstacle = Some(Reason::Interrupted.because("SIGKILL"));
     };
     let mut vectors = vec![
-        vector("receipt-passed", passed()),
-        vector("receipt-failed", receipt(failed)),
-        vector("receipt-killed", receipt(killed)),
-        vector("observation", observation()),
-        Vector { name: "output", bytes: OUTPUT.to_vec(), value: None },
-        vector("environment", environment()),
-        vector("tree", top_tree()),
-        vector("check-notes", notes()),
-        vector("contract", contract()),
-        vector("approval", approval()),
+        signed::<v2::Receipt, _>("receipt-passed", passed()),
+        signed::<v2::Receipt, _>("receipt-failed", receipt(failed)),
+        signed::<v2::Receipt, _>("receipt-killed", receipt(killed)),
+        signed::<v2::Receipt, _>("receipt-process", process()),
+        signed::<v2::Observation, _>("observation", observation()),
+        plain::<v2::Results, _>("results", results()),
+        Vector { name: "output".into(), bytes: OUTPUT.to_vec(), value: None },
+        plain::<v1::Environment, _>("environment", environment()),
+        plain::<v1::Tree, _>("tree", top_tree()),
+        plain::<v1::CheckNotes, _>("check-notes", notes()),
+        plain::<v1::Contract, _>("contract", contract()),
+        signed::<v1::Approval, _>("approval", approval()),
     ];
     for (name, event) in events() {
         let previous = vectors.last().filter(|last| last.name.starts_with("log-"));
         let previous = previous.map(|last| blake3::hash(&last.bytes).into());
-        vectors.push(vector(name, LogEntry { previous, time: Time(STARTED), agent: "codex".into(), event }));
+        vectors.push(plain::<v2::LogEntry, _>(
+            name,
+            LogEntry { previous, time: Time(STARTED), agent: "codex".into(), event },
+        ));
     }
     vectors
 }
@@ -252,6 +354,8 @@ pub fn fill(store: &Store) {
     let parts = [writer.put(&tree("one")), writer.put(&top_tree()), writer.put(&environment())];
     let others = [writer.put(&observation()), writer.put(&contract()), writer.put(&approval())];
     assert!(parts.iter().chain(&others).all(Result::is_ok));
+    writer.put(&results()).unwrap();
+    writer.publish(&process()).unwrap();
     writer.publish(&passed()).unwrap();
     writer.pin("contract", Some(contract().object_id())).unwrap();
     let approved = events().into_iter().find(|(name, _)| *name == "log-approved").unwrap().1;
