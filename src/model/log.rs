@@ -28,8 +28,8 @@ pub struct Request {
     pub tree: ObjectId,
     pub exit: Exit,
     pub duration_ms: u64,
-    /// What the reused groups took when they ran, less their start-up in a split suite.
-    pub saved_ms: u64,
+    /// An estimate of the time that Click spared. Negative if it cost time.
+    pub saved_ms: i64,
     /// The sum of the run groups' durations, less their start-up and the time that they took side by side.
     pub parallel_ms: u64,
     /// The part of `duration_ms` in which no command was running.

@@ -31,7 +31,7 @@ pub use path::{Anchor, Places, StoredPath, bytes_of, is_absence, os_string_of};
 pub use reason::{Cause, Detail, Reason};
 pub use receipt::{Executable, Exit, Exposure, OutputInfo, Receipt, StdinUse, Stream, Watched};
 pub use record::{Kind, Signature, Signed};
-pub use results::{Dependency, Outcome, Results, Suite, TestResult, Unit};
+pub use results::{Dependency, Member, Outcome, Results, Suite, TestResult, Unit};
 pub use time::{Time, human_duration};
 pub use tree::{Tree, TreeEntry, TreeEntryKind};
 pub use wide_globs::WideGlobs;

@@ -95,6 +95,12 @@ pub enum Detail {
         name: String,
     },
     Address(String),
+    /// A name that a source defines, and the definition by way of which a test reaches it.
+    Definition {
+        path: StoredPath,
+        name: String,
+        through: Option<String>,
+    },
 }
 
 impl Detail {
@@ -124,7 +130,7 @@ impl Detail {
             Self::None => Vec::new(),
             Self::Text(text) | Self::Address(text) => vec![text.clone()],
             Self::Variables(names) => names.iter().map(BString::to_string).collect(),
-            Self::Paths { .. } | Self::Function { .. } => {
+            Self::Paths { .. } | Self::Function { .. } | Self::Definition { .. } => {
                 self.named_paths().iter().map(StoredPath::to_string).collect()
             }
         }
@@ -133,7 +139,7 @@ impl Detail {
     pub fn named_paths(&self) -> &[StoredPath] {
         match self {
             Self::Paths { first, .. } => first,
-            Self::Function { path, .. } => std::slice::from_ref(path),
+            Self::Function { path, .. } | Self::Definition { path, .. } => std::slice::from_ref(path),
             _ => &[],
         }
     }
@@ -157,6 +163,10 @@ impl fmt::Display for Detail {
             }
             Self::Variables(names) => f.write_str(&some_of(names, Self::NAMED)),
             Self::Function { path, name } => write!(f, "{path} (function {name})"),
+            Self::Definition { path, name, through } => {
+                write!(f, "{name} in {path}")?;
+                through.iter().try_for_each(|through| write!(f, ", through {through}"))
+            }
         }
     }
 }

@@ -61,10 +61,13 @@ pub enum Dependency {
     },
     /// Hashed as in its receipt's environment.
     Variable(Variable),
-    /// No variable is set but those among the unit's dependencies and the noise. Unless it is `strict`,
-    /// those that only say how the command was reached are noise too.
-    NoOtherVariable {
+    /// This variable is unset.
+    NoVariable(BString),
+    /// Exactly these variables are set, noise aside. Unless it is `strict`, those that only say how the
+    /// command was reached are noise too.
+    Environment {
         strict: bool,
+        variables: Vec<Variable>,
     },
     /// Something that the runner's helper can tell after collection, with the hash of its value.
     Fact {
@@ -73,6 +76,22 @@ pub enum Dependency {
     },
     /// It never holds.
     Obstacle(Cause),
+    /// What a source defined after collection. Only a member that the test mentions counts.
+    Scope {
+        file: Input,
+        members: Vec<Member>,
+    },
+    /// A name that the test's code spells.
+    Mention(String),
+    /// The test can reach any name of that source, or of all sources.
+    MentionOfAll(Option<StoredPath>),
+}
+
+/// One definition of a source, with the hash of its value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub name: String,
+    pub value: Digest,
 }
 
 /// What a test, a fixture or a module's import depends on. Units can need each other in a circle.
@@ -98,6 +117,8 @@ pub struct TestResult {
     pub unit: u32,
     /// It must really run whenever a later test does.
     pub leaves_state: bool,
+    /// It leaves something that a later test could see.
+    pub shares_state: bool,
     /// The positions of the tests that must really run whenever it does.
     pub after: Vec<u32>,
     /// It has both passed and failed on these inputs.

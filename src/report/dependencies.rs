@@ -63,16 +63,23 @@ fn of_results(results: &Results) -> Vec<Row<'_>> {
             Dependency::Service(address) => Row::named("service", address, ""),
             Dependency::Condition(condition) => Row::condition(condition),
             Dependency::Variable(variable) => Row::named("env", &variable.name, ""),
-            Dependency::NoOtherVariable { .. } => Row::named("env", "any other variable", "not set"),
+            Dependency::NoVariable(name) => Row::named("env", name, "not set"),
+            Dependency::Environment { variables, .. } => {
+                Row::named("env", "all variables", format!("{} set", variables.len()))
+            }
             Dependency::Fact { name, .. } => Row::named("fact", name, ""),
             Dependency::Obstacle(cause) => Row::named("never", cause, ""),
-            Dependency::Outline { file, .. } | Dependency::Function { file, .. } => {
+            Dependency::Outline { file, .. }
+            | Dependency::Function { file, .. }
+            | Dependency::Scope { file, .. } => {
                 let is_function = matches!(dependency, Dependency::Function { .. });
                 *functions.entry(&file.path).or_default() += usize::from(is_function);
                 continue;
             }
             // The input that it comes from has a row.
             Dependency::Pin(_) => continue,
+            // They only say which members of a scope count.
+            Dependency::Mention(_) | Dependency::MentionOfAll(_) => continue,
         });
     }
     rows.extend(functions.into_iter().map(|(path, used)| Row::source(path, used)));

@@ -28,7 +28,7 @@ struct RequestFields {
     exit_code: i32,
     decision: &'static str,
     duration_ms: u64,
-    saved_ms: u64,
+    saved_ms: i64,
     parallel_ms: u64,
     overhead_ms: u64,
     saved_bytes: u64,

@@ -148,8 +148,9 @@ pub(super) fn tests(request: &Request) -> Option<String> {
 
 fn costs(request: &Request) -> String {
     let mut parts = vec![format!("took {}", human_duration(request.duration_ms))];
-    if request.saved_ms > 0 {
-        parts.push(format!("saved {}", human_duration(request.saved_ms)));
+    if request.saved_ms != 0 {
+        let verb = if request.saved_ms > 0 { "saved" } else { "lost" };
+        parts.push(format!("{verb} {}", human_duration(request.saved_ms.unsigned_abs())));
     }
     if request.split && request.tests.is_none() && request.groups.len() > 1 {
         parts.push(format!("split into {}", count(request.groups.len(), "group")));

@@ -34,9 +34,10 @@ impl Observed {
     pub fn paths(&self) -> impl Iterator<Item = &StoredPath> {
         let dependencies = self.results.iter().flat_map(|results| &results.dependencies);
         let of_tests = dependencies.filter_map(|dependency| match dependency {
-            Dependency::Path(file) | Dependency::Outline { file, .. } | Dependency::Function { file, .. } => {
-                Some(file)
-            }
+            Dependency::Path(file)
+            | Dependency::Outline { file, .. }
+            | Dependency::Function { file, .. }
+            | Dependency::Scope { file, .. } => Some(file),
             _ => None,
         });
         self.observations.iter().flat_map(|part| &part.inputs).chain(of_tests).map(|input| &input.path)

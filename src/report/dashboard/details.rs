@@ -8,6 +8,7 @@ use super::{
     Outputs,
     embed::{Budget, line},
     receipts::{self, ReceiptDetail},
+    summary::signed_duration,
 };
 use crate::{
     model::{
@@ -122,7 +123,7 @@ impl Gathered<'_> {
             passed: request.exit.passed(),
             outcome: outcome(request.exit),
             took: human_duration(request.duration_ms),
-            saved: (request.saved_ms > 0).then(|| human_duration(request.saved_ms)),
+            saved: (request.saved_ms != 0).then(|| signed_duration(request.saved_ms.into())),
             split: request.split,
             tests: log::tests(request),
             share: share(request),

@@ -13,6 +13,7 @@ use crate::{
         Check, Decision, GroupDecision, GroupEntry, LogEntry, LogEvent, ObjectId, Reason, Request, Time,
         contract::{ContractEvent, ContractStep},
         help::Help,
+        human_duration,
     },
     report::text::{command_line, some_of},
 };
@@ -43,7 +44,7 @@ pub struct Sums {
     pub reused: u64,
     pub partial: u64,
     pub ran: u64,
-    pub saved_ms: Amount,
+    pub saved_ms: i128,
     pub parallel_ms: Amount,
     pub overhead_ms: Amount,
     pub saved_bytes: Amount,
@@ -221,4 +222,10 @@ impl Helps {
 /// An amount for the functions that put one into words.
 pub fn saturated(amount: Amount) -> u64 {
     amount.try_into().unwrap_or(u64::MAX)
+}
+
+/// A saving in words, which is a loss if it is negative.
+pub fn signed_duration(millis: i128) -> String {
+    let sign = if millis < 0 { "−" } else { "" };
+    format!("{sign}{}", human_duration(saturated(millis.unsigned_abs())))
 }

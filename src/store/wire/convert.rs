@@ -118,6 +118,13 @@ macro_rules! unchanged {
 
 unchanged!(bool, u32, u64, i32, i64, [u8; 32], String, BString);
 
+/// For a figure that was stored without a sign.
+impl Load<i64> for u64 {
+    fn load(self) -> i64 {
+        self.try_into().unwrap_or(i64::MAX)
+    }
+}
+
 macro_rules! wrapped {
     ($($newtype:ident($type:ty)),*) => {$(
         impl Load<$newtype> for $type {

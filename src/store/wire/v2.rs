@@ -19,6 +19,7 @@ stored! {
         Variables(Vec<BString>),
         Function { path: StoredPath, name: String },
         Address(String),
+        Definition { path: StoredPath, name: String, through: Option<String> },
     };
 
     struct Receipt {
@@ -85,10 +86,15 @@ stored! {
         Outline { file: Input, outline: Hash, warnings: Vec<Hash> },
         Function { file: Input, function: Function },
         Variable(Variable),
-        NoOtherVariable { strict: bool },
+        NoVariable(BString),
+        Environment { strict: bool, variables: Vec<Variable> },
         Fact { name: String, value: Hash },
         Obstacle(Cause),
+        Scope { file: Input, members: Vec<Member> },
+        Mention(String),
+        MentionOfAll(Option<StoredPath>),
     };
+    struct Member { name: String, value: Hash };
     struct Unit { dependencies: Vec<u32>, needs: Vec<u32> };
     struct TestResult {
         id: BString,
@@ -98,6 +104,7 @@ stored! {
         ran_at: Time,
         unit: u32,
         leaves_state: bool,
+        shares_state: bool,
         after: Vec<u32>,
         is_flaky: bool,
         report: Option<u32>,
@@ -111,7 +118,7 @@ stored! {
         tree: Id,
         exit: Exit,
         duration_ms: u64,
-        saved_ms: u64,
+        saved_ms: i64,
         parallel_ms: u64,
         overhead_ms: u64,
         saved_bytes: u64,

@@ -259,7 +259,7 @@ fn times_and_figures_at_their_limits_still_make_a_page() {
         GroupEntry { duration_ms: u64::MAX, ..group(GroupDecision::Reused, Reason::ExactState, "", &[]) };
     for time in [0, START, u64::MAX] {
         let LogEvent::Request(mut request) = reused(&["make"]) else { unreachable!() };
-        (request.saved_ms, request.groups) = (u64::MAX, vec![long.clone()]);
+        (request.saved_ms, request.groups) = (i64::MAX, vec![long.clone()]);
         record(&repo, time, "a", LogEvent::Request(request));
     }
     says(&page(&repo), &["3 requests", "100% 3 reused"]);

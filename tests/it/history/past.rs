@@ -42,7 +42,7 @@ pub fn request(argv: &[&str], groups: Vec<GroupEntry>) -> LogEvent {
             .find(|exit| !exit.passed())
             .unwrap_or(Exit::Code(0)),
         duration_ms: total(GroupDecision::Ran) + 10,
-        saved_ms: total(GroupDecision::Reused),
+        saved_ms: total(GroupDecision::Reused).try_into().unwrap_or(i64::MAX),
         parallel_ms: if groups.len() > 1 { 300 } else { 0 },
         overhead_ms: 10,
         saved_bytes: total(GroupDecision::Reused) * 2,

@@ -62,7 +62,7 @@ fn a_process_is_shown_by_its_tests_and_not_by_its_reports() {
     for part in [
         "Tests:   3 tests in 1 file: 1 passed, 1 failed, 1 skipped\n",
         "    socket  127.0.0.1:8080  was taken\n    read    a.py  1 function used\n",
-        "    absent  .env\n    fact    fixtures\n    env     TZ\n",
+        "    absent  .env\n    fact    fixtures\n    env     CI  not set\n    env     TZ\n",
         "Failed tests\n    tests/test_a.py::test_divides[0]\n",
     ] {
         assert!(text.contains(part), "{part} is not in {text}");
@@ -76,4 +76,16 @@ fn a_process_is_shown_by_its_tests_and_not_by_its_reports() {
     let receipt = &details(&page(&repo))["receipts"][run.process.short()];
     assert_eq!(receipt["failed_tests"], json!(["tests/test_a.py::test_divides[0]"]));
     assert_eq!(receipt["output"], "");
+}
+
+#[test]
+fn a_request_that_cost_time_is_shown_as_a_loss() {
+    let repo = Repo::new(&[]);
+    let ran = group(GroupDecision::Ran, Reason::NoReceipt, "", &[]);
+    let LogEvent::Request(mut request) = request(&["pytest"], vec![ran]) else { unreachable!() };
+    request.saved_ms = -1_500;
+    record(&repo, START, "a", LogEvent::Request(request));
+    assert_eq!(repo.log()[0]["saved_ms"], -1_500);
+    assert!(repo.click(&["log"]).ok().stdout.contains("lost 1.5 s"));
+    assert_eq!(details(&page(&repo))["requests"][0]["saved"], "−1.5 s");
 }

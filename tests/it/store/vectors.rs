@@ -113,9 +113,16 @@ pub fn results() -> Results {
         },
         Dependency::Function { file: inputs[1].clone(), function: code[0].used[0].clone() },
         Dependency::Variable(environment().variables[1].clone()),
-        Dependency::NoOtherVariable { strict: true },
+        Dependency::NoVariable("CI".into()),
+        Dependency::Environment { strict: true, variables: environment().variables },
         Dependency::Fact { name: "fixtures".into(), value: hash("fact") },
         Dependency::Obstacle(Reason::ReadsStdin.into()),
+        Dependency::Scope {
+            file: inputs[1].clone(),
+            members: vec![Member { name: "LIMIT".into(), value: hash("limit") }],
+        },
+        Dependency::Mention("LIMIT".into()),
+        Dependency::MentionOfAll(Some(here("a.py"))),
     ];
     let test = |name: &str, outcome, after: &[u32], report| TestResult {
         id: format!("tests/test_a.py::{name}").into(),
@@ -125,6 +132,7 @@ pub fn results() -> Results {
         ran_at: Time(STARTED - 1),
         unit: 1,
         leaves_state: after.is_empty(),
+        shares_state: after.len() < 2,
         after: after.into(),
         is_flaky: outcome == Outcome::Failed,
         report,
@@ -135,7 +143,7 @@ pub fn results() -> Results {
         dependencies,
         units: vec![
             Unit { dependencies: (0..7).collect(), needs: Vec::new() },
-            Unit { dependencies: (7..13).collect(), needs: vec![0] },
+            Unit { dependencies: (7..17).collect(), needs: vec![0] },
         ],
         files: vec!["tests/test_a.py".into()],
         tests: vec![
@@ -238,6 +246,7 @@ fn request(reasons: &[Reason]) -> LogEvent {
         Detail::Variables(vec!["TZ".into()]),
         Detail::Function { path: here("a.py"), name: "add".into() },
         Detail::Address("127.0.0.1:5432".into()),
+        Detail::Definition { path: here("a.py"), name: "LIMIT".into(), through: Some("rounded".into()) },
     ];
     let group = |((reason, decision), detail): ((&Reason, _), _)| GroupEntry {
         files: vec!["tests/test_a.py".into()],
@@ -253,7 +262,7 @@ fn request(reasons: &[Reason]) -> LogEvent {
         tree: top_tree().object_id(),
         exit: Exit::Code(0),
         duration_ms: 812,
-        saved_ms: 30_400,
+        saved_ms: -30_400,
         parallel_ms: 3,
         overhead_ms: 4,
         saved_bytes: 5,

@@ -1,0 +1,72 @@
+//! What Click knows about the tool behind a command.
+
+use std::{
+    ffi::OsString,
+    io,
+    path::{Path, PathBuf},
+};
+
+use crate::observe::Rules;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Runs the project's code. A command that Click does not know counts as this.
+    Test,
+    /// Lints, type-checks or builds.
+    Analysis,
+}
+
+/// A command as it will really be started.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub argv: Vec<OsString>,
+    /// Set on top of Click's own environment. They are no part of a receipt's snapshot.
+    pub env: Vec<(OsString, OsString)>,
+}
+
+/// Puts embedded helper files on disk, where the observer does not count them as inputs.
+pub trait Helpers {
+    /// Returns a folder outside the workspace that holds these `(relative path, content)` files.
+    fn unpack(&self, files: &[(&str, &str)]) -> io::Result<PathBuf>;
+}
+
+pub trait Adapter: Send + Sync {
+    /// The tool's usual name, such as `pytest` or `cargo test`.
+    fn name(&self) -> &str;
+
+    fn purpose(&self) -> Purpose;
+
+    fn rules(&self) -> Rules {
+        Rules::default()
+    }
+
+    /// Why no receipt may answer this command, such as a flag that makes a cache an input.
+    fn always_runs(&self) -> Option<String> {
+        None
+    }
+
+    /// Adjusts a run that is to be recorded, for instance so that no build server works unseen. What
+    /// the user sees must stay the same.
+    fn prepare(&self, _launch: &mut Launch) {}
+
+    /// Has the runner load Click's helper, if it has one for a whole run.
+    fn load_helper(&self, _launch: &mut Launch, _helpers: &dyn Helpers) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// What in the variables that the runner gets rules out any helper.
+    fn shuns_helper(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The tool's own summary (counts, warnings), from the end of its output without colours.
+    fn summary(&self, _tail: &str) -> Option<String> {
+        None
+    }
+
+    /// The folders outside the workspace from which `program` loads packages. Without an
+    /// observer, a receipt holds only while their files keep their sizes and times.
+    fn package_folders(&self, _program: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+}
