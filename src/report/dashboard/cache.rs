@@ -9,6 +9,8 @@ use crate::{
 };
 
 const NAME: &str = "dashboard";
+/// Changes with the types of a summary, whose bytes say nothing of them.
+const LAYOUT: &[u8] = b"2";
 /// A shorter log is quicker to read than a cache is worth.
 const WORTH_KEEPING: usize = 1_000;
 /// How many new entries are held in memory while looking for the end of the cached part.
@@ -56,13 +58,13 @@ pub fn summarise(store: &Store) -> (Summary, Option<ReadError>) {
         }
     };
     if changed && damage.is_none() && state.entries >= WORTH_KEEPING {
-        store.cache(b"").put(NAME, &state);
+        store.cache(LAYOUT).put(NAME, &state);
     }
     (state.summary, damage)
 }
 
 fn load(store: &Store) -> Option<Cached> {
-    let cached: Cached = store.cache(b"").get(NAME)?;
+    let cached: Cached = store.cache(LAYOUT).get(NAME)?;
     // The collector cuts the log at its old end, and what it cut must not be counted.
     store.get::<LogEntry>(cached.oldest).is_ok().then_some(cached)
 }

@@ -4,14 +4,13 @@ use crate::support::{Repo, toolbox};
 
 const CHECK: &[&str] = &["sh", "check.sh"];
 
-/// A clone of `origin` with a path, home, user, host name and key of its own.
+/// A clone of `origin` with a path, home, host name and key of its own, as a CI's jobs have.
 fn machine(origin: &Repo, name: &str) -> Repo {
     let mut repo = Repo::without_git();
     repo.sh(&format!("git clone -q {}/origin.git {name}", origin.scratch.display()));
     repo.root.push(name);
-    for variable in ["USER", "LOGNAME", "HOSTNAME"] {
-        repo.set(variable, name);
-    }
+    repo.set("HOSTNAME", name);
+    repo.set("TMPDIR", origin.scratch.join("tmp"));
     repo
 }
 
@@ -52,7 +51,8 @@ fn a_receipt_is_reused_elsewhere_only_with_trust_and_the_same_inputs() {
     second.sh("git checkout -q input.txt && click gc --max-size 0");
     send(&first, &second, &[]);
     second.set("TZ", "Asia/Tokyo");
-    assert!(why(&second).contains("TZ"), "{}", why(&second));
+    second.set("USER", "second");
+    assert!(why(&second).contains("TZ, USER"), "{}", why(&second));
 }
 
 #[test]
