@@ -19,6 +19,8 @@ pub mod engine;
 
 pub mod runners;
 
+pub mod command;
+
 pub mod lang;
 pub mod observe;
 

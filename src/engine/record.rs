@@ -53,7 +53,7 @@ pub fn record(
     let mut obstacle = obstacle(session, &ended, stdin)
         .or(report.always_runs.as_ref().map(|why| Reason::AlwaysRun.because(why)));
     let inputs = ended.findings.as_ref().map_or(&[][..], |findings| &findings.observation.inputs);
-    let doubt = scanner.go.doubt(inputs).filter(|_| ended.exit.passed());
+    let doubt = scanner.result_caches.doubt(inputs).filter(|_| ended.exit.passed());
     obstacle = obstacle.or(doubt.map(|why| Reason::AlwaysRun.because(why)));
     let mut watched = Vec::new();
     if !is_complete {

@@ -2,7 +2,7 @@
 
 use crate::{
     model::Stream,
-    runners::GoVerdicts,
+    runners::ResultCaches,
     store::{OutputWriter, Store},
     workspace::secrets::Secrets,
 };
@@ -14,7 +14,7 @@ pub struct Scanner {
     /// The error says why the output is not being recorded.
     pub writer: Result<OutputWriter, String>,
     pub bytes: u64,
-    pub go: GoVerdicts,
+    pub result_caches: ResultCaches,
     /// Those known when the run began, which may delete the file that they are in.
     pub secrets: Secrets,
     tail: Vec<u8>,
@@ -25,7 +25,7 @@ impl Scanner {
         Self {
             writer: store.output_writer().map_err(|error| error.to_string()),
             bytes: 0,
-            go: GoVerdicts::default(),
+            result_caches: ResultCaches::default(),
             secrets,
             tail: Vec::new(),
         }
@@ -37,7 +37,7 @@ impl Scanner {
         if let Err(error) = writer.write(stream, bytes) {
             self.writer = Err(error.to_string());
         }
-        self.go.read(bytes);
+        self.result_caches.read(bytes);
         self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL)..]);
         self.tail.drain(..self.tail.len().saturating_sub(TAIL));
     }

@@ -36,37 +36,22 @@ pub trait Adapter: Send + Sync {
 
     fn purpose(&self) -> Purpose;
 
-    fn rules(&self) -> Rules {
-        Rules::default()
-    }
+    fn rules(&self) -> Rules;
 
     /// Why no receipt may answer this command, such as a flag that makes a cache an input.
-    fn always_runs(&self) -> Option<String> {
-        None
-    }
+    fn always_runs(&self) -> Option<String>;
 
     /// Adjusts a run that is to be recorded, for instance so that no build server works unseen. What
     /// the user sees must stay the same.
-    fn prepare(&self, _launch: &mut Launch) {}
+    fn prepare(&self, launch: &mut Launch);
 
     /// Has the runner load Click's helper, if it has one for a whole run.
-    fn load_helper(&self, _launch: &mut Launch, _helpers: &dyn Helpers) -> io::Result<()> {
-        Ok(())
-    }
-
-    /// What in the variables that the runner gets rules out any helper.
-    fn shuns_helper(&self) -> Option<&'static str> {
-        None
-    }
+    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()>;
 
     /// The tool's own summary (counts, warnings), from the end of its output without colours.
-    fn summary(&self, _tail: &str) -> Option<String> {
-        None
-    }
+    fn summary(&self, tail: &str) -> Option<String>;
 
     /// The folders outside the workspace from which `program` loads packages. Without an
     /// observer, a receipt holds only while their files keep their sizes and times.
-    fn package_folders(&self, _program: &Path) -> Vec<PathBuf> {
-        Vec::new()
-    }
+    fn package_folders(&self, program: &Path) -> Vec<PathBuf>;
 }

@@ -5,25 +5,31 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Adapter, Helpers, Launch, Purpose, command::Found, profile::joined, reach};
-use crate::observe::Rules;
+use super::{
+    Adapter, Helpers, Launch, Purpose,
+    profile::{Profile, joined},
+    registry::TOOLS,
+};
+use crate::{command::Found, observe::Rules};
 
-pub struct Combined {
-    found: Found,
-    takes_helper: bool,
-}
+pub struct Combined(pub Found<Profile>);
 
 impl Combined {
-    pub fn new(found: Found, words: &[String]) -> Self {
-        Self { takes_helper: reach::obstacle(&found, words).is_none(), found }
+    fn profiles(&self) -> impl Iterator<Item = &Profile> {
+        self.0.parts.iter().map(|part| &part.profile)
     }
 
-    fn adapters(&self) -> impl Iterator<Item = &dyn Adapter> {
-        self.found.parts.iter().map(|part| &*part.adapter)
+    fn starts_anything(&self) -> bool {
+        self.profiles().any(|profile| profile.starts_anything)
+    }
+
+    /// Why the command must run without a helper.
+    pub fn shuns_helper(&self) -> Option<&'static str> {
+        self.profiles().find_map(|profile| profile.shuns_helper)
     }
 }
 
-pub fn merge(all: impl IntoIterator<Item = Rules>) -> Rules {
+fn merge(all: impl IntoIterator<Item = Rules>) -> Rules {
     all.into_iter().fold(Rules::default(), |mut merged, rules| {
         merged.scratch.extend(rules.scratch);
         merged.content_keyed.extend(rules.content_keyed);
@@ -39,37 +45,45 @@ pub fn merge(all: impl IntoIterator<Item = Rules>) -> Rules {
 
 impl Adapter for Combined {
     fn name(&self) -> &str {
-        &self.found.name
+        &self.0.name
     }
 
     fn purpose(&self) -> Purpose {
-        match self.adapters().any(|adapter| adapter.purpose() == Purpose::Test) {
+        match self.profiles().any(|profile| profile.purpose == Purpose::Test) {
             true => Purpose::Test,
             false => Purpose::Analysis,
         }
     }
 
     fn rules(&self) -> Rules {
-        merge(self.adapters().map(Adapter::rules))
+        let shared = TOOLS.iter().filter(|_| self.starts_anything()).map(|tool| (tool.shared_rules)());
+        merge(shared.chain(self.profiles().map(|profile| profile.rules.clone())))
     }
 
     fn always_runs(&self) -> Option<String> {
-        self.adapters().find_map(Adapter::always_runs)
+        self.profiles().find_map(|profile| profile.always_runs.clone())
     }
 
     fn prepare(&self, launch: &mut Launch) {
-        self.adapters().for_each(|adapter| adapter.prepare(launch));
+        self.profiles().for_each(|profile| (profile.prepare)(launch));
+        if self.starts_anything() {
+            TOOLS.iter().for_each(|tool| (tool.prepare_below)(launch));
+        }
     }
 
     fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
-        self.adapters()
-            .filter(|_| self.takes_helper)
-            .try_for_each(|adapter| adapter.load_helper(launch, helpers))
+        if let Some(why) = self.shuns_helper() {
+            return Err(io::Error::other(why));
+        }
+        match (&self.0.route, self.profiles().find_map(|profile| profile.load_helper)) {
+            (Some(route), Some(load)) => load(route, launch, helpers),
+            _ => Ok(()),
+        }
     }
 
     fn summary(&self, tail: &str) -> Option<String> {
         let mut summaries = Vec::new();
-        for summary in self.adapters().map(|adapter| adapter.summary(tail)) {
+        for summary in self.profiles().map(|profile| (profile.summary)(tail)) {
             if !summaries.contains(&summary) {
                 summaries.push(summary);
             }
@@ -79,9 +93,9 @@ impl Adapter for Combined {
 
     fn package_folders(&self, program: &Path) -> Vec<PathBuf> {
         let mut folders = Vec::new();
-        for part in &self.found.parts {
+        for part in &self.0.parts {
             let own = which::which_in(&part.program, std::env::var_os("PATH"), &part.folder);
-            folders.extend(part.adapter.package_folders(own.as_deref().unwrap_or(program)));
+            folders.extend((part.profile.package_folders)(own.as_deref().unwrap_or(program)));
         }
         folders.sort();
         folders.dedup();

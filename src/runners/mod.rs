@@ -2,24 +2,45 @@
 //!
 //! Recognition decides only what is intercepted and which caches are excused. A wrong guess costs
 //! a reuse or records a run needlessly; whether a receipt holds is for the observer to prove.
+//!
+//! Each folder but `suite` is a tool, or what several share. A tool has one line in `registry.rs`.
 
 mod adapter;
 mod combined;
-mod command;
-mod invocation;
-mod options;
+mod folders;
 mod profile;
-pub mod python;
-mod reach;
 mod recognise;
+mod registry;
+mod result_caches;
 mod routine;
 pub mod suite;
-mod tools;
+mod tool;
+
+mod biome;
+mod cargo;
+mod cmake;
+mod ctest;
+mod dotnet;
+mod eslint;
+mod go;
+mod gradle;
+mod javascript;
+mod jest;
+mod jvm;
+mod make;
+mod maven;
+mod mypy;
+mod npm;
+mod poetry;
+mod pytest;
+pub mod python;
+mod ruff;
+mod tsc;
+mod unittest;
+mod uv;
+mod vitest;
 
 pub use adapter::{Adapter, Helpers, Launch, Purpose};
-pub use command::{spellings, usual_pattern};
-pub use invocation::Invocation;
-pub use options::listed;
-pub use recognise::{PROGRAMS, Recognition, recognise};
+pub use recognise::{Recognition, generic, is_known_program, recognise, spellings, suite_of, usual_pattern};
+pub use result_caches::ResultCaches;
 pub use routine::is_routine;
-pub use tools::{GoVerdicts, generic};

@@ -1,12 +1,18 @@
-//! An adapter that is only data, which is all that most tools need.
+//! What is known of one use of a tool, and the pieces that tools make it from.
 
 use std::{
     ffi::OsString,
+    io,
     path::{Path, PathBuf},
 };
 
-use super::{Adapter, Launch, Purpose};
-use crate::{model::text, observe::Rules};
+use super::{Helpers, Launch, Purpose};
+use crate::{command::Route, model::text, observe::Rules};
+
+/// Files that a tool passes over on its way to the sources.
+pub const DOCUMENTS: &str = "*.md *.rst *.txt *.adoc README LICENSE* CHANGELOG .gitignore";
+
+type LoadHelper = fn(&Route, &mut Launch, &dyn Helpers) -> io::Result<()>;
 
 pub struct Profile {
     pub name: String,
@@ -14,6 +20,11 @@ pub struct Profile {
     pub rules: Rules,
     pub always_runs: Option<String>,
     pub prepare: fn(&mut Launch),
+    /// It may start any other tool, as make does.
+    pub starts_anything: bool,
+    /// For a command that starts no other tool.
+    pub load_helper: Option<LoadHelper>,
+    /// What in the variables that the runner gets rules out any helper.
     pub shuns_helper: Option<&'static str>,
     pub summary: fn(&str) -> Option<String>,
     pub package_folders: fn(&Path) -> Vec<PathBuf>,
@@ -27,44 +38,16 @@ impl Profile {
             rules: Rules::default(),
             always_runs: None,
             prepare: |_| {},
+            starts_anything: false,
+            load_helper: None,
             shuns_helper: None,
             summary: |_| None,
             package_folders: |_| Vec::new(),
         }
     }
-}
 
-impl Adapter for Profile {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn purpose(&self) -> Purpose {
-        self.purpose
-    }
-
-    fn rules(&self) -> Rules {
-        self.rules.clone()
-    }
-
-    fn always_runs(&self) -> Option<String> {
-        self.always_runs.clone()
-    }
-
-    fn prepare(&self, launch: &mut Launch) {
-        (self.prepare)(launch);
-    }
-
-    fn shuns_helper(&self) -> Option<&'static str> {
-        self.shuns_helper
-    }
-
-    fn summary(&self, tail: &str) -> Option<String> {
-        (self.summary)(tail)
-    }
-
-    fn package_folders(&self, program: &Path) -> Vec<PathBuf> {
-        (self.package_folders)(program)
+    pub fn starting_anything(name: &str) -> Self {
+        Self { starts_anything: true, ..Self::new(name, Purpose::Test) }
     }
 }
 
@@ -95,4 +78,9 @@ pub fn counted(count: usize, noun: &str) -> Option<String> {
 pub fn joined(parts: impl IntoIterator<Item = Option<String>>) -> Option<String> {
     let parts: Vec<_> = parts.into_iter().flatten().collect();
     (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+/// Whoever asks for a random order wants a new one each time.
+pub fn unseeded(shuffle: Option<String>, seed: Option<String>) -> Option<String> {
+    shuffle.filter(|_| seed.is_none()).map(|flag| format!("{flag} orders the tests at random"))
 }

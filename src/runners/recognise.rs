@@ -1,12 +1,17 @@
 //! Telling checks from every other command.
 
-use std::{ffi::OsString, path::Path};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use super::{
     Adapter,
     combined::Combined,
-    command::{self, Command, Found, Stop},
+    registry::{self, Registry},
+    tool::Split,
 };
+use crate::command::{Command, Found, Invocation, Part, Resolver, Stop, Tools, words_of};
 
 pub enum Recognition {
     Check(Box<dyn Adapter>),
@@ -17,32 +22,49 @@ pub enum Recognition {
     Unknown,
 }
 
-/// Every program that can start a check, as it is typed when it comes from `PATH`.
-#[rustfmt::skip]
-pub const PROGRAMS: &[&str] = &[
-    "pytest", "py.test", "ruff", "mypy", "coverage", "uv", "uvx", "poetry", "pdm", "pipenv",
-    "python", "python3", "pypy3",
-    "python3.8", "python3.9", "python3.10", "python3.11", "python3.12", "python3.13", "python3.14", "python3.15",
-    "vitest", "jest", "eslint", "tsc", "biome", "node", "npm", "npx", "pnpm", "pnpx", "yarn",
-    "cargo", "go", "mvn", "gradle", "dotnet", "ctest", "cmake", "make", "gmake",
-    "env", "timeout", "gtimeout", "nice",
-];
-
 pub fn recognise(argv: &[OsString], cwd: &Path) -> Recognition {
-    let words = words_of(argv);
-    match find(&words, cwd) {
-        Ok(found) => Recognition::Check(Box::new(Combined::new(found, &words))),
+    match find(argv, cwd) {
+        Ok(check) => Recognition::Check(Box::new(check)),
         Err(Stop::Untouched(why)) => Recognition::Untouched { why },
         Err(Stop::Unknown) => Recognition::Unknown,
     }
 }
 
-pub(super) fn words_of(argv: &[OsString]) -> Vec<String> {
-    argv.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+fn find(argv: &[OsString], cwd: &Path) -> Result<Combined, Stop> {
+    Resolver::new(Registry).resolve(&Command::typed(&words_of(argv), cwd)).map(Combined)
 }
 
-pub(super) fn find(words: &[String], cwd: &Path) -> Result<Found, Stop> {
-    command::resolve(&Command::typed(words, cwd))
+/// For a command that may start any tool.
+pub fn generic() -> Box<dyn Adapter> {
+    let profile = Registry.unknown();
+    let name = profile.name.clone();
+    let parts = vec![Part { profile, program: String::new(), folder: PathBuf::new() }];
+    Box::new(Combined(Found { name, parts, route: None }))
+}
+
+/// The suite that a command runs. This is on the path of every reuse, so it starts nothing.
+pub fn suite_of(argv: &[OsString], cwd: &Path) -> Split {
+    let check = find(argv, cwd).map_err(|_| None)?;
+    let shunned = check.shuns_helper();
+    let route = check.0.route.ok_or(None)?;
+    let split = registry::named(route.tool).and_then(|tool| tool.suite).ok_or(None)?;
+    let suite = split(Invocation::new(argv, route))?;
+    shunned.map_or(Ok(suite), |why| Err(Some(format!("Click's helper does not load into the runner: {why}"))))
+}
+
+/// Whether a program from `PATH` can start a check.
+pub fn is_known_program(name: &str) -> bool {
+    Resolver::new(Registry).is_known(name)
+}
+
+/// The command and all that it is known to start, each as written and under its usual name.
+pub fn spellings(argv: &[OsString], folder: &Path) -> Vec<String> {
+    Resolver::new(Registry).spellings(argv, folder)
+}
+
+/// A pattern over commands, in the form that [`spellings`] gives them.
+pub fn usual_pattern(pattern: &str) -> String {
+    Resolver::new(Registry).usual_pattern(pattern)
 }
 
 #[cfg(test)]

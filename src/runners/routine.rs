@@ -7,33 +7,12 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::PROGRAMS;
+use super::{recognise::is_known_program, registry::TOOLS};
 
-/// Whole lines, without colours and the white space at their ends.
-#[rustfmt::skip]
-const LINES: &[&str] = &[
-    // pytest
-    r"=+ test session starts =+", r"platform \S+ -- Python .*", r"(rootdir|configfile|plugins|testpaths|asyncio): .*",
-    r"collected \d+ items?( / .*)?", r"(\S+\.py )?[.sx]+ +\[ *\d+%\]",
-    r"(=+ )?\d+ passed(, \d+ \w+)* in [\d.]+s( \([\d:]+\))?( =+)?",
-    // unittest
-    r"\.+", r"-{70}", r"Ran \d+ tests? in [\d.]+s", "OK",
-    // Jest
-    r"PASS +\S+( \([\d.]+ s\))?", r"(Test Suites|Tests|Snapshots|Time): +\d.*", r"Ran all test suites.*",
-    // Vitest
-    r"RUN +v\d\S* .*", r"✓ \S+ \(\d+ tests?\)( \d+ms)?", r"(Test Files|Tests|Start at|Duration)  +\d.*",
-    // Go
-    r"ok  \t\S+\t([\d.]+s|\(cached\))", r"\?   \t\S+\t\[no test files\]", "PASS",
-    // Cargo
-    r"(Compiling|Checking) \S+ v\d.*", r"Finished `\S+` profile .*", r"Running (unittests )?\S+ \(\S+\)",
-    r"Doc-tests \S+", r"running \d+ tests?", r"test .* \.\.\. (ok|ignored)", r"test result: ok\. .*",
-    // Ruff, mypy and Biome
-    "All checks passed!", r"\d+ files? already formatted", r"Success: no issues found in \d+ source files?",
-    r"Checked \d+ files? in \S+ No fixes applied\.",
-];
-
-static LINE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| RegexBuilder::new(&format!("^({})$", LINES.join("|"))).unicode(false).build().ok());
+static LINE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let lines: Vec<_> = TOOLS.iter().flat_map(|tool| tool.routine).copied().collect();
+    RegexBuilder::new(&format!("^({})$", lines.join("|"))).unicode(false).build().ok()
+});
 
 /// Whether a known check's output says no more than that it passed.
 pub fn is_routine(output: &[u8]) -> bool {
@@ -42,6 +21,6 @@ pub fn is_routine(output: &[u8]) -> bool {
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
     // A package manager names the script and its command. make names only the latter.
     while lines.next_if(|line| line.starts_with("> ") || line.starts_with("$ ")).is_some() {}
-    lines.next_if(|line| line.split(' ').next().is_some_and(|program| PROGRAMS.contains(&program)));
+    lines.next_if(|line| line.split(' ').next().is_some_and(is_known_program));
     lines.all(|line| LINE.as_ref().is_some_and(|routine| routine.is_match(line.as_bytes())))
 }

@@ -34,7 +34,10 @@ use super::{
 use crate::{
     model::{Cause, CheckNotes, Exit, Reason, Receipt, Request, Signed, StoredPath, os_string_of},
     reuse::{OutputNeed, Stdin},
-    runners::suite::{Output, Step, Suite, suite_of},
+    runners::{
+        suite::{Output, Step, Suite},
+        suite_of,
+    },
 };
 
 /// A group's output is parsed, so it must be the real bytes, with the streams apart.

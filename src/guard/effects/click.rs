@@ -1,11 +1,10 @@
 //! Click's own commands, as an agent types them.
 
-use super::{
-    Effect, Reader, Run,
-    options::{Options, listed},
-    words::is_known,
+use super::{Effect, Reader, Run, words::is_known};
+use crate::{
+    command::{Arguments, listed},
+    guard::paths,
 };
-use crate::guard::paths;
 
 impl Reader<'_> {
     pub(super) fn click(&mut self, run: Run) {
@@ -18,9 +17,9 @@ impl Reader<'_> {
         }
         let Some((command, args)) = run.args.split_first() else { return };
         if command == "run" {
-            return self.run(Options::leading(args, "--output").1, run.folder);
+            return self.run(Arguments::leading(args, "--output").1, run.folder);
         }
-        let options = Options::read(args, "--out");
+        let options = Arguments::read(args, "--out");
         let action = options.operands.first().copied();
         let deed = match (command.as_str(), action) {
             _ if matches!(args, [flag] | [_, flag] if listed("-h --help", flag)) => return,

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{Effect, Reader, Run, options::Options, reads::Sed};
-use crate::{guard::paths, model::bytes_of, workspace::is_known_cache};
+use super::{Effect, Reader, Run, reads::Sed};
+use crate::{command::Arguments, guard::paths, model::bytes_of, workspace::is_known_cache};
 
 /// The files of a larger folder are not all held against the boundary beforehand.
 const MAX_FILES: usize = 100_000;
@@ -13,7 +13,7 @@ const MAX_FILES: usize = 100_000;
 impl Reader<'_> {
     /// Whether `run` is such a program.
     pub(super) fn file_tool(&mut self, run: Run) -> bool {
-        let options = |valued| Options::read(run.args, valued);
+        let options = |valued| Arguments::read(run.args, valued);
         let written = match run.name() {
             "tee" => options("").operands,
             "touch" | "truncate" | "shred" => options("-d --date -r --reference -t -s --size -n").operands,
@@ -50,10 +50,10 @@ impl Reader<'_> {
     fn folder_tool(&mut self, run: Run) -> bool {
         match run.name() {
             "rm" | "rmdir" | "unlink" => {
-                Options::read(run.args, "").operands.iter().for_each(|file| self.replace(run, file));
+                Arguments::read(run.args, "").operands.iter().for_each(|file| self.replace(run, file));
             }
             "mkdir" => {
-                for folder in Options::read(run.args, "-m --mode").operands {
+                for folder in Arguments::read(run.args, "-m --mode").operands {
                     if let Some(path) = self.target(run, folder).filter(|path| !path.is_dir()) {
                         self.made_folders.push(paths::resolve(&path));
                         self.effects.push(Effect::Folder(paths::resolve(&path)));
@@ -61,7 +61,7 @@ impl Reader<'_> {
                 }
             }
             "chmod" | "chown" | "chgrp" => {
-                let options = Options::read(run.args, "");
+                let options = Arguments::read(run.args, "");
                 // A mode such as `-x` looks like a flag.
                 let modes = usize::from(!options.has("-r -w -x --reference"));
                 for file in options.operands.iter().skip(modes) {
@@ -111,7 +111,7 @@ impl Reader<'_> {
 
     /// `cp`, `mv`, `ln` and `install`: sources, and a target that is a file or a folder.
     pub(super) fn transfer(&mut self, run: Run) {
-        let options = Options::read(run.args, "-t --target-directory -S --suffix -m --mode -o -g");
+        let options = Arguments::read(run.args, "-t --target-directory -S --suffix -m --mode -o -g");
         let mut sources = options.operands.clone();
         let name = run.name();
         if name == "install" && options.has("-d --directory") {

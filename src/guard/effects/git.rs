@@ -1,12 +1,11 @@
 //! Git's subcommands: those that read, those that write the files they name, and those that may
 //! write any.
 
-use super::{
-    Effect, Reader, Run,
-    options::{Options, listed},
-    words::is_known,
+use super::{Effect, Reader, Run, words::is_known};
+use crate::{
+    command::{Arguments, listed},
+    guard::paths,
 };
-use crate::guard::paths;
 
 const READS: &str = "annotate blame cat-file check-attr check-ignore cherry count-objects describe diff diff-files
     diff-index diff-tree for-each-ref grep log ls-files ls-tree merge-base name-rev range-diff rev-list rev-parse
@@ -14,7 +13,7 @@ const READS: &str = "annotate blame cat-file check-attr check-ignore cherry coun
 
 impl Reader<'_> {
     pub(super) fn git(&mut self, run: Run) {
-        let (global, rest) = Options::leading(run.args, "-C -c --git-dir --work-tree --namespace");
+        let (global, rest) = Arguments::leading(run.args, "-C -c --git-dir --work-tree --namespace");
         let Some((subcommand, args)) = rest.split_first() else { return };
         let mut folder = run.folder.map(ToOwned::to_owned);
         for moved in global.values("-C") {
@@ -38,7 +37,7 @@ impl Reader<'_> {
     }
 
     fn git_write(&mut self, subcommand: &str, run: Run) {
-        let options = Options::read(run.args, "-b -B -c -C -e -m -s --source --output --orphan");
+        let options = Arguments::read(run.args, "-b -B -c -C -e -m -s --source --output --orphan");
         let operands = &options.operands[..];
         let after_dashes = run.args.iter().position(|arg| arg == "--").map(|at| run.args.len() - at - 1);
         let named = after_dashes.map(|count| &operands[operands.len().saturating_sub(count)..]);
@@ -87,7 +86,8 @@ impl Reader<'_> {
 }
 
 fn reads(subcommand: &str, args: &[String]) -> bool {
-    let options = Options::read(args, "-e -S -G --sort --format --contains --merged --no-merged --points-at");
+    let options =
+        Arguments::read(args, "-e -S -G --sort --format --contains --merged --no-merged --points-at");
     let first = options.operands.first().copied();
     let lists = first.is_none() || options.has("-l --list");
     match subcommand {

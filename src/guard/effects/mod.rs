@@ -5,7 +5,6 @@
 mod click;
 mod files;
 mod git;
-mod options;
 mod patch;
 mod powershell;
 mod reads;
@@ -19,11 +18,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use options::listed;
 use words::is_known;
 
 use super::paths;
 use crate::{
+    command::listed,
     model::spelling::native_path,
     reuse::Policy,
     runners::{Recognition, recognise},

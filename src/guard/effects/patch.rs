@@ -1,12 +1,13 @@
 //! `patch` and `git apply`, whose files are named by a diff.
 
-use super::{Reader, Run, options::Options};
+use super::{Reader, Run};
+use crate::command::Arguments;
 
 const MAX_DIFF_BYTES: u64 = 16 << 20;
 
 impl Reader<'_> {
     pub(super) fn patch(&mut self, run: Run) {
-        let options = Options::read(run.args, "-p --strip -i --input -d --directory -o --output");
+        let options = Arguments::read(run.args, "-p --strip -i --input -d --directory -o --output");
         if options.has("--check --stat --numstat --dry-run") && !options.has("--apply") {
             return;
         }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Effect, Reader, Run, options::listed};
+use super::{Effect, Reader, Run};
+use crate::command::listed;
 
 /// In lower case. No plain argument makes one of these write or run anything.
 const READS: &str = "cat dir get-childitem get-content get-location ls pwd select-string test-path";

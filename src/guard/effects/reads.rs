@@ -1,10 +1,7 @@
 //! The programs that only read, and the flags and scripts with which they do more.
 
-use super::{
-    Effect, Reader, Run,
-    options::{Options, listed},
-    words::is_known,
-};
+use super::{Effect, Reader, Run, words::is_known};
+use crate::command::{Arguments, listed};
 
 /// No argument makes these write a file or run a program.
 const ALWAYS: &str =
@@ -19,7 +16,7 @@ impl Reader<'_> {
         if listed(ALWAYS, run.name()) {
             return true;
         }
-        let options = |valued| Options::read(run.args, valued);
+        let options = |valued| Arguments::read(run.args, valued);
         let reads = match run.name() {
             "rg" => !options("-e -g -t -T").has("--pre --hostname-bin"),
             "fd" | "fdfind" => !options("-e -t -E").has("-x -X --exec --exec-batch"),
@@ -59,7 +56,7 @@ pub struct Sed<'a> {
 impl<'a> Sed<'a> {
     pub fn read(args: &'a [String]) -> Option<Self> {
         // The letters of the suffix in `-i.safe` are not flags.
-        let mut options = Options::read(args, "-e --expression -f --file -l -.");
+        let mut options = Arguments::read(args, "-e --expression -f --file -l -.");
         // BSD sed takes the empty suffix of `-i ''` as an argument.
         options.operands.retain(|operand| !operand.is_empty());
         let mut scripts = options.values("-e --expression");

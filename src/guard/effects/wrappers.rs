@@ -2,15 +2,17 @@
 
 use super::{
     Effect, Reader, Run,
-    options::{Options, listed},
     words::{UNKNOWN, is_known},
 };
-use crate::guard::paths;
+use crate::{
+    command::{Arguments, listed},
+    guard::paths,
+};
 
 impl Reader<'_> {
     /// Whether `run` is a wrapper.
     pub(super) fn wrapper(&mut self, run: Run) -> bool {
-        let after_flags = |valued| Options::leading(run.args, valued);
+        let after_flags = |valued| Arguments::leading(run.args, valued);
         match run.name() {
             "command" if after_flags("").0.has("-v -V") => {}
             "command" | "builtin" => self.run(after_flags("").1, run.folder),
@@ -47,7 +49,7 @@ impl Reader<'_> {
     }
 
     fn env(&mut self, run: Run) {
-        let (options, rest) = Options::leading(run.args, "-u --unset -C --chdir");
+        let (options, rest) = Arguments::leading(run.args, "-u --unset -C --chdir");
         if options.has("-S --split-string") {
             return self.opaque(run);
         }

@@ -75,7 +75,7 @@ fn leading_words(words: &[Word]) -> (Vec<String>, bool) {
 
 pub fn is_known_program(spelling: &str) -> bool {
     let name = spelling.rsplit('/').next().unwrap_or(spelling);
-    runners::PROGRAMS.contains(&name.trim_end_matches(".exe"))
+    runners::is_known_program(name.trim_end_matches(".exe"))
 }
 
 /// Stands in for the committed policy, which only `click run` has the time to read.

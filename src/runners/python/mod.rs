@@ -1,25 +1,63 @@
-//! pytest and unittest.
+//! What Python's tools share, and the helper inside its test runners.
 
 pub mod fingerprint;
 mod helper;
-mod pytest;
+mod loading;
+mod packages;
 mod report;
-mod unittest;
 
-pub use pytest::pytest;
-pub use report::RunnerReport;
-pub use unittest::unittest;
+pub use self::{
+    packages::site_packages,
+    report::{RunnerReport, goes_by_cache},
+};
+use crate::{
+    command::{Command, strings},
+    observe::{Glance, Rules},
+    runners::{
+        Purpose, folders,
+        profile::{DOCUMENTS, Profile},
+        tool::Tool,
+    },
+};
 
-use crate::observe::Rules;
+/// Stands for any Python that a command may start.
+pub const TOOL: Tool =
+    Tool { shared_rules: linter_rules, ..Tool::wrapper("", || Profile::new("python", Purpose::Analysis)) };
 
 /// coverage.py reads its last report only to spare itself writing the same pages again.
-pub const COVERAGE_REPORT: &str = "./**/htmlcov";
+const COVERAGE_REPORT: &str = "./**/htmlcov";
 
-/// Runners only ask whether these exist, and the observer controls the bytecode of the sources.
-fn rules() -> Rules {
+/// What every test runner's profile starts from.
+pub fn runner(name: &str, command: &Command) -> Profile {
+    // Runners only ask whether these exist, and the observer controls the bytecode of the sources.
     let mut timeless = vec!["./**/*.{cfg,ini,toml}".to_owned()];
     if std::env::var_os("PYTHONPYCACHEPREFIX").is_none() {
         timeless.push("./**/*.py".into());
     }
-    Rules { timeless, products: vec![COVERAGE_REPORT.into()], ..Rules::default() }
+    Profile {
+        rules: Rules { timeless, products: vec![COVERAGE_REPORT.into()], ..Rules::default() },
+        shuns_helper: loading::shuns_helper(command),
+        load_helper: Some(loading::into_runner),
+        package_folders: site_packages,
+        ..Profile::new(name, Purpose::Test)
+    }
+}
+
+pub fn linter_rules() -> Rules {
+    Rules {
+        scratch: [
+            strings("./**/.ruff_cache ./**/.mypy_cache"),
+            folders::set_by("RUFF_CACHE_DIR", ""),
+            folders::set_by("MYPY_CACHE_DIR", ""),
+        ]
+        .concat(),
+        products: strings(COVERAGE_REPORT),
+        glances: vec![looking_for_sources("mypy")],
+        ..Rules::default()
+    }
+}
+
+/// mypy asks of every entry in a folder whether it is a folder too.
+pub fn looking_for_sources(program: &str) -> Glance {
+    Glance { program: program.into(), names: strings(DOCUMENTS), until: Vec::new() }
 }

@@ -26,7 +26,11 @@ impl RunnerReport {
         Self {
             is_vouched: !places.is_empty(),
             places: places.into_iter().map(|path| os_string_of(path).into()).collect(),
-            always_runs: flags.first().map(|flag| super::pytest::goes_by_cache(&flag.to_str_lossy())),
+            always_runs: flags.first().map(|flag| goes_by_cache(&flag.to_str_lossy())),
         }
     }
+}
+
+pub fn goes_by_cache(flag: &str) -> String {
+    format!("{flag} (it goes by pytest's cache)")
 }

@@ -2,8 +2,8 @@ use std::{ffi::OsString, fs, path::Path};
 
 use serde_json::json;
 
-use super::{PROGRAMS, Recognition, recognise};
-use crate::runners::{Invocation, Purpose};
+use super::{Recognition, find, is_known_program, recognise};
+use crate::{command::Invocation, runners::Purpose};
 
 fn argv(line: &str) -> Vec<OsString> {
     shlex::split(line).unwrap().into_iter().map(OsString::from).collect()
@@ -28,8 +28,8 @@ fn assert_outcomes(folder: &Path, table: &str) {
             let first = line.split(' ').next().unwrap();
             if found != expected {
                 wrong.push(format!("`{line}` is {found}, not {expected}"));
-            } else if found != "unknown" && !first.contains('/') && !PROGRAMS.contains(&first) {
-                wrong.push(format!("{first} is missing from PROGRAMS"));
+            } else if found != "unknown" && !first.contains('/') && !is_known_program(first) {
+                wrong.push(format!("{first} is no known program"));
             }
         }
     }
@@ -189,7 +189,7 @@ fn more_arguments_reach_the_tool_behind_its_wrappers() {
         "test:chain": "tsc && jest", "pretest:hooked": "tsc", "test:hooked": "jest", "test:glob": "jest src/*",
         "test:comment": "jest # all", "test:log": "jest > log",
     }));
-    let of = |line| Invocation::of(&argv(line), folder.path());
+    let of = |line: &str| Some(Invocation::new(&argv(line), find(&argv(line), folder.path()).ok()?.0.route?));
     for (line, tool, args, extended) in [
         ("pytest -q", "pytest", "-q", "pytest -q X"),
         (
@@ -213,7 +213,7 @@ fn more_arguments_reach_the_tool_behind_its_wrappers() {
     assert_eq!(of("uv run pytest tests").unwrap().with_args(["a.py"]), argv("uv run pytest a.py"));
     assert_eq!(of("timeout 9 npm test").unwrap().wrappers, ["timeout", "npm"]);
     for script in ["lost", "chain", "hooked", "glob", "comment", "log"] {
-        assert_eq!(Invocation::of(&argv(&format!("npm run test:{script}")), folder.path()), None, "{script}");
+        assert_eq!(of(&format!("npm run test:{script}")), None, "{script}");
     }
     assert_eq!(of("npm exec jest"), None);
     assert_eq!(of("npm test a -- b"), None);

@@ -2,58 +2,43 @@
 
 use std::ffi::OsString;
 
-use crate::runners::options::listed;
+use crate::command::{Flags, Token, listed};
 
-/// Each field is a list of names, separated by white space.
-pub struct Known {
-    pub switches: &'static str,
-    pub valued: &'static str,
-    /// These take every word up to the next flag.
-    pub lists: &'static str,
-}
-
-/// A flag's words: its name, and its values unless they are joined to it.
-pub struct Flag(pub Vec<String>);
-
-impl Flag {
-    pub fn name(&self) -> &str {
-        self.0[0].split('=').next().unwrap_or_default()
-    }
+/// A flag's name, and its words.
+pub struct Given {
+    pub name: String,
+    pub words: Vec<String>,
 }
 
 #[derive(Default)]
 pub struct Sorted {
-    pub flags: Vec<Flag>,
+    pub flags: Vec<Given>,
     pub operands: Vec<String>,
 }
 
-impl Known {
-    /// The error names the first flag that is not known.
-    pub fn sort(&self, args: &[OsString]) -> Result<Sorted, String> {
-        let words = args.iter().map(|arg| arg.to_str().map(str::to_owned)).collect::<Option<Vec<_>>>();
-        let mut words = words.ok_or("an argument is not UTF-8")?.into_iter().peekable();
-        let mut sorted = Sorted::default();
-        while let Some(word) = words.next() {
-            if !word.starts_with('-') {
-                sorted.operands.push(word);
-                continue;
+/// The error names the first flag that is not known.
+pub fn sort(known: Flags, args: &[OsString]) -> Result<Sorted, String> {
+    let words = args.iter().map(|arg| arg.to_str().map(str::to_owned)).collect::<Option<Vec<_>>>();
+    let words = words.ok_or("an argument is not UTF-8")?;
+    let mut sorted = Sorted::default();
+    for (_, token) in known.lex(&words) {
+        match token {
+            Token::Operand(word) => sorted.operands.push(word.to_owned()),
+            Token::Separator => return Err("-- may need one process".into()),
+            Token::Flag(flag) if listed(known.valued, &flag.name) && flag.value().is_none() => {
+                return Err(format!("{} has no value", flag.name));
             }
-            let mut flag = Flag(vec![word]);
-            if listed(self.lists, flag.name()) {
-                flag.0.extend(std::iter::from_fn(|| words.next_if(|word| !word.starts_with('-'))));
-            } else if listed(self.valued, &flag.0[0]) {
-                flag.0.push(words.next().ok_or_else(|| format!("{} has no value", flag.name()))?);
-            } else if !listed(self.valued, flag.name()) && !listed(self.switches, flag.name()) {
-                return Err(format!("{} may need one process", flag.name()));
+            Token::Flag(flag) if known.knows(&flag.name) => {
+                sorted.flags.push(Given { words: flag.words(), name: flag.name });
             }
-            sorted.flags.push(flag);
+            Token::Flag(flag) => return Err(format!("{} may need one process", flag.name)),
         }
-        Ok(sorted)
     }
+    Ok(sorted)
+}
 
-    /// Whether one more word after these would be a flag's value.
-    pub fn ends_in_list(&self, args: &[OsString]) -> bool {
-        self.sort(args)
-            .is_ok_and(|sorted| sorted.flags.last().is_some_and(|flag| listed(self.lists, flag.name())))
-    }
+/// Whether one more word after these would be a flag's value.
+pub fn ends_in_list(known: Flags, args: &[OsString]) -> bool {
+    sort(known, args)
+        .is_ok_and(|sorted| sorted.flags.last().is_some_and(|flag| listed(known.lists, &flag.name)))
 }

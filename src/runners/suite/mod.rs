@@ -1,8 +1,6 @@
 //! Test suites that can run in groups and be answered for as a whole.
 
-mod flags;
-mod go;
-mod javascript;
+pub mod flags;
 pub mod output;
 
 use std::{
@@ -14,21 +12,7 @@ use std::{
 
 pub use output::Output;
 
-use super::{Helpers, Invocation, Launch};
-
-/// The suite that a command runs. The error says why it must run whole; it is `None` for a command
-/// that is no test runner's. This is on the path of every reuse, so it starts nothing.
-pub fn suite_of(argv: &[OsString], cwd: &Path) -> Result<Box<dyn Suite>, Option<String>> {
-    let invocation = Invocation::of(argv, cwd).ok_or(None)?;
-    let obstacle = invocation.helper_obstacle.clone();
-    let suite = match invocation.tool {
-        "vitest" => javascript::suite(&javascript::VITEST, invocation).map_err(Some),
-        "jest" => javascript::suite(&javascript::JEST, invocation).map_err(Some),
-        "go" => go::suite(invocation),
-        _ => Err(None),
-    }?;
-    obstacle.map_or(Ok(suite), |why| Err(Some(why)))
-}
+use super::{Helpers, Launch};
 
 /// A command that does a part of a suite's work.
 #[derive(Clone, Debug, Default)]

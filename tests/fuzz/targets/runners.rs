@@ -7,7 +7,8 @@ use std::{ffi::OsString, path::Path, sync::LazyLock, time::Duration};
 use bstr::ByteSlice;
 use click::runners::{
     Adapter, Recognition, recognise,
-    suite::{Output, Suite, suite_of},
+    suite::{Output, Suite},
+    suite_of,
 };
 
 use super::reports::{COMMANDS, Group};

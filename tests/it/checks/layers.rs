@@ -33,5 +33,5 @@ fn imports_point_down() {
             );
         }
     }
-    assert_eq!(layers.concat().len(), 16);
+    assert_eq!(layers.concat().len(), 17);
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use click::runners::suite::{Suite, suite_of};
+use click::runners::{suite::Suite, suite_of};
 
 fn suite(line: &str) -> Result<Box<dyn Suite>, Option<String>> {
     let folder = tempfile::tempdir().unwrap();

@@ -1,0 +1,21 @@
+//! Reading a command line: its flags, and what its wrappers and package scripts start.
+//!
+//! No tool is known here. `runners` supplies them through [`Tools`].
+
+pub mod arguments;
+mod context;
+mod invocation;
+mod lexer;
+mod managers;
+mod package;
+mod python;
+mod resolver;
+mod script;
+mod spellings;
+mod wrappers;
+
+pub use arguments::Arguments;
+pub use context::{Command, INFORMS, INTERACTS, READS_INPUT, Stop, WRITES, words_of};
+pub use invocation::Invocation;
+pub use lexer::{Flag, Flags, Token, listed, strings};
+pub use resolver::{Found, Names, Part, Resolver, Route, Tools};

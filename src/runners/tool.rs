@@ -1,0 +1,65 @@
+//! A tool's entry in the registry.
+
+use super::{Launch, profile::Profile, suite::Suite};
+use crate::{
+    command::{Command, Invocation, Names, Stop},
+    model::Input,
+    observe::Rules,
+};
+
+pub type Adapted = Result<Profile, Stop>;
+
+/// The error says why the suite must run whole; it is `None` for a command that runs no tests.
+pub type Split = Result<Box<dyn Suite>, Option<String>>;
+
+pub enum Role {
+    /// Tells the tool's checks from its other forms.
+    Check(fn(&Command) -> Adapted),
+    /// It starts another command, which `command` finds.
+    Wrapper(fn() -> Profile),
+}
+
+pub struct Tool {
+    pub names: Names,
+    pub role: Role,
+    /// The whole lines of a report that says no more than that it passed, as regular expressions,
+    /// without colours and the white space at their ends.
+    pub routine: &'static [&'static str],
+    pub suite: Option<fn(Invocation) -> Split>,
+    pub result_cache: Option<fn() -> Box<dyn ResultCache>>,
+    /// Its caches and products, for a command that may start any tool.
+    pub shared_rules: fn() -> Rules,
+    /// Adjusts such a command. That may act on any variable, so it gets none if that can be helped.
+    pub prepare_below: fn(&mut Launch),
+}
+
+/// Notices that a tool's own cache answered for tests, whose inputs then went unseen.
+pub trait ResultCache: Send + Sync {
+    /// Takes the next bytes of a command's output.
+    fn read(&mut self, bytes: &[u8]);
+
+    /// Why a pass with these observed inputs must not be reused.
+    fn doubt(&self, inputs: &[Input]) -> Option<&'static str>;
+}
+
+impl Tool {
+    pub const fn check(names: Names, adapt: fn(&Command) -> Adapted) -> Self {
+        Self::new(names, Role::Check(adapt))
+    }
+
+    pub const fn wrapper(programs: &'static str, profile: fn() -> Profile) -> Self {
+        Self::new(Names { programs, ..Names::program("") }, Role::Wrapper(profile))
+    }
+
+    const fn new(names: Names, role: Role) -> Self {
+        Self {
+            names,
+            role,
+            routine: &[],
+            suite: None,
+            result_cache: None,
+            shared_rules: Rules::default,
+            prepare_below: |_| {},
+        }
+    }
+}
