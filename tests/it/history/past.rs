@@ -48,6 +48,7 @@ pub fn request(argv: &[&str], groups: Vec<GroupEntry>) -> LogEvent {
         saved_bytes: total(GroupDecision::Reused) * 2,
         split: groups.len() > 1,
         confirmations: 0,
+        tests: None,
         groups,
     })
 }

@@ -100,6 +100,8 @@ impl Run {
             summary: "1 passed".into(),
             exposure: self.exposure,
             obstacle: None,
+            results: None,
+            suite: None,
         };
         writer.publish(&Signed::new(receipt, &key(self.signer))).unwrap()
     }

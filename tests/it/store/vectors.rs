@@ -76,6 +76,7 @@ fn observation() -> Signed<Observation> {
         }],
         code_gap: None,
         gap: Some("a process outlived the run".into()),
+        conditions: Vec::new(),
     };
     Signed::new(observation, &key(1))
 }
@@ -103,6 +104,8 @@ fn receipt(change: impl FnOnce(&mut Receipt)) -> Signed<Receipt> {
         summary: "12 passed".into(),
         exposure: Exposure::None,
         obstacle: None,
+        results: None,
+        suite: None,
     };
     change(&mut receipt);
     Signed::new(receipt, &key(1))
@@ -169,6 +172,7 @@ fn request(reasons: &[Reason]) -> LogEvent {
         split: true,
         groups: reasons.iter().zip(decisions).map(group).collect(),
         confirmations: 2,
+        tests: None,
     })
 }
 
