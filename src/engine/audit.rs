@@ -9,14 +9,24 @@ use super::{
     Options, entries,
     explain::{subject_of, with_view},
     split::Splitter,
+    tests::{Claim, Wishes},
     view::Judgement,
     whole,
 };
 use crate::{
-    model::{Cause, Exit, GroupEntry, Reason, Request},
+    model::{Cause, Exit, GroupEntry, ObjectId, Reason, Request},
     reuse::OutputNeed,
     workspace::require_root,
 };
+
+/// What real runs said of the results that would have been reused.
+#[derive(Default)]
+pub struct Audit {
+    pub commands: Vec<Audited>,
+    pub tests: Vec<Claim>,
+    /// The run that checked the tests.
+    pub receipt: Option<ObjectId>,
+}
 
 pub struct Audited {
     /// Empty for a whole command.
@@ -33,47 +43,50 @@ impl Audited {
     }
 }
 
-/// The real runs are recorded, so a receipt that one of them contradicts is not reused again.
-pub fn audit(argv: &[OsString], agent: &str) -> anyhow::Result<Vec<Audited>> {
+impl Audit {
+    pub fn agrees(&self) -> bool {
+        self.commands.iter().all(Audited::agrees) && self.tests.iter().all(Claim::agrees)
+    }
+}
+
+/// The real runs are recorded, so a result that one of them contradicts is not reused again.
+pub fn audit(argv: &[OsString], agent: &str) -> anyhow::Result<Audit> {
     with_view(&require_root()?, agent, |session, view| {
         let subject = subject_of(session, argv, &std::env::current_dir()?)?;
         let mut judgement = view.judge(&subject, &subject.whole, OutputNeed::Any);
-        let options = Options::default();
-        let (audited, is_split) = match (subject.must_run(session, &subject.whole), judgement.reuse.take()) {
-            (Some(_), _) => (Vec::new(), false),
-            (None, Some(evidence)) => {
-                let route = judgement.cause.clone();
-                let request = whole::execute(
-                    session,
-                    &subject,
-                    view,
-                    Judgement { cause: Reason::Forced.because("audit"), ..judgement },
-                );
-                let audited = |run| Audited {
-                    files: Vec::new(),
-                    route: route.clone(),
-                    claimed: evidence.receipt.exit,
-                    run,
-                };
-                (request.groups.into_iter().map(audited).collect(), false)
-            }
-            (None, None) => match Splitter::new(session, &subject, &options) {
-                Ok(splitter) => (splitter.audit(view, &judgement)?, true),
-                Err(_) => (Vec::new(), false),
-            },
-        };
-        ensure!(super::process::interruption().is_none(), "the audit was interrupted");
-        if let Some(exit) = audited.iter().filter_map(|one| one.run.exit).max_by_key(|exit| exit.code() == 1)
-        {
-            let groups = audited.iter().map(|one| one.run.clone()).collect();
+        let mut audit = Audit::default();
+        if subject.must_run(session, &subject.whole).is_some() {
+            return Ok(audit);
+        }
+        let (evidence, options) = (judgement.reuse.take(), Options::default());
+        let mut request = None;
+        if evidence.is_some() || (!judgement.processes.is_empty() && subject.may_select(session)) {
+            let (route, cause) = (judgement.cause.clone(), Reason::Forced.because("audit"));
+            let wishes = Wishes { cause: cause.clone(), runs_all: true, shard: None };
+            let (real, claims) =
+                whole::execute(session, &subject, view, Judgement { cause, ..judgement }, &wishes);
+            audit.receipt = real.groups.iter().find_map(|group| group.receipt);
+            audit.tests = claims.into_iter().filter(|claim| claim.real.is_some()).collect();
+            let run = GroupEntry { exit: Some(real.exit), ..real.groups[0].clone() };
+            let claimed = evidence.map(|evidence| evidence.receipt.exit);
+            audit.commands.extend(claimed.map(|claimed| Audited { files: Vec::new(), route, claimed, run }));
+            request = Some(real);
+        } else if let Ok(splitter) = Splitter::new(session, &subject, &options) {
+            audit.commands = splitter.audit(view, &judgement)?;
+            let groups: Vec<_> = audit.commands.iter().map(|one| one.run.clone()).collect();
+            let exit = groups.iter().filter_map(|run| run.exit).max_by_key(|exit| exit.code() == 1);
             let duration_ms = session.elapsed().as_millis() as u64;
-            session.log(Request {
+            request = exit.map(|exit| Request {
                 duration_ms,
-                split: is_split,
+                split: true,
                 ..entries::request_of(&subject, view, exit, groups)
             });
         }
+        ensure!(super::process::interruption().is_none(), "the audit was interrupted");
+        if let Some(request) = request {
+            session.log(request);
+        }
         session.close();
-        Ok(audited)
+        Ok(audit)
     })
 }

@@ -15,6 +15,7 @@ use super::{
     session::{Session, observer_off},
     split::{Splitter, Unsplit},
     subject::Subject,
+    tests::forecast,
     view::{Judgement, View},
 };
 use crate::{
@@ -38,6 +39,8 @@ pub struct Explained {
 
 pub struct Forecast {
     pub files: Vec<BString>,
+    /// Where a runner tells of single tests, their ids.
+    pub tests: Vec<BString>,
     pub cause: Cause,
     /// The receipt that would answer, with its status and its time.
     pub reuse: Option<(ObjectId, Exit, Time)>,
@@ -47,6 +50,7 @@ impl Forecast {
     pub(super) fn new(files: Vec<BString>, cause: Cause, reuse: Option<&Evidence>) -> Self {
         Self {
             files,
+            tests: Vec::new(),
             cause,
             reuse: reuse.map(|evidence| (evidence.id, evidence.receipt.exit, evidence.receipt.started)),
         }
@@ -85,6 +89,18 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
     let mut groups = None;
     if let Some(cause) = subject.must_run(session, &subject.whole) {
         judgement = Judgement { reuse: None, cause, ..judgement };
+    } else if judgement.reuse.is_none() && !judgement.processes.is_empty() {
+        // Only the runner can tell what another environment or program would make of its tests.
+        let is_same_setting = !matches!(
+            judgement.cause.reason,
+            Reason::EnvironmentChanged | Reason::ExecutableChanged | Reason::Flaky
+        );
+        if is_same_setting && subject.may_select(session) {
+            groups = forecast(session, subject, view.snapshot.tree, &judgement.processes, &judgement.cause);
+        }
+        notes.extend(groups.as_ref().map(|_| {
+            format!("the runner would start ({}). It also runs any new test, and any that a computed value reaches", judgement.cause)
+        }));
     } else if judgement.reuse.is_none() {
         let options = Options::default();
         match Splitter::new(session, subject, &options)
@@ -123,7 +139,7 @@ pub fn status() -> anyhow::Result<Vec<Explained>> {
                     let cause = Reason::ExecutableChanged.because(format_args!("{error:#}"));
                     Explained {
                         check,
-                        groups: vec![Forecast { files: Vec::new(), cause, reuse: None }],
+                        groups: vec![Forecast::new(Vec::new(), cause, None)],
                         notes: Vec::new(),
                     }
                 }

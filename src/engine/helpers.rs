@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use crate::{
     model::{Places, bytes_of},
-    runners::Helpers,
+    runners::{Helpers, Orders},
     settings::{Home, write_atomically},
     store::Store,
 };
@@ -27,11 +27,17 @@ const PREFIX: &str = ".click-run-";
 pub struct Unpacked {
     workspace: PathBuf,
     folder: OnceLock<Arc<TempDir>>,
+    orders: Orders,
 }
 
 impl Unpacked {
-    pub fn outside(workspace: &Path) -> Self {
-        Self { workspace: workspace.to_owned(), folder: OnceLock::new() }
+    pub fn outside(workspace: &Path, orders: Orders) -> Self {
+        Self { workspace: workspace.to_owned(), folder: OnceLock::new(), orders }
+    }
+
+    /// Whether a helper has been loaded that is to ask about single tests.
+    pub fn follows_tests(&self) -> bool {
+        self.orders.follows_tests && self.folder.get().is_some()
     }
 }
 
@@ -47,11 +53,20 @@ impl Helpers for Unpacked {
         }
         Ok(self.folder.get_or_init(|| folder).path().to_owned())
     }
+
+    fn orders(&self) -> &Orders {
+        &self.orders
+    }
 }
 
 /// A folder that lasts for one request, and that the observer ignores.
 pub fn scratch_folder(store: &Store) -> io::Result<TempDir> {
     private_folder(store.dir().parent().unwrap_or(store.dir()))
+}
+
+/// Whether a path without symlinks lies in such a folder.
+pub fn is_helpers(path: &Path) -> bool {
+    path.iter().any(|name| bytes_of(name).starts_with(PREFIX.as_bytes()))
 }
 
 /// What the observer's rules call every such folder.

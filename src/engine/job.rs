@@ -7,25 +7,28 @@ use super::{
     subject::{Group, Subject},
     view::View,
 };
-use crate::{observe::bytecode, runners::Launch};
-
-pub fn is_python(launch: &Launch) -> bool {
-    launch.env.iter().any(|(name, _)| name == "CLICK_PYTHON_RUNNER")
-}
+use crate::{
+    observe::bytecode,
+    runners::{Launch, Orders},
+};
 
 /// A group's command as its adapter wants it started, and whether it is to be observed.
-pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View, is_observed: bool) -> Job {
+pub fn job_for(
+    session: &Session,
+    subject: &Subject,
+    group: &Group,
+    view: &View,
+    is_observed: bool,
+    orders: Orders,
+) -> Job {
     let mut launch = Launch { argv: group.argv.clone(), env: Vec::new() };
     subject.adapter.prepare(&mut launch);
-    let helpers = Unpacked::outside(session.workspace.root());
+    let helpers = Unpacked::outside(session.workspace.root(), orders);
     if let Err(error) = subject.adapter.load_helper(&mut launch, &helpers) {
         tracing::debug!(%error, "the command runs without its helpers");
     }
     if !is_observed {
         bytecode::remove_stale(view.snapshot.ignored().iter());
-    }
-    if is_observed && is_python(&launch) && session.uses_function_level(&group.rule) {
-        launch.env.push(("CLICK_PYTHON_FUNCTIONS".into(), "1".into()));
     }
     let observe = is_observed.then(|| {
         let mut rules = subject.adapter.rules();

@@ -1,10 +1,9 @@
-//! A request from start to end: plan its groups, decide, execute, record and print.
+//! A request from start to end: plan, execute, record and print.
 //!
 //! Click's own trouble never fails a request. It costs the reuse or the receipt, with a line that
 //! says so, and the command runs all the same.
 
 mod audit;
-mod code;
 mod console;
 mod entries;
 mod explain;
@@ -20,13 +19,14 @@ mod shorten;
 mod split;
 mod streams;
 mod subject;
+mod tests;
 mod unseen;
 mod view;
 mod whole;
 
 use std::{ffi::OsString, path::Path};
 
-pub use audit::{Audited, audit};
+pub use audit::{Audit, Audited, audit};
 pub use explain::{Explained, Forecast, holds_whole, status, why};
 #[cfg(unix)]
 pub use process::file_size;
@@ -34,6 +34,7 @@ pub use process::{end_like, pass_through};
 pub use session::observer_off;
 pub use split::Shard;
 pub use subject::check_of;
+pub use tests::Claim;
 
 use self::{console::Console, session::Session, subject::Subject};
 use crate::{
@@ -91,11 +92,10 @@ pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> As
     }
 
     let asker = asker(&root);
-    let mut settings = home.settings();
-    // A contract is fulfilled by such a request, and its hook cannot compare functions.
-    settings.function_level &= !(options.no_split && mode == Some(Mode::Guarded));
+    let settings = home.settings();
     console.configure(options, &settings, asker.host, &recognition);
-    let prepared = Session::open(&root, &home, settings, asker, &console).and_then(|session| {
+    let prepared = Session::open(&root, &home, settings, asker, &console).and_then(|mut session| {
+        session.needs_every_test_run = options.no_split;
         let snapshot = session.workspace.snapshot()?;
         Ok((session, snapshot))
     });

@@ -9,11 +9,13 @@ use super::{
     scanner::Scanner,
     session::Session,
     subject::{Group, Subject},
+    tests::{Process, Tally, Told, publish},
     unseen::Unseen,
 };
 use crate::{
     model::{
         Cause, Detail, Exit, Exposure, ObjectId, Observation, OutputInfo, Reason, Receipt, Signed, StdinUse,
+        Suite,
     },
     reuse::Stdin,
     runners::{Purpose, python::RunnerReport},
@@ -30,12 +32,14 @@ pub struct Run {
     pub ended: Ended,
     pub scanner: Scanner,
     pub report: RunnerReport,
+    pub told: Told,
 }
 
 pub struct Recorded {
     pub id: ObjectId,
     /// Nothing but its inputs can explain its verdict.
     pub is_conclusive: bool,
+    pub tally: Tally,
 }
 
 pub fn record(
@@ -45,12 +49,27 @@ pub fn record(
     before: &Snapshot,
     after: &Snapshot,
 ) -> anyhow::Result<Recorded> {
-    let Run { group, mut ended, scanner, report } = run;
+    let Run { group, mut ended, scanner, report, told } = run;
     let key = session.key.as_ref().map_err(|why| anyhow!("{why}"))?;
     let is_complete = ended.findings.as_ref().is_some_and(|findings| findings.observation.gap.is_none());
     let stdin = stdin_use(subject, &ended, is_complete);
     let mut obstacle = obstacle(session, &ended, stdin)
         .or(report.always_runs.as_ref().map(|why| Reason::AlwaysRun.because(why)));
+    let mut processes = told.processes;
+    // What spoils the run as a whole, and can have reached a runner, spoils its tests' results too.
+    let outlived = ended
+        .findings
+        .as_ref()
+        .and_then(|it| it.outlived.as_ref())
+        .map(|it| Reason::ObservationIncomplete.because(it));
+    let spoils_tests = |cause: &Cause| matches!(cause.reason, Reason::Interrupted | Reason::ReadsStdin);
+    let spoiler = obstacle.clone().filter(spoils_tests).or(outlived);
+    processes.iter_mut().for_each(|process| process.obstacle = process.obstacle.take().or(spoiler.clone()));
+    let mut tally = Tally::default();
+    processes.iter_mut().for_each(|process| tally.absorb(std::mem::take(&mut process.tally)));
+    let is_share =
+        (tally.counts.skipped > 0).then(|| Reason::OtherShard.because("it ran only its own share"));
+    obstacle = obstacle.or(told.obstacle).or(is_share);
     let inputs = ended.findings.as_ref().map_or(&[][..], |findings| &findings.observation.inputs);
     let doubt = scanner.result_caches.doubt(inputs).filter(|_| ended.exit.passed());
     obstacle = obstacle.or(doubt.map(|why| Reason::AlwaysRun.because(why)));
@@ -61,14 +80,8 @@ pub fn record(
         obstacle = obstacle.or(changed.map(|path| Reason::ChangedDuringRun.because(path)));
         watched = unseen.watched;
     }
-    if let Some(findings) = ended.findings.as_mut().filter(|_| is_complete && ended.exit.passed()) {
-        findings.observation.code = super::code::uses(session, &group, findings);
-    }
-    let parts = ended
-        .findings
-        .take()
-        .into_iter()
-        .flat_map(|findings| findings.inherited.into_iter().chain([findings.observation]));
+    let spared = processes.iter_mut().filter_map(|process| process.spared.take());
+    let parts = ended.findings.take().map(|findings| findings.observation).into_iter().chain(spared);
     let observations: Vec<_> = parts.map(|part| Signed::new(part, key)).collect();
     let bodies: Vec<_> = observations.iter().map(|part| &part.body).collect();
     let noise = noise_in_use(session.workspace.places(), &group.check.argv, is_complete.then_some(&bodies));
@@ -112,6 +125,16 @@ pub fn record(
         results: None,
         suite: None,
     };
+    if !tally.is_empty() {
+        let publish = |process: &Process| publish(session, &writer, process, &receipt, &secrets);
+        receipt.suite = Some(Suite {
+            processes: processes.iter().map(publish).collect::<Result<_, _>>()?,
+            files: tally.files(),
+            tests: tally.counts.ran + tally.counts.reused,
+            oldest: tally.oldest,
+            spared_ms: tally.spared_microseconds / 1000,
+        });
+    }
     let in_output = secrets.found_in_output(&session.store, receipt.output.id)?;
     let in_parts: HashSet<_> =
         observations.iter().flat_map(|part| secrets.found_in(&part.encode())).collect();
@@ -123,7 +146,7 @@ pub fn record(
     let found = in_output.into_iter().chain(in_parts).chain(secrets.found_in(&receipt.encode())).collect();
     let receipt = Signed::new(receipt, key);
     writer.put_masks(receipt.object_id(), &found)?;
-    Ok(Recorded { id: writer.publish(&receipt)?, is_conclusive })
+    Ok(Recorded { id: writer.publish(&receipt)?, is_conclusive, tally })
 }
 
 /// Those that the run read or wrote and, given the workspace of a run not wholly seen, any that it may have.

@@ -11,11 +11,13 @@ use super::{
     session::Session,
     split::{Answer, Splitter, Unsplit},
     subject::Subject,
+    tests::Wishes,
     view::{Judgement, View},
     whole,
 };
 use crate::{
     model::{Cause, Digest, Exit, Reason, Request},
+    runners,
     store::{Claim, Record},
     workspace::Snapshot,
 };
@@ -69,15 +71,22 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
         }
     }
     // For any other cause the first shard may have split it, and run only its own share.
+    let may_select = subject.may_select(session);
+    let is_shared_out = may_select && runners::source_reader(subject.adapter.name()).is_some();
     if let (Some(shard), Err(Unsplit::Anywhere(_))) =
-        (options.shard.filter(|shard| !shard.is_first()), &splitter)
+        (options.shard.filter(|shard| !shard.is_first() && !is_shared_out), &splitter)
     {
         session
             .console
             .say(format_args!("nothing for shard {shard}: this command runs whole, in the first shard"));
         return Exit::Code(0);
     }
-    let mut request = whole::execute(session, subject, &view, judgement);
+    let wishes = Wishes {
+        cause: judgement.cause.clone(),
+        runs_all: demanded.is_some() || !may_select || judgement.cause.reason == Reason::Flaky,
+        shard: options.shard.filter(|_| is_shared_out),
+    };
+    let (mut request, _) = whole::execute(session, subject, &view, judgement, &wishes);
     if let Ok(splitter) = splitter {
         request.duration_ms += attempt.as_ref().map_or(0, |attempt| attempt.ran_ms);
         splitter.learn_from_whole(view, &request, attempt);

@@ -11,11 +11,11 @@ use std::{
 use ed25519_dalek::SigningKey;
 use parking_lot::Mutex;
 
-use super::{Asker, code::Fingerprints, console::Console, process};
+use super::{Asker, console::Console, process};
 use crate::{
     model::{Check, CheckNotes, LogEvent, ObjectId, PublicKey, Request, Time},
     observe,
-    reuse::{Policy, Rule, Stdin},
+    reuse::{Lifetimes, Policy, Rule, Stdin},
     settings::{Home, Settings},
     store::{Store, Writer},
     workspace::{self, Variables, Workspace, secrets::Secrets},
@@ -34,9 +34,10 @@ pub struct Session<'a> {
     pub sandbox: String,
     pub stdin: Stdin,
     pub is_explaining: bool,
+    /// No single test may be reused.
+    pub needs_every_test_run: bool,
     pub asker: Asker,
     pub console: &'a Console,
-    pub fingerprints: Fingerprints,
     started: Instant,
     secrets: OnceLock<Secrets>,
     can_observe: OnceLock<bool>,
@@ -71,9 +72,9 @@ impl<'a> Session<'a> {
             sandbox: workspace::sandbox(),
             stdin: process::stdin(),
             is_explaining: false,
+            needs_every_test_run: false,
             asker,
             console,
-            fingerprints: Fingerprints::default(),
             started,
             secrets: OnceLock::new(),
             can_observe: OnceLock::new(),
@@ -93,6 +94,15 @@ impl<'a> Session<'a> {
 
     pub fn uses_function_level(&self, rule: &Rule) -> bool {
         self.settings.function_level && rule.function_level != Some(false)
+    }
+
+    pub fn lifetimes(&self) -> Lifetimes {
+        let settings = &self.settings;
+        Lifetimes {
+            pass: settings.pass_lifetime,
+            failure: settings.failure_lifetime,
+            unobserved: settings.unobserved_lifetime,
+        }
     }
 
     pub fn elapsed(&self) -> Duration {

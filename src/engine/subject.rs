@@ -78,6 +78,11 @@ impl Subject {
         session.policy.restrict(session.policy.rule(&self.whole.argv, files), &self.spellings, files)
     }
 
+    /// Whether single tests may be reused.
+    pub fn may_select(&self, session: &Session) -> bool {
+        session.settings.split && self.whole.rule.split != Some(false) && !session.needs_every_test_run
+    }
+
     /// Why no receipt may answer, whatever it says.
     pub fn must_run(&self, session: &Session, group: &Group) -> Option<Cause> {
         let why = if session.policy.is_broken() {

@@ -16,10 +16,10 @@ use super::{
 };
 use crate::{
     model::{
-        Cause, Check, CodeUse, Detail, Digest, Environment, Executable, ObjectId, Observation, Reason,
-        Receipt, Signed, StoredPath, Time, Variable,
+        Cause, Check, Digest, Environment, Executable, ObjectId, Observation, Reason, Receipt, Signed,
+        StoredPath, Time, Variable,
     },
-    reuse::{self, Differences, Disk, Evidence, Lifetimes, Outcome, OutputNeed, Present, Rule},
+    reuse::{self, Differences, Disk, Evidence, Outcome, OutputNeed, Present, Rule},
     runners::Purpose,
     store::{Candidates, ReadError},
     workspace::{Comparer, Snapshot, changed_paths, watched_stats},
@@ -44,6 +44,8 @@ pub struct Judgement {
     pub verdicts: BTreeSet<bool>,
     /// Whether the newest trusted run failed, whatever its inputs were.
     pub last_failed: bool,
+    /// The runners' processes of the newest trusted run that had any.
+    pub processes: Vec<ObjectId>,
     /// Every receipt that was considered.
     pub considered: Vec<ObjectId>,
 }
@@ -99,22 +101,29 @@ impl<'a> View<'a> {
             }
         };
         let trusted = evidence.iter().filter(|evidence| self.session.trusted.contains(&evidence.signer));
+        let with_suite =
+            trusted.clone().filter_map(|it| Some((it.receipt.started, it.receipt.suite.as_ref()?)));
+        let processes =
+            with_suite.max_by_key(|(started, _)| *started).map(|(_, suite)| suite.processes.clone());
         let last_failed = trusted
             .max_by_key(|evidence| evidence.receipt.started)
             .is_some_and(|last| !last.receipt.exit.passed());
-        Judgement { reuse, cause, last_failed, verdicts: ruling.verdicts, considered: ids }
+        Judgement {
+            reuse,
+            cause,
+            last_failed,
+            processes: processes.unwrap_or_default(),
+            verdicts: ruling.verdicts,
+            considered: ids,
+        }
     }
 
     /// Whether the newest run that speaks for the present passed, in whatever environment it ran.
     pub fn has_passed(&self, check: &Check, rule: &Rule) -> Result<(), String> {
         let evidence = self.evidence(check).evidence;
         let Some(any) = evidence.first() else { return Err("it has not run whole".into()) };
-        // Comparing functions would start the project's interpreter, and a hook runs unconfined.
-        reuse::has_passed(
-            &evidence,
-            &Present { function_level: false, ..self.present(rule, &any.receipt.executable) },
-        )
-        .map_err(|cause| cause.to_string())
+        reuse::has_passed(&evidence, &self.present(rule, &any.receipt.executable))
+            .map_err(|cause| cause.to_string())
     }
 
     fn evidence(&self, check: &Check) -> Loaded {
@@ -131,7 +140,7 @@ impl<'a> View<'a> {
     }
 
     fn present<'p>(&'p self, rule: &'p Rule, executable: &'p Executable) -> Present<'p> {
-        let (session, settings) = (self.session, &self.session.settings);
+        let session = self.session;
         Present {
             now: Time::now(),
             tree: self.snapshot.tree,
@@ -141,14 +150,9 @@ impl<'a> View<'a> {
             stdin: session.stdin,
             trusted: &session.trusted,
             rule,
-            lifetimes: Lifetimes {
-                pass: settings.pass_lifetime,
-                failure: settings.failure_lifetime,
-                unobserved: settings.unobserved_lifetime,
-            },
+            lifetimes: session.lifetimes(),
             is_test: true,
-            function_level: session.uses_function_level(rule),
-            is_explaining: session.is_explaining,
+            needs_every_test_run: session.needs_every_test_run,
             output: OutputNeed::Any,
             disk: self,
         }
@@ -206,10 +210,6 @@ impl Disk for View<'_> {
 
     fn changed_since(&self, tree: ObjectId) -> Option<Vec<BString>> {
         changed_paths(&self.session.store, tree, &self.snapshot).ok()
-    }
-
-    fn code_change(&self, code: &CodeUse) -> Option<Detail> {
-        super::code::change(self.session, code)
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
     console::{ReuseLine, Screen},
     entries::{ran_entry, request_of, reused_entry},
     helpers::scratch_folder,
-    job::{is_python, job_for},
+    job::job_for,
     process::{self, Sink},
     record::{Run, record},
     replay::{after_showing, fits_one_line, recorded_output},
@@ -14,13 +14,14 @@ use super::{
     session::Session,
     streams::Streams,
     subject::Subject,
+    tests::{Claim, Conversation, Wishes},
     view::{Judgement, View},
 };
 use crate::{
-    model::{Cause, Exit, Reason, Request, StdinUse, Stream},
+    model::{Cause, Exit, Reason, Request, StdinUse, Stream, TestCounts},
     observe::Disturbance,
     reuse::{Evidence, Stdin},
-    runners::python::RunnerReport,
+    runners::{Orders, python::RunnerReport},
     store::ReadError,
 };
 
@@ -35,7 +36,12 @@ pub fn reuse(
     let (console, receipt) = (session.console, &evidence.receipt);
     let mut request =
         request_of(subject, view, receipt.exit, vec![reused_entry(&subject.whole, evidence, route)]);
-    request.saved_ms = receipt.duration_ms.try_into().unwrap_or(i64::MAX);
+    let spared_ms = receipt.suite.as_ref().map_or(0, |suite| suite.spared_ms);
+    request.saved_ms = (receipt.duration_ms + spared_ms).try_into().unwrap_or(i64::MAX);
+    if let Some(suite) = &receipt.suite {
+        request.tests = Some(TestCounts { reused: suite.tests, ..TestCounts::default() });
+        request.groups[0].files.clone_from(&suite.files);
+    }
     let mut line = Some(ReuseLine::of(evidence));
     if fits_one_line(session, evidence) {
         request.saved_bytes = receipt.output.bytes;
@@ -69,9 +75,18 @@ impl Sink for Live {
     }
 }
 
-pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Judgement) -> Request {
+/// Also gives the results that held and were checked all the same.
+pub fn execute(
+    session: &Session,
+    subject: &Subject,
+    view: &View,
+    judgement: Judgement,
+    wishes: &Wishes,
+) -> (Request, Vec<Claim>) {
     let (group, console) = (&subject.whole, session.console);
-    if !matches!(judgement.cause.reason, Reason::NoReceipt | Reason::Forced) {
+    // Of a suite, the line at the end says more.
+    if !matches!(judgement.cause.reason, Reason::NoReceipt | Reason::Forced) && judgement.processes.is_empty()
+    {
         console.say(format_args!("running ({})", judgement.cause));
     }
     let mut notes = session.store.notes(group.check.id());
@@ -80,8 +95,8 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
     // A disturbed run is made again, which bytes from a pipe would not allow.
     let is_observed =
         session.observes(&notes) && (session.stdin != Stdin::Waiting || streams.can_rewind_stdin());
-    let observed = attempt(session, subject, view, &judgement, is_observed);
-    let Some(disturbance) = observed.disturbance else { return observed.request };
+    let observed = attempt(session, subject, view, &judgement, wishes, is_observed);
+    let Some(disturbance) = observed.disturbance else { return (observed.request, observed.claims) };
 
     let what = disturbance.what;
     if disturbance.recurs {
@@ -91,13 +106,14 @@ pub fn execute(session: &Session, subject: &Subject, view: &View, judgement: Jud
     if !streams.rewind(observed.read_stdin, observed.printed) {
         console
             .say(format_args!("the observer may have disturbed this run ({what}), and its input is used up"));
-        return Request { exit: Exit::Code(CANNOT_TELL), ..observed.request };
+        return (Request { exit: Exit::Code(CANNOT_TELL), ..observed.request }, Vec::new());
     }
     console.say(format_args!("running it again without the observer, which may have disturbed it ({what})"));
     let snapshot = session.workspace.snapshot().map(|snapshot| View::new(session, snapshot));
-    let mut request = attempt(session, subject, snapshot.as_ref().unwrap_or(view), &judgement, false).request;
+    let mut request =
+        attempt(session, subject, snapshot.as_ref().unwrap_or(view), &judgement, wishes, false).request;
     request.duration_ms += observed.request.duration_ms;
-    request
+    (request, Vec::new())
 }
 
 /// Click's own status, for a run whose verdict cannot be believed and that cannot be made again.
@@ -105,6 +121,7 @@ const CANNOT_TELL: i32 = 125;
 
 struct Attempt {
     request: Request,
+    claims: Vec<Claim>,
     /// Why it proves nothing. It has not been recorded then.
     disturbance: Option<Disturbance>,
     read_stdin: bool,
@@ -117,27 +134,42 @@ fn attempt(
     subject: &Subject,
     view: &View,
     judgement: &Judgement,
+    wishes: &Wishes,
     is_observed: bool,
 ) -> Attempt {
     let (group, cause) = (&subject.whole, judgement.cause.clone());
-    let mut job = job_for(session, subject, group, view, is_observed);
     let scratch = scratch_folder(&session.store).ok();
     let report = scratch.as_ref().map(|scratch| scratch.path().join("report"));
-    if is_python(&job.launch) {
-        job.launch.env.extend(report.clone().map(|report| (RunnerReport::VARIABLE.into(), report.into())));
-    }
+    let follows_tests = is_observed && session.key.is_ok() && subject.must_run(session, group).is_none();
+    let follows_functions = follows_tests && session.settings.function_level;
+    let job = job_for(
+        session,
+        subject,
+        group,
+        view,
+        is_observed,
+        Orders { follows_tests, follows_functions, report: report.clone() },
+    );
 
+    let mut conversation = Conversation::new(session, subject, wishes, view.snapshot.tree);
     let scanner = Scanner::new(&session.store, session.secrets().clone());
     let sink = Live { screen: session.console.screen(), scanner, printed: [0; 2] };
-    let (mut ended, Live { screen, scanner, printed }) =
-        match process::start(job, sink).and_then(process::Running::finish) {
-            Ok(finished) => finished,
-            Err(error) => {
-                let exit = process::could_not_start(&group.argv, &error);
-                let request = request_of(subject, view, exit, vec![ran_entry(group, cause, exit, 0)]);
-                return Attempt { request, disturbance: None, read_stdin: false, printed: [0; 2] };
-            }
-        };
+    let (mut ended, Live { screen, scanner, printed }) = match std::thread::scope(|scope| {
+        process::start(job, sink)?.finish(|question| conversation.answer(question, scope))
+    }) {
+        Ok(finished) => finished,
+        Err(error) => {
+            let exit = process::could_not_start(&group.argv, &error);
+            let request = request_of(subject, view, exit, vec![ran_entry(group, cause, exit, 0)]);
+            return Attempt {
+                request,
+                claims: Vec::new(),
+                disturbance: None,
+                read_stdin: false,
+                printed: [0; 2],
+            };
+        }
+    };
     let (exit, lost_output) = (ended.exit, ended.output_error.take());
     let mut entry = ran_entry(group, cause, exit, ended.duration_ms);
     let findings = ended.findings.as_ref();
@@ -145,10 +177,11 @@ fn attempt(
     let disturbance =
         findings.and_then(|it| it.disturbance.clone()).filter(|_| ended.interrupted_by.is_none());
     let read_stdin = findings.is_some_and(|it| it.stdin == StdinUse::Read) && session.stdin != Stdin::Empty;
+    let mut tally = None;
     if lost_output.is_none() && disturbance.is_none() {
         let report =
             RunnerReport::parse(&report.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
-        let run = Run { group: group.clone(), ended, scanner, report };
+        let run = Run { group: group.clone(), ended, scanner, report, told: conversation.finish() };
         match session
             .workspace
             .snapshot()
@@ -157,12 +190,23 @@ fn attempt(
             Ok(recorded) => {
                 entry.receipt = Some(recorded.id);
                 entry.flaky |= recorded.is_conclusive && judgement.verdicts.contains(&!exit.passed());
+                tally = Some(recorded.tally).filter(|tally| !tally.is_empty());
             }
             Err(error) => session.warn(format_args!("not recorded: {error:#}")),
         }
     }
     let shown = screen.finish(exit.passed(), entry.receipt.map(|id| format!("click show {}", id.short())));
     let exit = after_showing(session, exit, lost_output.map_or(shown, Err));
-    let request = Request { duration_ms: entry.duration_ms, ..request_of(subject, view, exit, vec![entry]) };
-    Attempt { request, disturbance, read_stdin, printed }
+    let mut request =
+        Request { duration_ms: entry.duration_ms, ..request_of(subject, view, exit, Vec::new()) };
+    let Some(tally) = tally else {
+        request.groups.push(entry);
+        return Attempt { request, claims: Vec::new(), disturbance, read_stdin, printed };
+    };
+    tally.line().iter().for_each(|line| session.console.say(line));
+    request.groups = tally.groups(entry.receipt);
+    request.tests = Some(tally.counts);
+    request.split = tally.counts.reused + tally.counts.skipped > 0;
+    request.saved_ms = (tally.spared_microseconds / 1000).try_into().unwrap_or(i64::MAX);
+    Attempt { request, claims: tally.claims, disturbance, read_stdin, printed }
 }

@@ -79,6 +79,9 @@ impl Definitions {
     pub fn members_changed_from(&self, earlier: &Self) -> Vec<String> {
         let (now, then) = (&self.definitions, &earlier.definitions);
         let changed = now.iter().filter(|(name, text)| then.get(*name) != Some(text));
-        changed.chain(then.iter().filter(|(name, _)| !now.contains_key(*name))).map(|(name, _)| name.clone()).collect()
+        changed
+            .chain(then.iter().filter(|(name, _)| !now.contains_key(*name)))
+            .map(|(name, _)| name.clone())
+            .collect()
     }
 }

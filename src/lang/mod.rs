@@ -6,6 +6,7 @@
 
 mod affected;
 mod cache;
+pub mod definitions;
 mod graph;
 mod imports;
 mod language;

@@ -67,4 +67,6 @@ pub struct Share {
     pub starts_programs: bool,
     /// It left a file that is no longer as it left it.
     pub leaves_files: bool,
+    /// It left any file changed, outside caches.
+    pub writes_files: bool,
 }

@@ -48,7 +48,7 @@ impl Question {
         match *self {}
     }
 
-    pub fn made_by(&self, _segments: &[u32]) -> Option<Vec<PathBuf>> {
+    pub fn made_by(&self, _segments: &[u32]) -> (Vec<PathBuf>, bool) {
         match *self {}
     }
 }

@@ -7,19 +7,26 @@ use serde_json::json;
 
 use super::text::{BAD, GOOD, Inert, command_line, count, paint, strings};
 use crate::{
-    engine::{Audited, Explained, Forecast},
-    model::Time,
+    engine::{Audit, Audited, Claim, Explained, Forecast},
+    model::{Outcome, Time, text::some_of},
 };
 
 const STALE: Style = AnsiColor::Yellow.on_default();
 
-/// Groups with one cause stand together above it, and those that would run come last.
+const NAMED_FILES: usize = 8;
+
+/// What has one cause stands together above it, and what would run comes last.
 pub fn write_why(out: &mut impl Write, Explained { check, groups, notes }: &Explained) -> io::Result<()> {
     let mut groups: Vec<_> = groups.iter().collect();
     groups.sort_by_key(|group| (group.reuse.is_none(), group.cause.to_string()));
     for alike in groups.chunk_by(|a, b| a.cause == b.cause) {
-        for Forecast { files, reuse, .. } in alike {
-            let subject = Inert(if files.is_empty() { check.to_string() } else { strings(files).join(" ") });
+        for Forecast { files, tests, reuse, .. } in alike {
+            let subject = Inert(match (tests.len(), files.len()) {
+                (0, 0) => check.to_string(),
+                (0, _) => strings(files).join(" "),
+                (tests, 0) => count(tests, "test"),
+                (tests, _) => format!("{} in {}", count(tests, "test"), some_of(files, NAMED_FILES)),
+            });
             match reuse {
                 None => writeln!(out, "{:5} {subject}", paint(STALE, "run"))?,
                 Some((id, exit, time)) => {
@@ -43,7 +50,15 @@ pub fn write_status(out: &mut impl Write, Explained { check, groups, .. }: &Expl
     let age = oldest.map(|time| format!("ran {}", time.ago(Time::now()))).unwrap_or_default();
     let (word, detail) = match stale.first() {
         Some(first) if groups.len() > 1 => {
-            (paint(STALE, "stale"), format!("{} of {} groups; {}", stale.len(), groups.len(), first.cause))
+            let size = |group: &Forecast| group.tests.len().max(group.files.len());
+            let all = count(
+                groups.iter().map(size).sum::<usize>(),
+                if first.tests.is_empty() { "file" } else { "test" },
+            );
+            (
+                paint(STALE, "stale"),
+                format!("{} of {all}; {}", stale.iter().copied().map(size).sum::<usize>(), first.cause),
+            )
         }
         Some(first) => (paint(STALE, "stale"), first.cause.to_string()),
         None if reused().all(|(_, exit, _)| exit.passed()) => (paint(GOOD, "holds"), age),
@@ -56,6 +71,7 @@ pub fn write_json(out: &mut impl Write, Explained { check, groups, notes }: &Exp
     let group = |group: &Forecast| {
         json!({
             "files": strings(&group.files),
+            "tests": strings(&group.tests),
             "decision": if group.reuse.is_some() { "reuse" } else { "run" },
             "reason": group.cause.reason.code(),
             "detail": group.cause.detail.to_string(),
@@ -71,8 +87,8 @@ pub fn write_json(out: &mut impl Write, Explained { check, groups, notes }: &Exp
     )
 }
 
-pub fn write_audit(out: &mut impl Write, audited: &[Audited]) -> io::Result<()> {
-    let wrong: Vec<_> = audited.iter().filter(|one| !one.agrees()).collect();
+pub fn write_audit(out: &mut impl Write, audit: &Audit) -> io::Result<()> {
+    let wrong: Vec<_> = audit.commands.iter().filter(|one| !one.agrees()).collect();
     for Audited { files, route, claimed, run } in &wrong {
         let subject = if files.is_empty() { "the command".into() } else { strings(files).join(" ") };
         let (claimed, real) = (claimed.code(), run.exit.map_or(0, |exit| exit.code()));
@@ -82,14 +98,25 @@ pub fn write_audit(out: &mut impl Write, audited: &[Audited]) -> io::Result<()> 
         );
         writeln!(out, "click: {}: {}", paint(BAD, "DISAGREES"), Inert(line))?;
     }
-    match audited.len() {
-        0 => writeln!(out, "click: nothing would be reused, so there is nothing to audit"),
-        all => writeln!(
-            out,
-            "click: audited {}: {} agree, {} disagree",
-            count(all, "reusable group"),
-            all - wrong.len(),
-            wrong.len()
-        ),
+    let wrong_tests: Vec<_> = audit.tests.iter().filter(|claim| !claim.agrees()).collect();
+    for Claim { id, route, claimed, real } in &wrong_tests {
+        let word = |outcome: Option<Outcome>| match outcome {
+            Some(Outcome::Passed) => "passed",
+            Some(Outcome::Failed) => "failed",
+            _ => "skipped",
+        };
+        let output = audit.receipt.map(|id| format!("; see `click show {}`", id.short())).unwrap_or_default();
+        let line = format!(
+            "{id} would have been reused as {} ({route}), and {}{output}",
+            word(Some(*claimed)),
+            word(*real)
+        );
+        writeln!(out, "click: {}: {}", paint(BAD, "DISAGREES"), Inert(line))?;
     }
+    let (all, wrong, noun) = match (audit.tests.len(), audit.commands.len()) {
+        (0, 0) => return writeln!(out, "click: nothing would be reused, so there is nothing to audit"),
+        (0, results) => (results, wrong.len(), "reusable result"),
+        (tests, _) => (tests, wrong_tests.len(), "reusable test"),
+    };
+    writeln!(out, "click: audited {}: {} agree, {wrong} disagree", count(all, noun), all - wrong)
 }

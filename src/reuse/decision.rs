@@ -164,7 +164,9 @@ fn same_setting(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
 /// A test that finds no network often skips, and where its attempt went unseen, nothing shows that.
 fn same_confinement(evidence: &Evidence, present: &Present) -> Result<(), Cause> {
     let then = &evidence.receipt.sandbox;
-    if passed(evidence) && (is_block_gone(then, present.sandbox) || (evidence.gap().is_some() && then != present.sandbox)) {
+    if passed(evidence)
+        && (is_block_gone(then, present.sandbox) || (evidence.gap().is_some() && then != present.sandbox))
+    {
         return Err(Reason::SandboxChanged.because(format_args!("it passed under {then}")));
     }
     if evidence.observations.iter().all(|part| part.conditions.is_empty()) {

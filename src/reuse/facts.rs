@@ -6,8 +6,8 @@ use bstr::BString;
 
 use super::Rule;
 use crate::model::{
-    Condition, Digest, Environment, Executable, ObjectId, Observation, PublicKey, Receipt,
-    StoredPath, Time, Variable,
+    Condition, Digest, Environment, Executable, ObjectId, Observation, PublicKey, Receipt, StoredPath, Time,
+    Variable,
 };
 
 /// A receipt whose signature is authentic, with the objects that it names.

@@ -28,7 +28,29 @@ pub struct Launch {
 pub trait Helpers {
     /// Returns a folder outside the workspace that holds these `(relative path, content)` files.
     fn unpack(&self, files: &[(&str, &str)]) -> io::Result<PathBuf>;
+
+    fn orders(&self) -> &Orders;
 }
+
+/// What a helper is to do besides excusing its runner's own searches.
+#[derive(Default)]
+pub struct Orders {
+    /// An engine answers its questions about single tests.
+    pub follows_tests: bool,
+    pub follows_functions: bool,
+    /// Where to write what it knows of the whole run.
+    pub report: Option<PathBuf>,
+}
+
+/// How a runner's interpreter is made to describe sources.
+pub struct SourceReader {
+    /// What it runs, on which the descriptions depend.
+    pub script: &'static str,
+    pub describe: Describe,
+}
+
+/// Gives one line for each source, which `lang::definitions` reads.
+type Describe = fn(interpreter: &Path, sources: &[&[u8]]) -> io::Result<Vec<String>>;
 
 pub trait Adapter: Send + Sync {
     /// The tool's usual name, such as `pytest` or `cargo test`.

@@ -40,7 +40,8 @@ mod unittest;
 mod uv;
 mod vitest;
 
-pub use adapter::{Adapter, Helpers, Launch, Purpose};
+pub use adapter::{Adapter, Helpers, Launch, Orders, Purpose, SourceReader};
 pub use recognise::{Recognition, generic, is_known_program, recognise, spellings, suite_of, usual_pattern};
+pub use registry::source_reader;
 pub use result_caches::ResultCaches;
 pub use routine::is_routine;

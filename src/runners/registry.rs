@@ -34,6 +34,10 @@ pub fn named(usual: &str) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| tool.names.usual == usual)
 }
 
+pub fn source_reader(runner: &str) -> Option<&'static super::SourceReader> {
+    named(runner)?.source_reader
+}
+
 pub struct Registry;
 
 impl Tools for Registry {

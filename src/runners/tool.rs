@@ -1,6 +1,6 @@
 //! A tool's entry in the registry.
 
-use super::{Launch, profile::Profile, suite::Suite};
+use super::{Launch, SourceReader, profile::Profile, suite::Suite};
 use crate::{
     command::{Command, Invocation, Names, Stop},
     model::Input,
@@ -26,6 +26,8 @@ pub struct Tool {
     /// without colours and the white space at their ends.
     pub routine: &'static [&'static str],
     pub suite: Option<fn(Invocation) -> Split>,
+    /// For a runner whose helper tells of single tests.
+    pub source_reader: Option<&'static SourceReader>,
     pub result_cache: Option<fn() -> Box<dyn ResultCache>>,
     /// Its caches and products, for a command that may start any tool.
     pub shared_rules: fn() -> Rules,
@@ -57,6 +59,7 @@ impl Tool {
             role,
             routine: &[],
             suite: None,
+            source_reader: None,
             result_cache: None,
             shared_rules: Rules::default,
             prepare_below: |_| {},

@@ -8,7 +8,11 @@ use std::{
 
 use bstr::{BString, ByteSlice};
 
-use super::{noise::{is_callers, is_noise}, secrets::looks_secret, surroundings::surroundings};
+use super::{
+    noise::{is_callers, is_noise},
+    secrets::looks_secret,
+    surroundings::surroundings,
+};
 use crate::model::{Environment, Places, PublicKey, Variable, bytes_of};
 
 /// The present environment, ready to be hashed.
@@ -74,7 +78,8 @@ impl Variables {
 
     /// All but the noise. Unless `strict`, also without those that a test can only get by asking.
     pub fn counted(&self, salt: &[u8; 32], strict: bool) -> Vec<Variable> {
-        let counted = self.values.iter().filter(|(name, value)| !value.is_noise && (strict || !is_callers(name)));
+        let counted =
+            self.values.iter().filter(|(name, value)| !value.is_noise && (strict || !is_callers(name)));
         counted.map(|(name, _)| self.hash(salt, name)).collect()
     }
 

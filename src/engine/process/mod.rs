@@ -22,9 +22,7 @@ use unix as platform;
 #[cfg(windows)]
 use windows as platform;
 
-pub use platform::{
-    Running, interruption, peak_child_memory, start, stdin, take_agent_descriptor, write_all,
-};
+pub use platform::{interruption, peak_child_memory, start, stdin, take_agent_descriptor, write_all};
 
 use super::helpers::Unpacked;
 use crate::{
@@ -46,8 +44,6 @@ pub struct Job {
     pub folder: PathBuf,
     /// `None` for a run without the observer.
     pub observe: Option<(Arc<Workspace>, Rules)>,
-    /// Whether a helper in it may tell of single tests.
-    pub follows_tests: bool,
     pub layout: Layout,
     /// Whether it gets Click's own stdin, or an empty one.
     pub with_stdin: bool,

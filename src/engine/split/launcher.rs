@@ -100,18 +100,31 @@ impl<'a> Launcher<'a> {
         scanner.write(Stream::Stdout, &output.stdout);
         scanner.write(Stream::Stderr, &output.stderr);
         // A suite that goes by the last run is not split.
-        Run { group, ended, scanner, report: RunnerReport { is_vouched: true, ..<_>::default() } }
+        Run {
+            group,
+            ended,
+            scanner,
+            report: RunnerReport { is_vouched: true, ..<_>::default() },
+            told: <_>::default(),
+        }
     }
 
     pub fn run(&self, step: &Step, files: &[BString]) -> io::Result<Finished> {
-        let (ended, output) = process::start(self.job(step, files)?, Output::default())?.finish()?;
+        let (ended, output) = process::start(self.job(step, files)?, Output::default())?.finish(|_| {})?;
         let mut finished = Finished { output: Output { exit: ended.exit.code(), ..output }, ended };
         finished.ended.output_error.take().map_or(Ok(finished), Err)
     }
 
     fn job(&self, step: &Step, files: &[BString]) -> io::Result<Job> {
         let Splitter { session, subject, suite, is_observed, .. } = self.splitter;
-        let mut job = job_for(session, subject, &self.splitter.group(step, files), self.view, *is_observed);
+        let mut job = job_for(
+            session,
+            subject,
+            &self.splitter.group(step, files),
+            self.view,
+            *is_observed,
+            <_>::default(),
+        );
         suite.prepare(&mut job.launch, &job.helpers)?;
         job.launch.env.extend(step.env.iter().cloned());
         Ok(Job { layout: Layout::default(), with_stdin: false, ..job })

@@ -39,10 +39,15 @@ impl Shard {
     }
 
     /// Files are dealt out by the suite's names alone, so that the shares add up to all of it whatever
-    /// receipts and notes each machine has. A group runs wherever any of its files belongs.
+    /// receipts and notes each machine has.
+    pub fn share(self, files: &[BString]) -> BTreeSet<BString> {
+        let sorted = Vec::from_iter(BTreeSet::from_iter(files.iter().cloned()));
+        portable_groups(&sorted).into_iter().skip(self.number - 1).step_by(self.count).flatten().collect()
+    }
+
+    /// A group runs wherever any of its files belongs.
     pub(super) fn select(self, units: &[BString], plan: &mut Plan) {
-        let share = portable_groups(units).into_iter().skip(self.number - 1).step_by(self.count);
-        let own: BTreeSet<_> = share.flatten().collect();
+        let own = self.share(units);
         let is_others = |files: &Vec<BString>| !files.iter().any(|file| own.contains(file));
         let stale = plan.stale.extract_if(.., |stale| is_others(&stale.files)).map(|stale| stale.files);
         let settled = plan

@@ -49,7 +49,11 @@ impl<'a> Conversation<'a> {
         write().unwrap_or_else(|error| tracing::debug!(%error, "a helper got no answer"));
     }
 
-    fn answer_to<'scope>(&mut self, question: &Question, background: &'scope Scope<'scope, 'a>) -> anyhow::Result<Answer> {
+    fn answer_to<'scope>(
+        &mut self,
+        question: &Question,
+        background: &'scope Scope<'scope, 'a>,
+    ) -> anyhow::Result<Answer> {
         let text = std::io::read_to_string(open(question, false)?)?;
         let message = serde_json::from_str(&text).context("the helper's question is malformed")?;
         drop(text);

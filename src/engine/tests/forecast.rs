@@ -28,7 +28,13 @@ struct Alike {
 }
 
 /// `cause` is why the command is not answered from one receipt.
-pub fn forecast(session: &Session, subject: &Subject, tree: ObjectId, processes: &[ObjectId], cause: &Cause) -> Option<Vec<Forecast>> {
+pub fn forecast(
+    session: &Session,
+    subject: &Subject,
+    tree: ObjectId,
+    processes: &[ObjectId],
+    cause: &Cause,
+) -> Option<Vec<Forecast>> {
     let mut groups = IndexMap::<(bool, Arc<Cause>), Alike>::new();
     for &process in processes {
         let receipt = session.store.get::<Signed<Receipt>>(process).ok()?.body;
@@ -37,9 +43,11 @@ pub fn forecast(session: &Session, subject: &Subject, tree: ObjectId, processes:
         let tests = Tests { files: results.files, list: list.collect() };
         let program = session.workspace.places().locate(&receipt.executable.path)?;
         let interpreter = session.workspace.executable(&program).ok()?;
-        let sources = Sources::new(session, runners::source_reader(key.runner())?, &program, interpreter.content);
+        let sources =
+            Sources::new(session, runners::source_reader(key.runner())?, &program, interpreter.content);
         let present = Present::new(session, &subject.whole.rule, Arc::new(sources), None);
-        let selection = plan(session, subject, &present, History::of(session, &key, &interpreter, tree), &tests, cause);
+        let selection =
+            plan(session, subject, &present, History::of(session, &key, &interpreter, tree), &tests, cause);
         for (position, plan) in selection.plans().iter().enumerate() {
             let (Plan::Hold(_, cause) | Plan::Run(cause)) = plan else { continue };
             let source = selection.source(position);
@@ -48,14 +56,16 @@ pub fn forecast(session: &Session, subject: &Subject, tree: ObjectId, processes:
             alike.tests.push(tests.list[position].id.clone());
             if let Some(source) = source {
                 let result = selection.result(source);
-                let (_, has_failure, oldest) = alike.reuse.get_or_insert((selection.record(source.record).id, false, result.ran_at));
+                let (_, has_failure, oldest) =
+                    alike.reuse.get_or_insert((selection.record(source.record).id, false, result.ran_at));
                 *has_failure |= result.outcome == Outcome::Failed;
                 *oldest = result.ran_at.min(*oldest);
             }
         }
     }
     // As in the log, a file with any test that would run counts among those that run.
-    let running: IndexSet<_> = groups.iter().filter(|((holds, _), _)| !holds).flat_map(|(_, it)| it.files.clone()).collect();
+    let running: IndexSet<_> =
+        groups.iter().filter(|((holds, _), _)| !holds).flat_map(|(_, it)| it.files.clone()).collect();
     let forecast = |((holds, cause), alike): ((bool, Arc<Cause>), Alike)| Forecast {
         files: alike.files.into_iter().filter(|file| !holds || !running.contains(file)).collect(),
         tests: alike.tests,

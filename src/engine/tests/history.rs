@@ -51,6 +51,13 @@ pub struct Earlier {
     pub id: ObjectId,
     pub receipt: Receipt,
     pub is_part: bool,
+    results: Option<Result<Results, Cause>>,
+}
+
+impl Earlier {
+    pub fn take_results(&mut self, session: &Session) -> Result<Results, Cause> {
+        self.results.take().unwrap_or_else(|| results_of(session, &self.receipt))
+    }
 }
 
 /// The trusted receipts that could speak for the present, newest first.
@@ -76,7 +83,12 @@ impl History {
         let mut history = Self::default();
         for (_, id, is_part) in found {
             match load(session, id, &key.check(is_part), interpreter) {
-                Ok(receipt) => history.receipts.extend(receipt.map(|receipt| Earlier { id, receipt, is_part })),
+                Ok(receipt) => history.receipts.extend(receipt.map(|receipt| Earlier {
+                    id,
+                    receipt,
+                    is_part,
+                    results: None,
+                })),
                 Err(cause) => {
                     // What cannot be read could be a failure that overrules all before it.
                     let ends_history = cause.reason == Reason::ReceiptDamaged;
@@ -87,12 +99,40 @@ impl History {
                 }
             }
         }
+        history.load_newest(session);
         history
+    }
+
+    /// The others wait until they are needed, since a large suite's records would fill the memory.
+    fn load_newest(&mut self, session: &Session) {
+        const ENOUGH_TESTS: usize = 50_000;
+        let (mut tests, mut has_whole) = (0, false);
+        for earlier in &mut self.receipts {
+            if tests < ENOUGH_TESTS || !(has_whole || earlier.is_part) {
+                let results = earlier.results.insert(results_of(session, &earlier.receipt));
+                tests += results.as_ref().map_or(0, |results| results.tests.len());
+                has_whole |= !earlier.is_part;
+            }
+        }
+    }
+
+    pub fn loaded(&self) -> impl Iterator<Item = &Results> {
+        self.receipts.iter().filter_map(|earlier| earlier.results.as_ref()?.as_ref().ok())
+    }
+
+    pub fn suite_size(&self) -> usize {
+        let newest = self.receipts.iter().find(|earlier| !earlier.is_part);
+        newest.and_then(|it| it.results.as_ref()?.as_ref().ok()).map_or(0, |results| results.tests.len())
     }
 }
 
 /// `None` for a receipt of a later format, or of some other check: refs are not signed.
-fn load(session: &Session, id: ObjectId, check: &Check, interpreter: &Executable) -> Result<Option<Receipt>, Cause> {
+fn load(
+    session: &Session,
+    id: ObjectId,
+    check: &Check,
+    interpreter: &Executable,
+) -> Result<Option<Receipt>, Cause> {
     let signed: Signed<Receipt> = match session.store.get(id) {
         Err(ReadError::Future(_)) => return Ok(None),
         signed => signed.map_err(|error| Reason::ReceiptDamaged.because(error))?,

@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use bstr::BString;
 
-use super::{
-    history::{History, results_of},
-    present::Present,
-};
+use super::{history::History, present::Present};
 use crate::{
     engine::{session::Session, subject::Subject},
     model::{Cause, Reason, Time},
@@ -37,7 +34,8 @@ pub fn plan(
     tests: &Tests,
     fallback: &Cause,
 ) -> Selection {
-    let rules: Vec<_> = tests.files.iter().map(|file| subject.rule(session, std::slice::from_ref(file))).collect();
+    let rules: Vec<_> =
+        tests.files.iter().map(|file| subject.rule(session, std::slice::from_ref(file))).collect();
     let terms = Terms {
         now: Time::now(),
         sandbox: &session.sandbox,
@@ -50,11 +48,11 @@ pub fn plan(
         false => history.refusal.unwrap_or_else(|| Reason::NoReceipt.because("the test has not run before")),
     };
     let mut selector = Selector::new(&tests.list, terms);
-    for earlier in history.receipts {
+    for mut earlier in history.receipts {
         if selector.is_done() {
             break;
         }
-        match results_of(session, &earlier.receipt) {
+        match earlier.take_results(session) {
             Ok(results) if selector.could_use(&results.tests) => {
                 let changes = present.changes(&earlier.receipt, &results);
                 selector.consider(Past::new(earlier.id, earlier.receipt, results, earlier.is_part, &changes));

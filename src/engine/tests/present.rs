@@ -1,6 +1,6 @@
 //! Holding the dependencies of earlier results against the present.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use bstr::BString;
 use parking_lot::Mutex;
@@ -11,7 +11,10 @@ use super::sources::{Sources, content_of};
 use crate::{
     engine::session::Session,
     lang::definitions::Definitions,
-    model::{Dependency, Detail, Digest, Environment, Input, Member, Reason, Receipt, Results, StoredPath, Variable},
+    model::{
+        Dependency, Detail, Digest, Environment, Input, Member, Reason, Receipt, Results, StoredPath,
+        Variable,
+    },
     reuse::{Rule, changed_variables, points_elsewhere, selection::Change},
     workspace::{Comparer, Variables},
 };
@@ -27,7 +30,7 @@ pub struct Collected {
 pub struct Present<'a> {
     session: &'a Session<'a>,
     rule: &'a Rule,
-    sources: &'a Sources<'a>,
+    sources: Arc<Sources<'a>>,
     comparer: Comparer<'a>,
     /// `None` in a forecast, which takes variables and facts to be the same.
     pub collected: Option<Collected>,
@@ -36,19 +39,29 @@ pub struct Present<'a> {
 }
 
 impl<'a> Present<'a> {
-    pub fn new(session: &'a Session<'a>, rule: &'a Rule, sources: &'a Sources<'a>, collected: Option<Collected>) -> Self {
+    pub fn new(
+        session: &'a Session<'a>,
+        rule: &'a Rule,
+        sources: Arc<Sources<'a>>,
+        collected: Option<Collected>,
+    ) -> Self {
         let comparer = Comparer::new(&session.workspace);
         Self { session, rule, sources, comparer, collected, files: <_>::default() }
     }
 
     pub fn changes(&self, receipt: &Receipt, results: &Results) -> Vec<Change> {
-        let salt = self.session.store.get::<Environment>(receipt.environment).map(|it| it.salt).unwrap_or_default();
+        let salt =
+            self.session.store.get::<Environment>(receipt.environment).map(|it| it.salt).unwrap_or_default();
         let origin = self.comparer.origin(&receipt.root);
         let sources = results.dependencies.iter().filter_map(source_of);
-        let edited: FxHashMap<_, _> = sources.filter_map(|then| Some((&then.path, self.edited(then)??))).collect();
+        let edited: FxHashMap<_, _> =
+            sources.filter_map(|then| Some((&then.path, self.edited(then)??))).collect();
         self.sources.describe(edited.values());
-        let change = |dependency| match (self.change(dependency, origin.as_deref(), &salt), &results.code_gap) {
-            (Change::Broken(cause), Some(gap)) if self.session.is_explaining && cause.reason == Reason::InputChanged => {
+        let change = |dependency| match (self.change(dependency, origin.as_deref(), &salt), &results.code_gap)
+        {
+            (Change::Broken(cause), Some(gap))
+                if self.session.is_explaining && cause.reason == Reason::InputChanged =>
+            {
                 let detail = cause.detail.remarking(format_args!("whole files count: {gap}"));
                 Change::Broken(cause.reason.about(detail))
             }
@@ -65,10 +78,13 @@ impl<'a> Present<'a> {
             Dependency::Outline { file, outline, warnings } => {
                 Dependency::Outline { file: now(file), outline: *outline, warnings: warnings.clone() }
             }
-            Dependency::Function { file, function } => Dependency::Function { file: now(file), function: function.clone() },
-            Dependency::Scope { file, members } => {
-                Dependency::Scope { file: now(file), members: scopes.get(&file.path).unwrap_or(members).clone() }
+            Dependency::Function { file, function } => {
+                Dependency::Function { file: now(file), function: function.clone() }
             }
+            Dependency::Scope { file, members } => Dependency::Scope {
+                file: now(file),
+                members: scopes.get(&file.path).unwrap_or(members).clone(),
+            },
             Dependency::Variable(Variable { name, .. }) => variable(variables, name),
             Dependency::Environment { strict, .. } => environment(variables, *strict),
             other => other.clone(),
@@ -123,7 +139,9 @@ impl<'a> Present<'a> {
             Dependency::Outline { file, outline, warnings } => {
                 return self.source_change(file, |now| match now.outline() != *outline {
                     true => remarked(&file.path, "it changed outside function bodies"),
-                    false if now.warns_beyond(warnings) => remarked(&file.path, "compiling it gives a new warning"),
+                    false if now.warns_beyond(warnings) => {
+                        remarked(&file.path, "compiling it gives a new warning")
+                    }
                     false => Change::Beside(file.path.clone()),
                 });
             }
@@ -159,7 +177,9 @@ impl<'a> Present<'a> {
         let Some(now) = collected.scopes.get(path) else { return remarked(path, "it is no longer loaded") };
         let only_in = |these: &[Member], those: &[Member]| -> Vec<String> {
             let is_shared = |member: &Member| {
-                those.binary_search_by(|other| other.name.cmp(&member.name)).is_ok_and(|at| those[at] == *member)
+                those
+                    .binary_search_by(|other| other.name.cmp(&member.name))
+                    .is_ok_and(|at| those[at] == *member)
             };
             these.iter().filter(|member| !is_shared(member)).map(|member| member.name.clone()).collect()
         };
@@ -177,13 +197,17 @@ fn remarked(path: &StoredPath, how: &str) -> Change {
 /// The source of which a dependency is a part.
 pub fn source_of(dependency: &Dependency) -> Option<&Input> {
     match dependency {
-        Dependency::Outline { file, .. } | Dependency::Function { file, .. } | Dependency::Scope { file, .. } => Some(file),
+        Dependency::Outline { file, .. }
+        | Dependency::Function { file, .. }
+        | Dependency::Scope { file, .. } => Some(file),
         _ => None,
     }
 }
 
 pub fn variable(variables: &Variables, name: &BString) -> Dependency {
-    variables.one(variables.salt(), name).map_or_else(|| Dependency::NoVariable(name.clone()), Dependency::Variable)
+    variables
+        .one(variables.salt(), name)
+        .map_or_else(|| Dependency::NoVariable(name.clone()), Dependency::Variable)
 }
 
 pub fn environment(variables: &Variables, strict: bool) -> Dependency {
@@ -191,5 +215,8 @@ pub fn environment(variables: &Variables, strict: bool) -> Dependency {
 }
 
 pub fn members_of(texts: &super::protocol::Members) -> Vec<Member> {
-    texts.iter().map(|(name, text)| Member { name: name.clone(), value: Digest::of(text.as_bytes()) }).collect()
+    texts
+        .iter()
+        .map(|(name, text)| Member { name: name.clone(), value: Digest::of(text.as_bytes()) })
+        .collect()
 }

@@ -14,7 +14,8 @@ use super::{
 };
 use crate::{
     model::{
-        Cause, Check, Dependency, Environment, Executable, Observation, Reason, Results, TestResult, Time, bytes_of,
+        Cause, Check, Dependency, Environment, Executable, Observation, Reason, Results, TestResult, Time,
+        bytes_of,
     },
     observe::Question,
 };
@@ -42,7 +43,8 @@ impl Process {
         let carried = tables.dependency_count();
 
         let real = |path| dunce::canonicalize(path).ok();
-        let sources: FxHashSet<_> = record.sources.iter().filter_map(real).map(|it| bytes_of(&it).to_vec()).collect();
+        let sources: FxHashSet<_> =
+            record.sources.iter().filter_map(real).map(|it| bytes_of(&it).to_vec()).collect();
         let shares = question.shares(|path| sources.contains(path));
         let places = runner.session.workspace.places();
         let witnessed = Witnessed { record, shares: &shares, sources: &runner.sources, variables, places };
@@ -98,7 +100,9 @@ fn handed(chosen: &Chosen, record: &Record, tables: &mut Tables) -> anyhow::Resu
     let selection = &chosen.selection;
     let mut carried: Vec<_> = selection.records().map(|past| Carried::new(&past.results)).collect();
     let carry = |&position: &u32| {
-        let source = selection.source(position as usize).context("the helper handed back a result that did not hold")?;
+        let source = selection
+            .source(position as usize)
+            .context("the helper handed back a result that did not hold")?;
         let (results, then) = (&selection.record(source.record).results, selection.result(source));
         let result = TestResult {
             file: chosen.tests.list[position as usize].file,
@@ -133,7 +137,8 @@ fn in_places(tests: Vec<Positioned>) -> (Vec<TestResult>, Vec<String>) {
     let places: FxHashMap<_, u32> = tests.iter().map(|(position, ..)| *position).zip(0..).collect();
     let mut reports = Vec::new();
     let placed = |(_, result, report): Positioned| {
-        let after: BTreeSet<_> = result.after.iter().filter_map(|position| places.get(position)).copied().collect();
+        let after: BTreeSet<_> =
+            result.after.iter().filter_map(|position| places.get(position)).copied().collect();
         let line = report.map(|report| {
             reports.push(report.replace(['\n', '\r'], " "));
             reports.len() as u32 - 1

@@ -23,7 +23,9 @@ pub enum Message {
 #[serde(untagged)]
 pub enum Answer {
     /// The names of the facts that earlier results depend on.
-    Recalled { facts: Vec<String> },
+    Recalled {
+        facts: Vec<String>,
+    },
     Chosen {
         /// Each with its microseconds.
         held: Vec<(u32, Verdict, u64, Report)>,
@@ -34,11 +36,17 @@ pub enum Answer {
         notes: Vec<String>,
     },
     /// The held tests that must run after all.
-    Reached { tests: Vec<u32> },
-    Undone { undone: bool },
+    Reached {
+        tests: Vec<u32>,
+    },
+    Undone {
+        undone: bool,
+    },
     Recorded {},
     /// The helper is to hold nothing and record nothing.
-    Refused { error: String },
+    Refused {
+        error: String,
+    },
 }
 
 /// One line of text that only the helper reads. A plain pass needs none.

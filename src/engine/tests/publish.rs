@@ -30,7 +30,8 @@ pub fn publish(
     let bytes = process.reports.iter().map(|report| report.len() as u64 + 1).sum();
     let having = |outcome| results.tests.iter().filter(|test| test.outcome == outcome).count();
     let counts = [(Outcome::Failed, "failed"), (Outcome::Passed, "passed"), (Outcome::Skipped, "skipped")];
-    let counts = counts.into_iter().map(|(outcome, word)| (having(outcome), word)).filter(|(number, _)| *number > 0);
+    let counts =
+        counts.into_iter().map(|(outcome, word)| (having(outcome), word)).filter(|(number, _)| *number > 0);
     let mut receipt = Receipt {
         check: process.check.clone(),
         started: process.started,

@@ -25,8 +25,11 @@ pub fn reach(
     places: &Places,
 ) -> anyhow::Result<Vec<u32>> {
     let were_held: Vec<_> = selection.held().map(|(position, _)| position).collect();
-    let paths: Vec<_> =
-        asked.sources.iter().map(|path| places.store(&dunce::canonicalize(path).unwrap_or_else(|_| path.clone()))).collect();
+    let paths: Vec<_> = asked
+        .sources
+        .iter()
+        .map(|path| places.store(&dunce::canonicalize(path).unwrap_or_else(|_| path.clone())))
+        .collect();
     let files: Vec<_> = paths.iter().map(|path| sources.present(path)).collect();
     sources.describe(files.iter().flatten());
     for concern in &asked.concerns {
@@ -45,13 +48,19 @@ pub fn reach(
         let knows = |it: &Dependency| matches!(it, Dependency::Fact { name, .. } if Some(name) == concern.unless.as_ref());
         let aware: FxHashSet<_> = concern.unless.iter().flat_map(|_| selection.dependents(knows)).collect();
         let cause = Arc::new(Reason::SharedState.because(&concern.why));
-        for position in reached.into_iter().filter(is_on_its_side).filter(|position| !aware.contains(position)) {
+        for position in
+            reached.into_iter().filter(is_on_its_side).filter(|position| !aware.contains(position))
+        {
             selection.demand(position, &cause);
         }
     }
     reach_through_files(selection, asked, question);
     selection.settle();
-    Ok(were_held.into_iter().filter(|&position| selection.source(position).is_none()).map(|it| it as u32).collect())
+    Ok(were_held
+        .into_iter()
+        .filter(|&position| selection.source(position).is_none())
+        .map(|it| it as u32)
+        .collect())
 }
 
 #[derive(Default)]
@@ -63,7 +72,12 @@ struct Sought<'a> {
 }
 
 impl<'a> Sought<'a> {
-    fn of(concern: &'a Concern, paths: &'a [StoredPath], files: &[Option<Input>], sources: &Sources) -> anyhow::Result<Self> {
+    fn of(
+        concern: &'a Concern,
+        paths: &'a [StoredPath],
+        files: &[Option<Input>],
+        sources: &Sources,
+    ) -> anyhow::Result<Self> {
         let mut sought = Self::default();
         sought.facts.extend(concern.facts.iter().map(String::as_str));
         sought.mentions.extend(concern.mentions.iter().map(String::as_str));
@@ -74,7 +88,11 @@ impl<'a> Sought<'a> {
             let path = entry(paths, source)?;
             match files[source as usize].as_ref().and_then(|file| sources.recall(file)?) {
                 Some(definitions) => {
-                    sought.functions.entry(path).or_default().extend(definitions.functions_around(line).map(|it| it.name));
+                    sought
+                        .functions
+                        .entry(path)
+                        .or_default()
+                        .extend(definitions.functions_around(line).map(|it| it.name));
                 }
                 None => _ = sought.sources.insert(path),
             }
@@ -88,9 +106,14 @@ impl<'a> Sought<'a> {
             Dependency::Mention(name) => self.mentions.contains(name.as_str()),
             Dependency::MentionOfAll(_) => !self.mentions.is_empty(),
             // Where a source counts whole, any of its functions may have run.
-            Dependency::Path(file) => self.sources.contains(&file.path) || self.functions.contains_key(&file.path),
+            Dependency::Path(file) => {
+                self.sources.contains(&file.path) || self.functions.contains_key(&file.path)
+            }
             Dependency::Function { file, function }
-                if self.functions.get(&file.path).is_some_and(|names| names.contains(&function.name)) => true,
+                if self.functions.get(&file.path).is_some_and(|names| names.contains(&function.name)) =>
+            {
+                true
+            }
             other => source_of(other).is_some_and(|file| self.sources.contains(&file.path)),
         }
     }
@@ -105,11 +128,17 @@ fn reach_through_files(selection: &mut Selection, asked: &Reach, question: &Ques
         }
         let touched = |dependency: &Dependency| match dependency {
             Dependency::Path(input) | Dependency::Output(input) => left.get(&input.path),
-            Dependency::Listing(listing) if listing.filter.is_none() => left.iter().find(|path| is_in(path, &listing.path)),
+            Dependency::Listing(listing) if listing.filter.is_none() => {
+                left.iter().find(|path| is_in(path, &listing.path))
+            }
             other => left.get(&source_of(other)?.path),
         };
-        let Some(first) = selection.records().flat_map(|past| &past.results.dependencies).find_map(touched) else { continue };
-        let cause = Arc::new(Reason::SharedState.about(Detail::path(first).remarking("an earlier test writes it")));
+        let Some(first) = selection.records().flat_map(|past| &past.results.dependencies).find_map(touched)
+        else {
+            continue;
+        };
+        let cause =
+            Arc::new(Reason::SharedState.about(Detail::path(first).remarking("an earlier test writes it")));
         for reached in selection.dependents(|dependency| touched(dependency).is_some()) {
             if reached > *position as usize {
                 selection.demand(reached, &cause);

@@ -93,7 +93,8 @@ impl<'a> Runner<'a> {
 
     pub fn recalled_facts(&self) -> Vec<String> {
         let dependencies = self.history.loaded().flat_map(|results| &results.dependencies);
-        let names = dependencies.filter_map(|it| if let Dependency::Fact { name, .. } = it { Some(name) } else { None });
+        let names = dependencies
+            .filter_map(|it| if let Dependency::Fact { name, .. } = it { Some(name) } else { None });
         names.collect::<BTreeSet<_>>().into_iter().cloned().collect()
     }
 
@@ -110,14 +111,19 @@ impl<'a> Runner<'a> {
         let variables = choose.environment.into_iter().map(|(name, value)| (name.into(), value.into()));
         let fact = |(name, text): (String, Option<String>)| Some((name, Digest::of(text?.as_bytes())));
         let collected = Collected {
-            variables: Variables::of(places, session.key.as_ref().map_err(|why| anyhow!("{why}"))?, variables),
+            variables: Variables::of(
+                places,
+                session.key.as_ref().map_err(|why| anyhow!("{why}"))?,
+                variables,
+            ),
             facts: choose.facts.into_iter().filter_map(fact).collect(),
             scopes: choose.scopes.iter().map(|(path, members)| (stored(path), members_of(members))).collect(),
         };
         let present = Present::new(session, &self.subject.whole.rule, self.sources.clone(), Some(collected));
         let history = std::mem::take(&mut self.history);
         let selection = plan(session, self.subject, &present, history, &tests, &wishes.cause);
-        let chosen = self.chosen.insert(Chosen { tests, present, selection, reports: Vec::new(), claims: Vec::new() });
+        let chosen =
+            self.chosen.insert(Chosen { tests, present, selection, reports: Vec::new(), claims: Vec::new() });
 
         for (position, why) in choose.always {
             chosen.selection.demand(position as usize, &Arc::new(Reason::AlwaysRun.because(why)));
@@ -127,7 +133,8 @@ impl<'a> Runner<'a> {
         }
         if let Some(shard) = wishes.shard {
             let own = shard.share(&chosen.tests.files);
-            let others = (0..chosen.tests.list.len()).filter(|&position| !own.contains(chosen.tests.file_of(position)));
+            let others = (0..chosen.tests.list.len())
+                .filter(|&position| !own.contains(chosen.tests.file_of(position)));
             others.for_each(|position| chosen.selection.skip(position));
         }
         chosen.load_reports(session);
@@ -145,7 +152,9 @@ impl<'a> Runner<'a> {
         let is_wanted = session.uses_function_level(&self.subject.whole.rule);
         move || {
             let present = |path: &PathBuf| sources.present(&session.workspace.places().store(path));
-            sources.describe(imported.iter().filter(|_| is_wanted).filter_map(present).collect::<Vec<_>>().iter());
+            sources.describe(
+                imported.iter().filter(|_| is_wanted).filter_map(present).collect::<Vec<_>>().iter(),
+            );
         }
     }
 
@@ -169,17 +178,23 @@ impl Chosen<'_> {
         for past in self.selection.records() {
             let is_needed = past.results.tests.iter().any(|test| test.report.is_some());
             let loaded = if is_needed { reports_of(session, &past.receipt) } else { Ok(Vec::new()) };
-            losses.push(Arc::new(loaded.as_ref().err().map_or(Reason::OutputUnavailable.into(), unavailable)));
+            losses
+                .push(Arc::new(loaded.as_ref().err().map_or(Reason::OutputUnavailable.into(), unavailable)));
             let mut reports = loaded.unwrap_or_default();
-            if let Some(origin) = places.locate(&past.receipt.root).filter(|origin| *origin != places.workspace) {
+            if let Some(origin) =
+                places.locate(&past.receipt.root).filter(|origin| *origin != places.workspace)
+            {
                 for report in &mut reports {
-                    let moved = replace_path(report.as_bytes(), bytes_of(&origin), bytes_of(&places.workspace));
+                    let moved =
+                        replace_path(report.as_bytes(), bytes_of(&origin), bytes_of(&places.workspace));
                     *report = moved.to_str_lossy().into_owned();
                 }
             }
             self.reports.push(reports);
         }
-        let is_lost = |(_, source): &(usize, Source)| self.selection.result(*source).report.is_some() && self.report(*source).is_none();
+        let is_lost = |(_, source): &(usize, Source)| {
+            self.selection.result(*source).report.is_some() && self.report(*source).is_none()
+        };
         for (position, source) in self.selection.held().filter(is_lost).collect::<Vec<_>>() {
             self.selection.demand(position, &losses[source.record as usize]);
         }
@@ -193,7 +208,10 @@ impl Chosen<'_> {
         let claim = |(position, plan): (usize, &Plan)| {
             let Plan::Hold(source, route) = plan else { return None };
             let result = self.selection.result(*source);
-            Some((position, Claim { id: result.id.clone(), route: route.clone(), claimed: result.outcome, real: None }))
+            Some((
+                position,
+                Claim { id: result.id.clone(), route: route.clone(), claimed: result.outcome, real: None },
+            ))
         };
         self.selection.plans().iter().enumerate().filter_map(claim).collect()
     }

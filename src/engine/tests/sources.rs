@@ -33,9 +33,21 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(session: &'a Session<'a>, reader: &'static SourceReader, interpreter: &Path, program: Digest) -> Self {
+    pub fn new(
+        session: &'a Session<'a>,
+        reader: &'static SourceReader,
+        interpreter: &Path,
+        program: Digest,
+    ) -> Self {
         let version = Digest::of([program.0, Digest::of(reader.script.as_bytes()).0].as_flattened());
-        Self { session, reader, interpreter: interpreter.into(), version, known: <_>::default(), turn: <_>::default() }
+        Self {
+            session,
+            reader,
+            interpreter: interpreter.into(),
+            version,
+            known: <_>::default(),
+            turn: <_>::default(),
+        }
     }
 
     /// A regular file as it is now.
@@ -43,7 +55,10 @@ impl<'a> Sources<'a> {
         let located = self.session.workspace.places().locate(path)?;
         let stamp = Stamp::of(&located.symlink_metadata().ok().filter(|found| found.is_file())?);
         let content = self.session.workspace.cache().content(&located, &stamp).ok()?.digest;
-        Some(Input { path: path.clone(), state: State::File { content, mode: stamp.access(), modified: None } })
+        Some(Input {
+            path: path.clone(),
+            state: State::File { content, mode: stamp.access(), modified: None },
+        })
     }
 
     /// What has been described before, in this request or another.
@@ -67,7 +82,8 @@ impl<'a> Sources<'a> {
             let bytes = is_wanted.then(|| std::fs::read(path).ok())??;
             (Digest::of(&bytes) == content).then_some((content, bytes))
         };
-        let missing: Vec<_> = unknown.into_iter().filter_map(read).collect::<FxHashMap<_, _>>().into_iter().collect();
+        let missing: Vec<_> =
+            unknown.into_iter().filter_map(read).collect::<FxHashMap<_, _>>().into_iter().collect();
         if missing.is_empty() {
             return;
         }

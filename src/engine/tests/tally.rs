@@ -8,7 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{process::Positioned, protocol::Record, runner::Chosen};
 use crate::{
-    model::{Cause, Exit, GroupDecision, GroupEntry, ObjectId, Outcome, Reason, TestCounts, Time, text::count},
+    model::{
+        Cause, Exit, GroupDecision, GroupEntry, ObjectId, Outcome, Reason, TestCounts, Time, text::count,
+    },
     reuse::selection::Plan,
 };
 
@@ -30,6 +32,12 @@ pub struct Claim {
     pub claimed: Outcome,
     /// `None` if the runner stopped before it.
     pub real: Option<Outcome>,
+}
+
+impl Claim {
+    pub fn agrees(&self) -> bool {
+        self.real.is_none_or(|real| real == self.claimed)
+    }
 }
 
 #[derive(Clone)]
@@ -67,7 +75,8 @@ impl Tally {
     pub(super) fn of(chosen: &Chosen, record: &Record, tests: &[Positioned]) -> Self {
         let (mut tally, plans) = (Self::default(), chosen.selection.plans());
         let handed: FxHashSet<_> = record.handed.iter().collect();
-        let for_another = Arc::new(Reason::SharedState.because("it comes before a test that failed or skipped"));
+        let for_another =
+            Arc::new(Reason::SharedState.because("it comes before a test that failed or skipped"));
         for (position, result, _) in tests {
             let (decision, cause) = match &plans[*position as usize] {
                 Plan::Hold(_, route) if handed.contains(position) => (GroupDecision::Reused, route),
@@ -82,16 +91,29 @@ impl Tally {
                 tally.counts.ran += 1;
             }
             let (has_failure, is_flaky) = (result.outcome == Outcome::Failed, result.is_flaky);
-            let file = File { decision, cause: cause.clone(), has_failure, is_flaky, microseconds: result.microseconds };
+            let file = File {
+                decision,
+                cause: cause.clone(),
+                has_failure,
+                is_flaky,
+                microseconds: result.microseconds,
+            };
             tally.add(chosen.tests.file_of(*position as usize), file);
         }
         let cause = Arc::new(Cause::from(Reason::OtherShard));
-        let skipped = File { decision: GroupDecision::Skipped, cause, has_failure: false, is_flaky: false, microseconds: 0 };
+        let skipped = File {
+            decision: GroupDecision::Skipped,
+            cause,
+            has_failure: false,
+            is_flaky: false,
+            microseconds: 0,
+        };
         for position in (0..plans.len()).filter(|&position| matches!(plans[position], Plan::Skip)) {
             tally.counts.skipped += 1;
             tally.add(chosen.tests.file_of(position), skipped.clone());
         }
-        let real: FxHashMap<_, _> = record.tests.iter().map(|test| (test.position as usize, test.outcome.into())).collect();
+        let real: FxHashMap<_, _> =
+            record.tests.iter().map(|test| (test.position as usize, test.outcome.into())).collect();
         let checked = |(position, claim): &(usize, Claim)| Claim {
             id: claim.id.clone(),
             route: claim.route.clone(),
@@ -132,7 +154,8 @@ impl Tally {
         let mut groups = IndexMap::<_, (Vec<BString>, File)>::new();
         for (name, file) in &self.files {
             let blank = || (Vec::new(), File { microseconds: 0, ..file.clone() });
-            let (names, sum) = groups.entry((file.decision.code(), &file.cause, file.has_failure)).or_insert_with(blank);
+            let (names, sum) =
+                groups.entry((file.decision.code(), &file.cause, file.has_failure)).or_insert_with(blank);
             names.push(name.clone());
             sum.absorb(file.clone());
         }
@@ -156,11 +179,15 @@ impl Tally {
         let TestCounts { ran, reused, skipped } = self.counts;
         let run = || self.files.values().filter(|file| file.decision == GroupDecision::Ran);
         let cause = run().rev().max_by_key(|file| file.weight()).map(|file| &*file.cause);
-        if reused + skipped == 0 && cause.is_none_or(|cause| matches!(cause.reason, Reason::NoReceipt | Reason::Forced)) {
+        if reused + skipped == 0
+            && cause.is_none_or(|cause| matches!(cause.reason, Reason::NoReceipt | Reason::Forced))
+        {
             return None;
         }
         let parts = [
-            cause.map(|cause| format!("ran {} in {} ({cause})", count(ran, "test"), count(run().count(), "file"))),
+            cause.map(|cause| {
+                format!("ran {} in {} ({cause})", count(ran, "test"), count(run().count(), "file"))
+            }),
             (reused > 0).then(|| format!("reused {}", count(reused, "test"))),
             (skipped > 0).then(|| format!("left {} to other shards", count(skipped, "test"))),
         ];

@@ -105,6 +105,8 @@ pub struct Fresh {
     pub first: u32,
     /// The units, counted from `first`, with a segment that left a file only for a while.
     pub leave_files: BTreeSet<u32>,
+    /// Those with one that left a file for good.
+    pub write_files: BTreeSet<u32>,
 }
 
 /// The dependencies that each entry of the record's tables stands for.
@@ -128,14 +130,17 @@ impl Witnessed<'_> {
             unit.segments.iter().for_each(|&segment| owners.entry(segment).or_default().push(number));
         }
         let mut segments = FxHashMap::default();
-        for (&number, share) in self.shares.segments.iter().filter(|(at, _)| **at == 0 || owners.contains_key(at)) {
-            let mut needs: Vec<_> = share.needs.iter().filter_map(|other| owners.get(other)).flatten().copied().collect();
+        for (&number, share) in
+            self.shares.segments.iter().filter(|(at, _)| **at == 0 || owners.contains_key(at))
+        {
+            let mut needs: Vec<_> =
+                share.needs.iter().filter_map(|other| owners.get(other)).flatten().copied().collect();
             needs.extend(share.starts_programs.then_some(every_variable));
             let dependencies = tables.numbers(share.dependencies.iter().cloned());
-            segments.insert(number, (tables.push(Unit { dependencies, needs }), share.leaves_files));
+            segments.insert(number, (tables.push(Unit { dependencies, needs }), share));
         }
 
-        let mut leave_files = BTreeSet::new();
+        let (mut leave_files, mut write_files) = (BTreeSet::new(), BTreeSet::new());
         for (number, told) in (0..).zip(&record.units) {
             let mut unit = Unit::default();
             for (indexes, table) in [
@@ -159,9 +164,10 @@ impl Witnessed<'_> {
             for &need in &told.needs {
                 unit.needs.push(entry(&record.units, need).map(|_| first + need)?);
             }
-            for &(segment, leaves_files) in told.segments.iter().filter_map(|segment| segments.get(segment)) {
+            for &(segment, share) in told.segments.iter().filter_map(|segment| segments.get(segment)) {
                 unit.needs.push(segment);
-                leave_files.extend(leaves_files.then_some(number));
+                leave_files.extend(share.leaves_files.then_some(number));
+                write_files.extend(share.writes_files.then_some(number));
             }
             tables.units[(first + number) as usize] = unit;
         }
@@ -173,15 +179,21 @@ impl Witnessed<'_> {
             entry(&record.units, test.unit)?;
             tables.units[(first + test.unit) as usize].needs.push(first);
         }
-        Ok(Fresh { first, leave_files })
+        Ok(Fresh { first, leave_files, write_files })
     }
 
     /// A unit for whatever can have read any variable, where no helper looks on.
     fn every_variable(&self, tables: &mut Tables) -> u32 {
-        let input = |dependency: &Dependency| if let Dependency::Path(input) = dependency { Some(input.clone()) } else { None };
-        let seen = Observation { inputs: self.shares.files.values().filter_map(input).collect(), ..<_>::default() };
+        let input = |dependency: &Dependency| {
+            if let Dependency::Path(input) = dependency { Some(input.clone()) } else { None }
+        };
+        let seen =
+            Observation { inputs: self.shares.files.values().filter_map(input).collect(), ..<_>::default() };
         let noise: BTreeSet<BString> = noise_in_use(self.places, &[], Some(&[&seen]));
-        let all = noise.iter().map(|name| variable(self.variables, name)).chain([environment(self.variables, true)]);
+        let all = noise
+            .iter()
+            .map(|name| variable(self.variables, name))
+            .chain([environment(self.variables, true)]);
         let dependencies = tables.numbers(all);
         tables.push(Unit { dependencies, needs: Vec::new() })
     }
@@ -196,34 +208,46 @@ impl Witnessed<'_> {
             let detail = Detail::path(&self.places.store(path)).remarking("its loading was not seen");
             Dependency::Obstacle(Reason::ObservationIncomplete.about(detail))
         };
-        let wholes: Vec<_> = record.sources.iter().map(|path| self.file(path).cloned().unwrap_or_else(|| unseen(path))).collect();
+        let wholes: Vec<_> = record
+            .sources
+            .iter()
+            .map(|path| self.file(path).cloned().unwrap_or_else(|| unseen(path)))
+            .collect();
         let by_function = matches!(record.functions, FunctionLevel::On(true));
         let file_of = |whole: &'_ Dependency| -> Option<Input> {
             if let (Dependency::Path(file), true) = (whole, by_function) { Some(file.clone()) } else { None }
         };
         let files: Vec<_> = wholes.iter().map(file_of).collect();
         self.sources.describe(files.iter().flatten());
-        let described: Vec<_> = files.into_iter().map(|file| file.and_then(|file| Some((self.sources.recall(&file)??, file)))).collect();
-        let compiled: BTreeSet<_> = record.code.iter().filter(|(_, line)| *line == 0).map(|(source, _)| *source).collect();
+        let described: Vec<_> = files
+            .into_iter()
+            .map(|file| file.and_then(|file| Some((self.sources.recall(&file)??, file))))
+            .collect();
+        let compiled: BTreeSet<_> =
+            record.code.iter().filter(|(_, line)| *line == 0).map(|(source, _)| *source).collect();
 
         // A source that could not be described counts whole.
-        let mut part = |source: u32, of: &dyn Fn(&crate::lang::definitions::Definitions, &Input) -> Vec<Dependency>| {
-            anyhow::Ok(match entry(&described, source)? {
-                Some((definitions, file)) => tables.numbers(of(definitions, file)),
-                None => tables.numbers([wholes[source as usize].clone()]),
-            })
-        };
+        let mut part =
+            |source: u32, of: &dyn Fn(&crate::lang::definitions::Definitions, &Input) -> Vec<Dependency>| {
+                anyhow::Ok(match entry(&described, source)? {
+                    Some((definitions, file)) => tables.numbers(of(definitions, file)),
+                    None => tables.numbers([wholes[source as usize].clone()]),
+                })
+            };
         let in_file = |file: &Input, function| Dependency::Function { file: file.clone(), function };
         let sources = (0..record.sources.len() as u32).map(|source| {
             part(source, &|definitions, file| {
                 let warnings = if compiled.contains(&source) { definitions.warnings() } else { Vec::new() };
-                let outline = Dependency::Outline { file: file.clone(), outline: definitions.outline(), warnings };
+                let outline =
+                    Dependency::Outline { file: file.clone(), outline: definitions.outline(), warnings };
                 definitions.functions_that_run_unseen().map(|it| in_file(file, it)).chain([outline]).collect()
             })
         });
         let sources = sources.collect::<Result<_, _>>()?;
         let code = record.code.iter().map(|&(source, line)| {
-            part(source, &|definitions, file| definitions.functions_around(line).map(|it| in_file(file, it)).collect())
+            part(source, &|definitions, file| {
+                definitions.functions_around(line).map(|it| in_file(file, it)).collect()
+            })
         });
         let code = code.collect::<Result<_, _>>()?;
         let scopes = record.scopes.iter().map(|(source, members)| {
@@ -236,12 +260,15 @@ impl Witnessed<'_> {
 
         let mention = |text: &String| match text.strip_prefix('*').map(|rest| (rest, rest.parse::<usize>())) {
             Some(("", _)) => Dependency::MentionOfAll(None),
-            Some((_, Ok(source))) => {
-                Dependency::MentionOfAll(described.get(source).and_then(|it| Some(it.as_ref()?.1.path.clone())))
-            }
+            Some((_, Ok(source))) => Dependency::MentionOfAll(
+                described.get(source).and_then(|it| Some(it.as_ref()?.1.path.clone())),
+            ),
             _ => Dependency::Mention(text.clone()),
         };
-        let fact = |(name, text): &(String, String)| Dependency::Fact { name: name.clone(), value: Digest::of(text.as_bytes()) };
+        let fact = |(name, text): &(String, String)| Dependency::Fact {
+            name: name.clone(),
+            value: Digest::of(text.as_bytes()),
+        };
         Ok(Meanings {
             sources,
             code,

@@ -12,7 +12,7 @@ use super::{
     trace::{Found, Trace, as_path},
 };
 use crate::{
-    model::{Anchor, Condition, Input, Lookup, Observation, State, StoredPath, bytes_of},
+    model::{Anchor, Condition, Input, Lookup, Observation, State, bytes_of},
     observe::{Findings, Zone},
     workspace::attributes_of,
 };

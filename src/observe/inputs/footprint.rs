@@ -27,9 +27,7 @@ pub fn footprint(trace: &Trace, judged: &[Judged], addresses: BTreeSet<String>) 
         .iter()
         .filter(|(_, listed)| !listed.strictly_by.is_empty() && !listed.only_by_plain_python);
     let written = |beyond_times: bool| {
-        let is_such = |one: &&Judged| {
-            one.touch.write.is_some_and(|write| write.beyond_times == beyond_times)
-        };
+        let is_such = |one: &&Judged| one.touch.write.is_some_and(|write| write.beyond_times == beyond_times);
         counted().filter(is_such).filter(|one| !is_private(one)).map(|one| one.path.to_owned()).collect()
     };
     Footprint {
@@ -49,4 +47,3 @@ pub fn footprint(trace: &Trace, judged: &[Judged], addresses: BTreeSet<String>) 
         addresses,
     }
 }
-

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -26,9 +27,9 @@ pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl F
         segment.paths.iter().for_each(|(path, used)| users.entry(path).or_default().push((number, used)));
     }
     let mut judged = judge_all(trace);
-    judged.retain(|one| users.contains_key(&bytes_of(one.path)[..]));
+    judged.retain(|one| users.contains_key(bytes_of(one.path).as_bytes()));
     judged.par_iter_mut().for_each(|one| {
-        let is_written = users[&bytes_of(one.path)[..]].iter().any(|(_, used)| used.write.is_some());
+        let is_written = users[bytes_of(one.path).as_bytes()].iter().any(|(_, used)| used.write.is_some());
         // To the runner, what a wrapper made before it started is a file like any other.
         if one.touch.write.is_some() && !is_written && !one.zone.keeps_no_output() {
             let state = trace.context.state(one.path, &Found::at(bytes_of(one.path)), Sight::Read);
@@ -39,14 +40,15 @@ pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl F
     let mut shares = Shares::default();
     let mut pins = Vec::new();
     for one in &judged {
-        let (path, users) = (&bytes_of(one.path)[..], &users[&bytes_of(one.path)[..]]);
+        let (path, users) = (bytes_of(one.path).as_bytes(), &users[bytes_of(one.path).as_bytes()]);
         if let Role::Input(_, Some(content)) = &one.role {
             trace.context.pin(&mut pins, content, &one.stored);
         }
         share_path(&mut shares, trace, one, users, is_source(path));
         share_writes(&mut shares, one, users);
     }
-    let reads_home = judged.iter().any(|one| one.stored.anchor == Anchor::Home && matches!(one.role, Role::Input(..)));
+    let reads_home =
+        judged.iter().any(|one| one.stored.anchor == Anchor::Home && matches!(one.role, Role::Input(..)));
     pins.retain(|pin| pin.anchor != Anchor::Home || reads_home);
     pins.extend(trace.root_pin());
     shares.of(0).dependencies.extend(pins.into_iter().map(Dependency::Pin));
@@ -67,10 +69,16 @@ fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &
         Role::None => return,
         Role::Input(..) => inputs_of(trace, one, true).map(Dependency::Path).collect(),
         Role::Output(state) => {
-            let below = one.touch.write.is_some_and(|write| write.holds_unseen).then(|| trace.context.outputs_below(one.path));
+            let below = one
+                .touch
+                .write
+                .is_some_and(|write| write.holds_unseen)
+                .then(|| trace.context.outputs_below(one.path));
             [here(state)].into_iter().chain(below.unwrap_or_default()).map(Dependency::Output).collect()
         }
-        Role::Changed => vec![Dependency::Obstacle(Reason::ChangedDuringRun.about(Detail::path(&one.stored)))],
+        Role::Changed => {
+            vec![Dependency::Obstacle(Reason::ChangedDuringRun.about(Detail::path(&one.stored)))]
+        }
         Role::Unreadable => {
             let detail = Detail::path(&one.stored).remarking("it could not be read");
             vec![Dependency::Obstacle(Reason::ObservationIncomplete.about(detail))]
@@ -81,7 +89,10 @@ fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &
     let is_common = |used: &Use| match &one.role {
         Role::Input(State::Symlink { .. }, _) => true,
         Role::Input(..) => {
-            used.by_runner && one.touch.write.is_none() && !is_projects(&one.stored) && one.zone != Zone::Temporary
+            used.by_runner
+                && one.touch.write.is_none()
+                && !is_projects(&one.stored)
+                && one.zone != Zone::Temporary
         }
         _ => false,
     };
@@ -117,6 +128,7 @@ fn share_writes(shares: &mut Shares, one: &Judged, users: &[(u32, &Use)]) {
             (Found::Directory(_), Found::Directory(_)) => true,
             (after, now) => after == now,
         });
+        shares.of(writer).writes_files = true;
         shares.of(writer).leaves_files |= !is_still_there || writers.len() > MOST_LINKED;
     }
     for &(number, _) in users.iter().filter(|(number, used)| *number != 0 && used.sight > Sight::Nothing) {
@@ -137,12 +149,14 @@ fn share_rest(shares: &mut Shares, trace: &Trace, number: u32, segment: &Segment
     }
     let share = shares.of(number);
     for (folder, names) in &segment.sought {
-        let (Some(listed), (path, zone)) = (trace.listed.get(folder), trace.context.zone(as_path(folder))) else {
+        let (Some(listed), (path, zone)) = (trace.listed.get(folder), trace.context.zone(as_path(folder)))
+        else {
             continue;
         };
         let filter = |names| Filter { names, ..Filter::default() };
         let all = filter(names.iter().cloned().collect());
-        let mut found: Vec<_> = listed.entries.iter().filter(|entry| passes(&all, as_path(folder))(entry)).cloned().collect();
+        let mut found: Vec<_> =
+            listed.entries.iter().filter(|entry| passes(&all, as_path(folder))(entry)).cloned().collect();
         let mut names = all.names;
         // The project's modules are followed one by one, so only a name that found none counts here.
         if is_projects(&path) {
@@ -154,11 +168,15 @@ fn share_rest(shares: &mut Shares, trace: &Trace, number: u32, segment: &Segment
             share.dependencies.push(Dependency::Listing(listing));
         }
     }
-    share.dependencies.extend(segment.addresses.intersection(&contacts.services).cloned().map(Dependency::Service));
+    share
+        .dependencies
+        .extend(segment.addresses.intersection(&contacts.services).cloned().map(Dependency::Service));
     if segment.uses_sockets {
         share.dependencies.extend(contacts.conditions.iter().cloned().map(Dependency::Condition));
     }
-    share.dependencies.extend(segment.gap.iter().map(|gap| Dependency::Obstacle(Reason::ObservationIncomplete.because(gap))));
+    share.dependencies.extend(
+        segment.gap.iter().map(|gap| Dependency::Obstacle(Reason::ObservationIncomplete.because(gap))),
+    );
     share.starts_programs |= segment.starts_programs;
     share.needs.extend(&segment.inherits);
 }
@@ -170,28 +188,32 @@ fn stem(name: &[u8]) -> &[u8] {
 /// The paths that this segment has left changed, outside caches.
 pub fn left_by(trace: &Trace, id: SegmentId) -> Vec<StoredPath> {
     let paths = trace.segments.all.get(&id).into_iter().flat_map(|segment| &segment.paths);
-    let left = paths.filter(|(_, used)| used.left_changed()).map(|(path, _)| trace.context.zone(as_path(path)));
+    let left =
+        paths.filter(|(_, used)| used.left_changed()).map(|(path, _)| trace.context.zone(as_path(path)));
     left.filter(|(_, zone)| !zone.keeps_no_output()).map(|(stored, _)| stored).collect()
 }
 
-/// What these segments made, innermost first. `None` if they also changed something that was there before.
-pub fn made_by(trace: &Trace, ids: impl Iterator<Item = SegmentId>) -> Option<Vec<PathBuf>> {
+/// What these segments made, innermost first. The flag says that they changed nothing else.
+pub fn made_by(trace: &Trace, ids: impl Iterator<Item = SegmentId>) -> (Vec<PathBuf>, bool) {
     let written = ids.filter_map(|id| trace.segments.all.get(&id)).flat_map(|segment| &segment.paths);
-    let mut made = Vec::new();
-    for (path, used) in written.filter(|(path, used)| used.write.is_some() && !trace.context.is_scratch(as_path(path))) {
-        let (touch, now) = (trace.touched.get(path)?, Found::at(path));
+    let (mut made, mut is_all) = (Vec::new(), true);
+    for (path, used) in
+        written.filter(|(path, used)| used.write.is_some() && !trace.context.is_scratch(as_path(path)))
+    {
+        let (Some(touch), now) = (trace.touched.get(path), Found::at(path)) else { continue };
         let was_absent = used.write.as_ref().is_some_and(|write| write.before == Found::Absent);
         match (&touch.before, now) {
             (Found::Absent, Found::Absent) => {}
             (Found::Absent, _) if was_absent => made.push(as_path(path).to_owned()),
             (Found::Absent, _) if made.iter().any(|made| made == as_path(path)) => {}
             // What it overwrote without a look, it will overwrite again.
-            (Found::File(_), Found::File(_)) if touch.sight == Sight::Nothing && touch.write?.replaced => {}
+            (Found::File(_), Found::File(_))
+                if touch.sight == Sight::Nothing && touch.write.is_some_and(|it| it.replaced) => {}
             _ if !used.left_changed() => {}
-            _ => return None,
+            _ => is_all = false,
         }
     }
     made.sort_by(|a, b| b.cmp(a));
     made.dedup();
-    Some(made)
+    (made, is_all)
 }

@@ -279,7 +279,11 @@ impl Trace {
 
     pub fn root_pin(&self) -> Option<Pin> {
         let location = Digest::of(bytes_of(self.context.setup.workspace.root()));
-        self.needs_this_root.then(|| Pin { anchor: Anchor::Workspace, location, by: StoredPath::in_workspace("") })
+        self.needs_this_root.then(|| Pin {
+            anchor: Anchor::Workspace,
+            location,
+            by: StoredPath::in_workspace(""),
+        })
     }
 
     pub fn disturb(&mut self, what: String, recurs: bool) {

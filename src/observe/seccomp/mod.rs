@@ -27,7 +27,11 @@ use std::{
 
 use parking_lot::Mutex;
 
-use self::{listener::{Listener, Reply}, supervisor::Supervisor, task::Task};
+use self::{
+    listener::{Listener, Reply},
+    supervisor::Supervisor,
+    task::Task,
+};
 use super::{BeforeStderr, Findings, Setup, inputs::conclude};
 pub use marker::is_observed;
 pub use question::Question;
@@ -140,11 +144,7 @@ pub fn probe() -> Result<(), String> {
     Listener::new(listener_from(&installed)?).serve(|call| {
         let names_marker =
             |&address: &u64| call.task.read_text(address).is_ok_and(|text| text.starts_with(marker::PREFIX));
-        if call.args[..2].iter().any(names_marker) {
-            Reply::Succeed
-        } else {
-            Reply::Continue
-        }
+        if call.args[..2].iter().any(names_marker) { Reply::Succeed } else { Reply::Continue }
     });
     if canary.join().unwrap_or(false) { Ok(()) } else { Err(NO_MEMORY.into()) }
 }
@@ -158,14 +158,19 @@ fn spawn_bound_to_thread(mut command: Command) -> io::Result<std::process::Child
 }
 
 impl Supervision {
-    fn start(listener: Arc<Listener>, supervisor: Arc<Mutex<Supervisor>>, events: mpsc::Sender<Event>) -> Result<Self, String> {
+    fn start(
+        listener: Arc<Listener>,
+        supervisor: Arc<Mutex<Supervisor>>,
+        events: mpsc::Sender<Event>,
+    ) -> Result<Self, String> {
         let (own_listener, own_supervisor) = (listener.clone(), supervisor.clone());
         let serve = move || {
             own_listener.serve(|call| {
                 let reply = own_supervisor.lock().handle(call);
                 if let Reply::Ask { runner, file } = &reply {
                     let (listener, supervisor) = (own_listener.clone(), own_supervisor.clone());
-                    let question = Question { call: call.id, runner: *runner, file: file.clone(), listener, supervisor };
+                    let question =
+                        Question { call: call.id, runner: *runner, file: file.clone(), listener, supervisor };
                     let _ = events.send(Event::Asked(question));
                 }
                 reply

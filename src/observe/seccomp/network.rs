@@ -132,11 +132,17 @@ impl Network {
     pub fn contacts(&self) -> Contacts {
         let is_own = |port| self.fixed_ports.contains(&port) || self.answering.contains(&port);
         let down = self.unanswered.iter().filter(|address| !is_own(address.port()));
-        let services: BTreeSet<_> = self.services.iter().cloned().chain(down.map(SocketAddr::to_string)).collect();
+        let services: BTreeSet<_> =
+            self.services.iter().cloned().chain(down.map(SocketAddr::to_string)).collect();
         let ports = self.fixed_ports.iter().map(|port| format!("port {port}"));
         Contacts {
             addresses: ports.chain(self.names.iter().chain(&services).cloned()).collect(),
-            conditions: self.is_used.then_some(Condition::Sockets).into_iter().chain(self.binds.values().cloned()).collect(),
+            conditions: self
+                .is_used
+                .then_some(Condition::Sockets)
+                .into_iter()
+                .chain(self.binds.values().cloned())
+                .collect(),
             services,
         }
     }

@@ -50,7 +50,8 @@ impl Question {
     /// The sources that have been imported so far.
     pub fn imported(&self) -> Vec<PathBuf> {
         let supervisor = self.supervisor.lock();
-        let imported = supervisor.trace.touched.iter().filter(|(_, touch)| touch.imported && touch.was_read());
+        let imported =
+            supervisor.trace.touched.iter().filter(|(_, touch)| touch.imported && touch.was_read());
         imported.map(|(path, _)| path.to_path_lossy().into_owned()).collect()
     }
 
@@ -64,8 +65,8 @@ impl Question {
         shares::left_by(&self.supervisor.lock().trace, self.segment(segment))
     }
 
-    /// What these segments made, innermost first. `None` if they also changed something that was there.
-    pub fn made_by(&self, segments: &[u32]) -> Option<Vec<PathBuf>> {
+    /// What these segments made, innermost first. The flag says that they changed nothing else.
+    pub fn made_by(&self, segments: &[u32]) -> (Vec<PathBuf>, bool) {
         shares::made_by(&self.supervisor.lock().trace, segments.iter().map(|number| self.segment(*number)))
     }
 

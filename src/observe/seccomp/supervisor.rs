@@ -4,11 +4,7 @@ mod handler;
 mod identity;
 mod runners;
 
-use std::{
-    io,
-    sync::Arc,
-    time::Duration,
-};
+use std::{io, sync::Arc, time::Duration};
 
 use bstr::{BString, ByteSlice};
 use regex::bytes::RegexSet;
@@ -16,16 +12,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::{handler::Handler, identity::Identity, runners::Runners};
 use super::{
-    Call,
-    interruptions::Interruptions,
-    listener::Reply,
-    marker::Scope,
-    network::Network,
-    task::Task,
+    Call, interruptions::Interruptions, listener::Reply, marker::Scope, network::Network, task::Task,
 };
 use crate::{
     model::bytes_of,
-    observe::{BeforeStderr, Setup, Zones, inputs::{conclude::Contacts, trace::{Context, Trace}}},
+    observe::{
+        BeforeStderr, Setup, Zones,
+        inputs::{
+            conclude::Contacts,
+            trace::{Context, Trace},
+        },
+    },
     workspace::path_folders,
 };
 

@@ -65,6 +65,11 @@ impl Selection {
         if let Some(Plan::Hold(source, _)) = self.plans.get(position) { Some(*source) } else { None }
     }
 
+    /// The positions of the tests that must really run whenever this one does.
+    pub fn needed_before(&self, position: usize) -> &[u32] {
+        &self.histories[position].after
+    }
+
     /// Call [`Self::settle`] after any of this and the next.
     pub fn demand(&mut self, position: usize, cause: &Arc<Cause>) {
         if self.source(position).is_some() {
@@ -79,11 +84,14 @@ impl Selection {
     /// Has the tests run that those which run cannot do without.
     pub fn settle(&mut self) {
         let needed = Arc::new(Reason::SharedState.because("a test that runs needs what it leaves behind"));
-        let unconfirmed = Arc::new(Reason::SharedState.because("it failed, and what comes before it has changed"));
+        let unconfirmed =
+            Arc::new(Reason::SharedState.because("it failed, and what comes before it has changed"));
         loop {
             let mut has_later_run = false;
             for position in (0..self.plans.len()).rev() {
-                if has_later_run && self.source(position).is_some_and(|source| self.result(source).leaves_state) {
+                if has_later_run
+                    && self.source(position).is_some_and(|source| self.result(source).leaves_state)
+                {
                     self.demand(position, &needed);
                 }
                 if matches!(self.plans[position], Plan::Run(_)) {
@@ -95,7 +103,8 @@ impl Selection {
             }
             let has_failed = |(_, source): &(usize, Source)| self.result(*source).outcome == Outcome::Failed;
             let same_until: Vec<_> = self.kept.iter().map(|kept| self.same_until(kept)).collect();
-            let is_unconfirmed = |(position, source): &(usize, Source)| *position >= same_until[source.record as usize];
+            let is_unconfirmed =
+                |(position, source): &(usize, Source)| *position >= same_until[source.record as usize];
             let failures: Vec<_> = self.held().filter(has_failed).filter(is_unconfirmed).collect();
             if failures.is_empty() {
                 return;
@@ -106,7 +115,9 @@ impl Selection {
 
     /// How many tests, from the first on, are held with the very results that this record has there.
     fn same_until(&self, kept: &Kept) -> usize {
-        let is_same = |position: &usize| kept.places[*position] == Some(*position as u32) && self.is_as_in(kept, *position);
+        let is_same = |position: &usize| {
+            kept.places[*position] == Some(*position as u32) && self.is_as_in(kept, *position)
+        };
         (0..self.plans.len()).take_while(is_same).count()
     }
 
@@ -127,7 +138,9 @@ impl Selection {
                     Plan::Hold(..) => latest_held = latest_held.max(kept.places[position]),
                     Plan::Run(_) => {
                         let is_confirmed = |it: &Source| it.record == record && latest_held < Some(it.place);
-                        setbacks.extend(self.histories[position].setback.filter(is_confirmed).map(|it| (position, it)));
+                        setbacks.extend(
+                            self.histories[position].setback.filter(is_confirmed).map(|it| (position, it)),
+                        );
                     }
                     Plan::Skip => {}
                 }
@@ -139,7 +152,8 @@ impl Selection {
     /// The held tests that have a dependency of which `is_sought` is true.
     pub fn dependents(&self, is_sought: impl Fn(&Dependency) -> bool) -> Vec<usize> {
         let units: Vec<_> = self.records().map(|past| past.dependents(&is_sought)).collect();
-        let depends = |(_, source): &(usize, Source)| units[source.record as usize][self.result(*source).unit as usize];
+        let depends =
+            |(_, source): &(usize, Source)| units[source.record as usize][self.result(*source).unit as usize];
         self.held().filter(depends).map(|(position, _)| position).collect()
     }
 

@@ -47,7 +47,9 @@ impl Past {
             _ => None,
         });
         let edited = causes(&graph, changes, |change| match change {
-            Change::Beside(path) | Change::Members(path, _) => Some(Reason::CodeUnchanged.about(Detail::path(path))),
+            Change::Beside(path) | Change::Members(path, _) => {
+                Some(Reason::CodeUnchanged.about(Detail::path(path)))
+            }
             _ => None,
         });
         for (scope, change) in (0..).zip(changes) {
@@ -81,7 +83,11 @@ impl Past {
         }
         match &self.edited[unit] {
             // A failure's report shows lines and their numbers.
-            Some(route) if !function_level || rule.function_level == Some(false) || test.outcome == Outcome::Failed => {
+            Some(route)
+                if !function_level
+                    || rule.function_level == Some(false)
+                    || test.outcome == Outcome::Failed =>
+            {
                 Err(Arc::new(Reason::InputChanged.about(route.detail.clone())))
             }
             route => Ok(route.clone()),
@@ -96,9 +102,15 @@ impl Past {
 }
 
 /// By unit, the cause that the first of its dependencies gives. An edit comes before its consequences.
-fn causes(graph: &Graph, changes: &[Change], cause_of: impl Fn(&Change) -> Option<Cause>) -> Vec<Option<Arc<Cause>>> {
-    let found: FxHashMap<u32, _> =
-        (0..).zip(changes).filter_map(|(number, change)| Some((number, Arc::new(cause_of(change)?)))).collect();
+fn causes(
+    graph: &Graph,
+    changes: &[Change],
+    cause_of: impl Fn(&Change) -> Option<Cause>,
+) -> Vec<Option<Arc<Cause>>> {
+    let found: FxHashMap<u32, _> = (0..)
+        .zip(changes)
+        .filter_map(|(number, change)| Some((number, Arc::new(cause_of(change)?))))
+        .collect();
     let mut order: Vec<_> = found.keys().copied().collect();
     order.sort_by_key(|number| (matches!(found[number].detail, Detail::Text(_)), *number));
     graph.spread(order).iter().map(|origin| origin.map(|origin| found[&origin.dependency].clone())).collect()
@@ -115,9 +127,11 @@ fn break_by_mention(
 ) {
     let by_key: FxHashMap<_, _> = members.iter().rev().map(|member| (key_of(member), member)).collect();
     let numbered = || (0..).zip(&results.dependencies);
-    let by_name = numbered().filter(|(_, it)| matches!(it, Dependency::Mention(name) if by_key.contains_key(&**name)));
-    let by_reflection = numbered()
-        .filter(|(_, it)| matches!(it, Dependency::MentionOfAll(of) if of.as_ref().is_none_or(|of| of == path)));
+    let by_name =
+        numbered().filter(|(_, it)| matches!(it, Dependency::Mention(name) if by_key.contains_key(&**name)));
+    let by_reflection = numbered().filter(
+        |(_, it)| matches!(it, Dependency::MentionOfAll(of) if of.as_ref().is_none_or(|of| of == path)),
+    );
     let by_any_use = by_key.contains_key(ANY_USE).then_some(scope);
     let mentions = graph.spread(by_name.chain(by_reflection).map(|(number, _)| number).chain(by_any_use));
     let has_scope = graph.spread([scope]);
@@ -155,8 +169,10 @@ fn spoken(member: &str) -> String {
 }
 
 fn function_of(results: &Results, unit: u32) -> Option<String> {
-    results.units[unit as usize].dependencies.iter().find_map(|&at| match &results.dependencies[at as usize] {
-        Dependency::Function { function, .. } => Some(function.name.clone()),
-        _ => None,
+    results.units[unit as usize].dependencies.iter().find_map(|&at| {
+        match &results.dependencies[at as usize] {
+            Dependency::Function { function, .. } => Some(function.name.clone()),
+            _ => None,
+        }
     })
 }

@@ -88,11 +88,13 @@ impl<'a> Selector<'a> {
         for (place, (test, position)) in (0..).zip(past.results.tests.iter().zip(&positions)) {
             let Some(position) = position.map(|position| position as usize) else { continue };
             places[position] = Some(place);
-            let (history, source) = (&mut self.histories[position], Source { record: self.kept.len() as u32, place });
+            let (history, source) =
+                (&mut self.histories[position], Source { record: self.kept.len() as u32, place });
             let rule = &self.terms.rules[self.tests[position].file as usize];
             let route = past.same_inputs(test, rule, self.terms.function_level);
             has_same_inputs[position] = route.is_ok();
-            let is_candidate = !history.is_closed && history.weigh(&past, test, source, route, rule, &self.terms);
+            let is_candidate =
+                !history.is_closed && history.weigh(&past, test, source, route, rule, &self.terms);
             if is_candidate || !history.is_known {
                 history.shares_state |= test.shares_state || test.leaves_state;
                 history.after.extend(test.after.iter().filter_map(|&place| positions[place as usize]));
@@ -119,8 +121,12 @@ impl<'a> Selector<'a> {
             let candidates = std::mem::take(&mut history.candidates);
             let fitting = candidates.iter().find(|(source, _)| in_company[source.record as usize][position]);
             match fitting {
-                Some((source, route)) => Plan::Hold(*source, route.clone().unwrap_or_else(|| same_inputs.clone())),
-                None if candidates.is_empty() => Plan::Run(history.cause.take().unwrap_or_else(|| unknown.clone())),
+                Some((source, route)) => {
+                    Plan::Hold(*source, route.clone().unwrap_or_else(|| same_inputs.clone()))
+                }
+                None if candidates.is_empty() => {
+                    Plan::Run(history.cause.take().unwrap_or_else(|| unknown.clone()))
+                }
                 None => Plan::Run(other_company.clone()),
             }
         };
@@ -131,7 +137,15 @@ impl<'a> Selector<'a> {
 
 impl History {
     /// Returns whether the result has become a candidate.
-    fn weigh(&mut self, past: &Past, test: &TestResult, source: Source, route: Result<Option<Arc<Cause>>, Arc<Cause>>, rule: &Rule, terms: &Terms) -> bool {
+    fn weigh(
+        &mut self,
+        past: &Past,
+        test: &TestResult,
+        source: Source,
+        route: Result<Option<Arc<Cause>>, Arc<Cause>>,
+        rule: &Rule,
+        terms: &Terms,
+    ) -> bool {
         let route = match route {
             Ok(route) => route,
             Err(cause) => {

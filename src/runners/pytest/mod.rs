@@ -11,6 +11,7 @@ use crate::{
 
 pub const TOOL: Tool = Tool {
     routine: ROUTINE,
+    source_reader: Some(&python::READER),
     ..Tool::check(Names { programs: "pytest py.test", ..Names::python("pytest") }, pytest)
 };
 

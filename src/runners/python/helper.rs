@@ -2,31 +2,21 @@
 
 use std::{env, io};
 
+use include_dir::{Dir, include_dir};
+
 use crate::runners::{Helpers, Launch};
 
-macro_rules! embedded {
-    ($($path:literal,)*) => {
-        &[$(($path, include_str!(concat!("helper/", $path)))),*]
-    };
-}
+static HELPER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/runners/python/helper");
 
-const FILES: &[(&str, &str)] = embedded![
-    "sitecustomize.py",
-    "_click/__init__.py",
-    "_click/forks.py",
-    "_click/functions.py",
-    "_click/imports.py",
-    "_click/marks.py",
-    "_click/pytest_discovery.py",
-    "_click/pytest_tasks.py",
-    "_click/tasks.py",
-    "_click/unittest_discovery.py",
-    "_click/unittest_tasks.py",
-];
+fn sources_in(folder: &'static Dir) -> Vec<(&'static str, &'static str)> {
+    let own = folder.files().filter(|file| file.path().extension().is_some_and(|ending| ending == "py"));
+    let own = own.filter_map(|file| file.path().to_str().zip(file.contents_utf8()));
+    own.chain(folder.dirs().flat_map(sources_in)).collect()
+}
 
 /// Puts the helper first on `PYTHONPATH`, from which it removes itself.
 pub fn inject(runner: &str, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
-    let folder = helpers.unpack(FILES)?;
+    let folder = helpers.unpack(&sources_in(&HELPER))?;
     let own = env::var_os("PYTHONPATH");
     // As one entry among others, an empty value would stand for the current folder.
     let others = own.clone().filter(|path| !path.is_empty());
@@ -34,5 +24,9 @@ pub fn inject(runner: &str, launch: &mut Launch, helpers: &dyn Helpers) -> io::R
     launch.env.push(("PYTHONPATH".into(), env::join_paths(paths).map_err(io::Error::other)?));
     launch.env.extend(own.map(|_| ("CLICK_PYTHON_HAD_PATH".into(), "1".into())));
     launch.env.push(("CLICK_PYTHON_RUNNER".into(), runner.into()));
+    let orders = helpers.orders();
+    launch.env.extend(orders.follows_tests.then(|| ("CLICK_PYTHON_TESTS".into(), "1".into())));
+    launch.env.extend(orders.follows_functions.then(|| ("CLICK_PYTHON_FUNCTIONS".into(), "1".into())));
+    launch.env.extend(orders.report.clone().map(|file| ("CLICK_PYTHON_REPORT".into(), file.into())));
     Ok(())
 }

@@ -1,12 +1,13 @@
 //! What Python's tools share, and the helper inside its test runners.
 
-pub mod fingerprint;
+mod fingerprint;
 mod helper;
 mod loading;
 mod packages;
 mod report;
 
 pub use self::{
+    fingerprint::READER,
     packages::site_packages,
     report::{RunnerReport, goes_by_cache},
 };

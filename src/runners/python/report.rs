@@ -17,9 +17,6 @@ pub struct RunnerReport {
 }
 
 impl RunnerReport {
-    /// Names the file to write.
-    pub const VARIABLE: &str = "CLICK_PYTHON_REPORT";
-
     pub fn parse(bytes: &[u8]) -> Self {
         let facts = bytes.split_str("\0").filter(|fact| !fact.is_empty());
         let (flags, places): (Vec<_>, Vec<_>) = facts.partition(|fact| fact.starts_with(b"--"));

@@ -9,8 +9,11 @@ use crate::{
     },
 };
 
-pub const TOOL: Tool =
-    Tool { routine: ROUTINE, ..Tool::check(Names { programs: "", ..Names::python("unittest") }, unittest) };
+pub const TOOL: Tool = Tool {
+    routine: ROUTINE,
+    source_reader: Some(&python::READER),
+    ..Tool::check(Names { programs: "", ..Names::python("unittest") }, unittest)
+};
 
 #[rustfmt::skip]
 const ROUTINE: &[&str] = &[

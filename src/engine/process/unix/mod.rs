@@ -50,7 +50,8 @@ pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
     // terminal, only a single channel does the latter.
     let keeps_order = job.layout.merged && !job.layout.is_terminal();
     let observer = job.observe.clone().and_then(|(workspace, rules)| {
-        let setup = Setup { workspace, rules, folder: job.folder.clone(), has_helper: job.follows_tests };
+        let setup =
+            Setup { workspace, rules, folder: job.folder.clone(), has_helper: job.helpers.follows_tests() };
         let observer = Observer::new(setup, keeps_order.then(|| pump.drainer()));
         observer.inspect_err(|why| tracing::debug!(why, "there is no observer")).ok()
     });

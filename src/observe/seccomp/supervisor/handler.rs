@@ -14,6 +14,7 @@ use crate::observe::inputs::trace::{Change, Found, Sight, Trace};
 use crate::{
     model::StdinUse,
     observe::{
+        rules::is_named,
         seccomp::{
             Call,
             listener::Reply,
@@ -21,7 +22,6 @@ use crate::{
             resolve::{Target, is_pseudo},
             syscalls::{self, AT, At, Follow, LAST_KNOWN, Meaning},
         },
-        rules::is_named,
     },
 };
 

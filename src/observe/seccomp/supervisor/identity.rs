@@ -5,14 +5,12 @@ use std::time::Instant;
 use bstr::BString;
 
 use super::{ID_LIFETIME, Tasks};
-use crate::observe::inputs::{names::compares_times, trace::{Actor, Context}};
+use crate::observe::inputs::{
+    names::compares_times,
+    trace::{Actor, Context},
+};
 use crate::{
-    observe::{
-        seccomp::{
-            task::Task,
-        },
-        rules::is_named,
-    },
+    observe::{rules::is_named, seccomp::task::Task},
     workspace::Process,
 };
 
@@ -44,7 +42,13 @@ impl Tasks {
             Actor::Other
         };
         let compares_times = compares_times(&program);
-        let identity = Identity { process, actor, compares_times, takes_helper: program.starts_with(b"py"), read_at: Instant::now() };
+        let identity = Identity {
+            process,
+            actor,
+            compares_times,
+            takes_helper: program.starts_with(b"py"),
+            read_at: Instant::now(),
+        };
         self.identities.insert(task, identity.clone());
         identity
     }

@@ -44,13 +44,16 @@ impl Runners {
     /// interpreter, whose start-up comes before its helper can speak.
     pub fn attribute(&mut self, process: Task, may_become_runner: bool, segments: &mut Segments) {
         let member = self.members.get(&process).copied().unwrap_or_else(|| self.admit(process));
-        let present = |runner: u32| SegmentId { runner, number: self.current.get(&runner).copied().unwrap_or(0) };
+        let present =
+            |runner: u32| SegmentId { runner, number: self.current.get(&runner).copied().unwrap_or(0) };
         segments.current.clear();
         segments.is_runners_call = !matches!(member, Member::Child(_));
         match member {
             Member::Runner(runner) => return segments.current.push(present(runner)),
             Member::Child(birth) => segments.current.extend([birth, present(birth.runner)]),
-            Member::Orphan => segments.current.extend(self.current.keys().map(|&runner| SegmentId { runner, number: 0 })),
+            Member::Orphan => {
+                segments.current.extend(self.current.keys().map(|&runner| SegmentId { runner, number: 0 }))
+            }
             Member::Outside => {}
         }
         segments.current.dedup();
@@ -76,7 +79,9 @@ impl Runners {
 
     /// The runner for which this process speaks. A copy of a runner takes over by speaking.
     pub fn speaker(&mut self, process: Task) -> Option<u32> {
-        let (Member::Runner(runner) | Member::Child(SegmentId { runner, .. })) = *self.members.get(&process)? else {
+        let (Member::Runner(runner) | Member::Child(SegmentId { runner, .. })) =
+            *self.members.get(&process)?
+        else {
             return None;
         };
         self.members.insert(process, Member::Runner(runner));
@@ -84,7 +89,9 @@ impl Runners {
     }
 
     pub fn connect(&mut self, process: Task, descriptor: i32, address: String) {
-        let known = |socket: &Vec<u8>| self.connections.iter().any(|it| it.socket == *socket && it.address == address);
+        let known = |socket: &Vec<u8>| {
+            self.connections.iter().any(|it| it.socket == *socket && it.address == address)
+        };
         if let Some(socket) = process.descriptor(descriptor).ok().filter(|socket| !known(socket)) {
             self.connections.push(Connection { process, descriptor, socket, address });
         }
@@ -95,7 +102,8 @@ impl Runners {
         segments.settle(runner);
         self.current.insert(runner, number);
         self.members.retain(|process, member| {
-            let lives = process.exists() && (!matches!(member, Member::Child(_)) || process.status().is_some());
+            let lives =
+                process.exists() && (!matches!(member, Member::Child(_)) || process.status().is_some());
             if !lives && !matches!(member, Member::Runner(_)) {
                 segments.all.remove(&SegmentId { runner: process.0, number: 0 });
             }

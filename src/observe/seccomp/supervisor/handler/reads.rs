@@ -5,11 +5,15 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::{Handler, Place, file_name, is_on_disk};
-use crate::observe::inputs::{names::{is_recipe, is_source}, trace::{Change, Found, Sight, as_path}};
+use crate::observe::inputs::{
+    names::{is_recipe, is_source},
+    trace::{Change, Found, Sight, as_path},
+};
 use crate::{
     model::{Entry, EntryKind, Filter},
     observe::{
         bytecode,
+        rules::is_named,
         seccomp::{
             interpreter::interpreter_of,
             listener::Reply,
@@ -19,7 +23,6 @@ use crate::{
             syscalls::{At, PLAIN},
             task::Task,
         },
-        rules::is_named,
     },
     workspace::{Process, is_test_history, passes},
 };
@@ -197,9 +200,8 @@ impl Handler<'_> {
             _ => None,
         };
         let identity = self.identity();
-        let is_plain_python = excuse.is_none()
-            && identity.takes_helper
-            && !self.tasks.with_helper.contains(&identity.process);
+        let is_plain_python =
+            excuse.is_none() && identity.takes_helper && !self.tasks.with_helper.contains(&identity.process);
         // make stats each folder that it searches, and what it finds there is in the listing.
         if let Some(touch) = self.trace.touched.get_mut(&folder).filter(|_| identity.compares_times) {
             touch.time_wanted = false;

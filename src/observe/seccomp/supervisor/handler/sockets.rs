@@ -5,8 +5,8 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::Handler;
-use crate::observe::inputs::trace::{Found, Sight};
 use crate::model::bytes_of;
+use crate::observe::inputs::trace::{Found, Sight};
 use crate::observe::seccomp::{
     Call,
     network::{Address, HOSTS_REQUEST, is_user_database},

@@ -5,13 +5,11 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::{Handler, Place, file_name};
-use crate::observe::inputs::{names::is_random, trace::{Actor, Change, Found, Sight, as_path}};
-use crate::{
-    model::EntryKind,
-    observe::seccomp::{
-        syscalls::At,
-    },
+use crate::observe::inputs::{
+    names::is_random,
+    trace::{Actor, Change, Found, Sight, as_path},
 };
+use crate::{model::EntryKind, observe::seccomp::syscalls::At};
 
 impl Handler<'_> {
     pub(super) fn change(&mut self, path: &[u8], found: &Found, change: Change) {
