@@ -1,0 +1,133 @@
+"""Follows the interpreter's audit events: code that is loaded or inspected, files that may be kept,
+and whatever could hide a call from the recorder."""
+
+import os
+import sys
+
+from . import places, real
+from .recorder import Recorder
+from .units import Ledger, Module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+__builtins__ = real.BUILTINS
+
+_CODE_ATTRIBUTES = frozenset(
+    ("__code__", "gi_code", "cr_code", "ag_code", "gi_frame", "cr_frame", "ag_frame"),
+)
+# These functions of `inspect` take from a code object only its parameters, its kind and its file.
+_SIGNATURE_READERS = ("_signature_from_function", "_has_code_flag", "getfile")
+_HOOK_INSTALLERS = ("sys.settrace", "sys.setprofile", "sys.addaudithook", "sys.monitoring.register_callback")
+# The packages whose hooks call nothing of the project's. doctest only puts back the one that it found.
+_HARMLESS_HOOKS = ("coverage", "hypothesis", "doctest", "cProfile", "debugpy", "pydevd", "_pydevd_bundle")
+_REACHING_OUT = ("os.listdir", "os.scandir", "os.system", "subprocess.Popen", "socket.connect", "sqlite3.connect")
+# These check a source's times before they use it again, which the observer sees.
+_SOURCE_READERS = ("linecache", "tokenize")
+_Code = type((lambda: None).__code__)
+_WRITE_ONLY = os.O_WRONLY
+
+
+class Audit:
+    def __init__(self, ledger: Ledger, recorder: Recorder) -> None:
+        self._ledger = ledger
+        self._recorder = recorder
+        self._is_own_fork = False
+        # The project's files that a library read and may have kept, with how many tests had begun.
+        self.kept_files: dict[str, int] = {}
+        handlers: dict[str, Callable[[Any, Any], None]] = {
+            "exec": self._executed,
+            "compile": self._compiled,
+            "open": self._opened,
+            **dict.fromkeys(_REACHING_OUT, self._reached_out),
+        }
+        if recorder.lack is None:
+            handlers["object.__getattr__"] = self._inspected
+            handlers.update(dict.fromkeys(_HOOK_INSTALLERS, self._hooked))
+
+        def hear(event: str, args: "tuple[Any, ...]") -> None:
+            if event in handlers and (event != "object.__getattr__" or args[1] in _CODE_ATTRIBUTES):
+                try:
+                    handlers[event](args, real.frame_at().f_back)
+                except RecursionError:
+                    ledger.current.is_blind = True
+                except Exception as error:
+                    ledger.fail(error)
+
+        sys.addaudithook(hear)
+        os.register_at_fork(before=self._forking, after_in_child=self._forked)
+
+    def _executed(self, args: "Any", _caller: "Any") -> None:
+        raw, current = args[0], self._ledger.current
+        if type(raw) is not _Code:
+            return
+        module = self._ledger.modules.get(raw.co_filename)
+        # pytest's bytecode keeps the name that the file had when it was compiled.
+        is_awaited = module is None and type(current) is Module and not current.all_code
+        if is_awaited and raw.co_filename.endswith("/" + current.label.rpartition("/")[2]):
+            module = current if type(current) is Module and places.is_project(raw.co_filename) else None
+        if module is not None:
+            self._recorder.adopt(module, raw)
+
+    def _compiled(self, args: "Any", _caller: "Any") -> None:
+        if type(args[1]) is str and args[1] in self._ledger.modules:
+            self._ledger.modules[args[1]].is_compiled = True
+
+    def _inspected(self, args: "Any", caller: "Any") -> None:
+        package = places.package_of(caller.f_globals) if caller else ""
+        if package in ("_pytest", places.HELPER):
+            return
+        if package == "inspect" and caller.f_code.co_name in _SIGNATURE_READERS:
+            return
+        # Asking for the attribute would come back here, and the collector's view does not.
+        for held in real.referents(args[0]):
+            if type(held) is _Code:
+                self._recorder.count(held)
+
+    def _hooked(self, _args: "Any", caller: "Any") -> None:
+        while caller is not None and places.package_of(caller.f_globals) == places.HELPER:
+            caller = caller.f_back
+        variables = caller.f_globals if caller else {}
+        installers = [variables]
+        if places.package_of(variables) == "threading":
+            # A new thread installs the hooks that someone left for it.
+            hooks = [variables.get(name) for name in ("_trace_hook", "_profile_hook")]
+            installers = [getattr(hook, "__globals__", {}) for hook in hooks if hook is not None]
+        if any(places.package_of(installer) not in _HARMLESS_HOOKS for installer in installers):
+            # The interpreter reports no call that is made from within such a hook.
+            self._recorder.lose("the run installed a trace, profile or audit hook")
+
+    def _reached_out(self, _args: "Any", _caller: "Any") -> None:
+        segment = self._ledger.current.segments[0]
+        for kept in self._recorder.keepers():
+            if segment not in kept.segments:
+                kept.segments += (segment,)
+
+    def _opened(self, args: "Any", caller: "Any") -> None:
+        path, _mode, flags = args
+        if self._ledger.current is self._ledger.common or caller is None or type(path) is int:
+            return
+        if caller.f_globals is vars(real.machinery) or places.package_of(caller.f_globals) in _SOURCE_READERS:
+            return
+        self._reached_out(args, caller)
+        if flags & _WRITE_ONLY or not places.actor(caller):
+            return
+        if type(path) not in (str, bytes) and not type(path).__module__.startswith("pathlib"):
+            return
+        path = real.path_text(path)
+        path = path if isinstance(path, str) else path.decode("utf-8", "surrogateescape")
+        path = path if path.startswith("/") else f"{real.working_folder()}/{path}"
+        if places.is_project_data(path) and "/__pycache__/" not in path:
+            self.kept_files.setdefault(path, len(self._ledger.tests))
+
+    def _forking(self) -> None:
+        caller = real.frame_at().f_back
+        self._is_own_fork = caller is not None and places.package_of(caller.f_globals) == places.HELPER
+        if not self._is_own_fork:
+            # What the child enters stays in the child.
+            self._ledger.current.is_blind = True
+
+    def _forked(self) -> None:
+        self._ledger.is_forked_child |= not self._is_own_fork

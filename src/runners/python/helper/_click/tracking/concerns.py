@@ -1,0 +1,130 @@
+"""Says which held tests the tests that ran give reason to run after all."""
+
+from . import real
+from .changes import Changes
+from .facts import LEFT
+from .leaning import writes_of
+from .units import Code, Ledger, Shared, Test, Unit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+__builtins__ = real.BUILTINS
+
+
+def leak_mark(unit: Unit, what: str, text: str) -> str:
+    """A word for the note. Later tests depend on whoever made a leak that an earlier run saw."""
+    return real.digest(f"{unit.label}\n{what}\n{text}")[:16]
+
+
+def write_mark(writer: Unit, key: str) -> str:
+    return leak_mark(writer, key, "")
+
+
+class Concerns:
+    def __init__(self, ledger: Ledger, changes: Changes, has_functions: bool, unloaded: "list[str]") -> None:
+        self._ledger = ledger
+        self._changes = changes
+        self._has_functions = has_functions
+        self._unloaded = unloaded
+        self._sources: dict[str, int] = {}
+        self._found: list[dict[str, Any]] = []
+
+    def question(self, known: "set[str]", left_before: "set[str]", finals: "list[Code]") -> "dict[str, Any]":
+        """`known` are the notes' marks, and `left_before` the keys that recorded tests left changed."""
+        tests = self._ledger.tests
+        if tests:
+            self._leaks(known)
+            self._keys(known, left_before)
+        self._endings(left_before, finals)
+        return {
+            "ran": [[test.position, _segments(test)] for test in tests],
+            "sources": list(self._sources),
+            "concerns": self._found,
+        }
+
+    def _add(self, position: int, later: bool, why: str, **reach: object) -> None:
+        blank = {"everything": False, "sources": [], "code": [], "facts": []}
+        self._found.append({"position": position, "later": later, "why": why, **blank, **reach})
+
+    def _leaks(self, known: "set[str]") -> None:
+        for test in self._ledger.tests:
+            for unit, what, text in self._changes.leaks.get(test, ()):
+                if leak_mark(unit, what, text) not in known:
+                    self._add(test.position, True, f"{unit.label} left {what} changed", everything=True)
+                    return
+
+    def _keys(self, known: "set[str]", left_before: "set[str]") -> None:
+        changes = self._changes
+        sought = left_before | changes.opaque
+        first_writers: dict[str, tuple[Test, Unit]] = {}
+        last_readers: dict[str, Test] = {}
+        for test in self._ledger.tests:
+            touched = changes.touched(test, sought)
+            for write in writes_of(changes, test, touched):
+                is_routine = type(write.writer) is Shared and write_mark(write.writer, write.key) in known
+                if write.is_pollution and not is_routine:
+                    first_writers.setdefault(write.key, (test, write.writer))
+            for shared in test.within:
+                touched |= changes.touched(shared, left_before)
+            last_readers.update(dict.fromkeys(touched & left_before, test))
+        for key, (test, writer) in first_writers.items():
+            why = f"{writer.label} left {changes.labels.get(key, key)} changed"
+            self._add(test.position, True, why, **self._users(key))
+        for key, test in last_readers.items():
+            why = f"{test.label} uses {changes.labels.get(key, key)}, which earlier tests change"
+            self._add(test.position, False, why, facts=[LEFT + key])
+
+    def _endings(self, left_before: "set[str]", finals: "list[Code]") -> None:
+        """What runs at the end sees the work of every test, on either side of those that ran."""
+        ledger = self._ledger
+        written = {write.key for writes in self._changes.writes.values() for write in writes}
+        keys = left_before | written
+        readers = dict.fromkeys(keys & self._mentioned_from(finals), "a final hook")
+        for shared in ledger.shared.values():
+            # A teardown that is still to come is the rest of a generator.
+            resumable = [code for code in shared.code if code.raw.co_flags & 0x220]
+            if resumable or shared.key in self._changes.with_teardown:
+                mentioned = self._mentioned_from(resumable) | self._changes.touched(shared, keys)
+                readers.update(dict.fromkeys(keys & mentioned, f"the teardown of {shared.label}"))
+        for key, reader in readers.items():
+            why = f"{reader} reads {self._changes.labels.get(key, key)}"
+            self._add(0, True, why, facts=[LEFT + key])
+            self._add(1, False, why, facts=[LEFT + key])
+
+    def _mentioned_from(self, starts: "Iterable[Code]") -> "set[str]":
+        """What this code mentions, and the functions that it names in turn."""
+        by_name: dict[str, list[Code]] = {}
+        waiting = list(starts)
+        for code in list(self._ledger.code.values()) if waiting else ():
+            by_name.setdefault(code.raw.co_name, []).append(code)
+        found: set[str] = set()
+        for code in waiting:
+            for name in code.mentions - found:
+                waiting += by_name.get(name, ())
+            found |= code.mentions
+            waiting += filter(None, (self._ledger.code.get(id(inner)) for inner in code.raw.co_consts))
+        return found
+
+    def _users(self, key: str) -> "dict[str, Any]":
+        """How the engine can tell the held tests that mention a key."""
+        ledger = self._ledger
+        users = [code for code in list(ledger.code.values()) if code.is_function and key in code.mentions]
+        reach: dict[str, Any] = {"facts": [key, LEFT + key]}
+        # The code of a module that only held tests import is not here to be searched.
+        reach["facts"] += self._unloaded
+        if self._has_functions:
+            reach["code"] = [[self._source(code), code.line] for code in users if code.module.is_source]
+        else:
+            reach["sources"] = sorted({self._source(code) for code in users if code.module.is_source})
+        reach["everything"] = any(not code.module.is_source for code in users)
+        return reach
+
+    def _source(self, code: Code) -> int:
+        return self._sources.setdefault(code.module.path, len(self._sources))
+
+
+def _segments(test: Test) -> "list[int]":
+    return [segment for unit in (test, *test.within) for segment in unit.segments]

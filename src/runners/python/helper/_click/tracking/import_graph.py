@@ -1,0 +1,230 @@
+"""Hooks the import system: declares sources, gives each module's import its own unit, and notes who
+imports whom."""
+
+import builtins
+
+from .. import marks
+from . import objects, places, real
+from .recorder import Recorder
+from .units import Ledger, Module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+__builtins__ = real.BUILTINS
+
+RESOLUTION = "where Python finds "
+
+
+class ImportGraph:
+    def __init__(self, ledger: Ledger, recorder: Recorder) -> None:
+        self._ledger = ledger
+        self._recorder = recorder
+        self._imports_ended = 0
+        self.library_depth = 0
+        self.on_library: Callable[[str, Any], None] = lambda name, module: None
+        self.on_module: Callable[[Module], None] = lambda module: None
+        self._scope_loader()
+        self._scope_finder()
+        self._follow_loading()
+        self._follow_statements()
+
+    def declare(self, path: str) -> bool:
+        is_source = places.is_project(path) and path.startswith("/") and "\n" not in path
+        if is_source:
+            self._ledger.module(path).is_source = True
+        return is_source
+
+    def begin(self, path: str) -> Module:
+        module = self._ledger.module(path)
+        self._ledger.enter(module)
+        return module
+
+    def end(self, module: Module, loaded: object = None) -> None:
+        self._ledger.leave(module)
+        variables = objects.module_variables(loaded)
+        if variables is not None and not any(variables is known for known in module.namespaces):
+            self._imports_ended += 1
+            module.namespaces.append(variables)
+            module.rank = module.rank or self._imports_ended
+            name = variables.get("__name__")
+            module.name = name if type(name) is str else ""
+            module.needs.update(self._modules_along(module.name.rpartition(".")[0]))
+            self.on_module(module)
+
+    def find_unseen(self) -> None:
+        """Takes in the modules that a runner executed without the import system."""
+        for loaded in list(real.modules.values()):
+            module = self._ledger.module_of(objects.module_variables(loaded) or {})
+            if module is not None and not module.namespaces and module not in self._ledger.active:
+                self.end(module, loaded)
+
+    def _modules_along(self, name: str) -> "list[Module]":
+        found = []
+        while name:
+            module = self._ledger.module_of(objects.module_variables(real.modules.get(name)) or {})
+            if module is not None:
+                found.append(module)
+            name = name.rpartition(".")[0]
+        return found
+
+    def _note(self, name: str, members: "Any", importer: "Module | None", caller: "Any") -> None:
+        ledger = self._ledger
+        found = self._modules_along(name)
+        if found or importer is not None:
+            variables = objects.module_variables(real.modules.get(name)) or {}
+            if "__path__" in variables and type(members) in (tuple, list):
+                listed = variables.get("__all__") if "*" in members else members
+                for member in listed if isinstance(listed, (tuple, list)) else ():
+                    found += self._modules_along(f"{name}.{member}")[:1]
+        if not found and importer is None:
+            return
+        # That the runner collects a file makes no other test depend on it.
+        if ledger.current is ledger.common and importer is None and _is_collecting(caller):
+            return
+        users = [ledger.current, *self._recorder.keepers()]
+        if importer is not None and self._recorder.lack is not None:
+            users.append(importer)
+        for user in users:
+            user.needs.update(found)
+            user.facts[RESOLUTION + name.partition(".")[0]] = None
+
+    def _follow_statements(self) -> None:
+        """A module that is loaded already gets no further than these two functions."""
+        ledger = self._ledger
+        import_statement, import_by_name = builtins.__import__, real.bootstrap._gcd_import
+
+        def note(name: "Any", package: "Any", level: "Any", members: "Any", caller: "Any") -> None:
+            if type(name) is not str or type(level) is not int or caller is None:
+                return
+            if level > 0 and type(package) is str:
+                name = f"{package.rsplit('.', level - 1)[0]}.{name}".rstrip(".")
+            while caller.f_back is not None and caller.f_globals.get("__name__") == "importlib":
+                caller = caller.f_back
+            self._note(name, members, ledger.module_of(caller.f_globals), caller)
+
+        @real.as_import_machinery
+        def __import__(
+            name: "Any", globals: "Any" = None, locals: "Any" = None, fromlist: "Any" = (), level: "Any" = 0
+        ) -> "Any":
+            try:
+                return import_statement(name, globals, locals, fromlist, level)
+            finally:
+                try:
+                    package = globals.get("__package__") if level and type(globals) is dict else None
+                    note(name, package, level, fromlist, real.frame_at().f_back)
+                except RecursionError:
+                    ledger.current.is_blind = True
+                except Exception as error:
+                    ledger.fail(error)
+
+        @real.as_import_machinery
+        def _gcd_import(name: "Any", package: "Any" = None, level: "Any" = 0) -> "Any":
+            try:
+                return import_by_name(name, package, level)
+            finally:
+                try:
+                    note(name, package, level, (), real.frame_at().f_back)
+                except Exception as error:
+                    ledger.fail(error)
+
+        __import__.__module__, __import__.__qualname__ = "builtins", "__import__"
+        __import__.__doc__ = import_statement.__doc__
+        vars(builtins)["__import__"] = __import__
+        real.bootstrap._gcd_import = _gcd_import
+
+    def _follow_loading(self) -> None:
+        ledger, loader = self._ledger, real.machinery.SourceFileLoader
+        load, execute = real.bootstrap._load_unlocked, loader.exec_module
+
+        def begin(path: object) -> "Module | None":
+            try:
+                if type(path) is str and path.startswith("/") and places.is_project(path):
+                    return self.begin(path)
+            except Exception as error:
+                ledger.fail(error)
+            return None
+
+        def end(module: "Module | None", name: str, loaded: object) -> None:
+            try:
+                if module is None:
+                    self.on_library(name, loaded)
+                else:
+                    self.end(module, loaded)
+            except Exception as error:
+                ledger.fail(error)
+
+        @real.as_import_machinery
+        def _load_unlocked(spec: "Any") -> "Any":
+            module, loaded = begin(getattr(spec, "origin", None)), None
+            self.library_depth += module is None
+            try:
+                loaded = load(spec)
+                return loaded
+            finally:
+                self.library_depth -= module is None
+                end(module, spec.name, loaded)
+
+        # A reload, or a module made by hand from its file, comes only this way.
+        @real.as_import_machinery
+        def exec_module(source_loader: "Any", module: "Any") -> None:
+            user, unit = ledger.current, begin(getattr(source_loader, "path", None))
+            try:
+                execute(source_loader, module)
+            finally:
+                if unit is not None:
+                    end(unit, "", module)
+                    if user is not ledger.common or not _is_collecting(real.frame_at().f_back):
+                        user.needs.add(unit)
+
+        real.bootstrap._load_unlocked = _load_unlocked
+        loader.exec_module = exec_module
+
+    def _scope_loader(self) -> None:
+        """Marks the loader's stat and read of a module that is about to be executed as it is written."""
+        loader = real.machinery.SourceFileLoader
+        get_code, exec_module = loader.get_code.__code__, loader.exec_module.__code__
+        source_to_code = loader.source_to_code
+
+        def is_plain_import(source_loader: "Any", caller: "Any") -> bool:
+            return (
+                type(source_loader) is loader
+                and caller.f_code is get_code
+                and getattr(caller.f_back, "f_code", None) is exec_module
+                and getattr(source_loader.source_to_code, "__func__", None) is source_to_code
+                and type(source_loader.path) is str
+                and self.declare(source_loader.path)
+            )
+
+        def scoped(access: "Callable[..., object]") -> "Callable[..., object]":
+            as_import = marks.within(("import",), access)
+
+            @real.as_import_machinery
+            def choose(source_loader: "Any", *args: object, **keywords: object) -> object:
+                chosen = as_import if is_plain_import(source_loader, real.frame_at(1)) else access
+                return chosen(source_loader, *args, **keywords)
+
+            return choose
+
+        # The last stats the source again, to give the bytecode its mode.
+        for name in ("path_stats", "get_data", "_cache_bytecode"):
+            setattr(loader, name, scoped(getattr(loader, name)))
+
+    def _scope_finder(self) -> None:
+        finder = real.machinery.FileFinder
+        find = finder.find_spec
+        find_as_import = marks.within(("import",), find)
+
+        @real.as_import_machinery
+        def find_spec(self: "Any", fullname: str, target: "Any" = None) -> "Any":
+            return (find_as_import if places.is_project(f"{self.path}") else find)(self, fullname, target)
+
+        finder.find_spec = find_spec
+
+
+def _is_collecting(frame: "Any") -> bool:
+    while frame is not None and places.package_of(frame.f_globals) in ("importlib", places.HELPER):
+        frame = frame.f_back
+    return frame is None or places.package_of(frame.f_globals) in ("_pytest", "unittest")

@@ -1,0 +1,139 @@
+"""Sees patches to installed modules and their classes, and stand-ins in `sys.modules`."""
+
+import sys
+
+from . import objects, places, real
+from .units import Ledger, Module
+from .values import Hasher, atom_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+__builtins__ = real.BUILTINS
+
+_ABSENT = object()
+# The runner sets these for its own ends, or the library does on first use.
+_UNFOLLOWED = frozenset(
+    ("sys.stdin", "sys.stdout", "sys.stderr", "sys.argv", "sys.path", "sys.last_type", "sys.last_value",
+     "sys.last_traceback", "sys.last_exc", "sys.excepthook", "sys.unraisablehook", "sys.displayhook",
+     "sys.dont_write_bytecode", "threading.excepthook", "warnings.filters", "warnings.showwarning",
+     "tempfile.tempdir", "builtins._", "mimetypes.inited", "mimetypes.types_map", "mimetypes.suffix_map",
+     "mimetypes.encodings_map", "mimetypes.common_types", "os.environ", "pdb.set_trace",
+     "linecache.getlines", "doctest.master")
+)  # fmt: skip
+
+
+class Library:
+    """The variables of a module and of its classes, as they were when last seen."""
+
+    def __init__(self, name: str, variables: "dict[str, Any]") -> None:
+        self.titles, self.live = [name], [variables]
+        for value in list(variables.values()):
+            if objects.is_class(value) and objects.is_mutable(value) and objects.class_module(value) == name:
+                self.titles.append(objects.class_name(value))
+                self.live.append(objects.class_variables(value))
+        self._settle()
+
+    def _settle(self) -> None:
+        self._copies = [variables.copy() for variables in self.live]
+        self._seen = real.referents(*self.live)
+
+    def changes(self) -> "list[tuple[str, str, Any, Any]]":
+        if real.are_same(real.referents(*self.live), self._seen):
+            return []
+        found = []
+        copies = self._copies
+        self._settle()
+        for title, before, now in zip(self.titles, copies, self._copies):
+            for name in before.keys() | now.keys():
+                old, new = before.get(name, _ABSENT), now.get(name, _ABSENT)
+                if old is not new and not objects.is_bookkeeping(name):
+                    found.append((title, name, old, new))
+        return found
+
+
+class Libraries:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._libraries: dict[str, Library] = {}
+        self._entries: dict[str, Any] = {}
+        self._seen: list[Any] = []
+        # The modules whose objects were put into libraries.
+        self.refers: set[Module] = set()
+        for name, module in list(real.modules.items()):
+            self.add(name, module)
+
+    def add(self, name: str, module: object) -> None:
+        """Called when the module's import has ended, whatever it left under its name."""
+        self._entries[name] = module
+        variables = objects.module_variables(module)
+        if variables is not None and name.partition(".")[0] not in (*places.RUNNERS, "__main__"):
+            self._libraries[name] = Library(name, variables)
+
+    def changes(self) -> "dict[str, str]":
+        """What was patched since the last call, with a text for what is there now."""
+        found = self._stand_ins()
+        for library in list(self._libraries.values()):
+            for title, name, old, new in library.changes():
+                if f"{title}.{name}" not in _UNFOLLOWED and self._is_patch(name, old, new):
+                    found[f"{title}.{name}"] = self._text(new)
+        return found
+
+    def _is_patch(self, name: str, old: object, new: object) -> bool:
+        variables = _origin(new)
+        if places.package_of(variables) in places.RUNNERS:
+            return False
+        if self._ledger.module_of(variables) or variables.get("__name__") == "unittest.mock":
+            return True
+        if objects.is_atom(old) and objects.is_atom(new) and atom_text(old) == atom_text(new):
+            return False
+        # A library keeps its own books under private names, and adds names as they are asked for.
+        is_private = name.startswith("_") and not name.endswith("__")
+        return not is_private and (old is not _ABSENT or objects.is_atom(new))
+
+    def _text(self, value: object) -> str:
+        hasher = Hasher(self._ledger)
+        text = "nothing" if value is _ABSENT else hasher.of(value)
+        self.refers |= hasher.refers
+        return text
+
+    def _stand_ins(self) -> "dict[str, str]":
+        now = real.modules.copy()
+        if real.are_same(now.values(), self._seen):
+            return {}
+        found = {}
+        for name in now.keys() | self._entries.keys():
+            old, new = self._entries.get(name, _ABSENT), now.get(name, _ABSENT)
+            if old is not new and type(name) is str and self._is_stand_in(name, old, new):
+                found[f"sys.modules[{name!r}]"] = self._text(new)
+        self._entries, self._seen = now, list(now.values())
+        return found
+
+    def _is_stand_in(self, name: str, old: object, new: object) -> bool:
+        package = name.partition(".")[0]
+        if package in (*places.RUNNERS, "__main__", "__mp_main__", "sitecustomize"):
+            return False
+        variables = objects.module_variables(new)
+        if variables is None:
+            if new is _ABSENT:
+                # The next import of one of the project's modules starts its state afresh.
+                return self._ledger.module_of(objects.module_variables(old) or {}) is not None
+            return old is not _ABSENT or package not in self._libraries or not _origin(new).get("__spec__")
+        if self._ledger.module_of(variables) is not None:
+            own = variables.get("__name__")
+            is_shadow = name in getattr(sys, "stdlib_module_names", ())
+            return old is not _ABSENT or is_shadow or type(own) is not str or own != name
+        # Libraries make up modules under their own names, and give others a second name.
+        is_made_up = variables.get("__spec__") is None and "__file__" not in variables
+        return old is not _ABSENT or (is_made_up and package not in self._libraries and name[:1] != "_")
+
+
+def _origin(value: "Any") -> "dict[str, Any]":
+    """The globals of the module that defines a function, a class or an object's class."""
+    if objects.shape_of(value).name in ("builtins.method", "builtins.property", "builtins.classmethod"):
+        value = next((one for one in real.referents(value) if type(one) is objects.Function), value)
+    if type(value) is objects.Function:
+        variables: dict[str, Any] = value.__globals__
+        return variables
+    return objects.home(value if objects.is_class(value) else type(value))

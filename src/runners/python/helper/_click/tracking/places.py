@@ -1,0 +1,68 @@
+"""Whose a file or a frame is, and names for files that hold in any checkout."""
+
+import os
+import sys
+
+from . import real
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+__builtins__ = real.BUILTINS
+
+ROOT = real.working_folder().rstrip("/") + "/"
+HELPER = __name__.partition(".")[0]
+RUNNERS = frozenset((HELPER, "_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov"))
+TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/", (os.environ.get("TMPDIR") or "/tmp").rstrip("/") + "/")
+_STANDARD = os.path.dirname(os.__file__) + "/"
+_OWN = os.path.dirname(os.path.dirname(__file__)) + "/"
+_INSTALLED = (sys.base_prefix + "/lib", sys.prefix + "/lib", _STANDARD, _OWN)
+_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/run/")
+
+
+def is_project(path: str) -> bool:
+    return not path.startswith(_INSTALLED) and "site-packages" not in path and "dist-packages" not in path
+
+
+def is_project_data(path: str) -> bool:
+    return is_project(path) and (path.startswith(ROOT) or not path.startswith(TEMPORARY + _SYSTEM))
+
+
+def is_temporary(path: str) -> bool:
+    return path.startswith(TEMPORARY) and not (path + "/").startswith(ROOT) and not ROOT.startswith(path)
+
+
+def relative(path: str) -> str:
+    folder, way_up = ROOT, ""
+    while not path.startswith(folder) and folder != "/":
+        folder, way_up = folder[: folder.rindex("/", 0, -1) + 1], way_up + "../"
+    return path if folder == "/" else way_up + path[len(folder) :]
+
+
+def portable(text: str) -> str:
+    return text.replace(ROOT[:-1], "<workspace>") if ROOT != "/" else text
+
+
+def package_of(variables: "dict[str, Any]") -> str:
+    """The installed package to which these globals belong; empty for the project's own."""
+    name, path = variables.get("__name__"), variables.get("__file__")
+    if type(name) is not str:
+        return ""
+    if name.startswith(("_frozen_importlib", "importlib._bootstrap")):
+        return "importlib"
+    return name.partition(".")[0] if type(path) is str and not is_project(path) else ""
+
+
+def actor(frame: "Any") -> "str | None":
+    """The package for which the standard library acts in this frame: empty for the project, and
+    `None` for the runner."""
+    while frame is not None:
+        package, path = package_of(frame.f_globals), frame.f_globals.get("__file__") or _STANDARD
+        if not package:
+            return package
+        # The helper's wrappers stand between a caller and what it called.
+        if package != HELPER and (not path.startswith(_STANDARD) or "-packages/" in path):
+            return None if package in RUNNERS else package
+        frame = frame.f_back
+    return None

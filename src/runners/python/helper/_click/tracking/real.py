@@ -1,0 +1,58 @@
+"""The real functions, taken before a test can mock them.
+
+A module that sets its `__builtins__` to `BUILTINS` is out of reach of a mocked `len` or `open`.
+"""
+
+import builtins
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    Function = TypeVar("Function", bound=Callable[..., Any])
+
+BUILTINS = __builtins__ = dict(vars(builtins))
+
+
+def built_in(name: str) -> "Any":
+    """A built-in module, without its looking imported."""
+    was_loaded = name in sys.modules
+    module = __import__(name)
+    if not was_loaded:
+        del sys.modules[name]
+    return module
+
+
+_imp, _thread = built_in("_imp"), built_in("_thread")
+_keyed_hash = _imp.source_hash
+is_frozen = _imp.is_frozen
+count_threads, thread_id = _thread._count, _thread.get_ident
+referents = built_in("gc").get_referents
+flatten = built_in("itertools").chain.from_iterable
+is_same = built_in("_operator").is_
+clock = built_in("time").perf_counter
+frame_at, frames_of_threads = sys._getframe, sys._current_frames
+working_folder, path_text = os.getcwd, os.fspath
+environment: "dict[bytes, bytes]" = vars(os.environ)["_data"]
+modules: "dict[str, Any]" = sys.modules
+bootstrap: "Any" = modules["_frozen_importlib"]
+machinery: "Any" = modules["_frozen_importlib_external"]
+
+
+def digest(content: "str | bytes") -> str:
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    return f"{_keyed_hash(1, data).hex()}{_keyed_hash(2, data).hex()}"
+
+
+def are_same(these: "Any", those: "Any") -> bool:
+    """Compares two sequences by identity, since `==` could run the project's code."""
+    return len(these) == len(those) and all(map(is_same, these, those))
+
+
+def as_import_machinery(function: "Function") -> "Function":
+    """Has tracebacks and warnings' stack levels pass over the function, as they do over importlib's."""
+    function.__code__ = function.__code__.replace(co_filename="<frozen importlib._bootstrap>")
+    return function

@@ -1,0 +1,249 @@
+"""Watches the objects that the project's modules and shared fixtures reach, and says under which keys
+something changed.
+
+A key is what code must mention to get at an object: a global, a class attribute, a function that
+holds it, or a fixture.
+"""
+
+from . import objects, places, real
+from .nodes import Batch, Node, difference, is_lazy
+from .units import Code, Ledger, Module
+from .values import is_submodule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    from .objects import Parts
+
+__builtins__ = real.BUILTINS
+
+_MOST_NODES = 300_000
+_BATCH = 128
+
+
+class State:
+    def __init__(self, ledger: Ledger, on_cached: "Callable[[Code], None]") -> None:
+        self._ledger = ledger
+        self._on_cached = on_cached
+        self._nodes: dict[int, Node] = {}
+        self._batches = [Batch()]
+        self._unsettled: set[Batch] = set()
+        self._polled: set[Node] = set()
+        self._new_opaque: list[Node] = []
+        self._fixtures: dict[str, Node] = {}
+        self._caches: dict[Node, Code] = {}
+
+    def add_module(self, module: Module) -> None:
+        for variables in module.namespaces:
+            self._explore([self._namespace(variables, module.name, module, None)])
+        self._settle()
+
+    def add_fixture(self, key: str, label: str, value: object) -> None:
+        self.remove_fixture(key)
+        node = self._fixtures[key] = self._namespace({"value": value}, label, None, key)
+        self._explore([node])
+        self._settle()
+
+    def remove_fixture(self, key: str) -> None:
+        if key in self._fixtures:
+            self._drop(self._fixtures.pop(key))
+            self._settle()
+
+    def take_opaque(self) -> "dict[str, str]":
+        """The keys, with their labels, of the objects found since whose changes cannot be seen."""
+        nodes, self._new_opaque = self._new_opaque, []
+        found = self._keys(nodes, is_pollution=False)
+        for node in nodes:
+            names = [name for name, value in node.parts if _is_temporary(value)]
+            if node.title is not None:
+                found.update(self._named_keys(node, names, is_pollution=False))
+        return found
+
+    def caches(self) -> "list[tuple[Code, dict[str, str]]]":
+        return [(code, self._keys([node], is_pollution=False)) for node, code in self._caches.items()]
+
+    def look(self) -> "tuple[dict[str, str], dict[str, str]]":
+        """The keys under which something changed since the last look: pollution, and caches that filled."""
+        changed = [batch for batch in self._batches if batch.has_changed()]
+        self._unsettled.update(changed)
+        polluted: dict[str, str] = {}
+        filled: dict[str, str] = {}
+        starts: dict[bool, list[Node]] = {True: [], False: []}
+        updates = []
+        for node in {*self._polled, *(node for batch in changed for node in batch.nodes)}:
+            parts = self._parts(node)
+            names, is_growth = difference(node, parts)
+            if names and node.title is not None:
+                polluted.update(self._named_keys(node, names, is_pollution=True))
+            elif names and not self._is_transparent(node, parts, names, is_growth):
+                starts[True].append(node)
+            elif names and node not in self._caches and not node.parents & self._caches.keys():
+                starts[False].append(node)
+            updates.append((node, parts))
+        polluted.update(self._keys(starts[True], is_pollution=True))
+        filled.update(self._keys(starts[False], is_pollution=False))
+        self._update(updates)
+        return polluted, filled
+
+    def _is_transparent(self, node: Node, parts: "Parts", names: "list[Any]", is_growth: bool) -> bool:
+        owner = next((one for one in (node, *node.parents) if one.shape.kind == "cache"), None)
+        if owner is not None:
+            # A cached function without parameters makes a singleton, which its callers may change.
+            code = self._caches.get(owner)
+            is_singleton = code is not None and not code.raw.co_argcount and not code.raw.co_flags & 12
+            known = {id(value) for _, value in node.parts}
+            fresh = [value for _, value in parts if id(value) not in known]
+            return not is_singleton or all(objects.is_atom(one) or type(one) is tuple for one in fresh)
+        if not is_growth:
+            return False
+        if all(name is not None and is_lazy(node, name) for name in names):
+            return True
+        if not node.cache_name:
+            return node.cache_name is not None and all(name and name.startswith("_") for name in names)
+        # Only a function that has its table to itself can be relied on to hide it.
+        users = (code for code in list(self._ledger.code.values()) if code.is_function)
+        return node.shape.kind == "mapping" and sum(node.cache_name in c.raw.co_names for c in users) <= 1
+
+    def _keys(self, starts: "list[Node]", is_pollution: bool) -> "dict[str, str]":
+        found: dict[str, str] = {}
+        waiting = [node for node in starts if node.title is None]
+        seen = set(waiting)
+        held: dict[Node, set[int]] = {}
+        for node in waiting:
+            if node.shape.kind == "function":
+                code = self._ledger.code.get(id(objects.code_of(node.value)))
+                if code is not None:
+                    found[code.key] = code.key
+            for parent in node.parents:
+                if parent.title is not None:
+                    held.setdefault(parent, set()).add(id(node.value))
+                elif parent not in seen:
+                    seen.add(parent)
+                    waiting.append(parent)
+        for parent, values in held.items():
+            names = [name for name, value in parent.parts if id(value) in values]
+            found.update(self._named_keys(parent, names, is_pollution))
+        return found
+
+    def _named_keys(self, node: Node, names: "Iterable[Any]", is_pollution: bool) -> "dict[str, str]":
+        found = {}
+        for name in names:
+            if node.module is None:
+                found[f"{node.key}"] = f"{node.title}"
+                continue
+            label = f"{node.title}.{name}"
+            # The interpreter uses special names, and libraries use a class's, without a mention.
+            found[node.module.key if name.startswith("__") and name.endswith("__") else name] = label
+            if is_pollution and node.key is not None:
+                found[node.key] = label
+        return found
+
+    def _namespace(self, variables: object, title: str, module: "Module | None", key: "str | None") -> Node:
+        node = self._nodes.get(id(variables)) or self._add(variables, None)
+        node.title, node.module, node.key = title, module, key
+        return node
+
+    def _add(self, value: object, cache_name: "str | None") -> Node:
+        node = self._nodes[id(value)] = Node(value, cache_name)
+        if len(self._batches[-1].nodes) >= _BATCH:
+            self._batches.append(Batch())
+        node.batch = self._batches[-1]
+        node.batch.nodes.append(node)
+        self._unsettled.add(node.batch)
+        if node.shape.is_polled:
+            self._polled.add(node)
+        if node.shape.kind == "cache":
+            self._note_cache(node)
+        return node
+
+    def _note_cache(self, node: Node) -> None:
+        wrapped = (objects.own_variables(node.value, node.shape) or {}).get("__wrapped__")
+        is_function = type(wrapped) is objects.Function
+        code = self._ledger.code.get(id(objects.code_of(wrapped))) if is_function else None
+        if code is not None:
+            self._caches[node] = code
+            self._on_cached(code)
+
+    def _parts(self, node: Node) -> "Parts":
+        if node.title is None:
+            return objects.parts(node.value, node.shape)
+        return [part for part in objects.named(node.value) if not is_submodule(node.value, *part)]
+
+    def _explore(self, waiting: "list[Node]") -> None:
+        for node in waiting:
+            node.parts = self._parts(node)
+            waiting += self._link(node)
+            if objects.is_opaque(node.value, node.shape):
+                self._new_opaque.append(node)
+
+    def _link(self, node: Node) -> "list[Node]":
+        """Makes a node the parent of its parts, and returns those that are new."""
+        fresh = []
+        for name, value in node.parts:
+            if objects.is_atom(value):
+                if _is_temporary(value):
+                    self._new_opaque.append(node)
+            elif id(value) in self._nodes:
+                self._nodes[id(value)].parents.add(node)
+            elif objects.is_class(value):
+                fresh += self._class_nodes(value)
+            elif objects.module_variables(value) is None and not objects.is_process_wide(value):
+                is_cache = name is not None and ("cache" in name.lower() or "memo" in name.lower())
+                within = "" if node.shape.kind == "cache" else name if is_cache else node.cache_name
+                child = self._add(value, within)
+                child.parents.add(node)
+                fresh += self._class_nodes(type(value))
+                # Beyond the bound, an object counts as changed by whoever gets at it.
+                (fresh if len(self._nodes) < _MOST_NODES else self._new_opaque).append(child)
+        return fresh
+
+    def _class_nodes(self, cls: object) -> "list[Node]":
+        variables = objects.class_variables(cls)
+        module = None if id(variables) in self._nodes else self._ledger.module_of(objects.home(cls))
+        if module is None:
+            return []
+        title = objects.class_name(cls)
+        node = self._namespace(variables, title, module, title.rpartition(".")[2])
+        return [node, *(one for base in objects.ancestry(cls)[1:] for one in self._class_nodes(base))]
+
+    def _update(self, updates: "list[tuple[Node, Parts]]") -> None:
+        orphans = []
+        for node, parts in updates:
+            before = {id(value) for _, value in node.parts}
+            node.parts = parts
+            now = {id(value) for _, value in parts}
+            if now != before:
+                self._explore(self._link(node))
+                for child in filter(None, map(self._nodes.get, before - now)):
+                    child.parents.discard(node)
+                    orphans.append(child)
+        for child in orphans:
+            if not child.parents and child.title is None:
+                self._drop(child)
+        self._settle(is_looked_at=True)
+
+    def _drop(self, root: Node) -> None:
+        """Lets go of what the project let go of."""
+        waiting = [root]
+        for node in waiting:
+            if node.batch is not None:
+                del self._nodes[id(node.value)]
+                node.batch.nodes.remove(node)
+                self._unsettled.add(node.batch)
+                self._polled.discard(node)
+                node.batch = None
+                for child in filter(None, (self._nodes.get(id(value)) for _, value in node.parts)):
+                    child.parents.discard(node)
+                    if not child.parents and child.title is None:
+                        waiting.append(child)
+
+    def _settle(self, is_looked_at: bool = False) -> None:
+        for batch in self._unsettled:
+            batch.settle(is_looked_at)
+        self._unsettled.clear()
+
+
+def _is_temporary(value: object) -> bool:
+    return type(value) is str and places.is_temporary(value)

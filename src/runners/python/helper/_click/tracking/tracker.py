@@ -1,0 +1,248 @@
+"""What the drivers call. No error in here reaches a test: it ends the reuse of this run's results."""
+
+from .. import marks
+from . import objects, places, readings, real
+from .audit import Audit
+from .changes import Changes
+from .concerns import Concerns, leak_mark, write_mark
+from .description import Description
+from .facts import LEFT, Facts, is_state, state_name
+from .import_graph import ImportGraph
+from .leaning import lean
+from .libraries import Libraries
+from .process import Process
+from .recorder import Recorder
+from .units import Code, Ledger, Module, Shared, Test
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    Verdicts = dict[int, tuple[int, bool, list[int], str | None]]
+
+__builtins__ = real.BUILTINS
+
+_UNFINISHED = "the test did not end"
+
+
+class _Scope:
+    def __init__(self, ledger: Ledger, begin: "Callable[[], Any]", end: "Callable[[Any], object]") -> None:
+        self._guard, self._begin, self._end = _Guard(ledger), begin, end
+        self._begun: Any = None
+
+    def __enter__(self) -> None:
+        with self._guard:
+            self._begun = self._begin()
+
+    def __exit__(self, *_error: object) -> None:
+        with self._guard:
+            if self._begun:
+                self._end(self._begun)
+
+
+class _Guard:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: "BaseException | None", _traceback: object) -> bool:
+        if isinstance(error, Exception):
+            self._ledger.fail(error)
+        return isinstance(error, Exception)
+
+
+class Tracker:
+    def __init__(self, functions: bool) -> None:
+        marks.send("runner")
+        ledger = self._ledger = Ledger()
+        self._guard = _Guard(ledger)
+        self._recorder = Recorder(ledger, functions)
+        self._audit = Audit(ledger, self._recorder)
+        self._imports = ImportGraph(ledger, self._recorder)
+        readings.follow_variables(ledger, self._recorder, self._imports)
+        readings.follow_times()
+        self._process = Process()
+        self._libraries = Libraries(ledger)
+        self._imports.on_library = self._libraries.add
+        self._changes = Changes(ledger, self._recorder, self._libraries, self._process)
+        self._facts: Facts | None = None
+        self._recalled: set[str] = set()
+        self._finals: list[Code] = []
+        self._set_up: set[str] = set()
+        self._entered_before: dict[str, set[Code]] = {}
+        self._value_users: dict[int, tuple[object, Test]] = {}
+
+    def loading(self, path: "Any") -> _Scope:
+        def begin() -> bool:
+            return self._imports.declare(real.path_text(path)) and marks.send("import")
+
+        return _Scope(self._ledger, begin, lambda _: marks.send("end"))
+
+    def importing(self, path: "Any") -> _Scope:
+        def begin() -> "Module | None":
+            text = real.path_text(path)
+            return self._imports.begin(text) if places.is_project(text) else None
+
+        return _Scope(self._ledger, begin, self._imports.end)
+
+    def collected(self) -> None:
+        with self._guard:
+            self._imports.find_unseen()
+            patches = sorted(self._libraries.changes().items())
+            common = {
+                **self._process.facts(),
+                "what collection patched in libraries and sys.modules": real.digest(f"{patches}"),
+            }
+            self._facts = Facts(self._ledger, common)
+            self._ledger.common.needs |= self._libraries.refers
+            self._changes.start()
+            self._imports.on_module = self._changes.state.add_module
+
+    def facts(self, names: "Iterable[str]") -> "dict[str, str | None]":
+        with self._guard:
+            if self._facts is not None and self._ledger.fault is None:
+                own = [name for name in names if self._facts.is_own(name)]
+                self._recalled.update(own)
+                return {name: self._facts.text(name) for name in own}
+        return {}
+
+    def enter_shared(self, key: str, label: str) -> None:
+        with self._guard:
+            ledger = self._ledger
+            if key not in ledger.shared:
+                ledger.shared[key] = Shared(key, label)
+            shared = ledger.shared[key]
+            if ledger.test is not None:
+                # Before a set-up the test has seldom done anything, and a look is dear.
+                self._changes.after(ledger.test, ledger.current, may_look=key in self._set_up)
+            if type(ledger.current) is Shared:
+                ledger.current.needs.add(shared)
+            self._entered_before[key], shared.code = shared.code, set()
+            ledger.enter(shared)
+
+    def leave_shared(self, key: str, value: object = None) -> None:
+        with self._guard:
+            ledger, changes = self._ledger, self._changes
+            shared = ledger.shared[key]
+            ledger.leave(shared)
+            is_teardown = key in self._set_up
+            if is_teardown and (shared.code or self._recorder.lack is not None):
+                changes.with_teardown.add(shared.key)
+            shared.code |= self._entered_before.pop(key, set())
+            shared.is_blind |= self._recorder.is_lost
+            test = ledger.test or (ledger.tests[-1] if ledger.tests else None)
+            if test is not None:
+                changes.after(test, shared)
+            if is_teardown:
+                self._set_up.discard(key)
+                changes.retire(shared.key)
+            else:
+                self._set_up.add(key)
+                changes.add_fixture(shared.key, shared.label, value)
+
+    def enter_test(self, position: int, label: str) -> None:
+        with self._guard:
+            test = self._ledger.test = Test(position, label)
+            test.never = _UNFINISHED
+            self._ledger.tests.append(test)
+            self._process.mark_filters()
+            self._ledger.enter(test)
+
+    def leave_test(
+        self,
+        modules: "Iterable[Any]",
+        shared: "Iterable[str]",
+        facts: "dict[str, str]",
+        values: "Iterable[object]",
+    ) -> None:
+        with self._guard:
+            ledger, test = self._ledger, self._ledger.test
+            if test is None:
+                return
+            if real.count_threads():
+                self._recorder.count_other_threads()
+            ledger.leave(test)
+            ledger.test = None
+            test.never = None if test.never == _UNFINISHED else test.never
+            test.is_blind |= self._recorder.is_lost
+            test.shared = tuple(ledger.shared[key] for key in shared if key in ledger.shared)
+            test.needs.update(test.shared)
+            test.facts.update(facts)
+            for path in map(real.path_text, modules):
+                if places.is_project(path):
+                    test.needs.add(ledger.module(path))
+            for value in values:
+                self._share_value(test, value)
+            self._changes.after(test, test)
+
+    def _share_value(self, test: Test, value: object) -> None:
+        """A parameter that several tests get can keep what the earlier ones computed."""
+        if not objects.is_atom(value) and objects.shape_of(value).kind not in ("class", "function", "module"):
+            if id(value) in self._value_users:
+                test.needs.add(self._value_users[id(value)][1])
+            self._value_users[id(value)] = (value, test)
+
+    def final(self, functions: "Iterable[Any]") -> None:
+        with self._guard:
+            waiting, seen = list(functions), set()
+            for function in waiting:
+                shape = objects.shape_of(function)
+                if id(function) not in seen and shape.kind in ("function", "native", "cache"):
+                    seen.add(id(function))
+                    waiting += [inner for _, inner in objects.parts(function, shape) if callable(inner)]
+                    if shape.kind == "function":
+                        self._finals += filter(None, [self._ledger.code.get(id(objects.code_of(function)))])
+
+    def concerns(self, notes: "Iterable[str]") -> "dict[str, Any]":
+        ledger = self._ledger
+        with self._guard:
+            self._changes.look()
+            left = {name[len(LEFT) :] for name in self._recalled if name.startswith(LEFT)}
+            loaded = {state_name(module) for module in ledger.modules.values() if module.all_code}
+            unloaded = sorted(name for name in self._recalled - loaded if is_state(name))
+            finder = Concerns(ledger, self._changes, self._recorder.lack is None, unloaded)
+            question = finder.question(_marks(notes), left, self._finals)
+            if ledger.fault is None:
+                return question
+        reach = {"why": ledger.fault, "everything": True, "sources": [], "code": [], "facts": []}
+        concerns = [{"position": 0, "later": True, **reach}, {"position": 1, "later": False, **reach}]
+        return {"ran": [], "sources": [], "concerns": concerns}
+
+    def describe(
+        self, notes: "Iterable[str]", common_facts: "dict[str, str]"
+    ) -> "tuple[dict[str, Any], Verdicts]":
+        ledger = self._ledger
+        with self._guard:
+            self._changes.look()
+            if self._facts is not None and ledger.fault is None:
+                ledger.common.facts.update(common_facts)
+                return self._describe(self._facts, _marks(notes))
+        why = ledger.fault or "collection did not end"
+        empty: dict[str, Any] = {"sources": [], "code": [], "facts": [], "files": [], "note": ""}
+        return (
+            {**empty, "functions": why, "units": [{"segments": [0]}]},
+            {test.position: (0, False, [], why) for test in ledger.tests},
+        )
+
+    def _describe(self, facts: Facts, known: "set[str]") -> "tuple[dict[str, Any], Verdicts]":
+        ledger, changes = self._ledger, self._changes
+        after = lean(ledger, changes, self._audit.kept_files)
+        description = Description(ledger, facts, self._recorder.lack is None)
+        numbers = [description.number(test) for test in ledger.tests]
+        tables = description.tables()
+        never = description.never()
+        known.update(leak_mark(*leak) for leaks in changes.leaks.values() for leak in leaks)
+        writes = (write for writes in changes.writes.values() for write in writes)
+        known.update(write_mark(write.writer, write.key) for write in writes if type(write.writer) is Shared)
+        verdicts: Verdicts = {}
+        for test, number in zip(ledger.tests, numbers):
+            why = test.never or never.get(test) or never.get(ledger.common)
+            verdicts[test.position] = (number, test in changes.leaks, after[test], why)
+        return {**tables, "functions": self._recorder.lack or True, "note": " ".join(sorted(known))}, verdicts
+
+
+def _marks(notes: "Iterable[str]") -> "set[str]":
+    return {mark for note in notes for mark in note.split()}

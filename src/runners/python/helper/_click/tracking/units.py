@@ -1,0 +1,191 @@
+"""Units, which gather dependencies, and the ledger that says which of them is at work."""
+
+from .. import marks
+from . import places, real
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from types import CodeType
+    from typing import Any
+
+__builtins__ = real.BUILTINS
+
+_LONGEST_NAME = 200
+
+
+class Unit:
+    __slots__ = ("code", "facts", "files", "is_blind", "label", "needs", "segments", "variables")
+
+    def __init__(self, label: str = "", needs: "Iterable[Unit]" = ()) -> None:
+        self.label = label
+        self.needs = set(needs)
+        self.code: set[Code] = set()
+        self.segments: tuple[int, ...] = ()
+        self.files: tuple[str, ...] = ()
+        self.variables: tuple[str, ...] = ()
+        # A text of `None` stands for the one that the tracker itself has for that name.
+        self.facts: dict[str, str | None] = {}
+        # It may have run any code unseen.
+        self.is_blind = False
+
+    def read_variable(self, name: str) -> None:
+        if name not in self.variables and "*" not in self.variables:
+            self.variables += (name,)
+
+
+class Module(Unit):
+    """A file of the project: its outline, and all that happened while it was imported."""
+
+    __slots__ = ("all_code", "is_compiled", "is_source", "name", "namespaces", "path", "rank")
+
+    def __init__(self, path: str) -> None:
+        super().__init__(places.relative(path))
+        self.path = path
+        self.name = ""
+        # Whether a loader that runs it as written declared it. Otherwise it is a file like any other.
+        self.is_source = False
+        self.is_compiled = False
+        self.all_code: list[Code] = []
+        self.namespaces: list[dict[str, Any]] = []
+        # Its place in the order in which imports ended.
+        self.rank = 0
+
+    @property
+    def key(self) -> str:
+        """What all of its code is taken to mention."""
+        return self.label
+
+
+class Shared(Unit):
+    """A fixture wider than a test."""
+
+    __slots__ = ("key",)
+
+    def __init__(self, key: str, label: str) -> None:
+        super().__init__(label)
+        self.key = f"the fixture {places.portable(key)}"
+        self.facts[self.key] = None
+
+
+class Test(Unit):
+    __slots__ = ("never", "position", "shared", "within")
+
+    def __init__(self, position: int, label: str) -> None:
+        super().__init__(label)
+        self.position = position
+        self.shared: tuple[Shared, ...] = ()
+        # The imports, set-ups and teardowns that happened during it.
+        self.within: tuple[Unit, ...] = ()
+        self.never: str | None = None
+
+
+class Code:
+    """A code object of the project."""
+
+    __slots__ = ("_mentions", "is_body", "kept", "line", "module", "raw")
+
+    def __init__(self, module: Module, raw: "CodeType") -> None:
+        self.module = module
+        self.raw = raw
+        self.line = raw.co_firstlineno
+        # The others start on a function's first line and hold nothing of its body.
+        self.is_body = not raw.co_name.startswith(("<module>", "<generic parameters of "))
+        # For a cached function, all that went into its results.
+        self.kept: Unit | None = None
+        self._mentions: frozenset[str] | None = None
+
+    @property
+    def key(self) -> str:
+        """What only this function is taken to mention, for the state in its closure and defaults."""
+        return f"{self.raw.co_name} of {self.module.label}"
+
+    @property
+    def is_function(self) -> bool:
+        return bool(self.raw.co_flags & 1)
+
+    @property
+    def mentions(self) -> "frozenset[str]":
+        if self._mentions is None:
+            found = {*self.raw.co_names, self.key, self.module.key}
+            waiting = list(self.raw.co_consts)
+            for constant in waiting:
+                if type(constant) in (tuple, frozenset):
+                    waiting.extend(constant)
+                elif type(constant) is str and len(constant) < _LONGEST_NAME and " " not in constant:
+                    found.update((constant, *constant.replace(":", ".").split(".")))
+            self._mentions = frozenset(found)
+        return self._mentions
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.common = self.current = Unit("the runner")
+        self.common.segments = (0,)
+        self.modules: dict[str, Module] = {}
+        self.shared: dict[str, Shared] = {}
+        self.tests: list[Test] = []
+        self.test: Test | None = None
+        self.code: dict[int, Code] = {}
+        self.on_switch: Callable[[], None] = lambda: None
+        # Why no result of this process may be reused.
+        self.fault: str | None = None
+        self.is_forked_child = False
+        self.active = [self.common]
+        self._last_segment = 0
+
+    def module(self, path: str) -> Module:
+        if path not in self.modules:
+            self.modules[path] = Module(path)
+        return self.modules[path]
+
+    def module_of(self, variables: "dict[str, Any]") -> "Module | None":
+        path = variables.get("__file__")
+        return self.modules.get(path) if type(path) is str else None
+
+    def enter(self, unit: Unit) -> None:
+        if not unit.segments:
+            self._last_segment += 1
+            unit.segments = (self._last_segment,)
+        if self.test is not None and unit is not self.test and unit not in self.test.within:
+            self.test.within += (unit,)
+        self.active.append(unit)
+        self._switch()
+
+    def leave(self, unit: Unit) -> None:
+        if self.active[-1] is unit:
+            self.active.pop()
+        elif unit in self.active:
+            # Two threads were at work, so what one did may have been put down to the other.
+            index = self.active.index(unit)
+            unit.needs.update(self.active[index:])
+            for later in self.active[index:]:
+                later.needs.add(unit)
+            del self.active[index]
+        self._switch()
+
+    def _switch(self) -> None:
+        if self.active[-1] is not self.current:
+            self.current = self.active[-1]
+            self.on_switch()
+            if not self.is_forked_child and not marks.send("segment", f"{self.current.segments[0]}"):
+                self.fault = self.fault or "a marker went unheard"
+
+    def fail(self, error: BaseException) -> None:
+        why = f"Click's tracker failed with {type(error).__name__}"
+        # A test may exhaust the stack on purpose, which says nothing of the others.
+        if type(error) is RecursionError and self.test is not None:
+            self.test.never = why
+            self.current.is_blind = True
+        else:
+            self.fault = self.fault or why
+
+
+def closure(units: "Iterable[Unit]") -> "set[Unit]":
+    found = set(units)
+    waiting = list(found)
+    while waiting:
+        fresh = waiting.pop().needs - found
+        found |= fresh
+        waiting.extend(fresh)
+    return found
