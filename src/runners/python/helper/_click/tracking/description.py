@@ -60,6 +60,8 @@ class Description:
             "code": [list(code) for code in self._code],
             "facts": [list(fact) for fact in self._fact_numbers],
             "files": list(self._files),
+            "scopes": [],
+            "mentions": [],
             "units": units,
         }
 

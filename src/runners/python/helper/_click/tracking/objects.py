@@ -81,7 +81,8 @@ def module_variables(value: object) -> "dict[str, Any] | None":
 
 
 def class_variables(cls: object) -> "dict[str, Any]":
-    variables: dict[str, Any] = real.referents(_class_view(cls))[0]
+    # A native type has none until it is first used.
+    variables: dict[str, Any] = (*real.referents(_class_view(cls)), {})[0]
     return variables
 
 

@@ -13,13 +13,14 @@ from .libraries import Libraries
 from .process import Process
 from .recorder import Recorder
 from .units import Code, Ledger, Module, Shared, Test
+from .values import Hasher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-    Verdicts = dict[int, tuple[int, bool, list[int], str | None]]
+    Verdicts = dict[int, tuple[int, bool, bool, list[int], str | None]]
 
 __builtins__ = real.BUILTINS
 
@@ -108,6 +109,14 @@ class Tracker:
                 self._recalled.update(own)
                 return {name: self._facts.text(name) for name in own}
         return {}
+
+    def scopes(self) -> "dict[str, dict[str, str]]":
+        return {}
+
+    def value_text(self, value: object) -> str:
+        with self._guard:
+            return Hasher(self._ledger).of(value)
+        return ""
 
     def enter_shared(self, key: str, label: str) -> None:
         with self._guard:
@@ -222,9 +231,10 @@ class Tracker:
                 return self._describe(self._facts, _marks(notes))
         why = ledger.fault or "collection did not end"
         empty: dict[str, Any] = {"sources": [], "code": [], "facts": [], "files": [], "note": ""}
+        empty.update(scopes=[], mentions=[])
         return (
             {**empty, "functions": why, "units": [{"segments": [0]}]},
-            {test.position: (0, False, [], why) for test in ledger.tests},
+            {test.position: (0, False, False, [], why) for test in ledger.tests},
         )
 
     def _describe(self, facts: Facts, known: "set[str]") -> "tuple[dict[str, Any], Verdicts]":
@@ -240,7 +250,8 @@ class Tracker:
         verdicts: Verdicts = {}
         for test, number in zip(ledger.tests, numbers):
             why = test.never or never.get(test) or never.get(ledger.common)
-            verdicts[test.position] = (number, test in changes.leaks, after[test], why)
+            shares = test in changes.leaks or any(write.is_pollution for write in changes.writes.get(test, ()))
+            verdicts[test.position] = (number, test in changes.leaks, shares, after[test], why)
         return {**tables, "functions": self._recorder.lack or True, "note": " ".join(sorted(known))}, verdicts
 
 
