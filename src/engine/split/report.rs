@@ -99,7 +99,7 @@ impl Splitter<'_> {
         let groups = outcomes.iter().map(|one| one.entry.clone()).chain(skipped).collect();
         Request {
             duration_ms: ran_ms,
-            saved_ms: work(&reused) + launch_ms,
+            saved_ms: (work(&reused) + launch_ms).try_into().unwrap_or(i64::MAX),
             parallel_ms: work(&ran).saturating_sub(ran_ms),
             split: true,
             ..request_of(self.subject, view, exit, groups)

@@ -6,10 +6,10 @@ use bytesize::ByteSize;
 
 use super::{
     embed::line,
-    summary::{Amount, Helps, Stage, Summary, saturated},
+    summary::{Amount, Helps, Stage, Summary, saturated, signed_duration},
 };
 use crate::{
-    model::{contract::Contract, human_duration},
+    model::contract::Contract,
     report::text::{command_line, count, grouped, local, some_of},
     store::Store,
     workspace::secrets::Secrets,
@@ -97,7 +97,7 @@ fn commands(summary: &Summary, secrets: &Secrets) -> Top<Command> {
             line: line(secrets, command_line(check), 200),
             requests: grouped(sums.requests()),
             decisions: [("reused", sums.reused), ("partial", sums.partial), ("ran", sums.ran)],
-            saved: human_duration(saturated(sums.saved_ms)),
+            saved: signed_duration(sums.saved_ms),
         },
     )
 }
