@@ -35,7 +35,7 @@ pub fn reuse(
     let (console, receipt) = (session.console, &evidence.receipt);
     let mut request =
         request_of(subject, view, receipt.exit, vec![reused_entry(&subject.whole, evidence, route)]);
-    request.saved_ms = receipt.duration_ms;
+    request.saved_ms = receipt.duration_ms.try_into().unwrap_or(i64::MAX);
     let mut line = Some(ReuseLine::of(evidence));
     if fits_one_line(session, evidence) {
         request.saved_bytes = receipt.output.bytes;

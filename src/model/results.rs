@@ -1,14 +1,11 @@
 //! The results of one runner's process, test by test.
 
 use bstr::BString;
-use serde::{Deserialize, Serialize};
 
-use super::{
-    Cause, Condition, Digest, Function, Input, Kind, Listing, Lookup, Pin, Record, StoredPath, Time, Variable,
-};
+use super::{Cause, Condition, Digest, Function, Input, Listing, Lookup, Pin, StoredPath, Time, Variable};
 
 /// Its receipt's signature covers it by its id.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Results {
     /// The program that loaded the sources, which must also judge their next versions.
     pub interpreter: Option<StoredPath>,
@@ -24,11 +21,23 @@ pub struct Results {
     pub note: String,
 }
 
-impl Record for Results {
-    const KIND: Kind = Kind::Results;
+impl Results {
+    /// Whether every position in it is within its list.
+    pub fn is_consistent(&self) -> bool {
+        let within = |positions: &[u32], length: usize| positions.iter().all(|&at| (at as usize) < length);
+        let is_sound_unit = |unit: &Unit| {
+            within(&unit.dependencies, self.dependencies.len()) && within(&unit.needs, self.units.len())
+        };
+        let is_sound_test = |test: &TestResult| {
+            within(&[test.file], self.files.len())
+                && within(&[test.unit], self.units.len())
+                && within(&test.after, self.tests.len())
+        };
+        self.units.iter().all(is_sound_unit) && self.tests.iter().all(is_sound_test)
+    }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Dependency {
     Path(Input),
     /// What a test left behind.
@@ -52,10 +61,13 @@ pub enum Dependency {
     },
     /// Hashed as in its receipt's environment.
     Variable(Variable),
-    /// No variable is set but those among the unit's dependencies and the noise. Unless it is `strict`,
-    /// those that only say how the command was reached are noise too.
-    NoOtherVariable {
+    /// This variable is unset.
+    NoVariable(BString),
+    /// Exactly these variables are set, noise aside. Unless it is `strict`, those that only say how the
+    /// command was reached are noise too.
+    Environment {
         strict: bool,
+        variables: Vec<Variable>,
     },
     /// Something that the runner's helper can tell after collection, with the hash of its value.
     Fact {
@@ -64,10 +76,26 @@ pub enum Dependency {
     },
     /// It never holds.
     Obstacle(Cause),
+    /// What a source defined after collection. Only a member that the test mentions counts.
+    Scope {
+        file: Input,
+        members: Vec<Member>,
+    },
+    /// A name that the test's code spells.
+    Mention(String),
+    /// The test can reach any name of that source, or of all sources.
+    MentionOfAll(Option<StoredPath>),
+}
+
+/// One definition of a source, with the hash of its value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    pub name: String,
+    pub value: Digest,
 }
 
 /// What a test, a fixture or a module's import depends on. Units can need each other in a circle.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Unit {
     /// Positions in [`Results::dependencies`].
     pub dependencies: Vec<u32>,
@@ -75,7 +103,7 @@ pub struct Unit {
     pub needs: Vec<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TestResult {
     /// The runner's own name for it.
     pub id: BString,
@@ -89,6 +117,8 @@ pub struct TestResult {
     pub unit: u32,
     /// It must really run whenever a later test does.
     pub leaves_state: bool,
+    /// It leaves something that a later test could see.
+    pub shares_state: bool,
     /// The positions of the tests that must really run whenever it does.
     pub after: Vec<u32>,
     /// It has both passed and failed on these inputs.
@@ -97,7 +127,7 @@ pub struct TestResult {
     pub report: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Passed,
     /// The test skipped itself, or failed as expected.
@@ -106,7 +136,7 @@ pub enum Outcome {
 }
 
 /// What a command's receipt says of the runners that it started.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Suite {
     /// The receipts of their processes.
     pub processes: Vec<super::ObjectId>,

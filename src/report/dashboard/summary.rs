@@ -13,11 +13,9 @@ use crate::{
         Check, Decision, GroupDecision, GroupEntry, LogEntry, LogEvent, ObjectId, Reason, Request, Time,
         contract::{ContractEvent, ContractStep},
         help::Help,
+        human_duration,
     },
-    report::{
-        edits::subjects,
-        text::{command_line, some_of},
-    },
+    report::text::{command_line, some_of},
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -46,7 +44,7 @@ pub struct Sums {
     pub reused: u64,
     pub partial: u64,
     pub ran: u64,
-    pub saved_ms: Amount,
+    pub saved_ms: i128,
     pub parallel_ms: Amount,
     pub overhead_ms: Amount,
     pub saved_bytes: Amount,
@@ -54,7 +52,7 @@ pub struct Sums {
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Reruns {
-    pub groups: u64,
+    pub runs: u64,
     pub ms: Amount,
 }
 
@@ -159,22 +157,21 @@ impl Summary {
 
     fn add_rerun(&mut self, check: &Check, group: &GroupEntry) {
         use Reason::*;
-        let culprits = match group.cause.reason {
+        let mut culprits = match group.cause.reason {
             // A first run is no rerun.
             NoReceipt => return,
             InputChanged | WorkspaceChanged | EnvironmentChanged | ExecutableChanged | OutputChanged
-            | ExternalService | ChangedDuringRun | UntrustedSigner
-                if !group.cause.detail.is_empty() =>
-            {
-                subjects(&group.cause.detail.to_string()).map(str::to_owned).collect()
-            }
-            _ => vec![command_line(check)],
+            | ExternalService | ChangedDuringRun | UntrustedSigner => group.cause.detail.subjects(),
+            _ => Vec::new(),
         };
+        if culprits.is_empty() {
+            culprits.push(command_line(check));
+        }
         // Those that changed together share the blame, so that no time is counted twice.
         let share = Amount::from(group.duration_ms) / culprits.len() as Amount;
         for culprit in culprits {
             let reruns = self.reruns.entry((group.cause.reason, culprit)).or_default();
-            reruns.groups += 1;
+            reruns.runs += 1;
             reruns.ms += share;
         }
     }
@@ -225,4 +222,10 @@ impl Helps {
 /// An amount for the functions that put one into words.
 pub fn saturated(amount: Amount) -> u64 {
     amount.try_into().unwrap_or(u64::MAX)
+}
+
+/// A saving in words, which is a loss if it is negative.
+pub fn signed_duration(millis: i128) -> String {
+    let sign = if millis < 0 { "−" } else { "" };
+    format!("{sign}{}", human_duration(saturated(millis.unsigned_abs())))
 }
