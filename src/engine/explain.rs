@@ -19,7 +19,7 @@ use super::{
     view::{Judgement, View},
 };
 use crate::{
-    model::{Cause, Check, Exit, LogEvent, ObjectId, Reason, Time, bytes_of, os_string_of},
+    model::{Cause, Check, Exit, LogEvent, ObjectId, Reason, Request, Time, bytes_of, os_string_of},
     reuse::{Evidence, OutputNeed, Stdin},
     runners,
     settings::Home,
@@ -81,6 +81,14 @@ fn located(root: &Path, check: &Check) -> (Vec<OsString>, PathBuf) {
     (argv, root.join(os_string_of(&check.folder)))
 }
 
+/// The latest, newest first.
+fn requests(session: &Session) -> impl Iterator<Item = Request> {
+    let entries = session.store.log().take(ENTRIES_SEARCHED).map_while(Result::ok);
+    entries.filter_map(
+        |(_, entry)| if let LogEvent::Request(request) = entry.event { Some(request) } else { None },
+    )
+}
+
 fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
     let unobserved =
         observer_off(&session.settings).or(session.store.notes(subject.whole.check.id()).unobserved);
@@ -111,6 +119,14 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
             Err(why) => notes.extend(why.map(|why| format!("the suite is not split: {why}"))),
         }
     }
+    if judgement.cause.reason == Reason::NoReceipt && groups.is_none() && subject.may_select(session) {
+        let other = requests(session).find(|request| request.tests.is_some());
+        let other = other.filter(|_| runners::source_reader(subject.adapter.name()).is_some());
+        notes
+            .extend(other.map(|it| {
+                format!("tests that hold from other commands, such as `{}`, are reused", it.check)
+            }));
+    }
     let whole = || vec![Forecast::new(Vec::new(), judgement.cause.clone(), judgement.reuse.as_ref())];
     Explained { check: subject.whole.check.clone(), groups: groups.unwrap_or_else(whole), notes }
 }
@@ -126,11 +142,7 @@ pub fn status() -> anyhow::Result<Vec<Explained>> {
     let root = require_root()?;
     with_view(&root, "", |session, view| {
         let mut seen = HashSet::new();
-        let entries = session.store.log().take(ENTRIES_SEARCHED).map_while(Result::ok);
-        let checks = entries.filter_map(|(_, entry)| match entry.event {
-            LogEvent::Request(request) => Some(request.check).filter(|check| seen.insert(check.id())),
-            _ => None,
-        });
+        let checks = requests(session).map(|request| request.check).filter(|check| seen.insert(check.id()));
         let explained = |check: Check| {
             let (argv, folder) = located(&root, &check);
             match subject_of(session, &argv, &folder) {

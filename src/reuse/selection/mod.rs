@@ -170,3 +170,6 @@ impl Selection {
         outcomes.filter(contradicts).map(|(position, _)| position).collect()
     }
 }
+
+#[cfg(test)]
+mod tests;
