@@ -1,6 +1,6 @@
-"""Loads Click's helper into pytest or unittest as the interpreter starts, and leaves no trace.
+"""Loads Click's helper into a test runner as the interpreter starts, and leaves no trace.
 
-A launcher that is itself Python, such as Poetry, only passes the variables on. Nothing here or in
+Any other Python process, such as Poetry's or tox's, only passes the variables on. Nothing here or in
 `_click` imports a module that is not loaded already, since the project may shadow it.
 """
 
@@ -11,36 +11,95 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-
-def _runs_tests() -> bool:
-    command = getattr(sys, "orig_argv", None) or sys.argv
-    names = [os.path.splitext(os.path.basename(word))[0] for word in command]
-    if any(name in ("poetry", "pdm", "pipenv") for name in names[:3]):
-        return False
-    wanted = ("pytest", "py", "unittest", "-mpytest", "-munittest", "-m")
-    return any(name in wanted for name in names)
+_HERE = os.path.dirname(__file__)
+_SIGNS = ("pytest", "unittest", "django.test")
+_XDIST_WORKER = "import sys;exec(eval(sys.stdin.readline()))"
 
 
-def _restore_variables() -> "dict[str, str]":
-    """Takes Click's variables out of the environment, and returns them."""
-    own = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("CLICK_PYTHON_")}
-    here = os.path.dirname(__file__)
-    others = [path for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path != here]
-    os.environ["PYTHONPATH"] = os.pathsep.join(others)
-    if "CLICK_PYTHON_HAD_PATH" not in own and not others:
-        del os.environ["PYTHONPATH"]
-    return own
+def _read(path: str) -> str:
+    try:
+        # Reading a pipe would take the script away from the interpreter.
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return os.fsdecode(file.read(1 << 20))
+    except OSError:
+        pass
+    return ""
 
 
-def _load_as_generated(folder: str) -> None:
-    """Gives the code in this folder names in angle brackets, which coverage tools pass over."""
-    machinery: Any = sys.modules["_frozen_importlib_external"]
+def _program(words: "list[str]", with_value: "tuple[str, ...]") -> "tuple[str, str, list[str]]":
+    """What an interpreter's arguments run: `-m`, `-c` or nothing, its name or text, and its arguments."""
+    rest = iter(words)
+    for word in rest:
+        letters = "" if word.startswith("--") else word[1:].lstrip("abBdEiIOpPqRsSuvxL")
+        if not word.startswith("-"):
+            return "", word, list(rest)
+        if word == "--module" or letters[:1] in ("m", "c"):
+            return "-c" if letters[:1] == "c" else "-m", letters[1:] or next(rest, ""), list(rest)
+        if word in with_value or f"-{letters}" in with_value:
+            next(rest, "")
+    return "-c", "", []
 
-    def get_code(self: "Any", name: str) -> "Any":
-        return compile(self.get_data(self.path), f"<{name}>", "exec", dont_inherit=True)
 
-    loader = type("Loader", (machinery.SourceFileLoader,), {"get_code": get_code})
-    sys.path_importer_cache[folder] = machinery.FileFinder(folder, (loader, [".py"]))
+def _guess() -> "tuple[str, str] | None":
+    """The runner that this process is, or `any` if one may turn up; and its script."""
+    command = getattr(sys, "orig_argv", None) or _read("/proc/self/cmdline").split("\0")[:-1]
+    if not command:
+        return os.environ["CLICK_PYTHON_RUNNER"], ""
+    way, program, words = _program(command[1:], ("-W", "-X", "--check-hash-based-pycs"))
+    if os.path.basename(program).startswith("coverage") and words[:1] == ["run"]:
+        with_value = ("--source", "--include", "--omit", "--rcfile", "--data-file", "--context", "--concurrency")
+        way, program, words = _program(words[1:], with_value)
+    if way == "-c":
+        if program == _XDIST_WORKER and "CLICK_PYTHON_WORKER" in os.environ:
+            return "pytest", ""
+        return ("any", "") if any(sign in program for sign in _SIGNS) else None
+    name, script = os.path.basename(program), "" if way else program
+    if name in ("pytest", "py.test"):
+        return "pytest", script
+    if name == "unittest" or (name in ("manage.py", "django-admin", "django") and words[:1] == ["test"]):
+        return "unittest", script
+    if "test" in name or words[:1] == ["test"] or (script and any(map(_read(script).__contains__, _SIGNS))):
+        return "any", script
+    return None
+
+
+class _Loader:
+    """Imports the helper's modules, and then takes them out of `sys.modules`.
+
+    Their code gets names in angle brackets, which coverage tools and pytest's tracebacks pass over.
+    """
+
+    def __init__(self) -> None:
+        self._modules: dict[str, Any] = {}
+        self._import = __import__
+
+    def load(self, name: str) -> "Any":
+        sys.modules.update(self._modules)
+        sys.meta_path.insert(0, self)
+        try:
+            self._import(name)
+            return sys.modules[name]
+        finally:
+            sys.meta_path.remove(self)
+            for own in [own for own in sys.modules if own.partition(".")[0] == "_click"]:
+                self._modules[own] = sys.modules.pop(own)
+
+    def find_spec(self, name: str, _path: object, _target: object = None) -> "Any":
+        if name.partition(".")[0] != "_click":
+            return None
+        stem = os.path.join(_HERE, *name.split("."))
+        is_package = os.path.isdir(stem)
+        origin = os.path.join(stem, "__init__.py") if is_package else f"{stem}.py"
+        return sys.modules["_frozen_importlib"].ModuleSpec(name, self, origin=origin, is_package=is_package)
+
+    def create_module(self, _spec: object) -> None:
+        pass
+
+    def exec_module(self, module: "Any") -> None:
+        module.__file__ = module.__spec__.origin
+        with open(module.__file__, "rb") as file:
+            exec(compile(file.read(), f"<{module.__name__}>", "exec", dont_inherit=True), vars(module))
 
 
 def _remove_own_bytecode() -> None:
@@ -55,28 +114,16 @@ def _remove_own_bytecode() -> None:
 
 
 def _start() -> None:
-    here = os.path.dirname(__file__)
     _remove_own_bytecode()
-    try:
-        if _runs_tests():
-            options = _restore_variables()
-            _load_as_generated(here)
-            _load_as_generated(os.path.join(here, "_click"))
-            import _click
-
-            _click.start(options)
-    finally:
-        sys.path[:] = [path for path in sys.path if path != here]
-        sys.path_importer_cache.pop(here, None)
-    # The interpreter's own sitecustomize, if it has one, takes this one's place.
-    this = sys.modules.pop("sitecustomize")
-    try:
-        __import__("sitecustomize")
-    except ImportError as error:
-        if error.name != "sitecustomize":
-            raise
-    finally:
-        sys.modules.setdefault("sitecustomize", this)
+    sys.path[:] = [path for path in sys.path if path != _HERE]
+    sys.path_importer_cache.pop(_HERE, None)
+    guess = _guess() if "CLICK_PYTHON_RUNNER" in os.environ else None
+    if guess is not None:
+        load = _Loader().load
+        load("_click.start").start(*guess, load)
+    # The interpreter's own takes this one's place. If it has none, `site` passes over the error.
+    del sys.modules["sitecustomize"]
+    __import__("sitecustomize")
 
 
 _start()

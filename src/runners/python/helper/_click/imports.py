@@ -2,7 +2,7 @@
 
 import sys
 
-from . import functions, marks
+from . import marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ def after_import(name: str, patch: "Callable[[Any], None]") -> None:
 def excuse_listings() -> None:
     finder = machinery.FileFinder
     find_spec = finder.find_spec
-    find_as_import = marks.within(("import",), find_spec)
     sought: set[tuple[str, str]] = set()
 
     def seeking(self: "Any", fullname: str, target: "Any" = None) -> "Any":
@@ -32,8 +31,7 @@ def excuse_listings() -> None:
         if lookup not in sought or not lookup[0].startswith("/"):
             sought.add(lookup)
             marks.send("seek", lookup[0], "m" + lookup[1])
-        is_recorded = functions.is_recording and functions.is_project(lookup[0])
-        spec = (find_as_import if is_recorded else find_spec)(self, fullname, target)
+        spec = find_spec(self, fullname, target)
         if fullname in _waiting and spec is not None and spec.loader is not None:
             _patch_once_loaded(spec.loader, fullname)
         return spec
@@ -51,7 +49,11 @@ def _patch_once_loaded(loader: "Any", name: str) -> None:
 
     def exec_module(module: "Any") -> None:
         del loader.exec_module
-        loader.exec_module(module)
+        try:
+            loader.exec_module(module)
+        except BaseException as error:
+            marks.leave_traceback(error)
+            raise
         for patch in _waiting.pop(name, []):
             # A runner whose internals differ goes without the patch, which costs only reuse.
             try:  # noqa: SIM105
@@ -59,8 +61,18 @@ def _patch_once_loaded(loader: "Any", name: str) -> None:
             except AttributeError:
                 pass
 
+    # A warning's stack level passes over importlib's frames.
+    exec_module.__code__ = exec_module.__code__.replace(co_filename="<frozen importlib._bootstrap>")
     loader.exec_module = exec_module
 
 
 def _excuse_metadata(metadata: "Any") -> None:
     metadata.FastPath.children = marks.within(_METADATA, metadata.FastPath.children)
+
+
+def list_metadata(list_folder: "Callable[[str], list[str]]", folder: str) -> "list[str]":
+    try:
+        names = marks.within(_METADATA, list_folder)(folder)
+    except (OSError, ValueError):
+        return []
+    return [name for name in names if name.lower().endswith((".dist-info", ".egg-info"))]

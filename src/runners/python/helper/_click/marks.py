@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 # Tests mock `os`, so the real functions are taken now.
 _access = os.access
 _encode = os.fsencode
+# A frozen exception refuses an assignment.
+_traceback = vars(BaseException)["__traceback__"]
 
 
 def send(*fields: str) -> bool:
@@ -21,6 +23,12 @@ def send(*fields: str) -> bool:
         return False
 
 
+def leave_traceback(error: BaseException) -> None:
+    """Takes the caller's frame out of the traceback. From Python 3.11 a bare `raise` leaves it out."""
+    traceback = _traceback.__get__(error)
+    _traceback.__set__(error, traceback and traceback.tb_next)
+
+
 def within(scope: "tuple[str, ...]", function: "Callable[..., Any]") -> "Callable[..., Any]":
     """`function`, with its calls inside a scope."""
 
@@ -29,6 +37,9 @@ def within(scope: "tuple[str, ...]", function: "Callable[..., Any]") -> "Callabl
         begun = send(*scope)
         try:
             return function(*args, **keywords)
+        except BaseException as error:
+            leave_traceback(error)
+            raise
         finally:
             if begun:
                 send("end")

@@ -6,8 +6,7 @@ The loader gets its own view of `os`, so that no frame of Click's shows in a tra
 import os
 import sys
 
-from . import marks
-from .tasks import Task
+from .. import marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,18 +23,9 @@ class _View:
         return getattr(self._module, name)
 
 
-def install(task: Task, loader: "Any") -> None:
-    if task.name == "run":
-        loader.os = _View(os, listdir=lambda folder: _on_the_way(folder, task.files))
-        return
+def excuse(loader: "Any") -> None:
     path = _View(os.path, isfile=_excused(os.path.isfile), isdir=_excused(os.path.isdir))
     loader.os = _View(os, listdir=_excused(os.listdir), path=path)
-
-
-def _on_the_way(folder: str, files: "list[str]") -> "set[str]":
-    """In a group, a folder holds only what leads to the group's files."""
-    prefix = os.path.join(folder, "")
-    return {file[len(prefix) :].split(os.sep)[0] for file in files if file.startswith(prefix)}
 
 
 def _excused(look: "Callable[[str], object]") -> "Callable[[str], object]":

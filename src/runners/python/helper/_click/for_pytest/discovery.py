@@ -2,8 +2,7 @@
 
 import sys
 
-from . import marks
-from .tasks import Task
+from .. import marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,25 +17,7 @@ _HOOKS = (
 )
 
 
-def install(task: Task, config_module: "Any") -> None:
-    get_config = config_module.get_config
-
-    def get_first_config(*args: "Any", **keywords: "Any") -> "Any":
-        config_module.get_config = get_config
-        config = get_config(*args, **keywords)
-        # Before pytest 8 there is no `Dir`, and every listing stays strict.
-        if hasattr(sys.modules["_pytest.main"], "Dir"):
-            for folder in (sys.modules["_pytest.main"].Dir, sys.modules["_pytest.python"].Package):
-                folder.collect = _excused(folder.collect)
-        if task.name:
-            from . import pytest_tasks
-
-            config.pluginmanager.register(pytest_tasks.Start(task))
-        else:
-            config.pluginmanager.register(_History(task))
-        return config
-
-    config_module.get_config = get_first_config
+def excuse_conftests(config_module: "Any") -> None:
     manager = config_module.PytestPluginManager
     for owner, name, scope in (
         (manager, "_importconftest", ("strict",)),
@@ -51,16 +32,11 @@ def install(task: Task, config_module: "Any") -> None:
             setattr(owner, name, marks.within(scope, getattr(owner, name)))
 
 
-class _History:
-    """Reports an option that picks tests by the last run's results, wherever it was set."""
-
-    def __init__(self, task: Task) -> None:
-        self._task = task
-
-    def pytest_sessionstart(self, session: "Any") -> None:
-        self._task.report(
-            *(f"--{name}" for name in ("lf", "stepwise") if session.config.getoption(name, False))
-        )
+def excuse_folders() -> None:
+    # Before pytest 8 there is no `Dir`, and every listing stays strict.
+    if hasattr(sys.modules["_pytest.main"], "Dir"):
+        for folder in (sys.modules["_pytest.main"].Dir, sys.modules["_pytest.python"].Package):
+            folder.collect = _excused(folder.collect)
 
 
 def _excused(collect: "Callable[[Any], Any]") -> "Callable[[Any], Any]":

@@ -1,0 +1,1 @@
+"""What the drivers share: asking which tests hold, running the others, and recording them."""

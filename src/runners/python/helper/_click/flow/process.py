@@ -1,0 +1,67 @@
+"""What lasts for as long as a runner's process: its tracker, its facts, and the record at its end."""
+
+import os
+
+from ..tracking import Tracker, places, real
+from . import readers, system
+from .facts import Facts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..launch import Launch
+    from .plan import Plan
+
+__builtins__ = real.BUILTINS
+
+# These read the command line to do what the drivers know of.
+_PARSERS = ("unittest", "runpy", "warnings", "django", "xdist", "execnet", "coverage")
+
+
+class Process:
+    def __init__(self, launch: "Launch", script: str) -> None:
+        self.launch = launch
+        self.tracker = Tracker("CLICK_PYTHON_FUNCTIONS" in launch.variables)
+        self.facts = Facts()
+        self.plan: Plan | None = None
+        self.pid = system.pid()
+        self.is_in_test = False
+        # While this is set, the runner is only being told of results.
+        self.is_reporting = False
+        # Why none of this process's results may be reused.
+        self.never: str | None = None
+        if script:
+            # No loader announces the script.
+            with self.tracker.importing(os.path.abspath(script)):
+                pass
+        readers.follow_command_line(self)
+        readers.follow_distributions(self)
+        # The first to be registered is the last to run.
+        real.built_in("atexit").register(self.end)
+
+    def depend(self, fact: str) -> None:
+        """Has whatever is running depend on a fact."""
+        if system.pid() == self.pid:
+            self.tracker.depend(fact, self.facts.text(fact) or "")
+
+    def is_reader(self, frame: "Any") -> bool:
+        """Whether the code in this frame could make a result depend on how the runner was called."""
+        if self.is_reporting:
+            return False
+        if self.is_in_test:
+            return places.actor(frame) is not None
+        while frame is not None and frame.f_globals.get("__name__") in ("argparse", "optparse"):
+            frame = frame.f_back
+        if frame is None or places.package_of(frame.f_globals) in _PARSERS:
+            return False
+        return places.actor(frame) not in (None, *_PARSERS)
+
+    def meet_other_runner(self) -> None:
+        if self.plan is not None and not self.is_in_test:
+            self.never = "the process went on to a second run, which sees what the first one left"
+
+    def end(self) -> None:
+        if self.plan is not None and system.pid() == self.pid:
+            plan, self.plan = self.plan, None
+            plan.record()

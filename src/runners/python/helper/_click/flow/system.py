@@ -1,0 +1,72 @@
+"""The system's functions, taken before a test can mock them."""
+
+import os
+import sys
+
+from ..tracking import real
+
+__builtins__ = real.BUILTINS
+
+open_file, close, read_at, remove, status_of = os.open, os.close, os.pread, os.remove, os.fstat
+read, dup2, pipe, seek, truncate = os.read, os.dup2, os.pipe, os.lseek, os.ftruncate
+fork, pid, kill, wait_for, end = os.fork, os.getpid, os.kill, os.waitpid, os._exit
+list_folder = os.listdir
+clock, now = real.clock, real.built_in("time").time
+signals = real.built_in("_signal")
+_write, _memory_file = os.write, getattr(os, "memfd_create", None)
+_FIRST_OWN_DESCRIPTOR = 200
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    view = memoryview(data)
+    while view:
+        view = view[_write(descriptor, view) :]
+
+
+def read_from(descriptor: int, offset: int = 0) -> bytes:
+    parts = []
+    while part := read_at(descriptor, 1 << 20, offset):
+        parts.append(part)
+        offset += len(part)
+    return b"".join(parts)
+
+
+def read_file(path: str) -> bytes:
+    descriptor = open_file(path, os.O_RDONLY)
+    try:
+        return read_from(descriptor)
+    finally:
+        close(descriptor)
+
+
+def copy_aside(descriptor: int) -> int:
+    """A copy with a high number, so that the tests' own files get the numbers that they do bare."""
+    number = _FIRST_OWN_DESCRIPTOR
+    while True:
+        try:
+            status_of(number)
+        except OSError:
+            return dup2(descriptor, number, inheritable=False)
+        number += 1
+
+
+def move_aside(descriptor: int) -> int:
+    try:
+        return copy_aside(descriptor)
+    finally:
+        close(descriptor)
+
+
+def memory_file() -> int:
+    if _memory_file is None:
+        raise OSError("this Python has no memfd_create")
+    return move_aside(_memory_file("click"))
+
+
+def flush_streams() -> None:
+    for stream in (sys.__stdout__, sys.__stderr__):
+        try:
+            if stream is not None:
+                stream.flush()
+        except (OSError, ValueError):
+            pass

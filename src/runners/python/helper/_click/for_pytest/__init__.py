@@ -1,0 +1,44 @@
+"""The driver for pytest."""
+
+from .. import imports
+from . import discovery
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..launch import Launch
+
+
+def install(launch: "Launch", config_module: "Any") -> None:
+    get_config = config_module.get_config
+
+    def get_watched_config(*args: "Any", **keywords: "Any") -> "Any":
+        __tracebackhide__ = True
+        config = get_config(*args, **keywords)
+        if launch.claim():
+            discovery.excuse_folders()
+            _report_history(launch, config)
+            if launch.process is not None:
+                launch.load("_click.for_pytest.driver").Driver(launch.process, config)
+        return config
+
+    config_module.get_config = get_watched_config
+    discovery.excuse_conftests(config_module)
+    if launch.process is not None:
+        loading = launch.load("_click.for_pytest.loading")
+        loading.set_configuration_aside(launch.process.tracker, config_module)
+        imports.after_import("_pytest.assertion.rewrite", lambda it: loading.follow(launch.process, it))
+
+
+def _report_history(launch: "Launch", config: "Any") -> None:
+    """Reports an option that picks tests by the last run's results, wherever it was set."""
+    hook = config.pluginmanager.hook.pytest_sessionstart
+    call = hook._hookexec
+
+    def start_session(*args: "Any") -> object:
+        __tracebackhide__ = True
+        launch.report(*(f"--{name}" for name in ("lf", "stepwise") if config.getoption(name, False)))
+        return call(*args)
+
+    hook._hookexec = start_session

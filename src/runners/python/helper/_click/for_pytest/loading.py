@@ -1,0 +1,67 @@
+"""Tells the tracker of what pytest loads by itself: rewritten modules, its configuration and plugins."""
+
+from .. import marks
+from ..tracking import real
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ..flow.process import Process
+    from ..tracking import Tracker
+
+__builtins__ = real.BUILTINS
+
+
+def _inside(scope: "Callable[..., Any]", function: "Callable[..., Any]") -> "Callable[..., Any]":
+    """`function`, inside the context that `scope` makes of its arguments."""
+
+    @real.as_import_machinery
+    def scoped(*args: "Any", **keywords: "Any") -> "Any":
+        __tracebackhide__ = True
+        with scope(*args):
+            try:
+                return function(*args, **keywords)
+            except BaseException as error:
+                marks.leave_traceback(error)
+                raise
+
+    return scoped
+
+
+def follow(process: "Process", rewrite: "Any") -> None:
+    tracker, hook = process.tracker, rewrite.AssertionRewritingHook
+    for name in ("_read_pyc", "_rewrite_test"):
+        setattr(rewrite, name, _inside(lambda path, *_: tracker.loading(path), getattr(rewrite, name)))
+    hook.find_spec = real.as_import_machinery(marks.within(("import",), hook.find_spec))
+    hook.exec_module = _inside(lambda _, module: tracker.importing(module.__spec__.origin), hook.exec_module)
+
+
+def set_configuration_aside(tracker: "Tracker", config_module: "Any") -> None:
+    """What the configuration says counts by its values, and the distributions by the plugins they bring."""
+    config_module.determine_setup = _inside(lambda *_: tracker.aside(), config_module.determine_setup)
+    config = config_module.Config
+    config._mark_plugins_for_rewrite = _inside(lambda *_: tracker.aside(), config._mark_plugins_for_rewrite)
+    manager = config_module.PytestPluginManager
+    load = manager.load_setuptools_entrypoints
+
+    def load_plugins(self: "Any", group: str, *args: "Any", **keywords: "Any") -> "Any":
+        __tracebackhide__ = True
+        metadata = real.modules.get("importlib.metadata")
+        if metadata is None or metadata.distributions.__module__ != "importlib.metadata":
+            return load(self, group, *args, **keywords)
+        distributions = metadata.distributions
+
+        def with_plugins() -> "list[Any]":
+            metadata.distributions = distributions
+            with tracker.aside():
+                return [one for one in distributions() if any(it.group == group for it in one.entry_points)]
+
+        metadata.distributions = with_plugins
+        try:
+            return load(self, group, *args, **keywords)
+        finally:
+            metadata.distributions = distributions
+
+    manager.load_setuptools_entrypoints = load_plugins

@@ -1,0 +1,1 @@
+def excuse(launch): pass
