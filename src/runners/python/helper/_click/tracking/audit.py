@@ -23,7 +23,7 @@ _SIGNATURE_READERS = ("_signature_from_function", "_has_code_flag", "getfile")
 _HOOK_INSTALLERS = ("sys.settrace", "sys.setprofile", "sys.addaudithook", "sys.monitoring.register_callback")
 # The packages whose hooks call nothing of the project's. doctest only puts back the one that it found.
 _HARMLESS_HOOKS = ("coverage", "hypothesis", "doctest", "cProfile", "debugpy", "pydevd", "_pydevd_bundle")
-_REACHING_OUT = ("os.listdir", "os.scandir", "os.system", "subprocess.Popen", "socket.connect", "sqlite3.connect")
+_REACHING_OUT = ("os.listdir", "os.scandir", "socket.connect", "sqlite3.connect")
 # These check a source's times before they use it again, which the observer sees.
 _SOURCE_READERS = ("linecache", "tokenize")
 _Code = type((lambda: None).__code__)
@@ -35,6 +35,7 @@ class Audit:
         self._ledger = ledger
         self._recorder = recorder
         self._is_own_fork = False
+        self.spawns = 0
         # The project's files that a library read and may have kept, with how many tests had begun.
         self.kept_files: dict[str, int] = {}
         handlers: dict[str, Callable[[Any, Any], None]] = {
@@ -42,6 +43,7 @@ class Audit:
             "compile": self._compiled,
             "open": self._opened,
             **dict.fromkeys(_REACHING_OUT, self._reached_out),
+            **dict.fromkeys(("os.system", "os.posix_spawn", "subprocess.Popen"), self._spawned),
         }
         if recorder.lack is None:
             handlers["object.__getattr__"] = self._inspected
@@ -105,6 +107,11 @@ class Audit:
             if segment not in kept.segments:
                 kept.segments += (segment,)
 
+    def _spawned(self, args: "Any", caller: "Any") -> None:
+        self._reached_out(args, caller)
+        ends = caller.f_locals if caller and caller.f_globals.get("__name__") == "subprocess" else {}
+        self.spawns += -1 in (ends.get("c2pwrite", -1), ends.get("errwrite", -1))
+
     def _opened(self, args: "Any", caller: "Any") -> None:
         path, _mode, flags = args
         if self._ledger.current is self._ledger.common or caller is None or type(path) is int:
@@ -128,6 +135,7 @@ class Audit:
         if not self._is_own_fork:
             # What the child enters stays in the child.
             self._ledger.current.is_blind = True
+            self.spawns += 1
 
     def _forked(self) -> None:
         self._ledger.is_forked_child |= not self._is_own_fork

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _UNFINISHED = "the test did not end"
+_NO_UNIT = 4294967295
 
 
 class _Scope:
@@ -88,6 +89,37 @@ class Tracker:
             return self._imports.begin(text) if places.is_project(text) else None
 
         return _Scope(self._ledger, begin, self._imports.end)
+
+    def aside(self) -> _Scope:
+        """For work that is done anew in every run, and so counts for no test."""
+        ledger = self._ledger
+
+        def begin() -> bool:
+            return not ledger.is_forked_child and marks.send("segment", f"{_NO_UNIT}")
+
+        return _Scope(ledger, begin, lambda _: marks.send("segment", f"{ledger.current.segments[0]}"))
+
+    def depend(self, fact: str, text: str) -> None:
+        """Has whatever is at work depend on one of the driver's facts."""
+        with self._guard:
+            is_for_all = self._imports.library_depth > 0
+            for unit in (self._ledger.common if is_for_all else self._ledger.current, *self._recorder.keepers()):
+                unit.facts[fact] = text
+
+    def leave_behind(self, what: str, text: "str | None") -> None:
+        """The present test has changed something that any later one may see; to what, if that is known."""
+        test = self._ledger.test
+        if test is not None:
+            self._changes.leaks.setdefault(test, []).append((test, what, text or f"{real.clock()}"))
+
+    @property
+    def spawns(self) -> int:
+        """How many programs were started with this process's output for their own."""
+        return self._audit.spawns
+
+    def segments_of_tests(self) -> "list[int]":
+        units = (unit for test in self._ledger.tests for unit in (test, *test.within))
+        return sorted({unit.segments[0] for unit in units})
 
     def collected(self) -> None:
         with self._guard:
