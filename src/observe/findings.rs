@@ -50,7 +50,8 @@ pub struct Shares {
     /// Those that depend on anything. Segment 0 has what counts for every test.
     pub segments: FxHashMap<u32, Share>,
     /// What it means to depend on each file that the runner touched, by its path with symlinks resolved.
-    pub files: FxHashMap<PathBuf, Dependency>,
+    /// It means nothing for one that the run made and removed again.
+    pub files: FxHashMap<PathBuf, Option<Dependency>>,
 }
 
 impl Shares {

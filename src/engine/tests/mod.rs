@@ -15,6 +15,7 @@ mod publish;
 mod reach;
 mod runner;
 mod sources;
+mod tables;
 mod tally;
 mod units;
 

@@ -7,10 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     present::source_of,
-    protocol::{FunctionLevel, Ran, Record, Report},
+    protocol::{FunctionLevel, Ran, Record, Report, entry},
     runner::{Chosen, Runner},
+    tables::{Carried, Tables},
     tally::Tally,
-    units::{Carried, Tables, Witnessed, entry},
+    units::Witnessed,
 };
 use crate::{
     model::{

@@ -4,6 +4,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
+use anyhow::Context;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -198,4 +199,8 @@ pub struct Ran {
     pub after: Vec<u32>,
     /// Why its result may never be reused.
     pub never: Option<String>,
+}
+
+pub fn entry<T>(table: &[T], index: u32) -> anyhow::Result<&T> {
+    table.get(index as usize).context("the helper named an entry that it did not send")
 }

@@ -6,9 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     present::source_of,
-    protocol::{Concern, Reach},
+    protocol::{Concern, Reach, entry},
     sources::Sources,
-    units::entry,
 };
 use crate::{
     model::{Dependency, Detail, Input, Places, Reason, StoredPath},

@@ -1,94 +1,22 @@
-//! Building the dependencies and units of a new record: from what ran, and from what was held.
+//! The units of the tests that ran, from what the observer and the helper each know of them.
 
 use std::{collections::BTreeSet, path::Path};
 
-use anyhow::Context;
 use bstr::BString;
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::{
-    present::{Present, environment, members_of, variable},
-    protocol::{FunctionLevel, Record},
+    present::{environment, members_of, variable},
+    protocol::{FunctionLevel, Record, entry},
     sources::Sources,
+    tables::Tables,
 };
 use crate::{
-    model::{Cause, Dependency, Detail, Digest, Input, Observation, Places, Reason, Results, Unit},
+    lang::definitions::Definitions,
+    model::{Dependency, Detail, Digest, Input, Observation, Places, Reason, Unit},
     observe::Shares,
     workspace::{Variables, noise_in_use},
 };
-
-/// Each dependency is kept once.
-#[derive(Default)]
-pub struct Tables {
-    dependencies: IndexSet<Dependency, FxBuildHasher>,
-    pub units: Vec<Unit>,
-}
-
-/// What one record's positions have become in the new tables.
-pub struct Carried {
-    units: Vec<Option<u32>>,
-    dependencies: Vec<Option<u32>>,
-}
-
-impl Carried {
-    pub fn new(results: &Results) -> Self {
-        Self { units: vec![None; results.units.len()], dependencies: vec![None; results.dependencies.len()] }
-    }
-}
-
-impl Tables {
-    fn number(&mut self, dependency: Dependency) -> u32 {
-        self.dependencies.insert_full(dependency).0 as u32
-    }
-
-    fn numbers(&mut self, dependencies: impl IntoIterator<Item = Dependency>) -> Vec<u32> {
-        dependencies.into_iter().map(|dependency| self.number(dependency)).collect()
-    }
-
-    fn push(&mut self, unit: Unit) -> u32 {
-        self.units.push(unit);
-        self.units.len() as u32 - 1
-    }
-
-    /// A unit like this one that never holds.
-    pub fn barred(&mut self, unit: u32, cause: Cause) -> u32 {
-        let dependencies = vec![self.number(Dependency::Obstacle(cause))];
-        self.push(Unit { dependencies, needs: vec![unit] })
-    }
-
-    /// Copies a held test's unit with all that it needs.
-    pub fn carry(&mut self, from: &Results, unit: u32, carried: &mut Carried, present: &Present) -> u32 {
-        let mut waiting = Vec::new();
-        let mut place = |tables: &mut Self, old: u32, waiting: &mut Vec<_>| {
-            *carried.units[old as usize].get_or_insert_with(|| {
-                let new = tables.push(Unit::default());
-                waiting.push((old, new));
-                new
-            })
-        };
-        let first = place(self, unit, &mut waiting);
-        while let Some((old, new)) = waiting.pop() {
-            let Unit { dependencies, needs } = &from.units[old as usize];
-            let needs = needs.iter().map(|&need| place(self, need, &mut waiting)).collect();
-            let renumbered = |&at: &u32| {
-                *carried.dependencies[at as usize]
-                    .get_or_insert_with(|| self.number(present.renewed(&from.dependencies[at as usize])))
-            };
-            let dependencies = dependencies.iter().map(renumbered).collect();
-            self.units[new as usize] = Unit { dependencies, needs };
-        }
-        first
-    }
-
-    pub fn dependency_count(&self) -> usize {
-        self.dependencies.len()
-    }
-
-    pub fn finish(self) -> (Vec<Dependency>, Vec<Unit>) {
-        (self.dependencies.into_iter().collect(), self.units)
-    }
-}
 
 /// What the observer and the helper together know of a process.
 pub struct Witnessed<'a> {
@@ -187,8 +115,10 @@ impl Witnessed<'_> {
         let input = |dependency: &Dependency| {
             if let Dependency::Path(input) = dependency { Some(input.clone()) } else { None }
         };
-        let seen =
-            Observation { inputs: self.shares.files.values().filter_map(input).collect(), ..<_>::default() };
+        let seen = Observation {
+            inputs: self.shares.files.values().flatten().filter_map(input).collect(),
+            ..<_>::default()
+        };
         let noise: BTreeSet<BString> = noise_in_use(self.places, &[], Some(&[&seen]));
         let all = noise
             .iter()
@@ -198,7 +128,7 @@ impl Witnessed<'_> {
         tables.push(Unit { dependencies, needs: Vec::new() })
     }
 
-    fn file(&self, path: &Path) -> Option<&Dependency> {
+    fn file(&self, path: &Path) -> Option<&Option<Dependency>> {
         self.shares.files.get(path).or_else(|| self.shares.files.get(&dunce::canonicalize(path).ok()?))
     }
 
@@ -211,11 +141,15 @@ impl Witnessed<'_> {
         let wholes: Vec<_> = record
             .sources
             .iter()
-            .map(|path| self.file(path).cloned().unwrap_or_else(|| unseen(path)))
+            .map(|path| self.file(path).cloned().unwrap_or_else(|| Some(unseen(path))))
             .collect();
         let by_function = matches!(record.functions, FunctionLevel::On(true));
-        let file_of = |whole: &'_ Dependency| -> Option<Input> {
-            if let (Dependency::Path(file), true) = (whole, by_function) { Some(file.clone()) } else { None }
+        let file_of = |whole: &Option<Dependency>| -> Option<Input> {
+            if let (Some(Dependency::Path(file)), true) = (whole, by_function) {
+                Some(file.clone())
+            } else {
+                None
+            }
         };
         let files: Vec<_> = wholes.iter().map(file_of).collect();
         self.sources.describe(files.iter().flatten());
@@ -227,13 +161,12 @@ impl Witnessed<'_> {
             record.code.iter().filter(|(_, line)| *line == 0).map(|(source, _)| *source).collect();
 
         // A source that could not be described counts whole.
-        let mut part =
-            |source: u32, of: &dyn Fn(&crate::lang::definitions::Definitions, &Input) -> Vec<Dependency>| {
-                anyhow::Ok(match entry(&described, source)? {
-                    Some((definitions, file)) => tables.numbers(of(definitions, file)),
-                    None => tables.numbers([wholes[source as usize].clone()]),
-                })
-            };
+        let mut part = |source: u32, of: &dyn Fn(&Definitions, &Input) -> Vec<Dependency>| {
+            anyhow::Ok(match entry(&described, source)? {
+                Some((definitions, file)) => tables.numbers(of(definitions, file)),
+                None => tables.numbers(wholes[source as usize].clone()),
+            })
+        };
         let in_file = |file: &Input, function| Dependency::Function { file: file.clone(), function };
         let sources = (0..record.sources.len() as u32).map(|source| {
             part(source, &|definitions, file| {
@@ -275,11 +208,11 @@ impl Witnessed<'_> {
             scopes,
             mentions: record.mentions.iter().map(|text| tables.numbers([mention(text)])).collect(),
             facts: record.facts.iter().map(|told| tables.numbers([fact(told)])).collect(),
-            files: record.files.iter().map(|path| tables.numbers(self.file(path).cloned())).collect(),
+            files: record
+                .files
+                .iter()
+                .map(|path| tables.numbers(self.file(path).cloned().flatten()))
+                .collect(),
         })
     }
-}
-
-pub fn entry<T>(table: &[T], index: u32) -> anyhow::Result<&T> {
-    table.get(index as usize).context("the helper named an entry that it did not send")
 }

@@ -66,7 +66,7 @@ fn is_projects(stored: &StoredPath) -> bool {
 fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &Use)], is_source: bool) {
     let here = |state: &State| Input { path: one.stored.clone(), state: state.clone() };
     let whole: Vec<_> = match &one.role {
-        Role::None => return,
+        Role::None => Vec::new(),
         Role::Input(..) => inputs_of(trace, one, true).map(Dependency::Path).collect(),
         Role::Output(state) => {
             let below = one
@@ -84,7 +84,7 @@ fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &
             vec![Dependency::Obstacle(Reason::ObservationIncomplete.about(detail))]
         }
     };
-    shares.files.insert(one.path.to_owned(), whole[0].clone());
+    shares.files.insert(one.path.to_owned(), whole.first().cloned());
     // A library is loaded once, and a link followed once, for every test that comes after.
     let is_common = |used: &Use| match &one.role {
         Role::Input(State::Symlink { .. }, _) => true,
