@@ -16,8 +16,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import runners
 from harness import Checkout, Done, arguments, duration, megabytes, parse_with_command, table, verdict
+
+import runners
 
 FIRST, WHOLE, HELD, STALE = "a first request", "a whole reuse", "every test held", "every test stale"
 FIRST_WALL, STALE_PROCESSOR, WHOLE_WALL, OWN_BYTES = 1.15, 1.20, 0.02, 200e6

@@ -58,7 +58,7 @@ def main() -> None:
         work(long, python)
         lengthen(long, args.click, args.requests)
         work(short, python)
-        shutil.rmtree(short.root / ".click")
+        short.forget()
         short.ask("ran", *CHECK)
         page = long.scratch / "dashboard.html"
 

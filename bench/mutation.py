@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Mutates real Python projects, and holds Click's verdicts and times against bare pytest's.
+"""Mutates real Python projects, and holds Click's verdict on each test, and its times, against bare pytest's.
 
-It exits with 1 if Click gave a stale pass. Times mean something only with --jobs 1 on a quiet machine.
+It exits with 1 on a wrong verdict of Click's. Times mean something only with --jobs 1 on a quiet machine.
 """
 
 import sys
@@ -10,17 +10,17 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from harness import arguments, positive
+from harness import arguments, positive, read_rows
 from mutation_study import report, trial
 from mutation_study.mutators import KINDS
 from mutation_study.projects import PROJECTS, install
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = arguments(__doc__, rounds=None)
     parser.add_argument("--projects", nargs="+", choices=PROJECTS, default=list(PROJECTS))
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS), help="what to mutate")
-    parser.add_argument("--count", type=positive, help="mutants of each project (default: 300 between them)")
+    parser.add_argument("--count", type=positive, help="mutants of each project (default: 600 between them)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-testmon", action="store_true", help="leave out pytest-testmon")
     parser.add_argument("--jobs", type=positive, default=1, help="projects to study at once")
@@ -41,14 +41,12 @@ def main() -> None:
             with ProcessPoolExecutor(args.jobs) as pool:
                 list(pool.map(partial(trial.run, study), projects))
         rows = [
-            row
-            for row in trial.read_rows(path)
-            if row["project"] in args.projects and row["kind"] in args.kinds
+            row for row in read_rows(path) if row["project"] in args.projects and row["kind"] in args.kinds
         ]
     if not rows:
         sys.exit("those projects have no mutant of those kinds")
     report.print_tables(rows)
-    sys.exit(any(report.stale(row, "click") for row in rows))
+    sys.exit(any(report.is_wrong(row, "click") for row in rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Real projects with their own tests, downloaded and set up for a benchmark."""
+"""Real JavaScript and Go projects with their own tests, downloaded and set up for a benchmark."""
 
 import json
 import shutil
@@ -23,7 +23,6 @@ class Suite:
 class Project(Suite):
     #: A file, a text in it, and a replacement that breaks some tests.
     bug: tuple[str, str, str]
-    is_single_threaded: bool = False
 
     def seed_bug(self, repo: Repo) -> None:
         file, right, wrong = self.bug
@@ -31,16 +30,6 @@ class Project(Suite):
         if right not in text:
             sys.exit(f"{file} no longer holds {right!r}")
         repo.write(file, text.replace(right, wrong, 1))
-
-
-def _python(name: str, bug: tuple[str, str, str]) -> Project:
-    def equip(repo: Repo, _: Path) -> None:
-        repo.prepend_path(toolbox("sdists") / "python-sdists/bin")
-        repo.env["PYTHONPATH"] = str(repo.root / "src")
-        # What an editable install would add, for tests that ask for the package's version.
-        repo.write(f"src/{name}.dist-info/METADATA", (repo.root / "PKG-INFO").read_text())
-
-    return Project(("pytest", "-q"), lambda _: toolbox("sdists") / "sdists" / name, equip, bug, True)
 
 
 def _npm(package: str, script: str, needs: str, configs: dict[str, str]) -> Callable[[Path], Path]:
@@ -127,11 +116,6 @@ JEST_NEEDS = """jest@29.7.0 jest-environment-jsdom@29.7.0 @babel/preset-env@7.26
     @testing-library/jest-dom@5.17.0 react@18.3.1 react-dom@18.3.1"""
 
 PROJECTS = {
-    "jinja2": _python("jinja2", ("src/jinja2/filters.py", "soft_str(s).upper()", "soft_str(s).lower()")),
-    "click": _python("click", ("src/click/formatting.py", '"Usage:"', '"Use:"')),
-    "marshmallow": _python(
-        "marshmallow", ("src/marshmallow/validate.py", "value < self.min", "value > self.min")
-    ),
     "zod": Project(
         ("npm", "test"),
         _npm("zod@4.1.12", "vitest run", "vitest@4.1.0", {"vitest.config.mjs": VITEST_CONFIG}),
@@ -162,7 +146,6 @@ GO_PACKAGES = "bytes compress/... regexp/syntax sort strconv strings"
 
 #: Suites that take about 10 s on two cores.
 LONG_SUITES: dict[str, Suite] = {
-    "pytest: Pallets' Click": PROJECTS["click"],
     "Vitest: zod": PROJECTS["zod"],
     "Jest: query-core": PROJECTS["query-core"],
     "Go: part of its own library": Suite(("go", "test", "-count=1", *GO_PACKAGES.split()), Path, _equip_go),

@@ -21,10 +21,11 @@ from argparse import Namespace
 from datetime import datetime
 from pathlib import Path
 
-import runners
 from harness import Checkout, arguments, parse_with_command, positive
 from replay_study import report, steps
 from replay_study.tools import Bare, Click, Replay, Row, Testmon, Tool
+
+import runners
 
 SUMMARY = "replay.json"
 

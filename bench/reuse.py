@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """What a reuse costs beside `git status`, and what observing adds to a first run."""
 
-import shutil
 import time
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from harness import (
 )
 
 ALLOWANCE_MS = 20
-OBSERVED_RATIO = 1.20
+OBSERVED_RATIO = 1.15
 CHECK = ("sh", "check.sh")
 
 
@@ -63,11 +62,9 @@ def observer_row(click: Path, rounds: int) -> list[str]:
         repo.prepend_path(tools / "python-sdists/bin")
         repo.env["PYTHONPATH"] = "src"
         repo.commit()
-        # Groups that run side by side would hide what the observer costs.
-        repo.run("click", "config", "set", "split", "false")
 
         def first_run() -> Done:
-            shutil.rmtree(repo.root / ".click", ignore_errors=True)
+            repo.forget()
             return repo.ask("ran", *suite)
 
         times = medians({"bare": lambda: repo.run(*suite), "observed": first_run}, rounds)
@@ -89,7 +86,7 @@ def main() -> None:
     header += ["Reuse's peak memory", "Target", "Result"]
     table("A reuse", header, [reuse_row(args.click, files, args.rounds) for files in args.files])
     header = ["Suite", "Bare", "Observed", "Ratio", "Target", "Result"]
-    table("A first run, whole, into an empty store", header, [observer_row(args.click, args.suite_rounds)])
+    table("A first run, into an empty store", header, [observer_row(args.click, args.suite_rounds)])
 
 
 if __name__ == "__main__":

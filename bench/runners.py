@@ -99,6 +99,12 @@ def chosen(parser: argparse.ArgumentParser, name: str | None, command: Sequence[
     parser.error("the command names no runner: give --runner")
 
 
+def count_tests(outcomes: Outcomes) -> int:
+    """Those that pytest says it ran or skipped."""
+    counts = re.findall(r"(\d+) (?:passed|failed|skipped|xfailed|xpassed|error)", outcomes.get(COUNTS, ""))
+    return sum(map(int, counts))
+
+
 def failing(outcomes: Outcomes) -> set[str]:
     return {test for test, outcome in outcomes.items() if not FAILURES.isdisjoint(outcome.split(", "))}
 

@@ -1,6 +1,5 @@
 """The bug-fix workload: a unittest project of four independent modules, three of them with a bug."""
 
-from collections import Counter
 from pathlib import Path
 
 from harness import Repo
@@ -90,8 +89,5 @@ class Tally:
         self._folder.mkdir()
         repo.env["WORKLOAD_EVENTS"] = str(self._folder)
 
-    def totals(self) -> tuple[int, int]:
-        """The runs of a whole module, and the tests that ran apart from one."""
-        by_process = Counter(event.name.split(".")[0] for event in self._folder.iterdir()).values()
-        whole = sum(tests // TESTS_PER_MODULE for tests in by_process)
-        return whole, sum(by_process) - whole * TESTS_PER_MODULE
+    def tests_run(self) -> int:
+        return len(list(self._folder.iterdir()))

@@ -1,16 +1,30 @@
 """Seeded edits of a project's files. An edit leaves the rest of its file byte for byte as it was."""
 
 import ast
+import builtins
 import random
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-#: Each kind's share of the mutants, in twentieths.
-KINDS = {"body": 11, "module": 3, "signature": 2, "data": 2, "test": 2}
+from python_source import Function, is_docstring, parse
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+#: Each kind's share of the mutants, in twentieths.
+KINDS = {
+    "body": 4,
+    "module": 3,
+    "signature": 3,
+    "definition": 4,
+    "import": 2,
+    "docstring": 1,
+    "data": 1,
+    "test": 1,
+    "test-module": 1,
+}
+
+SPECIAL_METHODS = ("__bool__", "__eq__", "__getattr__", "__iter__", "__len__", "__repr__", "__setattr__")
+
 Placed = ast.stmt | ast.expr | ast.arg
 
 
@@ -37,7 +51,7 @@ def _expressions(roots: Sequence[ast.AST]) -> Iterator[Edit]:
     waiting = list(roots)
     while waiting:
         node = waiting.pop()
-        if isinstance(node, Function | ast.JoinedStr) or _is_docstring(node):
+        if isinstance(node, Function | ast.JoinedStr) or is_docstring(node):
             continue
         skipped = getattr(node, "annotation", None)
         waiting += [child for child in ast.iter_child_nodes(node) if child is not skipped]
@@ -52,16 +66,14 @@ def _expressions(roots: Sequence[ast.AST]) -> Iterator[Edit]:
                 yield Edit("constant", node, f"({value + 'X'!r})")
             case ast.Return(value=ast.expr() as value):
                 yield Edit("return-none", value, "None")
+            case ast.AnnAssign(annotation=annotation):
+                yield Edit("annotation", annotation, "bytes")
             case ast.Assign() | ast.AugAssign() | ast.Raise() | ast.Expr(value=ast.Call()):
                 yield Edit("delete", node, "pass")
 
 
-def _is_docstring(node: ast.AST) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
 def _prepending(function: Function, statements: dict[str, str]) -> Iterator[Edit]:
-    first = next((statement for statement in function.body if not _is_docstring(statement)), None)
+    first = next((statement for statement in function.body if not is_docstring(statement)), None)
     if first is not None and not getattr(first, "decorator_list", None):
         for operator, statement in statements.items():
             yield Edit(operator, first, statement + "\n" + " " * first.col_offset + "{}")
@@ -81,8 +93,60 @@ def _signature(function: Function) -> Iterator[Edit]:
         yield Edit("default", default, "1" if ast.unparse(default) in ("None", "False") else "None")
     for argument in [*args.args, *args.kwonlyargs]:
         yield Edit("rename-parameter", argument, "mutant_{}")
+        if argument.annotation:
+            yield Edit("annotation", argument.annotation, "bytes")
     for decorator in function.decorator_list:
         yield Edit("drop-decorator", decorator, "(lambda function: function)")
+
+
+def _following(operator: str, statement: ast.stmt, line: str) -> Edit:
+    return Edit(operator, statement, "{}\n" + " " * statement.col_offset + line)
+
+
+def _raising(name: str) -> str:
+    return f"def {name}(*args, **kwargs): raise RuntimeError('mutant')"
+
+
+def _definitions(scope: ast.Module | ast.ClassDef) -> Iterator[Edit]:
+    """Adds and removes names, some of which code reaches without a change of its own."""
+    if not scope.body:
+        return
+    last = scope.body[-1]
+    defined = [node for node in scope.body if isinstance(node, Function | ast.ClassDef)]
+    yield _following("add-unused", last, _raising("mutant"))
+    for node in defined:
+        yield _following("remove", node, f"del {node.name}")
+        yield _following("rename", node, f"{node.name}_mutant = {node.name}; del {node.name}")
+        if not node.decorator_list:
+            yield Edit("delete-definition", node, "pass")
+    if isinstance(scope, ast.Module):
+        names = {node.id for node in ast.walk(scope) if isinstance(node, ast.Name)}
+        for name in sorted(names & set(dir(builtins))):
+            yield _following("shadow-builtin", last, _raising(name))
+        return
+    for name in SPECIAL_METHODS:
+        yield _following("add-special-method", last, _raising(name))
+    attributes = [node for node in ast.walk(scope) if isinstance(node, ast.Attribute)]
+    used = {node.attr for node in attributes if ast.unparse(node.value) in ("self", "cls", "super()")}
+    for name in sorted(used - {node.name for node in defined}):
+        yield _following("override", last, _raising(name))
+
+
+def _imports(module: ast.Module) -> Iterator[Edit]:
+    for node in module.body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield Edit("drop-import", node, "pass")
+            yield _following("add-import", node, "import colorsys")
+            for alias in node.names:
+                name = alias.asname or alias.name.partition(".")[0]
+                yield _following("rebind-import", node, f"import colorsys as {name}")
+
+
+def _docstrings(module: ast.Module) -> Iterator[Edit]:
+    for node in ast.walk(module):
+        if isinstance(node, ast.Module | ast.ClassDef | Function) and ast.get_docstring(node):
+            yield Edit("reword-docstring", node.body[0], '"Mutant. " {}')
+            yield Edit("drop-docstring", node.body[0], "pass")
 
 
 def _apply(source: bytes, edit: Edit) -> bytes:
@@ -110,26 +174,28 @@ class Mutator:
         files = sorted(path.relative_to(root) for path in root.rglob("*") if path.is_file())
         tests = [path for path in files if "tests" in path.parts and "__pycache__" not in path.parts]
         sources = [path for path in files if path.is_relative_to(package) and path not in tests]
-        # One list of edits for each function or module, so that each is as likely as any other.
+        # One list of edits for each function, class or module, so that each is as likely as any other.
         self._sites: dict[str, list[tuple[Path, list[Edit]]]] = {kind: [] for kind in KINDS}
-        for path in sources:
-            self._gather("module", path, None)
-            self._gather("body", path, _body)
-            self._gather("signature", path, _signature)
-        for path in tests:
-            self._gather("test", path, _body)
+        for path, tree in self._parsed(sources):
+            functions = [node for node in ast.walk(tree) if isinstance(node, Function)]
+            classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+            self._gather("module", path, [_expressions([tree])])
+            self._gather("body", path, map(_body, functions))
+            self._gather("signature", path, map(_signature, functions))
+            self._gather("definition", path, [_definitions(tree), *map(_definitions, classes)])
+            self._gather("import", path, [_imports(tree)])
+            self._gather("docstring", path, [_docstrings(tree)])
+        for path, tree in self._parsed(tests):
+            self._gather("test", path, [_body(node) for node in ast.walk(tree) if isinstance(node, Function)])
+            # Models, schemas and fixtures lie outside the tests' bodies.
+            self._gather("test-module", path, [_expressions([tree]), _definitions(tree), _imports(tree)])
         self._data = [path for path in tests if path.suffix != ".py" and (root / path).stat().st_size]
 
-    def _gather(self, kind: str, path: Path, edits: Callable[[Function], Iterator[Edit]] | None) -> None:
-        if path.suffix != ".py":
-            return
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse((self._root / path).read_bytes())
-        if edits is None:
-            sites = [list(_expressions([tree]))]
-        else:
-            sites = [list(edits(node)) for node in ast.walk(tree) if isinstance(node, Function)]
-        self._sites[kind] += [(path, site) for site in sites if site]
+    def _parsed(self, paths: list[Path]) -> list[tuple[Path, ast.Module]]:
+        return [(path, parse((self._root / path).read_bytes())) for path in paths if path.suffix == ".py"]
+
+    def _gather(self, kind: str, path: Path, sites: Iterable[Iterator[Edit]]) -> None:
+        self._sites[kind] += [(path, edits) for edits in map(list, sites) if edits]
 
     def kinds(self) -> list[str]:
         """Those for which the project has something to edit."""

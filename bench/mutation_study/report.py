@@ -7,7 +7,6 @@ from statistics import mean, median
 from harness import duration, table, verdict
 
 from .mutators import KINDS
-from .tools import WHOLE_SUITE
 from .trial import Row
 
 TOOLS = {"click": "Click", "testmon": "pytest-testmon"}
@@ -15,26 +14,13 @@ LEAST_REUSED = 0.70
 MOST_WALL_TIME = 0.45
 
 
-def _expected(row: Row) -> set[str]:
-    """The files that failed in every bare run of the mutant."""
-    return set(row["bare"]["failing"]) & set(row.get("bare_again", row["bare"]["failing"]))
+def differences(row: Row, tool: str) -> list[str]:
+    """The tests with another verdict than bare, the stale passes first."""
+    return [*row[tool]["stale"], *row[tool]["other_differences"]]
 
 
-def stale(row: Row, tool: str) -> set[str]:
-    """The files that fail bare, and that the tool passed without running them."""
-    result = row[tool]
-    missed = _expected(row) - set(result["failing"])
-    if WHOLE_SUITE in missed:
-        return missed if result["reused"] and not result["failing"] else set()
-    return missed & set(result["reused"])
-
-
-def differing(row: Row, tool: str) -> set[str]:
-    """The files with another verdict than bare, for any reason."""
-    if row[tool]["crashed"] or row["bare"]["crashed"]:
-        return stale(row, tool)
-    failing = set(row[tool]["failing"])
-    return (_expected(row) - failing) | (failing - set(row["bare"]["failing"]))
+def is_wrong(row: Row, tool: str) -> bool:
+    return bool(differences(row, tool) or row[tool]["undone"]["fails"])
 
 
 def _parts(rows: list[Row], key: str, order: Iterable[str]) -> list[tuple[str, list[Row]]]:
@@ -46,23 +32,28 @@ def _soundness(name: str, tool: str, rows: list[Row]) -> list[object]:
     def count(holds: Callable[[Row], object]) -> int:
         return sum(bool(holds(row)) for row in rows)
 
-    stale_passes = count(lambda row: stale(row, tool))
     return [
         name,
         TOOLS[tool],
         len(rows),
-        count(_expected),
+        count(lambda row: row["bare"]["code"]),
         count(lambda row: row["bare"]["crashed"]),
-        stale_passes,
-        count(lambda row: differing(row, tool) - stale(row, tool)),
-        count(lambda row: row[tool]["undone"]["failing"]),
+        count(lambda row: row[tool]["stale"]),
+        count(lambda row: row[tool]["other_differences"] and not row[tool]["stale"]),
+        count(lambda row: row[tool]["undone"]["fails"]),
         count(lambda row: row[tool]["crashed"] and not row["bare"]["crashed"]),
-        *(["no stale pass", verdict(stale_passes == 0)] if tool == "click" else ["", ""]),
+        *(
+            ["no wrong verdict", verdict(not count(lambda row: is_wrong(row, tool)))]
+            if tool == "click"
+            else ["", ""]
+        ),
     ]
 
 
 def _savings(name: str, tool: str, rows: list[Row], has_target: bool) -> list[object]:
-    reused = median(len(row[tool]["reused"]) / row["files"] for row in rows)
+    # A run that tells no count of tests ran them all.
+    shares = [0 if row[tool]["ran"] is None else max(0, 1 - row[tool]["ran"] / row["tests"]) for row in rows]
+    reused = median(shares)
     ratio = median(row[tool]["ms"] / row["bare"]["ms"] for row in rows)
     target = f"{LEAST_REUSED:.0%} reused, {MOST_WALL_TIME} of bare"
     results = f"{verdict(reused >= LEAST_REUSED)}, {verdict(ratio <= MOST_WALL_TIME)}"
@@ -71,8 +62,7 @@ def _savings(name: str, tool: str, rows: list[Row], has_target: bool) -> list[ob
         TOOLS[tool],
         len(rows),
         f"{reused:.0%}",
-        f"{median(row[tool]['avoided'] for row in rows):.0%}",
-        f"{mean(row[tool]['avoided'] for row in rows):.0%}",
+        f"{mean(shares):.0%}",
         duration(median(row["bare"]["ms"] for row in rows)),
         duration(median(row[tool]["ms"] for row in rows)),
         f"{ratio:.2f}",
@@ -90,7 +80,7 @@ def _savings_table(title: str, first: str, parts: list[tuple[str, list[Row]]], h
                 row for row in part if tool in row and not row[tool]["crashed"] and not row["bare"]["crashed"]
             ]
             lines += [_savings(name, tool, ended, has_target)] if ended else []
-    header = [first, "Tool", "Mutants", "Files reused, median", "Test time avoided, median", "and mean"]
+    header = [first, "Tool", "Mutants", "Tests reused, median", "and mean"]
     header += ["Bare, median", "Tool, median", "Ratio, median", "and of the totals", "Target", "Result"]
     table(title, header, lines)
 
@@ -105,40 +95,33 @@ def print_tables(rows: list[Row]) -> None:
     ]
     header = ["Project", "Tool", "Mutants", "Failing bare", "Of those, stopped at a bound", "Stale passes"]
     header += ["Other differences", "Failing once undone", "Crashes", "Target", "Result"]
-    table("Failing test files against bare pytest", header, lines)
+    table("Each test's verdict against bare pytest", header, lines)
 
     bodies = [row for row in rows if row["kind"] == "body"]
     parts = [*_parts(bodies, "project", projects), ("all", bodies)]
     _savings_table("Edits of one function's body", "Project", parts, has_target=True)
     _savings_table("Each kind of edit", "Kind", _parts(rows, "kind", KINDS), has_target=False)
 
-    reasons = Counter[str]()
-    for row in bodies:
-        for reason, files in row["click"]["reasons"].items():
-            reasons[_without_names(reason)] += files
-    table("Why Click ran a file after an edit of one body", ["Reason", "Files"], reasons.most_common())
+    kinds = Counter[str]()
+    for row in rows:
+        kinds.update({cause.partition(":")[0] for cause in row["click"]["causes"]})
+    table("Why Click ran tests", ["Reason", "Mutants"], kinds.most_common())
 
-    differences = [
+    wrong = [
         [
             f"{row['project']} {row['number']}",
             f"{row['operator']}, {row['path']}:{row['line']}",
             TOOLS[tool],
-            "stale pass" if stale(row, tool) else "other",
-            ", ".join(sorted(differing(row, tool))[:3]),
+            "stale pass"
+            if row[tool]["stale"]
+            else "other"
+            if differences(row, tool)
+            else "fails once undone",
+            ", ".join(differences(row, tool)[:3]),
         ]
         for tool in TOOLS
         for row in rows
-        if tool in row and differing(row, tool)
+        if tool in row and is_wrong(row, tool)
     ]
-    if differences:
-        table("Every difference", ["Mutant", "Edit", "Tool", "Kind", "First files"], differences)
-
-
-def _without_names(reason: str) -> str:
-    if reason.startswith("whole: "):
-        return f"ran whole: {reason.split(': ')[1]}"
-    code, _, detail = reason.partition(": ")
-    cause = detail.partition(" (")[2].removesuffix(")")
-    if cause.startswith("function "):
-        return "it ran the function"
-    return cause or f"{code}, at file level"
+    if wrong:
+        table("Every difference", ["Mutant", "Edit", "Tool", "Kind", "First tests"], wrong)

@@ -1,14 +1,15 @@
 """Takes one project through its mutants, and appends a row of JSON for each."""
 
 import contextlib
-import json
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from harness import Repo
+from harness import Repo, append_row, read_rows
+
+from runners import STATUS, count_tests, differing, failing
 
 from .mutators import Mutant, Mutator, series
 from .projects import Installed, Project
@@ -28,12 +29,6 @@ class Study:
     testmon: bool
 
 
-def read_rows(path: Path) -> list[Row]:
-    """A last line that a killed run left unfinished does not count."""
-    lines = path.read_text().splitlines(keepends=True) if path.exists() else []
-    return [json.loads(line) for line in lines if line.endswith("}\n")]
-
-
 def run(study: Study, project: Project) -> None:
     source = study.installed.sources[project.name]
     name = f"{project.name} {project.version}, seed {study.seed}, {'+'.join(sorted(study.kinds))}"
@@ -50,46 +45,63 @@ def run(study: Study, project: Project) -> None:
             tool: kind(stack.enter_context(Repo(study.click, source)), project, study.installed)
             for tool, kind in kinds.items()
         }
-        _warm_up(project, tools)
+        tests = _warm_up(project, tools)
         for number, mutant in mutants:
-            row = {"series": name, "project": project.name, "number": number}
+            row = {"series": name, "project": project.name, "number": number, "tests": tests}
             row |= _try(mutant, (source / mutant.path).read_bytes(), tools)
-            with study.rows.open("ab", buffering=0) as file:
-                file.write(json.dumps(row).encode() + b"\n")
+            append_row(study.rows, row)
             print(f"{project.name} {number}: {mutant.operator} {mutant.path}:{mutant.line}", file=sys.stderr)
 
 
-def _warm_up(project: Project, tools: dict[str, Bare]) -> None:
-    baseline, times = tools["bare"].measure()
+def _warm_up(project: Project, tools: dict[str, Bare]) -> int:
+    """Gives each tool its first run, and returns the number of tests."""
+    baseline = tools["bare"].run()
     if baseline.code != 0:
-        sys.exit(f"{project.name} fails before any mutation: {', '.join(baseline.failing)}")
+        sys.exit(f"{project.name} fails before any mutation: {', '.join(sorted(failing(baseline.outcomes)))}")
     for name, tool in tools.items():
-        tool.times = times
-        # Tracing every line makes testmon several times slower than the others.
-        tool.cpu_seconds = round(baseline.cpu_ms / 1000 * (12 if name == "testmon" else 2)) + 4
         if name != "bare":
             tool.run()
+        # Tracing every line makes testmon several times slower than the others.
+        tool.cpu_seconds = round(baseline.cpu_ms / 1000 * (12 if name == "testmon" else 3)) + 4
+    return count_tests(baseline.outcomes)
 
 
 def _try(mutant: Mutant, original: bytes, tools: dict[str, Bare]) -> Row:
     """Each tool sees the mutant and then its undoing, so that every mutant is a single edit."""
-    bare = tools["bare"]
     row: Row = {"kind": mutant.kind, "operator": mutant.operator, "path": mutant.path, "line": mutant.line}
-    row["files"] = len(bare.files())
     results: dict[str, Result] = {}
     for name, tool in tools.items():
         tool.edit(mutant.path, mutant.content)
         results[name] = tool.run()
-    expected = set(results["bare"].failing)
-    if not results["bare"].crashed and any(
-        expected - set(result.failing) for result in results.values() if not result.crashed
-    ):
-        # A test that depends on the clock or on chance can fail by itself.
-        row["bare_again"] = bare.run().failing
+    bare = results["bare"]
+    different = {name: _differing(tools[name], bare, result) for name, result in results.items()}
+    # A test that depends on the clock or on chance can differ by itself.
+    is_doubted = any(different.values()) and not bare.crashed
+    flaky = differing(bare.outcomes, tools["bare"].run().outcomes) if is_doubted else set()
     for name, tool in tools.items():
-        row[name] = asdict(results[name])
+        result = results[name]
+        row[name] = {"ms": result.ms, "cpu_ms": result.cpu_ms, "code": result.code, "crashed": result.crashed}
         tool.edit(mutant.path, original)
-        if tool is not bare:
+        if name != "bare":
+            stale = _stale(bare, result) - flaky
             undone = tool.run()
-            row[name]["undone"] = {"failing": undone.failing, "ms": undone.ms, "reasons": undone.reasons}
+            row[name] |= {
+                "ran": result.ran,
+                "causes": result.causes,
+                "stale": sorted(stale),
+                "other_differences": sorted(different[name] - flaky - stale),
+                "undone": {"fails": undone.code not in (0, 5), "ms": undone.ms, "ran": undone.ran},
+            }
     return row
+
+
+def _differing(tool: Bare, bare: Result, result: Result) -> set[str]:
+    return set() if bare.crashed or result.crashed else tool.differing(bare.outcomes, result.outcomes)
+
+
+def _stale(bare: Result, result: Result) -> set[str]:
+    """The tests that fail bare and not with the tool, and the status if the tool passed a failed suite."""
+    if result.crashed:
+        return set()
+    status = {STATUS} if bare.code != 0 and result.code in (0, 5) else set()
+    return status | (failing(bare.outcomes) - failing(result.outcomes))

@@ -16,7 +16,7 @@ LESS_TIME, FEWER_RUNS = 0.70, 0.60
 @dataclass(frozen=True)
 class Cost:
     ms: float
-    module_runs: int
+    tests_run: int
     bytes_sent: int
 
 
@@ -59,7 +59,7 @@ def _converse(click: Path, tools: Path, count: int, has_plugin: bool) -> Cost:
         failed = [call["is_error"] for call in report["calls"] if call["tool"] == "Bash"]
         if report["code"] != 0 or failed != [True] * len(workload.BUGGY) + [False] * 2:
             sys.exit(f"the conversation went wrong:\n{json.dumps(report, indent=1)}")
-        return Cost(report["ms"], tally.totals()[0], report["bytes_sent"])
+        return Cost(report["ms"], tally.tests_run(), report["bytes_sent"])
 
 
 def report(click: Path, tools: Path, seconds: float, rounds: int) -> None:
@@ -79,7 +79,7 @@ def report(click: Path, tools: Path, seconds: float, rounds: int) -> None:
 
     rows = [
         row("Wall time", "ms", LESS_TIME),
-        row("Module runs", "module_runs", FEWER_RUNS),
+        row("Tests run", "tests_run", FEWER_RUNS),
         row("Bytes sent to the model", "bytes_sent", 0),
     ]
     title = f"Fixing three bugs in Claude Code: medians of {rounds} conversations each"

@@ -1,6 +1,5 @@
 """What Click costs where it cannot reuse."""
 
-import shutil
 import statistics
 from pathlib import Path
 
@@ -26,7 +25,7 @@ def _first_run_row(click: Path, name: str, source: Path, rounds: int) -> list[st
         repo.commit()
 
         def observed() -> Done:
-            shutil.rmtree(repo.root / ".click", ignore_errors=True)
+            repo.forget()
             # Groups that run side by side would hide what the observer costs.
             return repo.ask("ran", *suite.command, flags=["--no-split"])
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from causes import causes
 from harness import Checkout, Done, append_row, read_rows
+
 from runners import TESTMON_FLAGS, Outcomes, Runner, differing, differing_failures
 
 Row = dict[str, Any]
