@@ -59,10 +59,10 @@ def _warm_up(project: Project, tools: dict[str, Bare]) -> int:
     if baseline.code != 0:
         sys.exit(f"{project.name} fails before any mutation: {', '.join(sorted(failing(baseline.outcomes)))}")
     for name, tool in tools.items():
-        if name != "bare":
-            tool.run()
         # Tracing every line makes testmon several times slower than the others.
         tool.cpu_seconds = round(baseline.cpu_ms / 1000 * (12 if name == "testmon" else 3)) + 4
+        if name != "bare":
+            tool.run()
     return count_tests(baseline.outcomes)
 
 

@@ -18,6 +18,8 @@ import pytest
 JOB = json.loads(os.environ.pop("FORK_EACH_TEST"))
 #: One that CPython sets aside for no kind of tool.
 TOOL = 4
+#: The types are checked for a Python that lacks it.
+MONITORING = vars(sys)["monitoring"]
 
 
 def pytest_runtestloop(session: pytest.Session) -> bool:
@@ -53,16 +55,16 @@ def _run(items: Sequence[pytest.Item], way: str) -> None:
     def note(code: CodeType, _offset: int) -> object:
         if code.co_filename.startswith(root) and "/site-packages/" not in code.co_filename:
             entered.add((code.co_filename.removeprefix(root), code.co_firstlineno, code.co_name))
-        return sys.monitoring.DISABLE
+        return MONITORING.DISABLE
 
-    events = sys.monitoring.events
-    sys.monitoring.use_tool_id(TOOL, __name__)
+    events = MONITORING.events
+    MONITORING.use_tool_id(TOOL, __name__)
     for event in (events.PY_START, events.PY_RESUME):
-        sys.monitoring.register_callback(TOOL, event, note)
-    sys.monitoring.set_events(TOOL, events.PY_START | events.PY_RESUME)
+        MONITORING.register_callback(TOOL, event, note)
+    MONITORING.set_events(TOOL, events.PY_START | events.PY_RESUME)
     with open(JOB["file"], "a") as file:
         for item, following in zip(items, [*items[1:], None], strict=True):
             entered.clear()
-            sys.monitoring.restart_events()
+            MONITORING.restart_events()
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
             print(json.dumps({"way": way, "test": item.nodeid, "entered": list(entered)}), file=file)
