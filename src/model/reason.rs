@@ -9,7 +9,7 @@ use super::{StoredPath, text::some_of};
 
 macro_rules! reasons {
     ($($variant:ident $code:literal $words:literal,)*) => {
-        /// Codes are a contract and variants are stored by position: append, never rename.
+        /// Codes are a contract: never rename one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum Reason {
             $($variant,)*
@@ -71,13 +71,13 @@ impl fmt::Display for Reason {
 }
 
 /// A reason with the file, variable or address behind it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Cause {
     pub reason: Reason,
     pub detail: Detail,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Detail {
     #[default]
     None,
@@ -95,6 +95,12 @@ pub enum Detail {
         name: String,
     },
     Address(String),
+    /// A name that a source defines, and the definition by way of which a test reaches it.
+    Definition {
+        path: StoredPath,
+        name: String,
+        through: Option<String>,
+    },
 }
 
 impl Detail {
@@ -118,6 +124,26 @@ impl Detail {
         self
     }
 
+    /// The files, variables or address that it names. A text is one subject, whole.
+    pub fn subjects(&self) -> Vec<String> {
+        match self {
+            Self::None => Vec::new(),
+            Self::Text(text) | Self::Address(text) => vec![text.clone()],
+            Self::Variables(names) => names.iter().map(BString::to_string).collect(),
+            Self::Paths { .. } | Self::Function { .. } | Self::Definition { .. } => {
+                self.named_paths().iter().map(StoredPath::to_string).collect()
+            }
+        }
+    }
+
+    pub fn named_paths(&self) -> &[StoredPath] {
+        match self {
+            Self::Paths { first, .. } => first,
+            Self::Function { path, .. } | Self::Definition { path, .. } => std::slice::from_ref(path),
+            _ => &[],
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::None
     }
@@ -137,6 +163,10 @@ impl fmt::Display for Detail {
             }
             Self::Variables(names) => f.write_str(&some_of(names, Self::NAMED)),
             Self::Function { path, name } => write!(f, "{path} (function {name})"),
+            Self::Definition { path, name, through } => {
+                write!(f, "{name} in {path}")?;
+                through.iter().try_for_each(|through| write!(f, ", through {through}"))
+            }
         }
     }
 }

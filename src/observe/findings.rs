@@ -17,8 +17,6 @@ pub struct Findings {
     pub read_inherited: bool,
     pub disturbance: Option<Disturbance>,
     pub footprint: Footprint,
-    /// Sources that a helper saw imported, and that nothing touched in another way.
-    pub imports: Vec<StoredPath>,
 }
 
 /// Something that may have gone differently because of the observer. Such a run proves nothing.
@@ -69,4 +67,6 @@ pub struct Share {
     pub starts_programs: bool,
     /// It left a file that is no longer as it left it.
     pub leaves_files: bool,
+    /// It left any file changed, outside caches.
+    pub writes_files: bool,
 }

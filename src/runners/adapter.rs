@@ -28,7 +28,29 @@ pub struct Launch {
 pub trait Helpers {
     /// Returns a folder outside the workspace that holds these `(relative path, content)` files.
     fn unpack(&self, files: &[(&str, &str)]) -> io::Result<PathBuf>;
+
+    fn orders(&self) -> &Orders;
 }
+
+/// What a helper is to do besides excusing its runner's own searches.
+#[derive(Default)]
+pub struct Orders {
+    /// An engine answers its questions about single tests.
+    pub follows_tests: bool,
+    pub follows_functions: bool,
+    /// Where to write what it knows of the whole run.
+    pub report: Option<PathBuf>,
+}
+
+/// How a runner's interpreter is made to describe sources.
+pub struct SourceReader {
+    /// What it runs, on which the descriptions depend.
+    pub script: &'static str,
+    pub describe: Describe,
+}
+
+/// Gives one line for each source, which `lang::definitions` reads.
+type Describe = fn(interpreter: &Path, sources: &[&[u8]]) -> io::Result<Vec<String>>;
 
 pub trait Adapter: Send + Sync {
     /// The tool's usual name, such as `pytest` or `cargo test`.
@@ -36,37 +58,22 @@ pub trait Adapter: Send + Sync {
 
     fn purpose(&self) -> Purpose;
 
-    fn rules(&self) -> Rules {
-        Rules::default()
-    }
+    fn rules(&self) -> Rules;
 
     /// Why no receipt may answer this command, such as a flag that makes a cache an input.
-    fn always_runs(&self) -> Option<String> {
-        None
-    }
+    fn always_runs(&self) -> Option<String>;
 
     /// Adjusts a run that is to be recorded, for instance so that no build server works unseen. What
     /// the user sees must stay the same.
-    fn prepare(&self, _launch: &mut Launch) {}
+    fn prepare(&self, launch: &mut Launch);
 
     /// Has the runner load Click's helper, if it has one for a whole run.
-    fn load_helper(&self, _launch: &mut Launch, _helpers: &dyn Helpers) -> io::Result<()> {
-        Ok(())
-    }
-
-    /// What in the variables that the runner gets rules out any helper.
-    fn shuns_helper(&self) -> Option<&'static str> {
-        None
-    }
+    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()>;
 
     /// The tool's own summary (counts, warnings), from the end of its output without colours.
-    fn summary(&self, _tail: &str) -> Option<String> {
-        None
-    }
+    fn summary(&self, tail: &str) -> Option<String>;
 
     /// The folders outside the workspace from which `program` loads packages. Without an
     /// observer, a receipt holds only while their files keep their sizes and times.
-    fn package_folders(&self, _program: &Path) -> Vec<PathBuf> {
-        Vec::new()
-    }
+    fn package_folders(&self, program: &Path) -> Vec<PathBuf>;
 }

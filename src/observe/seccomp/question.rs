@@ -1,6 +1,7 @@
 //! A helper's question, with what the observer knows of the runner that asks.
 
 use std::{
+    io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -11,9 +12,10 @@ use parking_lot::Mutex;
 use super::{
     listener::{Listener, Reply},
     supervisor::Supervisor,
+    task::Task,
 };
 use crate::{
-    model::StoredPath,
+    model::{StoredPath, os_string_of},
     observe::{
         Shares,
         inputs::{segments::SegmentId, shares},
@@ -35,6 +37,11 @@ impl Question {
         self.runner
     }
 
+    /// The runner's working folder.
+    pub fn folder(&self) -> io::Result<PathBuf> {
+        Ok(os_string_of(&Task(self.runner).link(format_args!("cwd"))?).into())
+    }
+
     /// It holds the question, and is to hold the answer.
     pub fn file(&self) -> &Path {
         &self.file
@@ -43,7 +50,8 @@ impl Question {
     /// The sources that have been imported so far.
     pub fn imported(&self) -> Vec<PathBuf> {
         let supervisor = self.supervisor.lock();
-        let imported = supervisor.trace.touched.iter().filter(|(_, touch)| touch.imported && touch.was_read());
+        let imported =
+            supervisor.trace.touched.iter().filter(|(_, touch)| touch.imported && touch.was_read());
         imported.map(|(path, _)| path.to_path_lossy().into_owned()).collect()
     }
 
@@ -57,9 +65,15 @@ impl Question {
         shares::left_by(&self.supervisor.lock().trace, self.segment(segment))
     }
 
-    /// What these segments made, innermost first. `None` if they also changed something that was there.
-    pub fn made_by(&self, segments: &[u32]) -> Option<Vec<PathBuf>> {
+    /// What these segments made, innermost first. The flag says that they changed nothing else.
+    pub fn made_by(&self, segments: &[u32]) -> (Vec<PathBuf>, bool) {
         shares::made_by(&self.supervisor.lock().trace, segments.iter().map(|number| self.segment(*number)))
+    }
+
+    /// Drops what these segments did from the runner's inputs. It still counts for the whole command.
+    pub fn forget(&self, segments: &[u32]) {
+        let all = &mut self.supervisor.lock().trace.segments.all;
+        segments.iter().for_each(|number| drop(all.remove(&self.segment(*number))));
     }
 
     fn segment(&self, number: u32) -> SegmentId {

@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use jiff::{Timestamp, tz::TimeZone};
 
-use super::summary::{Amount, Summary, Sums, saturated};
+use super::summary::{Amount, Summary, Sums, saturated, signed_duration};
 use crate::{
     model::{Time, human_duration},
     report::text::grouped,
@@ -152,11 +152,18 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
     ];
     let size = |bytes| ByteSize(bytes).display().si().to_string();
     let each = human_duration(saturated(total.overhead_ms / Amount::from(total.requests().max(1))));
+    // A loss has no bar, but its value is shown.
+    let gains = only("reused", |sums| sums.saved_ms.try_into().unwrap_or(0));
+    let mut saved = chart("saved", "Time saved by reuse", &gains, human_duration);
+    for (bar, sums) in saved.bars.iter_mut().zip(slots) {
+        bar.value = signed_duration(sums.saved_ms);
+    }
     vec![
         Chart {
+            figure: signed_duration(total.saved_ms),
             estimate: true,
             note: "What the reused checks took when they really ran".to_owned(),
-            ..chart("saved", "Time saved by reuse", &only("reused", |sums| sums.saved_ms), human_duration)
+            ..saved
         },
         Chart {
             figure: format!("{}%", (total.reused + total.partial) * 100 / total.requests().max(1)),
@@ -171,7 +178,7 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
             note: "Not counted in the time saved by reuse".to_owned(),
             ..chart(
                 "parallel",
-                "Gained by parallel groups",
+                "Gained by parallel runs",
                 &only("gain", |sums| sums.parallel_ms),
                 human_duration,
             )

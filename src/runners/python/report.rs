@@ -17,16 +17,17 @@ pub struct RunnerReport {
 }
 
 impl RunnerReport {
-    /// Names the file to write.
-    pub const VARIABLE: &str = "CLICK_PYTHON_REPORT";
-
     pub fn parse(bytes: &[u8]) -> Self {
         let facts = bytes.split_str("\0").filter(|fact| !fact.is_empty());
         let (flags, places): (Vec<_>, Vec<_>) = facts.partition(|fact| fact.starts_with(b"--"));
         Self {
             is_vouched: !places.is_empty(),
             places: places.into_iter().map(|path| os_string_of(path).into()).collect(),
-            always_runs: flags.first().map(|flag| super::pytest::goes_by_cache(&flag.to_str_lossy())),
+            always_runs: flags.first().map(|flag| goes_by_cache(&flag.to_str_lossy())),
         }
     }
+}
+
+pub fn goes_by_cache(flag: &str) -> String {
+    format!("{flag} (it goes by pytest's cache)")
 }

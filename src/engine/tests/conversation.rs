@@ -1,0 +1,121 @@
+//! Answering the helpers of one command.
+
+use std::{fs, io::Write, thread::Scope};
+
+use anyhow::Context;
+use rustc_hash::FxHashMap;
+
+use super::{
+    process::Process,
+    protocol::{Answer, Message},
+    runner::{Runner, Wishes},
+};
+use crate::{
+    engine::{session::Session, subject::Subject},
+    model::{Cause, ObjectId, Reason},
+    observe::Question,
+};
+
+pub struct Conversation<'a> {
+    session: &'a Session<'a>,
+    subject: &'a Subject,
+    wishes: &'a Wishes,
+    tree: ObjectId,
+    runners: FxHashMap<u32, Runner<'a>>,
+    told: Told,
+}
+
+/// What the helpers have said by the end of the command.
+#[derive(Default)]
+pub struct Told {
+    pub processes: Vec<Process>,
+    /// Why the command's own receipt cannot stand for all its tests.
+    pub obstacle: Option<Cause>,
+}
+
+impl<'a> Conversation<'a> {
+    pub fn new(session: &'a Session<'a>, subject: &'a Subject, wishes: &'a Wishes, tree: ObjectId) -> Self {
+        Self { session, subject, wishes, tree, runners: <_>::default(), told: <_>::default() }
+    }
+
+    /// Work that nothing waits for yet goes on in `background`.
+    pub fn answer<'scope>(&mut self, question: &Question, background: &'scope Scope<'scope, 'a>) {
+        let _span = tracing::debug_span!("question").entered();
+        let answer = self.answer_to(question, background).unwrap_or_else(|error| {
+            self.session.warn(format_args!("single tests are not recorded: {error:#}"));
+            Answer::Refused { error: error.to_string() }
+        });
+        let write = || anyhow::Ok(open(question, true)?.write_all(&serde_json::to_vec(&answer)?)?);
+        write().unwrap_or_else(|error| tracing::debug!(%error, "a helper got no answer"));
+    }
+
+    fn answer_to<'scope>(
+        &mut self,
+        question: &Question,
+        background: &'scope Scope<'scope, 'a>,
+    ) -> anyhow::Result<Answer> {
+        let text = std::io::read_to_string(open(question, false)?)?;
+        let message = serde_json::from_str(&text).context("the helper's question is malformed")?;
+        drop(text);
+        let id = question.runner();
+        if let Message::Recall(recall) = &message {
+            let runner = Runner::new(self.session, self.subject, recall, &question.folder()?, self.tree)?;
+            let facts = runner.recalled_facts();
+            if let Some(unfinished) = self.runners.insert(id, runner) {
+                self.abandon(&unfinished);
+            }
+            return Ok(Answer::Recalled { facts });
+        }
+        let runner = self.runners.get_mut(&id).context("the helper did not say what its runner is")?;
+        Ok(match message {
+            Message::Recall(_) => Answer::Recorded {},
+            Message::Choose(choose) => {
+                let answer = runner.choose(choose, self.wishes)?;
+                background.spawn(runner.describer(question.imported()));
+                answer
+            }
+            Message::Reach(reach) => Answer::Reached { tests: runner.reach(&reach, question)? },
+            Message::Undo { segments } => {
+                let undone = undo(question, &segments);
+                if !undone {
+                    runner.obstacle = Some(Reason::SharedState.because("a discarded attempt changed a file"));
+                    self.told.obstacle.clone_from(&runner.obstacle);
+                }
+                Answer::Undone { undone }
+            }
+            Message::Record(record) => {
+                self.told.processes.push(Process::of(runner, &record, question)?);
+                self.runners.remove(&id);
+                Answer::Recorded {}
+            }
+        })
+    }
+
+    /// Results may have been handed to it, and nothing says which.
+    fn abandon(&mut self, runner: &Runner) {
+        if runner.spares_any() {
+            self.told.obstacle = Some(Reason::ObservationIncomplete.because("a runner ended without a word"));
+        }
+    }
+
+    pub fn finish(mut self) -> Told {
+        std::mem::take(&mut self.runners).values().for_each(|runner| self.abandon(runner));
+        self.told
+    }
+}
+
+/// The command can name any path, and must not have Click write where it cannot itself.
+fn open(question: &Question, to_answer: bool) -> anyhow::Result<fs::File> {
+    let file = dunce::canonicalize(question.file())?;
+    anyhow::ensure!(crate::engine::helpers::is_helpers(&file), "a question lies outside the helper's folder");
+    Ok(fs::File::options().read(true).write(to_answer).truncate(to_answer).open(file)?)
+}
+
+/// Deletes what a discarded attempt made. Returns whether that was all that it changed.
+fn undo(question: &Question, segments: &[u32]) -> bool {
+    let (made, is_all) = question.made_by(segments);
+    let remove = |path: &std::path::PathBuf| fs::remove_file(path).or_else(|_| fs::remove_dir(path)).is_ok();
+    let left = made.iter().filter(|path| !remove(path)).count();
+    question.forget(segments);
+    is_all && left == 0
+}

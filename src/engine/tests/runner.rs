@@ -1,0 +1,236 @@
+//! One runner's process, from its collection until it tells what ran.
+
+use std::{
+    collections::BTreeSet,
+    ffi::OsString,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, anyhow, ensure};
+use bstr::ByteSlice;
+
+use super::{
+    history::{History, Key, reports_of},
+    plan::{Tests, demand_all, plan},
+    present::{Collected, Present, members_of},
+    protocol::{Answer, Choose, Reach, Recall, Report},
+    reach::reach,
+    sources::Sources,
+    tally::Claim,
+};
+use crate::{
+    engine::{Shard, check_of, replay::unavailable, session::Session, subject::Subject},
+    model::{Cause, Dependency, Digest, Executable, ObjectId, Reason, Time, bytes_of},
+    observe::Question,
+    reuse::selection::{Plan, Selection, Source, Wanted},
+    runners,
+    workspace::{Variables, replace_path},
+};
+
+/// What the request wants of every runner.
+pub struct Wishes {
+    /// Why the command is not answered from one receipt.
+    pub cause: Cause,
+    /// Every test is to run, for that cause.
+    pub runs_all: bool,
+    pub shard: Option<Shard>,
+}
+
+pub struct Runner<'a> {
+    pub session: &'a Session<'a>,
+    subject: &'a Subject,
+    pub key: Key,
+    pub interpreter: Executable,
+    pub sources: Arc<Sources<'a>>,
+    pub started: Time,
+    history: History,
+    /// How many tests its last run of the whole suite had.
+    pub suite_size: usize,
+    pub chosen: Option<Chosen<'a>>,
+    /// Why nothing that it records may be reused.
+    pub obstacle: Option<Cause>,
+}
+
+pub struct Chosen<'a> {
+    pub tests: Tests,
+    pub present: Present<'a>,
+    pub selection: Selection,
+    /// By record, for those that have any.
+    reports: Vec<Vec<String>>,
+    /// The results that would have been handed back, had the request not wanted every test run.
+    pub claims: Vec<(usize, Claim)>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(
+        session: &'a Session<'a>,
+        subject: &'a Subject,
+        recall: &Recall,
+        folder: &Path,
+        tree: ObjectId,
+    ) -> anyhow::Result<Self> {
+        let reader = runners::source_reader(&recall.runner).context("the helper names an unknown runner")?;
+        let interpreter = session.workspace.executable(&recall.interpreter)?;
+        let words = [&recall.runner].into_iter().chain(&recall.packages).chain(&recall.setting);
+        let words: Vec<OsString> = words.map(Into::into).collect();
+        let key = Key::new(check_of(session.workspace.root(), folder, &words));
+        let history = History::of(session, &key, &interpreter, tree);
+        let program = dunce::canonicalize(&recall.interpreter)?;
+        Ok(Self {
+            sources: Arc::new(Sources::new(session, reader, &program, interpreter.content)),
+            suite_size: history.suite_size(),
+            started: Time::now(),
+            chosen: None,
+            obstacle: None,
+            session,
+            subject,
+            key,
+            interpreter,
+            history,
+        })
+    }
+
+    pub fn recalled_facts(&self) -> Vec<String> {
+        let dependencies = self.history.loaded().flat_map(|results| &results.dependencies);
+        let names = dependencies
+            .filter_map(|it| if let Dependency::Fact { name, .. } = it { Some(name) } else { None });
+        names.collect::<BTreeSet<_>>().into_iter().cloned().collect()
+    }
+
+    pub fn choose(&mut self, choose: Choose, wishes: &Wishes) -> anyhow::Result<Answer> {
+        let (session, places) = (self.session, self.session.workspace.places());
+        let stored = |path: &Path| places.store(&dunce::canonicalize(path).unwrap_or_else(|_| path.into()));
+        let named = |path: &PathBuf| {
+            let stored = stored(path);
+            stored.workspace_path().map_or_else(|| stored.to_string().into(), Into::into)
+        };
+        let list = choose.tests.into_iter().map(|(id, file)| Wanted { id: id.into(), file });
+        let tests = Tests { files: choose.files.iter().map(named).collect(), list: list.collect() };
+        ensure!(tests.list.iter().all(|test| (test.file as usize) < tests.files.len()), "a test has no file");
+        let variables = choose.environment.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let fact = |(name, text): (String, Option<String>)| Some((name, Digest::of(text?.as_bytes())));
+        let collected = Collected {
+            variables: Variables::of(
+                places,
+                session.key.as_ref().map_err(|why| anyhow!("{why}"))?,
+                variables,
+            ),
+            facts: choose.facts.into_iter().filter_map(fact).collect(),
+            scopes: choose.scopes.iter().map(|(path, members)| (stored(path), members_of(members))).collect(),
+        };
+        let present = Present::new(session, &self.subject.whole.rule, self.sources.clone(), Some(collected));
+        let history = std::mem::take(&mut self.history);
+        let selection = plan(session, self.subject, &present, history, &tests, &wishes.cause);
+        let chosen =
+            self.chosen.insert(Chosen { tests, present, selection, reports: Vec::new(), claims: Vec::new() });
+
+        for (position, why) in choose.always {
+            chosen.selection.demand(position as usize, &Arc::new(Reason::AlwaysRun.because(why)));
+        }
+        if let Some(why) = choose.all {
+            demand_all(&mut chosen.selection, Reason::AlwaysRun.because(why));
+        }
+        if let Some(shard) = wishes.shard {
+            let own = shard.share(&chosen.tests.files);
+            let others = (0..chosen.tests.list.len())
+                .filter(|&position| !own.contains(chosen.tests.file_of(position)));
+            others.for_each(|position| chosen.selection.skip(position));
+        }
+        chosen.load_reports(session);
+        chosen.selection.settle();
+        if wishes.runs_all {
+            chosen.claims = chosen.claims();
+            demand_all(&mut chosen.selection, wishes.cause.clone());
+        }
+        Ok(chosen.answer())
+    }
+
+    /// Describes the sources that have been imported, while the tests run.
+    pub fn describer(&self, imported: Vec<PathBuf>) -> impl FnOnce() + Send + use<'a> {
+        let (session, sources) = (self.session, self.sources.clone());
+        let is_wanted = session.uses_function_level(&self.subject.whole.rule);
+        move || {
+            let present = |path: &PathBuf| sources.present(&session.workspace.places().store(path));
+            sources.describe(
+                imported.iter().filter(|_| is_wanted).filter_map(present).collect::<Vec<_>>().iter(),
+            );
+        }
+    }
+
+    pub fn reach(&mut self, asked: &Reach, question: &Question) -> anyhow::Result<Vec<u32>> {
+        let chosen = self.chosen.as_mut().context("no tests were chosen")?;
+        reach(&mut chosen.selection, asked, question, &self.sources, self.session.workspace.places())
+    }
+
+    /// Whether some test is left to an earlier result or to another shard.
+    pub fn spares_any(&self) -> bool {
+        let plans = self.chosen.iter().flat_map(|chosen| chosen.selection.plans());
+        { plans }.any(|plan| !matches!(plan, Plan::Run(_)))
+    }
+}
+
+impl Chosen<'_> {
+    /// A test whose report is lost must run.
+    fn load_reports(&mut self, session: &Session) {
+        let places = session.workspace.places();
+        let mut losses = Vec::new();
+        for past in self.selection.records() {
+            let is_needed = past.results.tests.iter().any(|test| test.report.is_some());
+            let loaded = if is_needed { reports_of(session, &past.receipt) } else { Ok(Vec::new()) };
+            losses
+                .push(Arc::new(loaded.as_ref().err().map_or(Reason::OutputUnavailable.into(), unavailable)));
+            let mut reports = loaded.unwrap_or_default();
+            if let Some(origin) =
+                places.locate(&past.receipt.root).filter(|origin| *origin != places.workspace)
+            {
+                for report in &mut reports {
+                    let moved =
+                        replace_path(report.as_bytes(), bytes_of(&origin), bytes_of(&places.workspace));
+                    *report = moved.to_str_lossy().into_owned();
+                }
+            }
+            self.reports.push(reports);
+        }
+        let is_lost = |(_, source): &(usize, Source)| {
+            self.selection.result(*source).report.is_some() && self.report(*source).is_none()
+        };
+        for (position, source) in self.selection.held().filter(is_lost).collect::<Vec<_>>() {
+            self.selection.demand(position, &losses[source.record as usize]);
+        }
+    }
+
+    pub fn report(&self, source: Source) -> Report {
+        self.reports[source.record as usize].get(self.selection.result(source).report? as usize).cloned()
+    }
+
+    fn claims(&self) -> Vec<(usize, Claim)> {
+        let claim = |(position, plan): (usize, &Plan)| {
+            let Plan::Hold(source, route) = plan else { return None };
+            let result = self.selection.result(*source);
+            Some((
+                position,
+                Claim { id: result.id.clone(), route: route.clone(), claimed: result.outcome, real: None },
+            ))
+        };
+        self.selection.plans().iter().enumerate().filter_map(claim).collect()
+    }
+
+    fn answer(&self) -> Answer {
+        let selection = &self.selection;
+        let held = |(position, source): (usize, Source)| {
+            let result = selection.result(source);
+            (position as u32, result.outcome.into(), result.microseconds, self.report(source))
+        };
+        let before = |(position, source): (usize, Source)| {
+            (position as u32, selection.result(source).outcome.into(), self.report(source))
+        };
+        let skipped = (0..).zip(selection.plans()).filter(|(_, plan)| matches!(plan, Plan::Skip));
+        Answer::Chosen {
+            held: selection.held().map(held).collect(),
+            skip: skipped.map(|(position, _)| position).collect(),
+            before: selection.setbacks().into_iter().map(before).collect(),
+            notes: selection.records().map(|past| past.results.note.clone()).collect(),
+        }
+    }
+}
