@@ -69,6 +69,7 @@ pub fn is_looped_by_ancestor(argv: &[OsString], is_intercepted: bool) -> bool {
 /// What a shell or a repeater was told to run, as shell text: its command line, and its script.
 fn orders_of(id: u32) -> Vec<String> {
     let process = Path::new("/proc").join(id.to_string());
+    // procfs drops empty words, and gives up at one that is not UTF-8.
     let bytes = fs::read(process.join("cmdline")).unwrap_or_default();
     let words: Vec<_> = bytes.split_str("\0").map(|word| word.to_str_lossy()).collect();
     let words = &words[..words.len().saturating_sub(1)];

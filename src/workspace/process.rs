@@ -1,5 +1,7 @@
 //! What `/proc` says of a process, on systems that have one.
 
+use std::ffi::OsString;
+
 pub struct Process {
     pub id: u32,
     pub parent: u32,
@@ -9,25 +11,49 @@ pub struct Process {
 }
 
 impl Process {
-    /// `None` once it has ended. See proc_pid_stat(5); the name, in brackets, may hold anything.
-    pub fn read(id: u32) -> Option<Self> {
-        let stat = std::fs::read(format!("/proc/{id}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        let (program, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-        let mut fields = rest.split(' ');
-        fields.next().filter(|state| *state != "Z")?;
-        let (parent, started) = (fields.next()?.parse().ok()?, fields.nth(17)?.parse().ok()?);
-        Some(Self { id, parent, program: program.to_owned(), started })
-    }
-
-    pub fn all() -> impl Iterator<Item = Self> {
-        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-        entries.filter_map(|entry| Self::read(entry.file_name().to_str()?.parse().ok()?))
-    }
-
     /// This process and its ancestors.
     pub fn lineage(id: u32) -> impl Iterator<Item = Self> {
         const MOST: usize = 256;
         std::iter::successors(Self::read(id), |process| Self::read(process.parent)).take(MOST)
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Process {
+    /// `None` once it has ended.
+    pub fn read(id: u32) -> Option<Self> {
+        // The observer asks this of many processes, and a handle on each would cost two more calls.
+        let stat = <procfs::process::Stat as procfs::FromRead>::from_file(format!("/proc/{id}/stat")).ok()?;
+        let parent = stat.ppid.cast_unsigned();
+        (stat.state != 'Z').then_some(Self { id, parent, program: stat.comm, started: stat.starttime })
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        let all = procfs::process::all_processes().into_iter().flatten().flatten();
+        all.filter_map(|process| Self::read(process.pid.cast_unsigned()))
+    }
+
+    /// The value with which it was started.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        procfs::process::Process::new(self.id.cast_signed())
+            .ok()?
+            .environ()
+            .ok()?
+            .remove(std::ffi::OsStr::new(name))
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+impl Process {
+    pub fn read(_id: u32) -> Option<Self> {
+        None
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        std::iter::empty()
+    }
+
+    pub fn variable(&self, _name: &str) -> Option<OsString> {
+        None
     }
 }

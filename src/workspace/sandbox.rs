@@ -13,6 +13,7 @@ pub fn sandbox() -> String {
         .filter(|(name, _)| env::var_os(name).is_some())
         .map(|(_, mark)| mark.to_string())
         .collect();
+    // procfs does not know this field.
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let field =
         |name: &str| status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
@@ -22,8 +23,8 @@ pub fn sandbox() -> String {
     if env::var_os("CODEX_SANDBOX_NETWORK_DISABLED").is_some() || sockets::are_blocked() {
         marks.push(Receipt::NETWORK_BLOCK.into());
     }
-    // The first line is a heading.
-    if std::fs::read_to_string("/proc/self/net/route").is_ok_and(|routes| routes.lines().count() <= 1) {
+    #[cfg(target_os = "linux")]
+    if procfs::net::route().is_ok_and(|routes| routes.is_empty()) {
         marks.push("no route out".into());
     }
     if marks.is_empty() { "no sandbox".into() } else { marks.join(", ") }

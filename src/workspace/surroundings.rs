@@ -66,14 +66,13 @@ fn process_settings() -> Vec<(&'static str, String)> {
 #[cfg(unix)]
 fn umask() -> String {
     use rustix::{fs::Mode, process::umask};
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    status.lines().find_map(|line| Some(line.strip_prefix("Umask:")?.trim().to_owned())).unwrap_or_else(
-        || {
-            let mask = umask(Mode::RWXG | Mode::RWXO);
-            umask(mask);
-            format!("{:04o}", mask.bits())
-        },
-    )
+    #[cfg(target_os = "linux")]
+    if let Ok(Some(mask)) = procfs::process::Process::myself().and_then(|own| Ok(own.status()?.umask)) {
+        return format!("{mask:04o}");
+    }
+    let mask = umask(Mode::RWXG | Mode::RWXO);
+    umask(mask);
+    format!("{:04o}", mask.bits())
 }
 
 #[cfg(not(unix))]

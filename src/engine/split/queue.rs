@@ -128,13 +128,17 @@ impl Queue {
 }
 
 /// The memory that new processes can have, within a container's limit too.
+#[cfg(target_os = "linux")]
 pub fn free_memory() -> Option<u64> {
-    let number = |path: &str| std::fs::read_to_string(path).ok()?.trim().parse::<u64>().ok();
-    let info = std::fs::read_to_string("/proc/meminfo").ok()?;
-    let kilobytes = info.lines().find_map(|line| {
-        line.strip_prefix("MemAvailable:")?.split_whitespace().next()?.parse::<u64>().ok()
-    })?;
-    Some((kilobytes << 10).min(number("/sys/fs/cgroup/memory.max").unwrap_or(u64::MAX)))
+    let limit =
+        std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|it| it.trim().parse().ok());
+    let available = <procfs::Meminfo as procfs::Current>::current().ok().and_then(|it| it.mem_available);
+    available.into_iter().chain(limit).min()
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn free_memory() -> Option<u64> {
+    None
 }
 
 #[cfg(test)]

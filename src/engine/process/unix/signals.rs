@@ -7,7 +7,7 @@ mod witness;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs, io,
+    io,
     os::fd::{BorrowedFd, OwnedFd},
     sync::{
         Arc, LazyLock, Weak,
@@ -18,7 +18,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bstr::ByteSlice;
 use parking_lot::Mutex;
 use rustix::{
     process::{Pid, Signal, getpgid, getpgrp, getpid, kill_process, kill_process_group},
@@ -152,9 +151,8 @@ impl Forwarding {
 
 fn end_leftovers(descendants: &BTreeMap<u32, u64>) {
     let left = || {
-        let is_ours = |process: &Process| {
-            descendants.get(&process.id) == Some(&process.started) || has_mark(process.id)
-        };
+        let is_ours =
+            |process: &Process| descendants.get(&process.id) == Some(&process.started) || has_mark(process);
         Process::all().filter(is_ours).map(|process| process.id).collect::<Vec<_>>()
     };
     left().into_iter().for_each(|pid| send(pid, SIGTERM));
@@ -214,8 +212,6 @@ fn descendants_of(commands: &BTreeSet<u32>) -> BTreeMap<u32, u64> {
 }
 
 /// Finds a descendant whose parent had gone before the signal came.
-fn has_mark(pid: u32) -> bool {
-    let mark = format!("{RECORDING}={}", recording_mark());
-    fs::read(format!("/proc/{pid}/environ"))
-        .is_ok_and(|all| all.split_str("\0").any(|pair| pair == mark.as_bytes()))
+fn has_mark(process: &Process) -> bool {
+    process.variable(RECORDING).is_some_and(|mark| mark == *recording_mark().to_string())
 }
