@@ -140,7 +140,7 @@ pub fn status() -> anyhow::Result<Vec<Explained>> {
 pub fn holds_whole(root: &Path, check: &Check) -> anyhow::Result<Result<(), String>> {
     with_view(root, "", |session, view| {
         let (policy, (argv, folder)) = (&session.policy, located(root, check));
-        let rule = policy.restrict(policy.rule(&argv, &[]), &runners::spellings(&argv, &folder), &[]);
+        let rule = policy.restrict(policy.rule(&argv, &[]), Some(&runners::spellings(&argv, &folder)), &[]);
         Ok(view.has_passed(check, &rule))
     })
 }

@@ -9,13 +9,9 @@ use super::{
 };
 use crate::{observe::bytecode, runners::Launch};
 
-pub fn is_python(launch: &Launch) -> bool {
-    launch.env.iter().any(|(name, _)| name == "CLICK_PYTHON_RUNNER")
-}
-
 /// A group's command as its adapter wants it started, and whether it is to be observed.
 pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View, is_observed: bool) -> Job {
-    let mut launch = Launch { argv: group.argv.clone(), env: Vec::new() };
+    let mut launch = Launch::new(group.argv.clone());
     subject.adapter.prepare(&mut launch);
     let helpers = Unpacked::outside(session.workspace.root());
     if let Err(error) = subject.adapter.load_helper(&mut launch, &helpers) {
@@ -24,8 +20,8 @@ pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View,
     if !is_observed {
         bytecode::remove_stale(view.snapshot.ignored().iter());
     }
-    if is_observed && is_python(&launch) && session.uses_function_level(&group.rule) {
-        launch.env.push(("CLICK_PYTHON_FUNCTIONS".into(), "1".into()));
+    if is_observed && session.uses_function_level(&group.rule) {
+        launch.tell_helper("FUNCTIONS", "1");
     }
     let observe = is_observed.then(|| {
         let mut rules = subject.adapter.rules();

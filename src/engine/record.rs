@@ -17,7 +17,7 @@ use crate::{
         StdinUse,
     },
     reuse::Stdin,
-    runners::{Purpose, python::RunnerReport},
+    runners::{Purpose, RunnerReport},
     store::Reach,
     workspace::{
         Snapshot, noise_in_use,

@@ -11,7 +11,7 @@ use bstr::BString;
 use super::session::Session;
 use crate::{
     model::{Cause, Check, Executable, Reason, StoredPath, bytes_of},
-    reuse::Rule,
+    reuse::{Rule, Spellings},
     runners::{self, Adapter, Recognition},
     workspace::{find_program, replace_path},
 };
@@ -26,7 +26,7 @@ pub struct Subject {
     /// Why it is no check, although its tool is known.
     untouched: Option<String>,
     /// The other ways to write the command, if the policy could name one.
-    spellings: Vec<String>,
+    spellings: Option<Spellings>,
 }
 
 /// What runs as one process tree.
@@ -56,14 +56,14 @@ impl Subject {
             argv.first().and_then(|name| find_program(name, &folder)).ok_or(io::ErrorKind::NotFound)?;
         let check = check_of(session.workspace.root(), &folder, argv);
         let policy = &session.policy;
-        let spellings = if policy.has_entries() { runners::spellings(argv, &folder) } else { Vec::new() };
+        let spellings = policy.has_entries().then(|| runners::spellings(argv, &folder));
         Ok(Self {
             executable: session.workspace.executable(&program)?,
             whole: Group {
                 argv: argv.to_vec(),
                 check,
                 files: Vec::new(),
-                rule: policy.restrict(policy.rule(argv, &[]), &spellings, &[]),
+                rule: policy.restrict(policy.rule(argv, &[]), spellings.as_ref(), &[]),
             },
             folder,
             adapter,
@@ -75,7 +75,7 @@ impl Subject {
 
     /// What the policy says of the group that runs `files`.
     pub fn rule(&self, session: &Session, files: &[BString]) -> Rule {
-        session.policy.restrict(session.policy.rule(&self.whole.argv, files), &self.spellings, files)
+        session.policy.restrict(session.policy.rule(&self.whole.argv, files), self.spellings.as_ref(), files)
     }
 
     /// Why no receipt may answer, whatever it says.

@@ -9,7 +9,7 @@ use super::{process::Ended, session::Session, subject::Subject};
 use crate::{
     model::{StoredPath, Watched},
     observe::{Zone, Zones},
-    runners::{Purpose, python::RunnerReport},
+    runners::{Purpose, RunnerReport, version_files},
     workspace::{Snapshot, changed_since, may_have_steered, test_histories, watched_stats},
 };
 
@@ -55,25 +55,9 @@ impl Unseen {
 
 /// The ignored files, the package folders, and what a version manager's shim goes by.
 fn outside_tree(session: &Session, subject: &Subject, mut paths: Vec<PathBuf>) -> Vec<StoredPath> {
-    const VERSION_FILES: [&str; 7] = [
-        ".tool-versions",
-        ".python-version",
-        ".node-version",
-        ".nvmrc",
-        "mise.toml",
-        ".mise.toml",
-        "rust-toolchain.toml",
-    ];
     let places = session.workspace.places();
     paths.extend(subject.adapter.package_folders(&subject.program));
-    if let Some(manager) =
-        subject.program.parent().filter(|folder| folder.ends_with("shims")).and_then(|shims| shims.parent())
-    {
-        let folders = places.workspace.ancestors().skip(1).chain(places.home.as_deref());
-        paths.extend(folders.flat_map(|folder| VERSION_FILES.map(|name| folder.join(name))));
-        paths.push(manager.join("version"));
-        paths.extend(places.home.iter().map(|home| home.join(".config/mise")));
-    }
+    paths.extend(version_files(&subject.program, places));
     let outside = paths
         .iter()
         .filter(|path| !path.starts_with(&places.workspace) || path.is_symlink())

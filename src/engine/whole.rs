@@ -6,7 +6,7 @@ use super::{
     console::{ReuseLine, Screen},
     entries::{ran_entry, request_of, reused_entry},
     helpers::scratch_folder,
-    job::{is_python, job_for},
+    job::job_for,
     process::{self, Sink},
     record::{Run, record},
     replay::{after_showing, fits_one_line, recorded_output},
@@ -20,7 +20,6 @@ use crate::{
     model::{Cause, Exit, Reason, Request, StdinUse, Stream},
     observe::Disturbance,
     reuse::{Evidence, Stdin},
-    runners::python::RunnerReport,
     store::ReadError,
 };
 
@@ -123,9 +122,10 @@ fn attempt(
     let mut job = job_for(session, subject, group, view, is_observed);
     let scratch = scratch_folder(&session.store).ok();
     let report = scratch.as_ref().map(|scratch| scratch.path().join("report"));
-    if is_python(&job.launch) {
-        job.launch.env.extend(report.clone().map(|report| (RunnerReport::VARIABLE.into(), report.into())));
+    if let Some(file) = &report {
+        job.launch.tell_helper("REPORT", file);
     }
+    let helper = job.launch.helper;
 
     let scanner = Scanner::new(&session.store, session.secrets().clone());
     let sink = Live { screen: session.console.screen(), scanner, printed: [0; 2] };
@@ -146,8 +146,8 @@ fn attempt(
         findings.and_then(|it| it.disturbance.clone()).filter(|_| ended.interrupted_by.is_none());
     let read_stdin = findings.is_some_and(|it| it.stdin == StdinUse::Read) && session.stdin != Stdin::Empty;
     if lost_output.is_none() && disturbance.is_none() {
-        let report =
-            RunnerReport::parse(&report.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
+        let written = report.and_then(|file| std::fs::read(file).ok()).unwrap_or_default();
+        let report = helper.map(|helper| (helper.read_report)(&written)).unwrap_or_default();
         let run = Run { group: group.clone(), ended, scanner, report };
         match session
             .workspace

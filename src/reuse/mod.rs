@@ -8,4 +8,4 @@ mod policy;
 pub use decision::{Outcome, Ruling, decide, has_passed};
 pub use duration::parse_duration;
 pub use facts::{Differences, Disk, Evidence, Lifetimes, OutputNeed, Present, Stdin};
-pub use policy::{POLICY_PATH, Policy, Rule, STARTER_POLICY};
+pub use policy::{POLICY_PATH, Policy, Rule, STARTER_POLICY, Spellings};

@@ -1,17 +1,19 @@
 //! What the repository's owner vouches for.
 
-use std::{ffi::OsString, ops::Range, sync::Arc, time::Duration};
+use std::{
+    ffi::OsString,
+    ops::Range,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use bstr::{BString, ByteSlice};
-use globset::{Glob, GlobBuilder, GlobSet};
+use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::parse_duration;
-use crate::{
-    model::{Digest, WideGlobs},
-    runners::usual_pattern,
-};
+use crate::model::{Digest, WideGlobs};
 
 pub const POLICY_PATH: &str = ".click/policy.toml";
 pub const STARTER_POLICY: &str = include_str!("starter-policy.toml");
@@ -64,10 +66,18 @@ pub struct Policy {
 struct Entry {
     program: String,
     command: GlobSet,
-    /// `command`, also without its launcher. Only what the entry forbids follows this.
-    any_spelling: GlobSet,
+    pattern: String,
+    /// `pattern` without its launcher. Only what the entry forbids follows this.
+    usual: OnceLock<Option<GlobSet>>,
     files: Option<GlobSet>,
     rule: Rule,
+}
+
+/// The other ways to write a command.
+pub struct Spellings {
+    pub lines: Vec<String>,
+    /// Brings a pattern into the form of these lines.
+    pub usual_pattern: fn(&str) -> String,
 }
 
 /// What the policy says of one group.
@@ -187,11 +197,9 @@ impl Policy {
     }
 
     /// Adds to `rule` what the entries for a command's other `spellings` forbid or shorten.
-    pub fn restrict(&self, mut rule: Rule, spellings: &[String], files: &[BString]) -> Rule {
-        let applies = |entry: &&Entry| {
-            entry.touches(files)
-                && spellings.iter().any(|line| entry.any_spelling.is_match(single_spaced(line)))
-        };
+    pub fn restrict(&self, mut rule: Rule, spellings: Option<&Spellings>, files: &[BString]) -> Rule {
+        let applies =
+            |entry: &&Entry| entry.touches(files) && spellings.is_some_and(|it| entry.names_any(it));
         let shorter = |one: Option<Duration>, other| one.into_iter().chain(other).min();
         for entry in self.entries.iter().filter(applies) {
             let other = &entry.rule;
@@ -252,12 +260,8 @@ impl Entry {
         Ok(Self {
             program: if program.contains(['*', '?', '[', '{']) { "" } else { program }.to_owned(),
             command: globs(std::slice::from_ref(&text.command), false, |line| Ok(vec![single_spaced(line)]))?,
-            any_spelling: globs(std::slice::from_ref(&text.command), false, |line| {
-                let line = single_spaced(line);
-                // Cutting a glob in two can leave one that is not valid.
-                let usual = Some(usual_pattern(&line)).filter(|glob| Glob::new(glob).is_ok());
-                Ok(usual.into_iter().chain([line]).collect())
-            })?,
+            pattern: single_spaced(text.command.get_ref()),
+            usual: OnceLock::new(),
             files: text.files.as_deref().map(path_globs).transpose()?,
             rule: Rule {
                 split: text.split,
@@ -269,6 +273,14 @@ impl Entry {
                 services: vec![Arc::new(service_globs(&text.services)?)],
                 ..Rule::default()
             },
+        })
+    }
+
+    fn names_any(&self, spellings: &Spellings) -> bool {
+        // Cutting a glob in two can leave one that is not valid.
+        let usual = || text_globs(&[Spanned::new(0..0, (spellings.usual_pattern)(&self.pattern))]).ok();
+        spellings.lines.iter().map(|line| single_spaced(line)).any(|line| {
+            self.command.is_match(&line) || self.usual.get_or_init(usual).iter().any(|it| it.is_match(&line))
         })
     }
 

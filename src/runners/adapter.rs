@@ -22,6 +22,39 @@ pub struct Launch {
     pub argv: Vec<OsString>,
     /// Set on top of Click's own environment. They are no part of a receipt's snapshot.
     pub env: Vec<(OsString, OsString)>,
+    /// How to speak with the helper that it loads, if any.
+    pub helper: Option<&'static Protocol>,
+}
+
+impl Launch {
+    pub fn new(argv: Vec<OsString>) -> Self {
+        Self { argv, env: Vec::new(), helper: None }
+    }
+
+    /// Sets one of the helper's options, if there is a helper.
+    pub fn tell_helper(&mut self, option: &str, value: impl Into<OsString>) {
+        self.env
+            .extend(self.helper.map(|helper| (format!("{}{option}", helper.prefix).into(), value.into())));
+    }
+}
+
+#[derive(Debug)]
+pub struct Protocol {
+    /// The start of the variables that carry the helper's options.
+    pub prefix: &'static str,
+    /// Reads the file that the option `REPORT` named.
+    pub read_report: fn(&[u8]) -> RunnerReport,
+}
+
+/// What a helper has told of a whole run.
+#[derive(Default)]
+pub struct RunnerReport {
+    /// The interpreters and their package folders.
+    pub places: Vec<PathBuf>,
+    /// Whether the run went by the last one's results is known, and `always_runs` says so.
+    pub is_vouched: bool,
+    /// Why no receipt may answer for the run.
+    pub always_runs: Option<String>,
 }
 
 /// Puts embedded helper files on disk, where the observer does not count them as inputs.

@@ -13,6 +13,7 @@ mod recognise;
 mod registry;
 mod result_caches;
 mod routine;
+mod shims;
 pub mod suite;
 mod tool;
 
@@ -40,7 +41,8 @@ mod unittest;
 mod uv;
 mod vitest;
 
-pub use adapter::{Adapter, Helpers, Launch, Purpose};
-pub use recognise::{Recognition, generic, is_known_program, recognise, spellings, suite_of, usual_pattern};
+pub use adapter::{Adapter, Helpers, Launch, Purpose, RunnerReport};
+pub use recognise::{Recognition, generic, is_known_program, recognise, spellings, suite_of};
 pub use result_caches::ResultCaches;
 pub use routine::is_routine;
+pub use shims::version_files;

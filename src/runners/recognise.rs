@@ -11,7 +11,10 @@ use super::{
     registry::{self, Registry},
     tool::Split,
 };
-use crate::command::{Command, Found, Invocation, Part, Resolver, Stop, Tools, words_of};
+use crate::{
+    command::{Command, Found, Invocation, Part, Resolver, Stop, Tools, words_of},
+    reuse::Spellings,
+};
 
 pub enum Recognition {
     Check(Box<dyn Adapter>),
@@ -58,13 +61,11 @@ pub fn is_known_program(name: &str) -> bool {
 }
 
 /// The command and all that it is known to start, each as written and under its usual name.
-pub fn spellings(argv: &[OsString], folder: &Path) -> Vec<String> {
-    Resolver::new(Registry).spellings(argv, folder)
-}
-
-/// A pattern over commands, in the form that [`spellings`] gives them.
-pub fn usual_pattern(pattern: &str) -> String {
-    Resolver::new(Registry).usual_pattern(pattern)
+pub fn spellings(argv: &[OsString], folder: &Path) -> Spellings {
+    Spellings {
+        lines: Resolver::new(Registry).spellings(argv, folder),
+        usual_pattern: |pattern| Resolver::new(Registry).usual_pattern(pattern),
+    }
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ use crate::{
     },
     model::{CheckNotes, Stream},
     runners::{
-        python::RunnerReport,
+        RunnerReport,
         suite::{Output, Step},
     },
     workspace::Snapshot,

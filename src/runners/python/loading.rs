@@ -5,17 +5,25 @@
 
 use std::io;
 
-use super::helper;
+use super::{helper, report};
 use crate::{
     command::{Command, Route, listed, words_of},
-    runners::{Helpers, Launch},
+    runners::{Helpers, Launch, adapter::Protocol},
 };
+
+static PROTOCOL: Protocol = Protocol { prefix: "CLICK_PYTHON_", read_report: report::parse };
+
+fn inject(runner: &str, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
+    helper::inject(runner, launch, helpers)?;
+    launch.helper = Some(&PROTOCOL);
+    Ok(())
+}
 
 pub fn into_runner(route: &Route, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
     let head = words_of(&launch.argv[..launch.argv.len().saturating_sub(route.typed)]);
     match before_python(route, &head) {
         Some(why) => Err(io::Error::other(why)),
-        None => helper::inject(route.tool, launch, helpers),
+        None => inject(route.tool, launch, helpers),
     }
 }
 

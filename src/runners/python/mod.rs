@@ -6,10 +6,7 @@ mod loading;
 mod packages;
 mod report;
 
-pub use self::{
-    packages::site_packages,
-    report::{RunnerReport, goes_by_cache},
-};
+pub use self::{packages::site_packages, report::goes_by_cache};
 use crate::{
     command::{Command, strings},
     observe::{Glance, Rules},

@@ -1,33 +1,16 @@
 //! What the helper writes about a whole run: facts, each ended by a NUL.
 
-use std::path::PathBuf;
-
 use bstr::ByteSlice;
 
-use crate::model::os_string_of;
+use crate::{model::os_string_of, runners::RunnerReport};
 
-#[derive(Default)]
-pub struct RunnerReport {
-    /// The interpreters and their package folders.
-    pub places: Vec<PathBuf>,
-    /// Whether the run went by the last one's results is known, and `always_runs` says so.
-    pub is_vouched: bool,
-    /// Why no receipt may answer for the run.
-    pub always_runs: Option<String>,
-}
-
-impl RunnerReport {
-    /// Names the file to write.
-    pub const VARIABLE: &str = "CLICK_PYTHON_REPORT";
-
-    pub fn parse(bytes: &[u8]) -> Self {
-        let facts = bytes.split_str("\0").filter(|fact| !fact.is_empty());
-        let (flags, places): (Vec<_>, Vec<_>) = facts.partition(|fact| fact.starts_with(b"--"));
-        Self {
-            is_vouched: !places.is_empty(),
-            places: places.into_iter().map(|path| os_string_of(path).into()).collect(),
-            always_runs: flags.first().map(|flag| goes_by_cache(&flag.to_str_lossy())),
-        }
+pub fn parse(bytes: &[u8]) -> RunnerReport {
+    let facts = bytes.split_str("\0").filter(|fact| !fact.is_empty());
+    let (flags, places): (Vec<_>, Vec<_>) = facts.partition(|fact| fact.starts_with(b"--"));
+    RunnerReport {
+        is_vouched: !places.is_empty(),
+        places: places.into_iter().map(|path| os_string_of(path).into()).collect(),
+        always_runs: flags.first().map(|flag| goes_by_cache(&flag.to_str_lossy())),
     }
 }
 
