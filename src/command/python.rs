@@ -38,6 +38,13 @@ impl<T: Tools> Resolver<T> {
         }
     }
 
+    /// `words` starts with a script's path.
+    fn python_script(&self, command: &Command, words: &[String]) -> Resolved<T> {
+        let inner = command.child(words);
+        self.note(|| words.to_vec(), false);
+        self.tool(self.called(inner.program()).filter(|_| inner.program().ends_with(".py")), &inner)
+    }
+
     pub(super) fn python(&self, command: &Command) -> Resolved<T> {
         let args = command.args();
         let is_harmless = |flag: &Flag| listed(PYTHON.switches, &flag.name) || listed("-W -X", &flag.name);
@@ -49,6 +56,7 @@ impl<T: Tools> Resolver<T> {
                     (flag.value().ok_or(Stop::Unknown)?, &args[at + 1 + flag.following.len()..]);
                 (name, self.module(command, &[&[name.to_owned()], rest].concat())?)
             }
+            Some((at, Token::Operand(name))) => (name, self.python_script(command, &args[at..])?),
             _ => return Err(Stop::Unknown),
         };
         // It is this interpreter's packages that are loaded, not those of a namesake on `PATH`.
@@ -60,10 +68,10 @@ impl<T: Tools> Resolver<T> {
 
     pub(super) fn coverage(&self, command: &Command) -> Resolved<T> {
         let (own, rest) = split(COVERAGE, after("run", command.args())?)?;
-        if !own.last().is_some_and(|last| listed("-m --module", last)) {
-            return Err(Stop::Unknown);
-        }
-        let found = self.module(command, rest)?;
+        let found = match arguments::find(own, "-m --module") {
+            Some(_) => self.module(command, rest)?,
+            None => self.python_script(command, rest)?,
+        };
         if let Some(flag) = arguments::find(own, "-a --append -p --parallel-mode") {
             return Err(command.untouched(&flag, "adds to the data of earlier runs"));
         }

@@ -7,14 +7,19 @@ use super::{
     subject::{Group, Subject},
     view::View,
 };
-use crate::{observe::bytecode, runners::Launch};
+use crate::{
+    observe::bytecode,
+    runners::{Launch, Project},
+};
 
 /// A group's command as its adapter wants it started, and whether it is to be observed.
 pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View, is_observed: bool) -> Job {
     let mut launch = Launch::new(group.argv.clone());
     subject.adapter.prepare(&mut launch);
     let helpers = Unpacked::outside(session.workspace.root());
-    if let Err(error) = subject.adapter.load_helper(&mut launch, &helpers) {
+    let project =
+        Project { root: session.workspace.root(), folder: &subject.folder, snapshot: &view.snapshot };
+    if let Err(error) = subject.adapter.load_helper(&mut launch, &helpers, &project) {
         tracing::debug!(%error, "the command runs without its helpers");
     }
     if !is_observed {

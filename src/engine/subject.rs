@@ -48,7 +48,7 @@ impl Subject {
     ) -> io::Result<Self> {
         let (adapter, untouched) = match recognition {
             Recognition::Check(adapter) => (adapter, None),
-            Recognition::Untouched { why } => (runners::generic(), Some(why)),
+            Recognition::Untouched { why } => (runners::untouched(), Some(why)),
             Recognition::Unknown => (runners::generic(), None),
         };
         let folder = dunce::canonicalize(folder)?;

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::observe::Rules;
+use crate::{observe::Rules, workspace::Snapshot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -63,6 +63,13 @@ pub trait Helpers {
     fn unpack(&self, files: &[(&str, &str)]) -> io::Result<PathBuf>;
 }
 
+/// Where a command is about to run.
+pub struct Project<'a> {
+    pub root: &'a Path,
+    pub folder: &'a Path,
+    pub snapshot: &'a Snapshot,
+}
+
 pub trait Adapter: Send + Sync {
     /// The tool's usual name, such as `pytest` or `cargo test`.
     fn name(&self) -> &str;
@@ -78,8 +85,8 @@ pub trait Adapter: Send + Sync {
     /// the user sees must stay the same.
     fn prepare(&self, launch: &mut Launch);
 
-    /// Has the runner load Click's helper, if it has one for a whole run.
-    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()>;
+    /// Has the runner load Click's helper, if it has one for a whole run. The error says why it cannot.
+    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers, project: &Project) -> io::Result<()>;
 
     /// The tool's own summary (counts, warnings), from the end of its output without colours.
     fn summary(&self, tail: &str) -> Option<String>;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Adapter, Helpers, Launch, Purpose,
+    Adapter, Helpers, Launch, Project, Purpose,
     profile::{Profile, joined},
     registry::TOOLS,
 };
@@ -71,13 +71,17 @@ impl Adapter for Combined {
         }
     }
 
-    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
+    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers, project: &Project) -> io::Result<()> {
         if let Some(why) = self.shuns_helper() {
             return Err(io::Error::other(why));
         }
         match (&self.0.route, self.profiles().find_map(|profile| profile.load_helper)) {
-            (Some(route), Some(load)) => load(route, launch, helpers),
-            _ => Ok(()),
+            (Some(route), Some(load)) => load(route, launch, helpers, project),
+            (_, None) if !self.starts_anything() => Ok(()),
+            _ => TOOLS
+                .iter()
+                .filter_map(|tool| tool.load_below)
+                .try_for_each(|load| load(launch, helpers, project)),
         }
     }
 

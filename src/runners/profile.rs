@@ -6,13 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Helpers, Launch, Purpose};
+use super::{Helpers, Launch, Project, Purpose};
 use crate::{command::Route, model::text, observe::Rules};
 
 /// Files that a tool passes over on its way to the sources.
 pub const DOCUMENTS: &str = "*.md *.rst *.txt *.adoc README LICENSE* CHANGELOG .gitignore";
 
-type LoadHelper = fn(&Route, &mut Launch, &dyn Helpers) -> io::Result<()>;
+type LoadHelper = fn(&Route, &mut Launch, &dyn Helpers, &Project) -> io::Result<()>;
 
 pub struct Profile {
     pub name: String,

@@ -8,6 +8,7 @@ use std::{
 use super::{
     Adapter,
     combined::Combined,
+    profile::Profile,
     registry::{self, Registry},
     tool::Split,
 };
@@ -39,7 +40,15 @@ fn find(argv: &[OsString], cwd: &Path) -> Result<Combined, Stop> {
 
 /// For a command that may start any tool.
 pub fn generic() -> Box<dyn Adapter> {
-    let profile = Registry.unknown();
+    alone(Registry.unknown())
+}
+
+/// For a known tool in a form that is no check.
+pub fn untouched() -> Box<dyn Adapter> {
+    alone(Profile { shuns_helper: Some("it is no check"), ..Registry.unknown() })
+}
+
+fn alone(profile: Profile) -> Box<dyn Adapter> {
     let name = profile.name.clone();
     let parts = vec![Part { profile, program: String::new(), folder: PathBuf::new() }];
     Box::new(Combined(Found { name, parts, route: None }))

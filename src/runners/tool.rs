@@ -1,6 +1,8 @@
 //! A tool's entry in the registry.
 
-use super::{Launch, profile::Profile, suite::Suite};
+use std::io;
+
+use super::{Helpers, Launch, Project, profile::Profile, suite::Suite};
 use crate::{
     command::{Command, Invocation, Names, Stop},
     model::Input,
@@ -11,6 +13,8 @@ pub type Adapted = Result<Profile, Stop>;
 
 /// The error says why the suite must run whole; it is `None` for a command that runs no tests.
 pub type Split = Result<Box<dyn Suite>, Option<String>>;
+
+type LoadHelper = fn(&mut Launch, &dyn Helpers, &Project) -> io::Result<()>;
 
 pub enum Role {
     /// Tells the tool's checks from its other forms.
@@ -31,6 +35,8 @@ pub struct Tool {
     pub shared_rules: fn() -> Rules,
     /// Adjusts such a command. That may act on any variable, so it gets none if that can be helped.
     pub prepare_below: fn(&mut Launch),
+    /// Has its helper wait below such a command for a runner to turn up.
+    pub load_below: Option<LoadHelper>,
 }
 
 /// Notices that a tool's own cache answered for tests, whose inputs then went unseen.
@@ -60,6 +66,7 @@ impl Tool {
             result_cache: None,
             shared_rules: Rules::default,
             prepare_below: |_| {},
+            load_below: None,
         }
     }
 }

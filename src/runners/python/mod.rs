@@ -3,10 +3,11 @@
 pub mod fingerprint;
 mod helper;
 mod loading;
+mod mentions;
 mod packages;
 mod report;
 
-pub use self::{packages::site_packages, report::goes_by_cache};
+pub use self::{loading::into_script, packages::site_packages, report::goes_by_cache};
 use crate::{
     command::{Command, strings},
     observe::{Glance, Rules},
@@ -18,8 +19,11 @@ use crate::{
 };
 
 /// Stands for any Python that a command may start.
-pub const TOOL: Tool =
-    Tool { shared_rules: linter_rules, ..Tool::wrapper("", || Profile::new("python", Purpose::Analysis)) };
+pub const TOOL: Tool = Tool {
+    shared_rules: linter_rules,
+    load_below: Some(loading::below),
+    ..Tool::wrapper("", || Profile::new("python", Purpose::Analysis))
+};
 
 /// coverage.py reads its last report only to spare itself writing the same pages again.
 const COVERAGE_REPORT: &str = "./**/htmlcov";

@@ -58,6 +58,10 @@ fn checks_are_known_in_every_spelling() {
          pytest: timeout 60 pytest | timeout -k 5 --signal=KILL 1m env A=1 nice -n5 pytest | pipenv run pytest
          pytest: coverage run --branch -m pytest | python -m coverage run -m pytest
          unittest: python -m unittest | python3 -m unittest discover -s tests
+         unittest: coverage run -m unittest
+         django test: python manage.py test app | ./manage.py test | django-admin test | python -m django test
+         django test: uv run manage.py test | coverage run --source=. manage.py test | python -Wa src/manage.py test
+         runtests.py: python runtests.py | tests/runtests.py basic | poetry run python -B tests/runtests.py
          ruff check: ruff check . | ruff check --diff --fix | uv tool run ruff@0.5 check | python -m ruff check
          ruff format: ruff format --check
          mypy: mypy --strict src | python -m mypy .
@@ -91,6 +95,7 @@ fn writing_and_interactive_forms_are_untouched() {
     assert_outcomes(
         package(json!({})).path(),
         "untouched: pytest --pdb | uv run pytest --pdb | coverage run -a -m pytest | mypy --install-types
+         untouched: python manage.py test --pdb | python runtests.py --help
          untouched: ruff check --fix | ruff format | ruff check -w | ruff check - | ruff check --help
          untouched: vitest watch | vitest run -u | npx vitest --ui | vitest run --inspect-brk | vitest --version
          untouched: jest --watch | jest -u | env NODE_OPTIONS=--inspect jest | node --inspect node_modules/.bin/jest
@@ -108,6 +113,7 @@ fn everything_else_is_unknown() {
         "unknown: ls | python | python script.py -m pytest | python -c pytest | python -m pip install pytest
          unknown: python -i -m pytest | python - | unittest | uv run --with pytest script.py | uv add pytest
          unknown: uv run --new-flag pytest script.py | poetry add pytest | coverage run script.py -m pytest
+         unknown: python manage.py migrate | django-admin shell test | python manage.py | python make test
          unknown: node jest.js | npm install | npm install jest | npm start | npm run start | npm test | npm
          unknown: npx cowsay jest | pnpm add vitest | yarn add jest | yarn | yarn check | biome migrate
          unknown: cargo run -- test | cargo install cargo-nextest | cargo nextest list | go run . test

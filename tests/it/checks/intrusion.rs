@@ -141,6 +141,51 @@ fn a_default_for_pythonpath_holds() {
     passes_both_ways(&project(&files), &["env", "PYTHONPATH=src", "pytest", "-q"]);
 }
 
+/// Whether the shell line ran with the helper's folder on its path, in a project with these files.
+fn gets_helper(files: &[(&str, &str)], line: &str) -> bool {
+    let repo = Repo::new(&[files, &[(".gitignore", "local.mk\n")]].concat());
+    repo.ask(&["sh", "-c", line]).exits(0).done.stdout.contains(".click-run-")
+}
+
+#[test]
+fn an_unknown_command_gets_the_python_helper_unless_the_project_spells_its_variable() {
+    let code = ("app.py", "HINT = 'Is it on your PYTHONPATH environment variable?'\n");
+    assert!(gets_helper(&[code, ("README.md", "export PYTHONPATH=src\n")], "env"));
+    assert!(!gets_helper(&[("app.js", "")], "env"));
+    assert!(!gets_helper(&[code], "env; : ${PYTHONPATH:-src}"));
+    for spelling in [
+        ("Makefile", "PYTHONPATH ?= src\n"),
+        ("local.mk", "PYTHONPATH ?= src\n"),
+        ("ci/deep/test.sh", "export PYTHONPATH=${PYTHONPATH:-src}\n"),
+        ("tox.ini", "[testenv]\npass_env = HOME PYTHONPATH http_proxy\n"),
+        ("tools/check.py", "import os\nos.environ.setdefault('PYTHONPATH', 'src')\n"),
+        ("CMakeLists.txt", "set(OWN $ENV{PYTHONPATH})\n"),
+    ] {
+        assert!(!gets_helper(&[code, spelling], "env"), "{}", spelling.0);
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn the_helper_gets_past_make_and_an_assignment_and_leaves_no_variable() {
+    let test = "import os, sys\ndef test_it():\n    print('helper', '_click' in sys.modules, os.getenv('PYTHON' 'PATH'))\n    \
+        assert not [name for name in os.environ if 'CLICK_PYTHON' in name]\n";
+    let repo = project(&[("test_it.py", test), ("Makefile", "test:\n\tpytest -s\n")]);
+    for (line, printed) in [
+        ("click run -- make test", "helper True None\n"),
+        ("PYTHONPATH=src click run -- pytest -s", "helper True src\n"),
+        (
+            "PYTHONPATH=lib click run -- env PYTHONPATH=a env PYTHONPATH=src:b pytest -s",
+            "helper True src:b\n",
+        ),
+        ("click run -- env PYTHONPATH= python3 -m pytest -s", "helper True \n"),
+        ("click run -- env -u PYTHONPATH pytest -s", "helper False None\n"),
+    ] {
+        let output = repo.sh(line);
+        assert!(output.contains(printed), "{line}: {output}");
+    }
+}
+
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn a_test_finds_pythonpath_as_it_was() {
