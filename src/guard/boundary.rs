@@ -1,8 +1,11 @@
 //! The files that a contract lets an agent change.
 
+use std::path::Path;
+
 use anyhow::{anyhow, ensure};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
+use super::protected::Protected;
 use crate::model::{WideGlobs, contract::Contract};
 
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
@@ -13,6 +16,11 @@ pub struct Boundary {
     allow: GlobSet,
     deny: WideGlobs,
     allowed: Vec<String>,
+}
+
+/// Whether a changed path, as `paths::name` gives it, is inside the boundary.
+pub fn is_allowed(name: &str, root: &Path, boundary: &Boundary, protected: &Protected) -> bool {
+    !Path::new(name).has_root() && boundary.allows(name) && protected.describe(&root.join(name)).is_none()
 }
 
 impl Boundary {

@@ -6,9 +6,10 @@ use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 
 use super::{
-    caller,
+    caller, fulfilment,
     ledger::{Ledger, STAGED},
-    state, stop,
+    order::is_id,
+    state,
     terms::Draft,
     text, watch,
 };
@@ -59,10 +60,6 @@ pub fn stage(home: &Home, root: &Path, agent: &str, draft: Draft) -> anyhow::Res
 fn not_enforced(home: &Home, root: &Path) -> Option<String> {
     let mode = home.mode(root).ok().filter(|mode| *mode != Mode::Guarded)?;
     Some(format!("The mode is {mode}, so no contract is enforced until the user runs `click mode guarded`."))
-}
-
-pub(super) fn is_id(text: &str) -> bool {
-    (4..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 pub fn approve(home: &Home, root: &Path, user: &str, id: Option<&str>) -> anyhow::Result<String> {
@@ -182,7 +179,7 @@ pub fn status(home: &Home, root: &Path) -> anyhow::Result<Status> {
     let breaches = state.breached_paths();
     let mut contracts = Vec::new();
     if let Some(approved) = &state.approved {
-        let missing = stop::standing(&approved.contract, root).into_iter().filter_map(|(check, why)| {
+        let missing = fulfilment::checks(&approved.contract, root).into_iter().filter_map(|(check, why)| {
             Some(Missing {
                 why: why?,
                 check: text::check(check, root),

@@ -7,6 +7,7 @@ use super::{
     boundary::Boundary,
     effects::{self, Effect},
     ledger::{self, Ledger},
+    order::Order,
     paths, prompt,
     protected::Protected,
     text, watch,
@@ -104,7 +105,7 @@ fn effects_of(hook: &Hook, tool: &Tool) -> Vec<Effect> {
                 paths.iter().flat_map(|path| [paths::resolve(path), paths::resolve(&paths::tidy(path))]);
             targets.filter(|path| !protected.is_agents_note(path)).map(Effect::Write).collect()
         }
-        Tool::Schedule { prompt } if prompt::Order::read(prompt).is_some() || prompt.contains("/click:") => {
+        Tool::Schedule { prompt } if Order::read(prompt).is_some() || prompt.contains("/click:") => {
             let why = "That prompt would pass for the user's own. End your turn and let the user answer.";
             vec![Effect::Forbidden(why.into())]
         }
@@ -211,7 +212,7 @@ impl Judge<'_> {
                 }
                 _ => "No contract is approved, so no file may change.".to_owned(),
             };
-            return Some(Denial { cause, next_step: text::how_to_get_approval(self.ledger) });
+            return Some(Denial { cause, next_step: text::how_to_get_approval(&self.ledger.state) });
         };
         let subject = match effect {
             Effect::Folder(path) if path == self.ledger.root => return None,
@@ -240,7 +241,7 @@ impl Judge<'_> {
     fn how_to_widen(&self) -> String {
         format!(
             "If the work needs this, it needs a wider contract. {}",
-            text::how_to_get_approval(self.ledger)
+            text::how_to_get_approval(&self.ledger.state)
         )
     }
 }

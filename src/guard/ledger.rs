@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 
 use super::{
-    boundary::Boundary,
+    boundary::{Boundary, is_allowed},
     protected::Protected,
     state::{self, Approved, Ended, Staged, State},
     tell_user, terms, text,
@@ -148,7 +148,7 @@ impl<'a> Ledger<'a> {
         let approval = Signed::new(body, &self.home.signing_key()?);
         let (boundary, protected) = (Boundary::of(&contract)?, self.protected());
         for breach in &mut self.state.breaches {
-            breach.paths.retain(|path| !super::watch::is_allowed(path, self.root, &boundary, &protected));
+            breach.paths.retain(|path| !is_allowed(path, self.root, &boundary, &protected));
         }
         self.state.breaches.retain(|breach| !breach.paths.is_empty());
         let present_tree = || Some(Workspace::open(self.root).ok()?.snapshot().ok()?.tree);

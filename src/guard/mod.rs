@@ -11,8 +11,10 @@ mod boundary;
 mod caller;
 mod commands;
 pub mod effects;
+mod fulfilment;
 mod gate;
 mod ledger;
+mod order;
 #[cfg_attr(target_os = "linux", path = "process_linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "process_other.rs")]
 mod process;
@@ -75,7 +77,8 @@ impl Hook<'_> {
 
     /// Also after a resume or a compaction, when the agent may have lost the contract.
     fn start(&self, ledger: &mut Ledger) -> anyhow::Result<Verdict> {
-        Ok(Verdict::tell_agent(text::briefing(ledger)).and(ledger.show_staged(self.event)))
+        Ok(Verdict::tell_agent(text::briefing(&ledger.state, ledger.root))
+            .and(ledger.show_staged(self.event)))
     }
 
     fn after(&self, ledger: &mut Ledger, call: &Call) -> anyhow::Result<Verdict> {

@@ -1,10 +1,9 @@
 //! The prompts with which the user approves, cancels and leaves, and those that only look so.
 
-use serde::{Deserialize, Serialize};
-
 use super::{
     Hook, caller, commands,
     ledger::Ledger,
+    order::Order,
     state::{Scheduled, Staged},
     tell_both, tell_user, text,
     transcript::PromptRow,
@@ -19,32 +18,6 @@ use crate::{
     settings::Mode,
 };
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Order {
-    /// With the id that the user gave, if any.
-    Approve(Option<String>),
-    Cancel,
-    /// With the name of the new mode.
-    Leave(String),
-}
-
-impl Order {
-    /// The whole prompt must be the order. A question is none.
-    pub fn read(prompt: &str) -> Option<Self> {
-        let prompt = prompt.trim().trim_end_matches(|c: char| ".!,;:…。！".contains(c) || c.is_whitespace());
-        let prompt = prompt.to_ascii_lowercase();
-        match prompt.split_whitespace().take(4).collect::<Vec<_>>()[..] {
-            ["approve"] => Some(Self::Approve(None)),
-            ["approve", id] if commands::is_id(id) => Some(Self::Approve(Some(id.to_owned()))),
-            ["cancel"] => Some(Self::Cancel),
-            ["click", "mode", mode @ ("evidence" | "off")] | ["/click:mode", mode @ ("evidence" | "off")] => {
-                Some(Self::Leave(mode.to_owned()))
-            }
-            _ => None,
-        }
-    }
-}
-
 /// `is_new` says that this conversation has not heard of Guarded mode yet.
 pub fn submitted(hook: &Hook, prompt: &str, is_new: bool) -> anyhow::Result<Verdict> {
     let (event, order) = (hook.event, Order::read(prompt));
@@ -54,7 +27,9 @@ pub fn submitted(hook: &Hook, prompt: &str, is_new: bool) -> anyhow::Result<Verd
         }
         let notice = watch::abandon_calls(ledger, event)?;
         let verdict = match order.as_ref().map(|order| (order, impostor(ledger, event, order))) {
-            None if is_new => Verdict::tell_agent(text::briefing(ledger)).and(ledger.show_staged(event)),
+            None if is_new => {
+                Verdict::tell_agent(text::briefing(&ledger.state, ledger.root)).and(ledger.show_staged(event))
+            }
             None => ledger.show_staged(event),
             Some((_, Some(why))) => decline(ledger, prompt, why),
             Some((Order::Approve(id), None)) => approve(ledger, event, id.as_deref())?,
@@ -100,9 +75,9 @@ fn approve(ledger: &mut Ledger, event: &Event, id: Option<&str>) -> anyhow::Resu
     let Some(Staged { contract, turn, by_user, shown_in }) = &ledger.state.staged else {
         let nothing = "Click: no contract is staged, so nothing was approved.";
         return Ok(tell_user(nothing.into())
-            .and(Verdict::tell_agent(format!("{nothing} {}", text::briefing(ledger)))));
+            .and(Verdict::tell_agent(format!("{nothing} {}", text::briefing(&ledger.state, ledger.root)))));
     };
-    let obstacle = if id.is_some_and(|id| !contract.object_id().to_string().starts_with(id)) {
+    let refusal = if id.is_some_and(|id| !contract.object_id().to_string().starts_with(id)) {
         Some("the staged contract has another id")
     } else if turn.is_some() && *turn == event.turn {
         Some("it came in the turn that staged the contract")
@@ -111,12 +86,12 @@ fn approve(ledger: &mut Ledger, event: &Event, id: Option<&str>) -> anyhow::Resu
     } else {
         None
     };
-    if let Some(why) = obstacle {
+    if let Some(why) = refusal {
         return Ok(decline(ledger, "approve", why).and(ledger.show_staged_again(event)));
     }
     let contract = ledger.approve("prompt", PromptRow::expected(event))?;
     let confirmation = format!("Click: contract {} is approved.", text::short_id(&contract));
-    Ok(Verdict::tell_agent(text::briefing(ledger)).and(tell_user(confirmation)))
+    Ok(Verdict::tell_agent(text::briefing(&ledger.state, ledger.root)).and(tell_user(confirmation)))
 }
 
 fn decline(ledger: &Ledger, prompt: &str, why: &str) -> Verdict {

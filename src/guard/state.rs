@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{prompt::Order, transcript::PromptRow};
+use super::{order::Order, transcript::PromptRow};
 use crate::{
     model::{
         Digest, ObjectId, Record, Signed, Time,

@@ -1,30 +1,13 @@
 //! The end of a turn: the contract is fulfilled, or the agent is sent back to its checks.
 
-use std::path::Path;
-
-use super::{Hook, ledger::Ledger, prompt, tell_user, text, watch};
+use super::{Hook, fulfilment, ledger::Ledger, prompt, tell_user, text, watch};
 use crate::{
-    engine,
-    model::{
-        Check,
-        contract::{Contract, ContractStep},
-        hook::Verdict,
-        text::Inert,
-    },
+    model::{contract::ContractStep, hook::Verdict, text::Inert},
     workspace::Workspace,
 };
 
 /// An agent that cannot make a check pass must be able to stop and say so.
 const MAX_SENT_BACK: u32 = 3;
-
-/// Each check, with why it has not passed whole for the present tree if it has not.
-pub fn standing<'a>(contract: &'a Contract, root: &Path) -> Vec<(&'a Check, Option<String>)> {
-    let why_not = |check| match engine::holds_whole(root, check) {
-        Ok(held) => held.err(),
-        Err(error) => Some(format!("{error:#}")),
-    };
-    contract.checks.iter().map(|check| (check, why_not(check))).collect()
-}
 
 pub fn stopping(hook: &Hook, ledger: &mut Ledger, scheduled: &[String]) -> anyhow::Result<Verdict> {
     prompt::set_scheduled(ledger, hook.event, scheduled);
@@ -43,7 +26,7 @@ fn settle(ledger: &mut Ledger) -> anyhow::Result<Verdict> {
     let (root, breached) = (ledger.root, ledger.state.breached_paths());
     let Some(approved) = &mut ledger.state.approved else { return Ok(Verdict::default()) };
     let id = text::short_id(&approved.contract);
-    let checks = standing(&approved.contract, root).into_iter();
+    let checks = fulfilment::checks(&approved.contract, root).into_iter();
     let missing: Vec<_> = checks.filter_map(|(check, why)| Some((check, why?))).collect();
     if missing.is_empty() && breached.is_empty() {
         return fulfil(ledger, &id);

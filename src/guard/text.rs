@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, path::Path};
 
-use super::{ledger::Ledger, paths};
+use super::{paths, state::State};
 use crate::{
     model::{
         Check, Record, bytes_of,
@@ -78,8 +78,8 @@ pub fn how_to_stage() -> String {
 }
 
 /// The next step of an agent that has no approved contract.
-pub fn how_to_get_approval(ledger: &Ledger) -> String {
-    match (&ledger.state.staged, &ledger.state.ended) {
+pub fn how_to_get_approval(state: &State) -> String {
+    match (&state.staged, &state.ended) {
         (Some(staged), _) => format!("Contract {} is staged. {WAIT}", short_id(&staged.contract)),
         (None, ended) => {
             let fulfilled = ended.as_ref().filter(|ended| ended.fulfilled);
@@ -106,11 +106,10 @@ pub fn in_force(contract: &Contract, root: &Path) -> String {
 }
 
 /// All that an agent with no memory needs to know.
-pub fn briefing(ledger: &Ledger) -> String {
-    let state = &ledger.state;
+pub fn briefing(state: &State, root: &Path) -> String {
     let mut parts = vec!["This workspace is in Click's Guarded mode.".to_owned()];
     parts.push(match &state.approved {
-        Some(approved) => in_force(&approved.contract, ledger.root),
+        Some(approved) => in_force(&approved.contract, root),
         None => {
             "You may read and run checks. To change anything you need a contract that the user has approved."
                 .to_owned()
@@ -120,7 +119,7 @@ pub fn briefing(ledger: &Ledger) -> String {
         Some(staged) => {
             parts.push(format!("Contract {} waits for the user's approval.", short_id(&staged.contract)))
         }
-        None if state.approved.is_none() => parts.push(how_to_get_approval(ledger)),
+        None if state.approved.is_none() => parts.push(how_to_get_approval(state)),
         None => {}
     }
     if !state.breaches.is_empty() {

@@ -9,7 +9,7 @@ use std::{
 use anyhow::Context;
 
 use super::{
-    boundary::Boundary,
+    boundary::{Boundary, is_allowed},
     ledger::Ledger,
     paths,
     protected::{Protected, contents},
@@ -31,11 +31,6 @@ const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 const MAX_LOGGED_PATHS: usize = 1_000;
 /// Larger ignored files are not read on every call.
 const MAX_IGNORED_BYTES: u64 = 1 << 20;
-
-/// Whether a changed path, as [`paths::name`] gives it, is inside the boundary.
-pub fn is_allowed(name: &str, root: &Path, boundary: &Boundary, protected: &Protected) -> bool {
-    !Path::new(name).has_root() && boundary.allows(name) && protected.describe(&root.join(name)).is_none()
-}
 
 struct Present<'a> {
     ledger: &'a Ledger<'a>,

@@ -9,28 +9,28 @@ use bstr::BString;
 
 use crate::{model::Places, observe::Footprint};
 
-pub struct Party<'a> {
+pub struct GroupAccesses<'a> {
     pub files: &'a [BString],
     pub footprint: &'a Footprint,
 }
 
 /// Each set of files that must share a process, and the first thing that was seen to be shared.
-pub fn find(groups: &[Party], places: &Places) -> Option<(Vec<Vec<BString>>, String)> {
-    let (mut bonds, mut first) = (Vec::new(), None);
+pub fn find(groups: &[GroupAccesses], places: &Places) -> Option<(Vec<Vec<BString>>, String)> {
+    let (mut together, mut first) = (Vec::new(), None);
     for (at, one) in groups.iter().enumerate() {
         for other in &groups[..at] {
             let file = || disturbs(one, other).or_else(|| disturbs(other, one));
             let address = one.footprint.addresses.intersection(&other.footprint.addresses).next().cloned();
             if let Some(shared) = address.or_else(|| file().map(|path| places.store(path).to_string())) {
                 first.get_or_insert(shared);
-                bind(&mut bonds, [one.files, other.files].concat());
+                bind(&mut together, [one.files, other.files].concat());
             }
         }
     }
-    first.map(|shared| (bonds, shared))
+    first.map(|shared| (together, shared))
 }
 
-fn disturbs<'a>(writer: &Party<'a>, other: &Party) -> Option<&'a PathBuf> {
+fn disturbs<'a>(writer: &GroupAccesses<'a>, other: &GroupAccesses) -> Option<&'a PathBuf> {
     let Footprint { written, seen, .. } = other.footprint;
     let stays_listed =
         |path: &PathBuf| is_listed(path, other.footprint) && !writer.footprint.passing.contains(path);
@@ -52,10 +52,10 @@ fn is_listed(path: &Path, by: &Footprint) -> bool {
 }
 
 /// Adds a set of files, joining it with every set that it overlaps.
-pub fn bind(bonds: &mut Vec<Vec<BString>>, files: Vec<BString>) {
+pub fn bind(together: &mut Vec<Vec<BString>>, files: Vec<BString>) {
     let mut joined = BTreeSet::from_iter(files);
     let overlapping: Vec<_> =
-        bonds.extract_if(.., |bond| bond.iter().any(|file| joined.contains(file))).collect();
+        together.extract_if(.., |set| set.iter().any(|file| joined.contains(file))).collect();
     joined.extend(overlapping.into_iter().flatten());
-    bonds.push(joined.into_iter().collect());
+    together.push(joined.into_iter().collect());
 }

@@ -11,7 +11,7 @@ use super::{
     launcher::Launcher,
     plan::{Plan, Settled, Stale},
     queue::Queue,
-    report::Outcome,
+    report::GroupResult,
 };
 use crate::{
     engine::{
@@ -33,7 +33,7 @@ pub struct Execution<'a> {
 
 /// A group with a result, whether from a run or from a receipt.
 struct Done {
-    outcome: Outcome,
+    outcome: GroupResult,
     /// The group that was reused, which must still hold at the end.
     reused: Option<Group>,
     /// A run that has no receipt yet.
@@ -188,7 +188,7 @@ impl<'a> Execution<'a> {
             reused: None,
             earlier_verdicts: stale.verdicts,
             is_suspect: false,
-            outcome: Outcome {
+            outcome: GroupResult {
                 entry: ran_entry(&group, stale.cause, exit, duration_ms),
                 evidence: None,
                 report,
@@ -216,7 +216,7 @@ impl Done {
     fn reused(Settled { group, evidence, route, output, report }: Settled) -> Self {
         let services = evidence.services().cloned().collect();
         Self {
-            outcome: Outcome {
+            outcome: GroupResult {
                 entry: reused_entry(&group, &evidence, route),
                 evidence: Some(evidence),
                 output,
@@ -250,12 +250,15 @@ impl Done {
 fn conflict(splitter: &Splitter, done: &[Done], notes: &mut CheckNotes) -> Option<String> {
     let groups: Vec<_> = done
         .iter()
-        .map(|Done { outcome, footprint, .. }| conflicts::Party { files: &outcome.entry.files, footprint })
+        .map(|Done { outcome, footprint, .. }| conflicts::GroupAccesses {
+            files: &outcome.entry.files,
+            footprint,
+        })
         .collect();
     let any_ran = done.iter().any(|one| one.reused.is_none());
-    let (bonds, shared) =
+    let (together, shared) =
         any_ran.then(|| conflicts::find(&groups, splitter.session.workspace.places())).flatten()?;
-    bonds.into_iter().for_each(|files| conflicts::bind(&mut notes.together, files));
+    together.into_iter().for_each(|files| conflicts::bind(&mut notes.together, files));
     Some(format!("{shared} (groups share it)"))
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::BString;
 use rayon::prelude::*;
 
-use super::{NEED, Splitter, shard::portable_groups};
+use super::{NEED, Splitter};
 use crate::{
     engine::{
         replay::{recorded_output, unavailable},
@@ -13,7 +13,7 @@ use crate::{
         view::{Judgement, View},
     },
     lang,
-    model::{Cause, Reason, Stream},
+    model::{Cause, Digest, Reason, Stream},
     reuse::Evidence,
     runners::suite::{Output, Report, Step},
 };
@@ -259,4 +259,18 @@ impl Splitter<'_> {
             plan.skip_unreached();
         }
     }
+}
+
+/// Groups that every machine arrives at from the suite's files alone.
+pub fn portable_groups(units: &[BString]) -> Vec<Vec<BString>> {
+    const MOST: usize = 16;
+    if units.len() <= MOST {
+        return units.iter().map(|unit| vec![unit.clone()]).collect();
+    }
+    let mut groups = vec![Vec::new(); MOST];
+    for unit in units {
+        groups[usize::from(Digest::of(unit).0[0]) % MOST].push(unit.clone());
+    }
+    groups.retain(|files| !files.is_empty());
+    groups
 }

@@ -15,7 +15,7 @@ use crate::{
     runners::suite::{Merged, Output, Report},
 };
 
-pub struct Outcome {
+pub struct GroupResult {
     pub entry: GroupEntry,
     /// The receipt that was reused.
     pub evidence: Option<Evidence>,
@@ -23,7 +23,7 @@ pub struct Outcome {
     pub report: Report,
 }
 
-fn reused_and_ran(outcomes: &[Outcome]) -> (Vec<&Outcome>, Vec<&Outcome>) {
+fn reused_and_ran(outcomes: &[GroupResult]) -> (Vec<&GroupResult>, Vec<&GroupResult>) {
     outcomes.iter().partition(|one| one.evidence.is_some())
 }
 
@@ -32,7 +32,7 @@ impl Splitter<'_> {
     pub(super) fn report(
         &self,
         view: &View,
-        outcomes: Vec<Outcome>,
+        outcomes: Vec<GroupResult>,
         plan: Plan,
         merged: Merged,
         ran_ms: u64,
@@ -77,13 +77,13 @@ impl Splitter<'_> {
         &self,
         view: &View,
         exit: Exit,
-        outcomes: &[Outcome],
+        outcomes: &[GroupResult],
         skipped: Vec<(Vec<BString>, Cause)>,
         ran_ms: u64,
     ) -> Request {
         let (reused, ran) = reused_and_ran(outcomes);
         // One whole run would have started the runner once, and not once a group.
-        let work = |some: &[&Outcome]| {
+        let work = |some: &[&GroupResult]| {
             some.iter().map(|one| one.entry.duration_ms.saturating_sub(self.suite.startup_ms())).sum::<u64>()
         };
         let launch_ms = self.notes.launch_ms.filter(|_| ran.is_empty()).unwrap_or(0);
@@ -133,7 +133,7 @@ impl Splitter<'_> {
 }
 
 /// As in `1 group run (input-changed: a.py), 3 reused`.
-fn tally(reused: &[&Outcome], ran: &[&Outcome]) -> String {
+fn tally(reused: &[&GroupResult], ran: &[&GroupResult]) -> String {
     let why = ran.first().map(|first| format!(" ({})", first.entry.cause)).unwrap_or_default();
     let replayed = match reused.iter().filter(|one| one.report.failed).count() {
         0 => String::new(),

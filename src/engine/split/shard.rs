@@ -4,8 +4,8 @@ use std::{collections::BTreeSet, fmt, str::FromStr};
 
 use bstr::BString;
 
-use super::plan::Plan;
-use crate::model::{Digest, Reason};
+use super::plan::{Plan, portable_groups};
+use crate::model::Reason;
 
 /// One of `count` shares, numbered from 1.
 #[derive(Clone, Copy, Debug)]
@@ -51,18 +51,4 @@ impl Shard {
             .map(|settled| settled.group.files);
         plan.skipped.extend(stale.chain(settled).map(|files| (files, Reason::OtherShard.into())));
     }
-}
-
-/// Groups that every machine arrives at from the suite's files alone.
-pub fn portable_groups(units: &[BString]) -> Vec<Vec<BString>> {
-    const MOST: usize = 16;
-    if units.len() <= MOST {
-        return units.iter().map(|unit| vec![unit.clone()]).collect();
-    }
-    let mut groups = vec![Vec::new(); MOST];
-    for unit in units {
-        groups[usize::from(Digest::of(unit).0[0]) % MOST].push(unit.clone());
-    }
-    groups.retain(|files| !files.is_empty());
-    groups
 }

@@ -1,13 +1,13 @@
 //! Click's own commands, as an agent types them.
 
-use super::{Effect, Reader, Run, words::is_known};
+use super::{Effect, Execution, Reader, words::is_known};
 use crate::{
     command::{Arguments, listed},
     guard::paths,
 };
 
 impl Reader<'_> {
-    pub(super) fn click(&mut self, run: Run) {
+    pub(super) fn click(&mut self, run: Execution) {
         let is_this_program = || {
             let own = std::env::current_exe().map(|own| paths::resolve(&own)).ok();
             own.is_some() && run.locate(run.program).map(|path| paths::resolve(&path)) == own

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{Effect, Reader, Run, reads::Sed};
+use super::{Effect, Execution, Reader, reads::Sed};
 use crate::{command::Arguments, guard::paths, model::bytes_of, workspace::is_known_cache};
 
 /// The files of a larger folder are not all held against the boundary beforehand.
@@ -12,7 +12,7 @@ const MAX_FILES: usize = 100_000;
 
 impl Reader<'_> {
     /// Whether `run` is such a program.
-    pub(super) fn file_tool(&mut self, run: Run) -> bool {
+    pub(super) fn file_tool(&mut self, run: Execution) -> bool {
         let options = |valued| Arguments::read(run.args, valued);
         let written = match run.name() {
             "tee" => options("").operands,
@@ -42,12 +42,12 @@ impl Reader<'_> {
     }
 
     /// For a program that can write more than the files that it names.
-    fn doing_more<'a>(&mut self, run: Run, files: Vec<&'a str>) -> Vec<&'a str> {
+    fn doing_more<'a>(&mut self, run: Execution, files: Vec<&'a str>) -> Vec<&'a str> {
         self.opaque(run);
         files
     }
 
-    fn folder_tool(&mut self, run: Run) -> bool {
+    fn folder_tool(&mut self, run: Execution) -> bool {
         match run.name() {
             "rm" | "rmdir" | "unlink" => {
                 Arguments::read(run.args, "").operands.iter().for_each(|file| self.replace(run, file));
@@ -77,13 +77,13 @@ impl Reader<'_> {
     }
 
     /// Deletes or replaces what a word names: a symlink itself, or a folder with all that it holds.
-    pub(super) fn replace(&mut self, run: Run, word: &str) {
+    pub(super) fn replace(&mut self, run: Execution, word: &str) {
         if let Some(path) = self.target(run, word) {
             self.write_all_below(run, &paths::resolve_parent(&path));
         }
     }
 
-    fn write_all_below(&mut self, run: Run, path: &Path) {
+    fn write_all_below(&mut self, run: Execution, path: &Path) {
         if path.starts_with(self.root) && is_cache(path) {
             return;
         }
@@ -97,7 +97,7 @@ impl Reader<'_> {
     }
 
     /// Relative to `folder`.
-    fn files_below(&mut self, run: Run, folder: &Path) -> Vec<PathBuf> {
+    fn files_below(&mut self, run: Execution, folder: &Path) -> Vec<PathBuf> {
         let entries =
             WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|it| !is_cache(it.path()));
         let files = entries.flatten().filter(|entry| !entry.file_type().is_dir()).take(MAX_FILES);
@@ -110,7 +110,7 @@ impl Reader<'_> {
     }
 
     /// `cp`, `mv`, `ln` and `install`: sources, and a target that is a file or a folder.
-    pub(super) fn transfer(&mut self, run: Run) {
+    pub(super) fn transfer(&mut self, run: Execution) {
         let options = Arguments::read(run.args, "-t --target-directory -S --suffix -m --mode -o -g");
         let mut sources = options.operands.clone();
         let name = run.name();

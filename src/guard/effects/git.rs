@@ -1,7 +1,7 @@
 //! Git's subcommands: those that read, those that write the files they name, and those that may
 //! write any.
 
-use super::{Effect, Reader, Run, words::is_known};
+use super::{Effect, Execution, Reader, words::is_known};
 use crate::{
     command::{Arguments, listed},
     guard::paths,
@@ -12,15 +12,15 @@ const READS: &str = "annotate blame cat-file check-attr check-ignore cherry coun
     shortlog show show-branch show-ref status var version whatchanged";
 
 impl Reader<'_> {
-    pub(super) fn git(&mut self, run: Run) {
+    pub(super) fn git(&mut self, run: Execution) {
         let (global, rest) = Arguments::leading(run.args, "-C -c --git-dir --work-tree --namespace");
         let Some((subcommand, args)) = rest.split_first() else { return };
         let mut folder = run.folder.map(ToOwned::to_owned);
         for moved in global.values("-C") {
-            folder = Run { folder: folder.as_deref(), ..run }.locate(moved);
+            folder = Execution { folder: folder.as_deref(), ..run }.locate(moved);
         }
         let name = format!("git {subcommand}");
-        let run = Run { program: &name, args, folder: folder.as_deref() };
+        let run = Execution { program: &name, args, folder: folder.as_deref() };
         let is_cosmetic = |setting: &&str| {
             ["color.", "core.quotepath", "core.quotePath", "core.pager=cat"]
                 .iter()
@@ -36,14 +36,14 @@ impl Reader<'_> {
         }
     }
 
-    fn git_write(&mut self, subcommand: &str, run: Run) {
+    fn git_write(&mut self, subcommand: &str, run: Execution) {
         let options = Arguments::read(run.args, "-b -B -c -C -e -m -s --source --output --orphan");
         let operands = &options.operands[..];
         let after_dashes = run.args.iter().position(|arg| arg == "--").map(|at| run.args.len() - at - 1);
         let named = after_dashes.map(|count| &operands[operands.len().saturating_sub(count)..]);
         let exists = |word: &&str| run.locate(word).is_some_and(|path| path.exists());
         let files = match subcommand {
-            "mv" => return self.transfer(Run { program: "mv", ..run }),
+            "mv" => return self.transfer(Execution { program: "mv", ..run }),
             "apply" => return self.patch(run),
             "config" => {
                 let why = "Git's configuration is the user's. Ask them, or use `git -c` for one command.";
@@ -80,7 +80,7 @@ impl Reader<'_> {
         files.iter().for_each(|file| self.replace(run, file));
     }
 
-    fn is_root(&self, run: Run, word: &str) -> bool {
+    fn is_root(&self, run: Execution, word: &str) -> bool {
         run.locate(word).is_some_and(|path| paths::resolve(&path) == self.root)
     }
 }

@@ -75,14 +75,14 @@ struct Reader<'a> {
 
 /// One program with its expanded arguments.
 #[derive(Clone, Copy)]
-struct Run<'a> {
+struct Execution<'a> {
     program: &'a str,
     args: &'a [String],
     /// `None` if the line does not tell.
     folder: Option<&'a Path>,
 }
 
-impl Run<'_> {
+impl Execution<'_> {
     fn name(&self) -> &str {
         let name = self.program.rsplit('/').next().unwrap_or_default();
         name.strip_suffix(".exe").unwrap_or(name)
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
         let written: Vec<_> =
             command.redirections.iter().filter_map(|it| it.written()).flat_map(expand).collect();
         for target in written {
-            self.write_through(Run { program: "a redirection", args: &[], folder }, &target);
+            self.write_through(Execution { program: "a redirection", args: &[], folder }, &target);
         }
         for (name, value) in &command.assignments {
             self.assignment(name, value.literal());
@@ -159,7 +159,7 @@ impl<'a> Reader<'a> {
         self.input = command.redirections.iter().rev().find_map(|it| match &it.target {
             Target::Text(text) => Some(text.clone()),
             Target::Read(file) if takes_diff => {
-                patch::read_diff(Run { program: "", args: &[], folder }, file.literal()?)
+                patch::read_diff(Execution { program: "", args: &[], folder }, file.literal()?)
             }
             _ => None,
         });
@@ -178,7 +178,7 @@ impl<'a> Reader<'a> {
 
     fn run(&mut self, argv: &[String], folder: Option<&Path>) {
         let Some((program, args)) = argv.split_first() else { return };
-        let run = Run { program, args, folder };
+        let run = Execution { program, args, folder };
         if self.depth == MAX_DEPTH {
             let why = format!("The line nests commands more than {MAX_DEPTH} deep. Write it more simply.");
             return self.effects.push(Effect::Forbidden(why));
@@ -188,14 +188,14 @@ impl<'a> Reader<'a> {
             _ if run.may_be("click") => self.click(run),
             _ if !run.is_system_program() => self.other(run),
             "git" => self.git(run),
-            "patch" => self.patch(Run { program: "patch", ..run }),
+            "patch" => self.patch(Execution { program: "patch", ..run }),
             _ if self.wrapper(run) || self.read(run) || self.file_tool(run) => {}
             _ => self.other(run),
         }
         self.depth -= 1;
     }
 
-    fn other(&mut self, run: Run) {
+    fn other(&mut self, run: Execution) {
         if run.may_be("claude codex") {
             let why =
                 "An agent cannot start a host, whose prompts and settings are the user's. Use a subagent.";
@@ -207,7 +207,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn is_check(&self, run: Run) -> bool {
+    fn is_check(&self, run: Execution) -> bool {
         let words = std::iter::once(run.program).chain(run.args.iter().map(String::as_str));
         let argv: Vec<_> = words.map(OsString::from).collect();
         match recognise(&argv, run.folder.unwrap_or(self.root)) {
@@ -220,7 +220,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn opaque(&mut self, run: Run) {
+    fn opaque(&mut self, run: Execution) {
         let name = if is_known(run.program) { run.program } else { "a program that the line does not name" };
         self.effects.push(Effect::Opaque(name.to_owned()));
     }
@@ -230,7 +230,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The path that a word names. A word that is not known makes the command opaque.
-    fn target(&mut self, run: Run, word: &str) -> Option<PathBuf> {
+    fn target(&mut self, run: Execution, word: &str) -> Option<PathBuf> {
         let path = run.locate(word);
         match path {
             None if is_known(word) => self.effects.push(Effect::Forbidden(
@@ -244,7 +244,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A write that follows a symlink to its file.
-    fn write_through(&mut self, run: Run, word: &str) {
+    fn write_through(&mut self, run: Execution, word: &str) {
         let is_stream = listed("/dev/null /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2", word);
         // The target of `> >(tee log)` is a command, which the line lists by itself.
         if !is_stream

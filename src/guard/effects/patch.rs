@@ -1,12 +1,12 @@
 //! `patch` and `git apply`, whose files are named by a diff.
 
-use super::{Reader, Run};
+use super::{Execution, Reader};
 use crate::command::Arguments;
 
 const MAX_DIFF_BYTES: u64 = 16 << 20;
 
 impl Reader<'_> {
-    pub(super) fn patch(&mut self, run: Run) {
+    pub(super) fn patch(&mut self, run: Execution) {
         let options = Arguments::read(run.args, "-p --strip -i --input -d --directory -o --output");
         if options.has("--check --stat --numstat --dry-run") && !options.has("--apply") {
             return;
@@ -32,7 +32,7 @@ impl Reader<'_> {
     }
 }
 
-pub fn read_diff(run: Run, file: &str) -> Option<String> {
+pub fn read_diff(run: Execution, file: &str) -> Option<String> {
     let path = run.locate(file)?;
     path.metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_DIFF_BYTES)?;
     Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Effect, Reader, Run};
+use super::{Effect, Execution, Reader};
 use crate::command::listed;
 
 /// In lower case. No plain argument makes one of these write or run anything.
@@ -13,7 +13,7 @@ const PROGRAMS: &str = "click git rg";
 impl Reader<'_> {
     pub(super) fn powershell(&mut self, line: &str, cwd: &Path) {
         let argv = plain_words(line).unwrap_or_default();
-        let run = argv.split_first().map(|(program, args)| Run { program, args, folder: Some(cwd) });
+        let run = argv.split_first().map(|(program, args)| Execution { program, args, folder: Some(cwd) });
         match run {
             Some(run) if listed(READS, &run.program.to_ascii_lowercase()) => {}
             Some(run) if listed(PROGRAMS, run.program) || self.is_check(run) => self.run(&argv, Some(cwd)),

@@ -1,6 +1,6 @@
 //! The programs that only read, and the flags and scripts with which they do more.
 
-use super::{Effect, Reader, Run, words::is_known};
+use super::{Effect, Execution, Reader, words::is_known};
 use crate::command::{Arguments, listed};
 
 /// No argument makes these write a file or run a program.
@@ -12,7 +12,7 @@ const ALWAYS: &str =
 
 impl Reader<'_> {
     /// Whether `run` only reads.
-    pub(super) fn read(&mut self, run: Run) -> bool {
+    pub(super) fn read(&mut self, run: Execution) -> bool {
         if listed(ALWAYS, run.name()) {
             return true;
         }

@@ -1,7 +1,7 @@
 //! Programs that run another command, which is then read in their place.
 
 use super::{
-    Effect, Reader, Run,
+    Effect, Execution, Reader,
     words::{UNKNOWN, is_known},
 };
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
 
 impl Reader<'_> {
     /// Whether `run` is a wrapper.
-    pub(super) fn wrapper(&mut self, run: Run) -> bool {
+    pub(super) fn wrapper(&mut self, run: Execution) -> bool {
         let after_flags = |valued| Arguments::leading(run.args, valued);
         match run.name() {
             "command" if after_flags("").0.has("-v -V") => {}
@@ -48,7 +48,7 @@ impl Reader<'_> {
         true
     }
 
-    fn env(&mut self, run: Run) {
+    fn env(&mut self, run: Execution) {
         let (options, rest) = Arguments::leading(run.args, "-u --unset -C --chdir");
         if options.has("-S --split-string") {
             return self.opaque(run);
@@ -59,7 +59,7 @@ impl Reader<'_> {
     }
 
     /// Reads the leading `NAME=value` arguments, and returns the others.
-    fn assignments<'a>(&mut self, args: &'a [String], run: Run) -> &'a [String] {
+    fn assignments<'a>(&mut self, args: &'a [String], run: Execution) -> &'a [String] {
         let pairs: Vec<_> = args.iter().map_while(|arg| arg.split_once('=')).collect();
         for (name, value) in &pairs {
             self.assignment(name, Some(value));
@@ -72,28 +72,28 @@ impl Reader<'_> {
         rest
     }
 
-    fn script(&mut self, run: Run, text: Option<&str>) {
+    fn script(&mut self, run: Execution, text: Option<&str>) {
         match text.filter(|text| is_known(text)) {
             Some(text) => self.line(text, run.folder),
             None => self.other(run),
         }
     }
 
-    fn run_on_unknown_files(&mut self, run: Run, argv: &[String], placeholder: &str) {
+    fn run_on_unknown_files(&mut self, run: Execution, argv: &[String], placeholder: &str) {
         if !argv.is_empty() {
             let argv = argv.iter().map(|word| word.replace(placeholder, UNKNOWN)).chain([UNKNOWN.into()]);
             self.run(&argv.collect::<Vec<_>>(), run.folder);
         }
     }
 
-    fn find(&mut self, run: Run) {
+    fn find(&mut self, run: Execution) {
         let starts: Vec<_> = run.args.iter().take_while(|arg| !arg.starts_with(['-', '(', '!'])).collect();
         for (at, arg) in run.args.iter().enumerate() {
             let after = &run.args[at + 1..];
             if listed("-exec -execdir -ok -okdir", arg) {
                 let argv = after.split(|word| word == ";" || word == "+").next().unwrap_or_default();
                 let folder = run.folder.filter(|_| !arg.ends_with("dir"));
-                self.run_on_unknown_files(Run { folder, ..run }, argv, "{}");
+                self.run_on_unknown_files(Execution { folder, ..run }, argv, "{}");
                 if argv.first().is_some_and(|program| program == "rm") {
                     self.delete_below(run, &starts);
                 }
@@ -109,7 +109,7 @@ impl Reader<'_> {
     }
 
     /// Which files match is not known, but there must be some that the contract could allow.
-    fn delete_below(&mut self, run: Run, starts: &[&String]) {
+    fn delete_below(&mut self, run: Execution, starts: &[&String]) {
         let folders = starts.iter().filter_map(|start| run.locate(start)).map(|start| paths::resolve(&start));
         self.effects.extend(folders.map(Effect::Folder));
     }
