@@ -9,14 +9,21 @@ use super::{
 };
 use crate::{
     observe::bytecode,
-    runners::{Launch, Project},
+    runners::{Launch, Orders, Project},
 };
 
 /// A group's command as its adapter wants it started, and whether it is to be observed.
-pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View, is_observed: bool) -> Job {
+pub fn job_for(
+    session: &Session,
+    subject: &Subject,
+    group: &Group,
+    view: &View,
+    is_observed: bool,
+    orders: Orders,
+) -> Job {
     let mut launch = Launch::new(group.argv.clone());
     subject.adapter.prepare(&mut launch);
-    let helpers = Unpacked::outside(session.workspace.root());
+    let helpers = Unpacked::outside(session.workspace.root(), orders);
     let project =
         Project { root: session.workspace.root(), folder: &subject.folder, snapshot: &view.snapshot };
     if let Err(error) = subject.adapter.load_helper(&mut launch, &helpers, &project) {
@@ -24,9 +31,6 @@ pub fn job_for(session: &Session, subject: &Subject, group: &Group, view: &View,
     }
     if !is_observed {
         bytecode::remove_stale(view.snapshot.ignored().iter());
-    }
-    if is_observed && session.uses_function_level(&group.rule) {
-        launch.tell_helper("FUNCTIONS", "1");
     }
     let observe = is_observed.then(|| {
         let mut rules = subject.adapter.rules();

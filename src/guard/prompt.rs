@@ -11,11 +11,11 @@ use super::{
 };
 use crate::{
     model::{
-        Record,
         contract::ContractStep,
         hook::{Call, Event, Moment, Tool, Verdict},
     },
     settings::Mode,
+    store::Record,
 };
 
 /// `is_new` says that this conversation has not heard of Guarded mode yet.

@@ -22,28 +22,14 @@ pub struct Launch {
     pub argv: Vec<OsString>,
     /// Set on top of Click's own environment. They are no part of a receipt's snapshot.
     pub env: Vec<(OsString, OsString)>,
-    /// How to speak with the helper that it loads, if any.
-    pub helper: Option<&'static Protocol>,
+    /// Reads what its helper has written to [`Orders::report`].
+    pub read_report: fn(&[u8]) -> RunnerReport,
 }
 
 impl Launch {
     pub fn new(argv: Vec<OsString>) -> Self {
-        Self { argv, env: Vec::new(), helper: None }
+        Self { argv, env: Vec::new(), read_report: |_| RunnerReport::default() }
     }
-
-    /// Sets one of the helper's options, if there is a helper.
-    pub fn tell_helper(&mut self, option: &str, value: impl Into<OsString>) {
-        self.env
-            .extend(self.helper.map(|helper| (format!("{}{option}", helper.prefix).into(), value.into())));
-    }
-}
-
-#[derive(Debug)]
-pub struct Protocol {
-    /// The start of the variables that carry the helper's options.
-    pub prefix: &'static str,
-    /// Reads the file that the option `REPORT` named.
-    pub read_report: fn(&[u8]) -> RunnerReport,
 }
 
 /// What a helper has told of a whole run.
@@ -61,6 +47,8 @@ pub struct RunnerReport {
 pub trait Helpers {
     /// Returns a folder outside the workspace that holds these `(relative path, content)` files.
     fn unpack(&self, files: &[(&str, &str)]) -> io::Result<PathBuf>;
+
+    fn orders(&self) -> &Orders;
 }
 
 /// Where a command is about to run.
@@ -69,6 +57,26 @@ pub struct Project<'a> {
     pub folder: &'a Path,
     pub snapshot: &'a Snapshot,
 }
+
+/// What a helper is to do besides excusing its runner's own searches.
+#[derive(Default)]
+pub struct Orders {
+    /// An engine answers its questions about single tests.
+    pub follows_tests: bool,
+    pub follows_functions: bool,
+    /// Where to write what it knows of the whole run.
+    pub report: Option<PathBuf>,
+}
+
+/// How a runner's interpreter is made to describe sources.
+pub struct SourceReader {
+    /// What it runs, on which the descriptions depend.
+    pub script: &'static str,
+    pub describe: Describe,
+}
+
+/// Gives one line for each source, which `lang::definitions` reads.
+type Describe = fn(interpreter: &Path, sources: &[&[u8]]) -> io::Result<Vec<String>>;
 
 pub trait Adapter: Send + Sync {
     /// The tool's usual name, such as `pytest` or `cargo test`.

@@ -13,10 +13,8 @@ use super::{
 use crate::{
     command::{Command, Route, listed, words_of},
     model::{bytes_of, os_string_of},
-    runners::{Helpers, Launch, Project, adapter::Protocol},
+    runners::{Helpers, Launch, Project},
 };
-
-static PROTOCOL: Protocol = Protocol { prefix: "CLICK_PYTHON_", read_report: report::parse };
 
 const ASSIGNMENT: &str = "PYTHONPATH=";
 
@@ -63,7 +61,7 @@ pub fn below(launch: &mut Launch, helpers: &dyn Helpers, project: &Project) -> i
 
 fn inject(runner: &str, head: &[String], launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
     helper::inject(runner, launch, helpers)?;
-    launch.helper = Some(&PROTOCOL);
+    launch.read_report = report::parse;
     match head.iter().rposition(|word| word.starts_with(ASSIGNMENT)) {
         Some(at) => move_into_assignment(launch, at),
         None => Ok(()),
@@ -79,7 +77,7 @@ fn move_into_assignment(launch: &mut Launch, at: usize) -> io::Result<()> {
     let mut word = OsString::from(ASSIGNMENT);
     word.push(env::join_paths(env::split_paths(&injected).take(1).chain(others)).map_err(io::Error::other)?);
     launch.argv[at] = word;
-    launch.tell_helper("HAD_PATH", "1");
+    launch.env.push(("CLICK_PYTHON_HAD_PATH".into(), "1".into()));
     Ok(())
 }
 

@@ -1,13 +1,13 @@
 //! What Python's tools share, and the helper inside its test runners.
 
-pub mod fingerprint;
+mod fingerprint;
 mod helper;
 mod loading;
 mod mentions;
 mod packages;
 mod report;
 
-pub use self::{loading::into_script, packages::site_packages, report::goes_by_cache};
+pub use self::{fingerprint::READER, loading::into_script, packages::site_packages, report::goes_by_cache};
 use crate::{
     command::{Command, strings},
     observe::{Glance, Rules},

@@ -1,0 +1,88 @@
+//! A helper's question, with what the observer knows of the runner that asks.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use bstr::ByteSlice;
+use parking_lot::Mutex;
+
+use super::{
+    listener::{Listener, Reply},
+    supervisor::Supervisor,
+    task::Task,
+};
+use crate::{
+    model::{StoredPath, os_string_of},
+    observe::{
+        Shares,
+        inputs::{segments::SegmentId, shares},
+    },
+};
+
+/// The helper waits until this is dropped.
+pub struct Question {
+    pub(super) call: u64,
+    pub(super) runner: u32,
+    pub(super) file: PathBuf,
+    pub(super) listener: Arc<Listener>,
+    pub(super) supervisor: Arc<Mutex<Supervisor>>,
+}
+
+impl Question {
+    /// Tells one runner of the command from another.
+    pub fn runner(&self) -> u32 {
+        self.runner
+    }
+
+    /// The runner's working folder.
+    pub fn folder(&self) -> io::Result<PathBuf> {
+        Ok(os_string_of(&Task(self.runner).link(format_args!("cwd"))?).into())
+    }
+
+    /// It holds the question, and is to hold the answer.
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
+    /// The sources that have been imported so far.
+    pub fn imported(&self) -> Vec<PathBuf> {
+        let supervisor = self.supervisor.lock();
+        let imported =
+            supervisor.trace.touched.iter().filter(|(_, touch)| touch.imported && touch.was_read());
+        imported.map(|(path, _)| path.to_path_lossy().into_owned()).collect()
+    }
+
+    pub fn shares(&self, is_source: impl Fn(&[u8]) -> bool) -> Shares {
+        let supervisor = self.supervisor.lock();
+        shares::shares(&supervisor.trace, self.runner, &supervisor.contacts(), is_source)
+    }
+
+    /// The paths that a segment has left changed, outside caches.
+    pub fn left_by(&self, segment: u32) -> Vec<StoredPath> {
+        shares::left_by(&self.supervisor.lock().trace, self.segment(segment))
+    }
+
+    /// What these segments made, innermost first. The flag says that they changed nothing else.
+    pub fn made_by(&self, segments: &[u32]) -> (Vec<PathBuf>, bool) {
+        shares::made_by(&self.supervisor.lock().trace, segments.iter().map(|number| self.segment(*number)))
+    }
+
+    /// Drops what these segments did from the runner's inputs. It still counts for the whole command.
+    pub fn forget(&self, segments: &[u32]) {
+        let all = &mut self.supervisor.lock().trace.segments.all;
+        segments.iter().for_each(|number| drop(all.remove(&self.segment(*number))));
+    }
+
+    fn segment(&self, number: u32) -> SegmentId {
+        SegmentId { runner: self.runner, number }
+    }
+}
+
+impl Drop for Question {
+    fn drop(&mut self) {
+        self.listener.reply(self.call, &Reply::Succeed);
+    }
+}

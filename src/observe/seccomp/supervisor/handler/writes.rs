@@ -1,0 +1,75 @@
+//! Calls that create, change, move or remove a path.
+
+use std::io;
+
+use bstr::ByteSlice;
+
+use super::{Handler, Place, file_name};
+use crate::observe::inputs::{
+    names::is_random,
+    trace::{Actor, Change, Found, Sight, as_path},
+};
+use crate::{model::EntryKind, observe::seccomp::syscalls::At};
+
+impl Handler<'_> {
+    pub(super) fn change(&mut self, path: &[u8], found: &Found, change: Change) {
+        if *found == Found::Absent
+            && let Some((parent, _)) = path.rsplit_once_str("/").filter(|(parent, _)| !parent.is_empty())
+        {
+            let parent_found = self.trace.look(parent);
+            self.trace.see(parent, &parent_found, Sight::Kind, false);
+            // The call will fail, and its caller may make the folder and try again.
+            if parent_found.kind() != Some(EntryKind::Directory) {
+                return;
+            }
+            // So will it in a sandbox's read-only home, and a write that fails disturbs nobody.
+            if rustix::fs::access(parent, rustix::fs::Access::WRITE_OK) == Err(rustix::io::Errno::ROFS) {
+                return self.see(path, found, Sight::Kind);
+            }
+        }
+        let actor = self.identity().actor;
+        self.trace.change(path, found, change, actor);
+    }
+
+    /// A creation that fails if the path exists.
+    pub(super) fn create(&mut self, place: Option<Place>, permissions: u32) {
+        match place {
+            Some((path, Found::Absent)) => {
+                let is_random = is_random(file_name(&path), permissions);
+                self.change(&path, &Found::Absent, Change::Create { is_random });
+            }
+            Some((path, found)) => self.see(&path, &found, Sight::Kind),
+            None => {}
+        }
+    }
+
+    /// A change that fails unless the path exists.
+    pub(super) fn alter(&mut self, place: Option<Place>, sight: Sight, change: Change) {
+        let Some((path, found)) = place else { return };
+        self.see(&path, &found, sight);
+        if found != Found::Absent {
+            self.change(&path, &found, change);
+        }
+    }
+
+    pub(super) fn rename(&mut self, from: At, to: At, flags: u32) -> io::Result<()> {
+        let (Some(source), Some((target, there))) = (self.place(from, false)?, self.place(to, false)?) else {
+            return Ok(());
+        };
+        let is_folder = matches!(source.1, Found::Directory(_));
+        if flags & libc::RENAME_EXCHANGE != 0 || (is_folder && !self.trace.is_own(&source.0)) {
+            let context = self.trace.context.clone();
+            if !context.is_scratch(as_path(&source.0)) && self.identity().actor != Actor::Builder {
+                self.trace.note_gap(format!("it moved {}", source.0.as_bstr()));
+            }
+        }
+        if flags != 0 || matches!(there, Found::Directory(_)) {
+            self.see(&target, &there, Sight::Kind);
+        }
+        if source.1 != Found::Absent {
+            self.change(&target, &there, if is_folder { Change::MoveFolderHere } else { Change::Replace });
+        }
+        self.alter(Some(source), Sight::Read, Change::Replace);
+        Ok(())
+    }
+}
