@@ -6,6 +6,7 @@
 //! a lost one only costs a run. `format/` specifies the bytes.
 
 mod cache;
+mod chunks;
 mod folder;
 mod fsck;
 mod gc;

@@ -7,11 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bytesize::ByteSize;
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use super::{
-    folder, output,
+    chunks::{self, expands_beyond}, folder,
     wire::{FORMAT, Record, Strictness, Undecodable, newest_version},
 };
 use crate::model::{Kind, ObjectId};
@@ -143,8 +142,8 @@ impl Verified {
         let header = decompress(compressed, |content| {
             let mut header = [0; 2];
             content.read_exact(&mut header)?;
-            if header == output::HEADER {
-                output::scan(content, hasher.update(&header), limits.output)?;
+            if header == chunks::HEADER {
+                chunks::scan(content, hasher.update(&header), limits.output)?;
             } else {
                 bytes.extend(header);
                 content.take(limits.record).read_to_end(&mut bytes)?;
@@ -197,10 +196,6 @@ pub struct Expansion {
 
 impl Expansion {
     pub const STORE: Self = Self { record: 256 << 20, output: 2 << 30 };
-}
-
-pub(super) fn expands_beyond(limit: u64) -> io::Error {
-    io::Error::other(format!("it expands to more than {}", ByteSize(limit)))
 }
 
 fn decompress<T>(compressed: impl Read, read: impl FnOnce(&mut dyn Read) -> io::Result<T>) -> io::Result<T> {

@@ -4,6 +4,7 @@ mod arguments;
 mod dotenv;
 mod output;
 mod shapes;
+mod tokens;
 mod values;
 
 use std::{collections::HashSet, env, ops::Range, path::Path};
@@ -81,7 +82,7 @@ impl Secrets {
     }
 
     fn add_variable(&mut self, name: &[u8], value: &[u8]) {
-        if (values::is_secret_name(name) || shapes::is_token(value)) && !values::is_path(value) {
+        if (values::is_secret_name(name) || tokens::is_token(value)) && !values::is_path(value) {
             self.add_value(value);
         }
         values::secret_parts(value).iter().for_each(|part| self.add_value(part));
@@ -93,8 +94,8 @@ impl Secrets {
         // Of a URL only the password goes, so that its host can still be read.
         if values::secret_parts(value).is_empty() && !values::is_path(value) {
             let reach = match () {
-                () if values::random_runs(value, 16).next().is_some() => Reach::Paths,
-                () if values::random_runs(value, 8).next().is_some() => Reach::CommandLine,
+                () if tokens::random_runs(value, 16).next().is_some() => Reach::Paths,
+                () if tokens::random_runs(value, 8).next().is_some() => Reach::CommandLine,
                 () => Reach::Output,
             };
             values::printed_forms(value).iter().for_each(|form| self.add(form, reach));
@@ -103,7 +104,7 @@ impl Secrets {
     }
 
     fn add_pieces(&mut self, value: &[u8]) {
-        for piece in values::random_runs(value, 16).flat_map(|run| run.windows(PIECE)) {
+        for piece in tokens::random_runs(value, 16).flat_map(|run| run.windows(PIECE)) {
             self.add(piece, Reach::Output);
         }
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::{
     footprint::footprint,
     paths::{Judged, Role},
-    trace::{Found, Trace, as_path},
+    found::{Found, as_path}, trace::{Trace},
 };
 use crate::{
     model::{Anchor, Condition, Input, Lookup, Observation, State, bytes_of},

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::{
     paths::Judged,
-    trace::{Found, Sight, Trace, as_path},
+    found::{Found, Sight, as_path}, trace::{Trace},
 };
 use crate::{
     model::bytes_of,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 
-use super::trace::{Actor, Context, Found, Listed, Trace, as_path};
+use super::{found::{Found, as_path}, trace::{Actor, Context, Listed, Trace}};
 use crate::{
     model::{Entry, Filter, Listing, StoredPath},
     observe::Zone,

@@ -7,4 +7,5 @@ pub mod names;
 mod paths;
 pub mod segments;
 pub mod shares;
+pub mod found;
 pub mod trace;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::trace::{Actor, Context, Found, OwnFolder, Sight, Touch, Trace, Write, as_path, retimed_content};
+use super::{found::{Found, Sight, as_path}, trace::{Actor, Context, OwnFolder, Touch, Trace, Write, retimed_content}};
 use crate::{
     model::{Anchor, EntryKind, Input, State, StoredPath, bytes_of},
     observe::Zone,

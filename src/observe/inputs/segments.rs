@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use bstr::BString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::trace::{Found, Sight};
+use super::{found::{Found, Sight}};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SegmentId {

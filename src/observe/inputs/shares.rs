@@ -10,7 +10,7 @@ use super::{
     conclude::{Contacts, inputs_of, judge_all},
     paths::{Judged, Role},
     segments::{Segment, SegmentId, Use},
-    trace::{Found, Sight, Trace, as_path},
+    found::{Found, Sight, as_path}, trace::{Trace},
 };
 use crate::{
     model::{

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::task::Task;
-use crate::observe::inputs::trace::{Found, Sight, Trace};
+use crate::observe::inputs::{found::{Found, Sight}, trace::{Trace}};
 
 /// The kernel's own limit.
 const MOST_LINKS: u32 = 40;

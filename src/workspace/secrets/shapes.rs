@@ -4,16 +4,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::bytes::{Captures, Regex};
 
-use super::values::{is_path, is_secret_flag, is_secret_name, random_runs};
-
-/// How the tokens of well-known services start.
-#[rustfmt::skip]
-const TOKEN_STARTS: &[&str] = &[
-    "AGE-SECRET-KEY-", "AIza", "AKIA", "ASIA", "SG.", "dckr_pat_", "dop_v1_", "eyJ", "gho_", "ghp_", "ghr_",
-    "ghs_", "ghu_", "github_pat_", "glpat-", "glrt-", "hf_", "hvs.", "npm_", "pypi-", "rk_live_", "rk_test_",
-    "shpat_", "sk-", "sk_live_", "sk_test_", "whsec_", "xapp-", "xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-",
-    "ya29.",
-];
+use super::{tokens::{TOKEN_STARTS, is_random, is_token}, values::{is_path, is_secret_flag, is_secret_name}};
 
 /// Whether the first group of a match is a secret.
 type Test = fn(&Captures) -> bool;
@@ -57,13 +48,6 @@ pub fn find(text: &[u8]) -> Vec<Range<usize>> {
     spans
 }
 
-pub fn is_token(value: &[u8]) -> bool {
-    let is_drawn =
-        |rest: &[u8]| is_random(rest) || rest.len() == 16 && rest.iter().all(u8::is_ascii_uppercase);
-    let mut rests = TOKEN_STARTS.iter().filter_map(|start| value.strip_prefix(start.as_bytes()));
-    rests.any(|rest| rest.len() >= 16 && is_drawn(rest))
-}
-
 /// In source code and prose, what follows `token=` or `key:` is mostly no secret.
 fn is_secret_pair(found: &Captures) -> bool {
     let (name, value) = (&found["name"], &found["secret"]);
@@ -74,10 +58,6 @@ fn is_secret_pair(found: &Captures) -> bool {
         () => is_secret_flag(name) && is_random(value),
     };
     is_secret && !is_placeholder(value) && !is_path(value)
-}
-
-fn is_random(text: &[u8]) -> bool {
-    random_runs(text, 8).next().is_some()
 }
 
 /// As in `$TOKEN`, `{password}`, `***` and what is masked already.

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::shapes;
+use super::tokens::{is_token, random_runs};
 use crate::model::{Check, os_string_of};
 
 #[rustfmt::skip]
@@ -32,7 +32,7 @@ const ENDS_OF_A_FLAG: &[&str] = &[
 
 pub fn looks_secret(name: &[u8], value: &[u8]) -> bool {
     is_secret_name(name)
-        || shapes::is_token(value)
+        || is_token(value)
         || logins(value).next().is_some()
         || !secret_parts(value).is_empty()
 }
@@ -81,16 +81,6 @@ fn logins(value: &[u8]) -> impl Iterator<Item = &[u8]> {
         let authority = rest.split(|byte| b"/ \n".contains(byte)).next()?;
         Some(authority.rsplit_once_str("@")?.0)
     })
-}
-
-/// The stretches of at least `length` letters and digits that look drawn by lot.
-pub fn random_runs(value: &[u8], length: usize) -> impl Iterator<Item = &[u8]> {
-    let is_random = |run: &[u8]| {
-        let has_both = run.iter().any(u8::is_ascii_digit) && run.iter().any(u8::is_ascii_alphabetic);
-        let changes = run.windows(2).filter(|two| two[0].is_ascii_lowercase() != two[1].is_ascii_lowercase());
-        has_both || changes.count() * 5 > run.len() * 2
-    };
-    value.split(|byte| !byte.is_ascii_alphanumeric()).filter(move |run| run.len() >= length && is_random(run))
 }
 
 /// The value, each of its lines, and each as JSON and as a URL spell it.

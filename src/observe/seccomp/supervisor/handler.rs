@@ -10,7 +10,7 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::{Tasks, identity::Identity};
-use crate::observe::inputs::trace::{Change, Found, Sight, Trace};
+use crate::observe::inputs::{found::{Found, Sight}, trace::{Change, Trace}};
 use crate::{
     model::StdinUse,
     observe::{

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::{Handler, Place, file_name, is_on_disk};
 use crate::observe::inputs::{
     names::{is_recipe, is_source},
-    trace::{Change, Found, Sight, as_path},
+    found::{Found, Sight, as_path}, trace::{Change},
 };
 use crate::{
     model::{Entry, EntryKind, Filter},

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::{Handler, Place, file_name};
 use crate::observe::inputs::{
     names::is_random,
-    trace::{Actor, Change, Found, Sight, as_path},
+    found::{Found, Sight, as_path}, trace::{Actor, Change},
 };
 use crate::{model::EntryKind, observe::seccomp::syscalls::At};
 
