@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// One real run, with all that its receipt needs.
-pub struct Run {
+pub struct FinishedRun {
     pub group: Group,
     pub ended: Ended,
     pub scanner: Scanner,
@@ -45,11 +45,11 @@ pub struct Recorded {
 pub fn record(
     session: &Session,
     subject: &Subject,
-    run: Run,
+    run: FinishedRun,
     before: &Snapshot,
     after: &Snapshot,
 ) -> anyhow::Result<Recorded> {
-    let Run { group, mut ended, scanner, report, told } = run;
+    let FinishedRun { group, mut ended, scanner, report, told } = run;
     let key = session.key.as_ref().map_err(|why| anyhow!("{why}"))?;
     let is_complete = ended.findings.as_ref().is_some_and(|findings| findings.observation.gap.is_none());
     let stdin = stdin_use(subject, &ended, is_complete);

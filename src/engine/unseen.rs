@@ -29,7 +29,7 @@ impl Unseen {
     ) -> Self {
         let places = session.workspace.places();
         let may_be_steered =
-            !report.is_vouched && ended.exit.passed() && subject.adapter.purpose() == Purpose::Test;
+            !report.knows_history_use && ended.exit.passed() && subject.adapter.purpose() == Purpose::Test;
         let histories = if may_be_steered { test_histories(after) } else { Vec::new() };
         let steering = histories.iter().find(|history| may_have_steered(history, ended.started));
         let histories = histories.iter().map(|history| places.store(history));

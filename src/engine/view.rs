@@ -19,7 +19,7 @@ use crate::{
         Cause, Check, Digest, Environment, Executable, ObjectId, Observation, Reason, Receipt, Signed,
         StoredPath, Time, Variable,
     },
-    reuse::{self, Differences, Disk, Evidence, Outcome, OutputNeed, Present, Rule},
+    reuse::{self, Differences, Disk, Evidence, Action, OutputNeed, Present, Rule},
     runners::Purpose,
     store::{Candidates, ReadError},
     workspace::{Comparer, Snapshot, changed_paths, watched_stats},
@@ -86,12 +86,12 @@ impl<'a> View<'a> {
         // What cannot be read could be a later run that contradicts the answer.
         let damage_since =
             |time: Time| damage.iter().find(|(started, _)| started.is_none_or(|started| started >= time));
-        let (reuse, cause) = match ruling.outcome {
-            Outcome::Reuse(evidence, route) => match damage_since(evidence.receipt.started) {
+        let (reuse, cause) = match ruling.action {
+            Action::Reuse(evidence, route) => match damage_since(evidence.receipt.started) {
                 Some((_, damage)) => (None, Reason::ReceiptDamaged.because(damage)),
                 None => (Some(evidence.clone()), route),
             },
-            Outcome::Run(cause) => {
+            Action::Run(cause) => {
                 let newest =
                     evidence.iter().map(|evidence| evidence.receipt.started).max().unwrap_or(Time(0));
                 (

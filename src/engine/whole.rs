@@ -8,7 +8,7 @@ use super::{
     helpers::scratch_folder,
     job::job_for,
     process::{self, Sink},
-    record::{Run, record},
+    record::{FinishedRun, record},
     replay::{after_showing, fits_one_line, recorded_output},
     scanner::Scanner,
     session::Session,
@@ -181,7 +181,7 @@ fn attempt(
     let mut tally = None;
     if lost_output.is_none() && disturbance.is_none() {
         let report = read_report(&report.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
-        let run = Run { group: group.clone(), ended, scanner, report, told: conversation.finish() };
+        let run = FinishedRun { group: group.clone(), ended, scanner, report, told: conversation.finish() };
         match session
             .workspace
             .snapshot()

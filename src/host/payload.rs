@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{intercept, patch};
 use crate::model::{
-    hook::{Call, Event, Host, Moment, Outcome, Start, Tool},
+    hook::{Call, Event, Host, Moment, ToolResult, Start, Tool},
     spelling::native_path,
 };
 
@@ -64,7 +64,7 @@ impl Payload {
                 let text = self.error.as_str().unwrap_or_default().to_owned();
                 Moment::AfterTool(
                     self.call(host, &cwd)?,
-                    Outcome { succeeded: Some(false), text, ..Outcome::default() },
+                    ToolResult { succeeded: Some(false), text, ..ToolResult::default() },
                 )
             }
             "PreCompact" | "PostCompact" => Moment::Compaction,
@@ -127,21 +127,21 @@ impl Payload {
         Ok(Call { id: self.tool_use_id.clone().unwrap_or_default(), tool })
     }
 
-    fn outcome(&self) -> Outcome {
+    fn outcome(&self) -> ToolResult {
         let response = &self.tool_response;
         if let Some(text) = response.as_str() {
             // Codex gives no status, but reports a patch only once it has been applied.
             let succeeded = (self.tool_name.as_deref() == Some("apply_patch"))
                 .then(|| !text.starts_with("Exit code: ") || text.starts_with("Exit code: 0\n"));
             let truncated = text.len() > CODEX_OUTPUT_BYTES || text.contains(" truncated…");
-            return Outcome { succeeded, text: text.to_owned(), truncated, lines: None };
+            return ToolResult { succeeded, text: text.to_owned(), truncated, lines: None };
         }
         let file = &response["file"];
         let text = response["stdout"].as_str().or(file["content"].as_str());
         let interrupted = response["interrupted"] == true;
         let elsewhere =
             response["persistedOutputPath"].is_string() || response["backgroundTaskId"].is_string();
-        Outcome {
+        ToolResult {
             succeeded: Some(!interrupted),
             text: text.unwrap_or_default().to_owned(),
             truncated: interrupted || elsewhere,
@@ -172,7 +172,7 @@ mod tests {
         Payload::read(payload.to_string().as_bytes()).unwrap().event(host).unwrap().unwrap().moment
     }
 
-    fn outcome(host: Host, tool: &str, response: Value) -> Outcome {
+    fn outcome(host: Host, tool: &str, response: Value) -> ToolResult {
         let input = json!({"command": "x", "file_path": "a"});
         let payload = json!({"hook_event_name": "PostToolUse", "tool_name": tool, "tool_input": input, "tool_response": response});
         let Moment::AfterTool(_, outcome) = moment(host, payload) else { panic!("another moment") };

@@ -64,7 +64,7 @@ pub enum Moment {
     SessionStart(Start),
     Prompt(String),
     BeforeTool(Call),
-    AfterTool(Call, Outcome),
+    AfterTool(Call, ToolResult),
     /// The conversation is being compacted, or just was.
     Compaction,
     Stop {
@@ -121,7 +121,7 @@ pub enum Tool {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Outcome {
+pub struct ToolResult {
     /// `None` where the host does not say.
     pub succeeded: Option<bool>,
     /// The text that the host reports: a shell's output or a file's lines.

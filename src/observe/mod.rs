@@ -23,8 +23,8 @@ mod seccomp;
 use std::{path::PathBuf, sync::Arc};
 
 pub use findings::{Disturbance, Findings, Footprint, Share, Shares};
-pub use rules::{Glance, Rules};
-pub use seccomp::{Observer, Question, Session, is_observed, probe, respond_until_hangup};
+pub use rules::{KindProbe, Rules};
+pub use seccomp::{Observer, Question, ObservedRun, is_observed, probe, respond_until_hangup};
 pub use zones::{Zone, Zones};
 
 use crate::workspace::Workspace;

@@ -26,12 +26,12 @@ pub struct Rules {
     /// modification time is not bound.
     pub timeless: Vec<String>,
     /// Files that a program stats only to learn what kind they are.
-    pub glances: Vec<Glance>,
+    pub kind_probes: Vec<KindProbe>,
 }
 
 /// Each field holds file names, in which `*` stands for any text.
 #[derive(Clone, Debug)]
-pub struct Glance {
+pub struct KindProbe {
     pub program: String,
     pub names: Vec<String>,
     /// It is over once any process has named such a file, present or not.

@@ -16,7 +16,7 @@ pub fn probe() -> Result<(), String> {
 }
 
 pub enum Observer {}
-pub enum Session {}
+pub enum ObservedRun {}
 pub enum Question {}
 
 impl Question {
@@ -58,12 +58,12 @@ impl Observer {
         Err(WHY.into())
     }
 
-    pub fn spawn(self, _command: Command) -> io::Result<Session> {
+    pub fn spawn(self, _command: Command) -> io::Result<ObservedRun> {
         match self {}
     }
 }
 
-impl Session {
+impl ObservedRun {
     pub fn pid(&self) -> u32 {
         match *self {}
     }

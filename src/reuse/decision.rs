@@ -8,14 +8,14 @@ use super::{Differences, Evidence, OutputNeed, Present, Stdin};
 use crate::model::{Cause, Detail, Reason, Receipt, StdinUse, StoredPath, Time, Variable};
 
 #[derive(Debug)]
-pub enum Outcome<'a> {
+pub enum Action<'a> {
     Reuse(&'a Evidence, Cause),
     Run(Cause),
 }
 
 #[derive(Debug)]
 pub struct Ruling<'a> {
-    pub outcome: Outcome<'a>,
+    pub action: Action<'a>,
     /// Whether earlier runs on these inputs passed, so that a new run can be seen to disagree.
     pub verdicts: BTreeSet<bool>,
 }
@@ -47,14 +47,14 @@ pub fn decide<'a>(candidates: &'a [Evidence], present: &Present) -> Ruling<'a> {
 
     let witnesses = || matching.iter().map(|(evidence, _)| *evidence).filter(|e| is_witness(e, present));
     let verdicts = witnesses().filter(|evidence| is_conclusive(evidence)).map(passed).collect();
-    let outcome = match usable.map(|at| &matching[at]) {
+    let action = match usable.map(|at| &matching[at]) {
         Some((chosen, route)) => match witnesses().find(|other| contradicts(other, chosen)) {
-            Some(other) => Outcome::Run(disagreement(chosen, other)),
-            None => Outcome::Reuse(chosen, route.clone()),
+            Some(other) => Action::Run(disagreement(chosen, other)),
+            None => Action::Reuse(chosen, route.clone()),
         },
-        None => Outcome::Run(nearest(misses, present)),
+        None => Action::Run(nearest(misses, present)),
     };
-    Ruling { outcome, verdicts }
+    Ruling { action, verdicts }
 }
 
 /// Whether a check counts as done for the present workspace: the newest run that speaks for it

@@ -6,7 +6,7 @@ mod facts;
 mod policy;
 pub mod selection;
 
-pub use decision::{Outcome, Ruling, changed_variables, decide, has_passed, is_block_gone, points_elsewhere};
+pub use decision::{Action, Ruling, changed_variables, decide, has_passed, is_block_gone, points_elsewhere};
 pub use duration::parse_duration;
 pub use facts::{Differences, Disk, Evidence, Lifetimes, OutputNeed, Present, Stdin};
 pub use policy::{POLICY_PATH, Policy, Rule, STARTER_POLICY, Spellings};

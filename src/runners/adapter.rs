@@ -38,7 +38,7 @@ pub struct RunnerReport {
     /// The interpreters and their package folders.
     pub places: Vec<PathBuf>,
     /// Whether the run went by the last one's results is known, and `always_runs` says so.
-    pub is_vouched: bool,
+    pub knows_history_use: bool,
     /// Why no receipt may answer for the run.
     pub always_runs: Option<String>,
 }

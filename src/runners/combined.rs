@@ -38,7 +38,7 @@ fn merge(all: impl IntoIterator<Item = Rules>) -> Rules {
         merged.products.extend(rules.products);
         merged.builders.extend(rules.builders);
         merged.timeless.extend(rules.timeless);
-        merged.glances.extend(rules.glances);
+        merged.kind_probes.extend(rules.kind_probes);
         merged
     })
 }

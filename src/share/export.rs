@@ -71,7 +71,7 @@ pub struct Withheld {
 type Parts = BTreeMap<ObjectId, (u64, u64)>;
 
 /// Why an object cannot be sent.
-enum Hindrance {
+enum WhyWithheld {
     Incomplete,
     Secret,
 }
@@ -124,14 +124,14 @@ impl<'a> Export<'a> {
             let series = (body.check.id(), signer);
             let parts = match () {
                 () if body.exposure == Exposure::Receipt || export.secrets.may_be_in_receipt(body) => {
-                    Err(Hindrance::Secret)
+                    Err(WhyWithheld::Secret)
                 }
-                () if contradicted.contains(&series) => Err(Hindrance::Incomplete),
+                () if contradicted.contains(&series) => Err(WhyWithheld::Incomplete),
                 () => export.parts(Link::required(*id, Kind::Receipt)),
             };
             let left_behind = match parts {
-                Err(Hindrance::Secret) => &mut export.withheld.secret_receipts,
-                Err(Hindrance::Incomplete) => &mut export.withheld.incomplete,
+                Err(WhyWithheld::Secret) => &mut export.withheld.secret_receipts,
+                Err(WhyWithheld::Incomplete) => &mut export.withheld.incomplete,
                 Ok(parts) if !export.add(&parts, max_bytes) => &mut export.withheld.crowded_out,
                 Ok(_) => {
                     export.receipts.push(*id);
@@ -180,7 +180,7 @@ impl<'a> Export<'a> {
 
     /// What the bundle lacks of an object and all that it leads to, outputs and other receipts aside.
     /// Each required part must be free of secrets, and such as would pass an import.
-    fn parts(&self, root: Link) -> Result<Parts, Hindrance> {
+    fn parts(&self, root: Link) -> Result<Parts, WhyWithheld> {
         let mut parts = Parts::new();
         let mut pending = vec![root];
         let mut optional = Vec::new();
@@ -188,9 +188,9 @@ impl<'a> Export<'a> {
             if self.objects.contains_key(&link.id) || parts.contains_key(&link.id) {
                 continue;
             }
-            let (object, stored, links) = self.sound_part(link).ok_or(Hindrance::Incomplete)?;
+            let (object, stored, links) = self.sound_part(link).ok_or(WhyWithheld::Incomplete)?;
             if self.holds_secret(&object) {
-                return Err(Hindrance::Secret);
+                return Err(WhyWithheld::Secret);
             }
             parts.insert(link.id, (stored, object.length));
             for next in links.into_iter().filter(|next| !matches!(next.kind, Kind::Output | Kind::Receipt)) {

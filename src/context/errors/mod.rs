@@ -19,7 +19,7 @@ use crate::{
     lang::Language,
     model::{
         help::Help,
-        hook::{Outcome, Verdict},
+        hook::{ToolResult, Verdict},
         text::{count, shortened, some_of},
     },
     workspace::paths,
@@ -47,7 +47,7 @@ pub(super) fn before(hook: &Hook, paths: &[PathBuf]) -> anyhow::Result<Verdict> 
     Ok(Verdict::default())
 }
 
-pub(super) fn after(hook: &Hook, paths: &[PathBuf], outcome: &Outcome) -> anyhow::Result<Verdict> {
+pub(super) fn after(hook: &Hook, paths: &[PathBuf], outcome: &ToolResult) -> anyhow::Result<Verdict> {
     let edited = scripts(hook, paths);
     if edited.is_empty() || outcome.succeeded == Some(false) {
         return Ok(Verdict::default());

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use self::{
     memory::{Delivery, Memory, Refusal},
-    request::{Read, Request, Span},
+    request::{Read, ReadCall, Span},
     text_file::TextFile,
 };
 use super::{
@@ -25,7 +25,7 @@ use crate::{
     model::{
         Digest, bytes_of,
         help::Help,
-        hook::{Call, Host, Outcome, Tool, Verdict},
+        hook::{Call, Host, ToolResult, Tool, Verdict},
         text::some_of,
     },
     settings::TranscriptPlace,
@@ -37,7 +37,7 @@ const OUTLINE_BYTES: u64 = 24 * 1024;
 
 pub(super) fn before(hook: &Hook, call: &Call) -> anyhow::Result<Verdict> {
     let is_on = hook.settings.read_memory || hook.settings.outlines;
-    let request = is_on.then(|| Request::of(&call.tool, &hook.event.cwd)).flatten();
+    let request = is_on.then(|| ReadCall::of(&call.tool, &hook.event.cwd)).flatten();
     let Some(reads) = request.filter(|request| request.only_reads).and_then(|it| resolved(it.reads)) else {
         return Ok(Verdict::default());
     };
@@ -81,13 +81,13 @@ pub(super) fn before(hook: &Hook, call: &Call) -> anyhow::Result<Verdict> {
     Ok(Verdict::refuse(text))
 }
 
-pub(super) fn after(hook: &Hook, call: &Call, outcome: &Outcome) -> anyhow::Result<Verdict> {
+pub(super) fn after(hook: &Hook, call: &Call, outcome: &ToolResult) -> anyhow::Result<Verdict> {
     // A host cuts the output of a failure too, and does not say so.
     let is_cut = outcome.truncated && outcome.lines.is_none();
     if !hook.settings.read_memory || outcome.succeeded == Some(false) || is_cut {
         return Ok(Verdict::default());
     }
-    for read in Request::of(&call.tool, &hook.event.cwd).unwrap_or_default().reads {
+    for read in ReadCall::of(&call.tool, &hook.event.cwd).unwrap_or_default().reads {
         let Ok(path) = dunce::canonicalize(&read.path) else { continue };
         let Some(file) = TextFile::read(&path) else { continue };
         let lines = file.range(match outcome.lines {

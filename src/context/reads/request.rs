@@ -27,13 +27,13 @@ pub enum Span {
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Request {
+pub struct ReadCall {
     pub reads: Vec<Read>,
     /// The call does nothing else, so refusing it loses nothing else.
     pub only_reads: bool,
 }
 
-impl Request {
+impl ReadCall {
     pub fn of(tool: &Tool, cwd: &Path) -> Option<Self> {
         let request = match tool {
             Tool::Read { path, offset, limit } => {

@@ -18,13 +18,13 @@ use crate::model::Stream;
 /// How long to wait for output, in all, after the command has ended. A daemon can hold it for ever.
 const GRACE: Duration = Duration::from_secs(1);
 
-enum News {
+enum Event {
     Output(Stream, Vec<u8>),
     Ended(io::Result<ExitStatus>, Instant),
 }
 
 pub struct Piped {
-    news: Receiver<News>,
+    events: Receiver<Event>,
     /// For each stream, whether the sink has refused it.
     refused: Arc<[AtomicBool; 2]>,
 }
@@ -41,16 +41,16 @@ pub struct Drained {
 impl Piped {
     /// With `merged`, both streams go through one pipe, which keeps their order.
     pub fn start(mut command: Command, merged: bool) -> io::Result<Self> {
-        let (sender, news) = sync_channel(16);
-        let piped = Self { news, refused: Arc::default() };
+        let (sender, events) = sync_channel(16);
+        let piped = Self { events, refused: Arc::default() };
         let out = piped.pipe(Stream::Stdout, sender.clone())?;
         let err = if merged { out.try_clone()? } else { piped.pipe(Stream::Stderr, sender.clone())? };
         let mut child = command.stdout(out).stderr(err).spawn()?;
-        thread::Builder::new().spawn(move || _ = sender.send(News::Ended(child.wait(), Instant::now())))?;
+        thread::Builder::new().spawn(move || _ = sender.send(Event::Ended(child.wait(), Instant::now())))?;
         Ok(piped)
     }
 
-    fn pipe(&self, stream: Stream, sender: SyncSender<News>) -> io::Result<io::PipeWriter> {
+    fn pipe(&self, stream: Stream, sender: SyncSender<Event>) -> io::Result<io::PipeWriter> {
         let ((ours, theirs), refused) = (io::pipe()?, self.refused.clone());
         thread::Builder::new().spawn(move || forward(ours, stream, &sender, &refused[stream as usize]))?;
         Ok(theirs)
@@ -60,24 +60,24 @@ impl Piped {
         let (mut end, mut error, mut grace) = (None, None, GRACE);
         let outlived = loop {
             let (has_ended, asked) = (end.is_some(), Instant::now());
-            let news = match has_ended {
+            let event = match has_ended {
                 true if grace.is_zero() => break true,
-                true => self.news.recv_timeout(grace),
-                false => self.news.recv().map_err(RecvTimeoutError::from),
+                true => self.events.recv_timeout(grace),
+                false => self.events.recv().map_err(RecvTimeoutError::from),
             };
             // The time that a slow sink takes is not counted, or it would lose the last output.
             if has_ended {
                 grace = grace.saturating_sub(asked.elapsed());
             }
-            match news {
-                Ok(News::Output(stream, _)) if self.refused[stream as usize].load(Relaxed) => {}
-                Ok(News::Output(stream, bytes)) => {
+            match event {
+                Ok(Event::Output(stream, _)) if self.refused[stream as usize].load(Relaxed) => {}
+                Ok(Event::Output(stream, bytes)) => {
                     if let Err(refusal) = sink.write(stream, &bytes) {
                         self.refused[stream as usize].store(true, Relaxed);
                         error.get_or_insert(refusal);
                     }
                 }
-                Ok(News::Ended(status, at)) => end = Some((status?, at)),
+                Ok(Event::Ended(status, at)) => end = Some((status?, at)),
                 Err(why) => break why == RecvTimeoutError::Timeout,
             }
         };
@@ -86,11 +86,11 @@ impl Piped {
     }
 }
 
-fn forward(mut pipe: PipeReader, stream: Stream, sender: &SyncSender<News>, refused: &AtomicBool) {
+fn forward(mut pipe: PipeReader, stream: Stream, sender: &SyncSender<Event>, refused: &AtomicBool) {
     let mut buffer = vec![0; 64 << 10];
     while let Ok(read @ 1..) = pipe.read(&mut buffer)
         && !refused.load(Relaxed)
-        && sender.send(News::Output(stream, buffer[..read].to_vec())).is_ok()
+        && sender.send(Event::Output(stream, buffer[..read].to_vec())).is_ok()
     {}
 }
 

@@ -17,7 +17,7 @@ use crate::{
     engine::{
         entries::{ran_entry, reused_entry},
         process::{self, interruption},
-        record::{Run, record},
+        record::{FinishedRun, record},
         subject::Group,
         view::{Judgement, View},
     },
@@ -37,7 +37,7 @@ struct Done {
     /// The group that was reused, which must still hold at the end.
     reused: Option<Group>,
     /// A run that has no receipt yet.
-    unrecorded: Option<Run>,
+    unrecorded: Option<FinishedRun>,
     footprint: Footprint,
     earlier_verdicts: BTreeSet<bool>,
     /// Only a whole run can tell whether its failure is the split's fault.
@@ -201,7 +201,7 @@ impl<'a> Execution<'a> {
     /// A pass is recorded at once, so that it survives a host's timeout. A failure waits until no
     /// other group can be to blame, and a run that was not wholly seen until the tree is known.
     fn record_pass(&self, mut done: Done) -> Done {
-        let is_seen = |run: &mut Run| {
+        let is_seen = |run: &mut FinishedRun| {
             run.ended.findings.as_ref().is_some_and(|findings| findings.observation.gap.is_none())
         };
         if let Some(run) = done.unrecorded.take_if(|run| !done.outcome.report.failed && is_seen(run)) {

@@ -10,7 +10,7 @@ use crate::{
     engine::{
         job::job_for,
         process::{self, Ended, Job, Layout, Sink},
-        record::{Run, record},
+        record::{FinishedRun, record},
         scanner::Scanner,
         subject::Group,
         view::View,
@@ -30,7 +30,7 @@ pub struct Launcher<'a> {
     splitter: &'a Splitter<'a>,
     view: &'a View<'a>,
     /// The search for test files, until it is recorded.
-    search: Mutex<Option<Run>>,
+    search: Mutex<Option<FinishedRun>>,
 }
 
 pub struct Finished {
@@ -87,24 +87,24 @@ impl<'a> Launcher<'a> {
         self.search.lock().take().into_iter().for_each(|run| self.record(run, None));
     }
 
-    fn record(&self, run: Run, after: Option<&Snapshot>) {
+    fn record(&self, run: FinishedRun, after: Option<&Snapshot>) {
         let (Splitter { session, subject, .. }, before) = (self.splitter, &self.view.snapshot);
         if let Err(error) = record(session, subject, run, before, after.unwrap_or(before)) {
             session.warn(format_args!("not recorded: {error:#}"));
         }
     }
 
-    pub fn recordable(&self, group: Group, ended: Ended, output: &Output) -> Run {
+    pub fn recordable(&self, group: Group, ended: Ended, output: &Output) -> FinishedRun {
         let session = self.splitter.session;
         let mut scanner = Scanner::new(&session.store, session.secrets().clone());
         scanner.write(Stream::Stdout, &output.stdout);
         scanner.write(Stream::Stderr, &output.stderr);
         // A suite that goes by the last run is not split.
-        Run {
+        FinishedRun {
             group,
             ended,
             scanner,
-            report: RunnerReport { is_vouched: true, ..<_>::default() },
+            report: RunnerReport { knows_history_use: true, ..<_>::default() },
             told: <_>::default(),
         }
     }

@@ -26,7 +26,7 @@ use self::{
 use super::{
     Forecast, Options, check_of,
     process::interruption,
-    record::Run,
+    record::FinishedRun,
     session::Session,
     subject::{Group, Subject},
     view::{Judgement, View},
@@ -67,7 +67,7 @@ pub struct Attempt {
     /// The groups' exit status and counts, if they all ended.
     verdict: Option<(i32, String)>,
     /// Failures that may be recorded if the whole run bears them out.
-    suspects: Vec<Run>,
+    suspects: Vec<FinishedRun>,
 }
 
 /// Why a command is not split.

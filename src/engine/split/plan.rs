@@ -105,7 +105,7 @@ impl Splitter<'_> {
         let judge = |(files, took_ms, is_bound): (Vec<BString>, Option<u64>, bool)| match self
             .judge_files(view, &files)
         {
-            Err(stale) if files.len() > 1 && !is_bound => self.carve(view, Stale { took_ms, ..stale }),
+            Err(stale) if files.len() > 1 && !is_bound => self.without_files_run_alone(view, Stale { took_ms, ..stale }),
             judged => vec![judged.map_err(|stale| Stale { took_ms, is_bound, ..stale })],
         };
         let mut plan = Plan::default();
@@ -129,7 +129,7 @@ impl Splitter<'_> {
     }
 
     /// Takes out of a stale group the files that have since been run alone.
-    fn carve(&self, view: &View, mut stale: Stale) -> Vec<Judged> {
+    fn without_files_run_alone(&self, view: &View, mut stale: Stale) -> Vec<Judged> {
         let alone: Vec<_> = stale
             .files
             .iter()

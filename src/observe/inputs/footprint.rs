@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::{
     paths::Judged,
-    found::{Found, Sight, as_path}, trace::{Trace},
+    found::{Found, Revealed, as_path}, trace::{Trace},
 };
 use crate::{
     model::bytes_of,
@@ -40,7 +40,7 @@ pub fn footprint(trace: &Trace, judged: &[Judged], addresses: BTreeSet<String>) 
             .collect(),
         retimed: written(false),
         seen: counted()
-            .filter(|one| one.touch.sight > Sight::Nothing)
+            .filter(|one| one.touch.revealed > Revealed::Nothing)
             .map(|one| one.path.to_owned())
             .collect(),
         listed: strict.map(|(folder, _)| as_path(folder).to_owned()).collect(),

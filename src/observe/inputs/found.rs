@@ -51,7 +51,7 @@ impl Found {
 
 /// How much of a path's state a call reveals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sight {
+pub enum Revealed {
     Nothing,
     Kind,
     /// Its mode and, for simplicity, its content.

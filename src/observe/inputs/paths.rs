@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::{found::{Found, Sight, as_path}, trace::{Actor, Context, OwnFolder, Touch, Trace, Write, retimed_content}};
+use super::{found::{Found, Revealed, as_path}, trace::{Actor, Context, OwnFolder, Touch, Trace, Write, retimed_content}};
 use crate::{
     model::{Anchor, EntryKind, Input, State, StoredPath, bytes_of},
     observe::Zone,
@@ -36,7 +36,7 @@ impl Trace {
         let (stored, zone) = context.zone(path);
         let by_test = touch.write.is_some_and(|write| write.by == Actor::Test);
         let zone = match zone {
-            _ if touch.may_steer => Zone::Cache,
+            _ if touch.is_unexplained_history => Zone::Cache,
             // A build's working folders are a cache to the builder alone.
             Zone::Cache if by_test && stored.anchor == Anchor::Workspace => Zone::Plain,
             zone => zone,
@@ -45,17 +45,17 @@ impl Trace {
         let anchors = [Some(&places.workspace), places.home.as_ref(), Some(&places.temp)];
         let is_above_anchor = now.kind() == Some(EntryKind::Directory)
             && anchors.iter().flatten().any(|anchor| anchor.starts_with(path));
-        let read_a_file = touch.sight == Sight::Read
+        let read_a_file = touch.revealed == Revealed::Read
             && matches!((&touch.before, &now), (Found::File(_), Found::File(_)))
             && touch.folder.is_none();
         let still_exists = || Role::Input(State::Exists(EntryKind::File), None);
         let role = match (zone, touch.write) {
             _ if is_above_anchor => Role::None,
-            (Zone::Cache, Some(write)) if touch.may_steer && touch.before != Found::Absent => {
+            (Zone::Cache, Some(write)) if touch.is_unexplained_history && touch.before != Found::Absent => {
                 context.written(path, touch, write, &now, zone)
             }
             (Zone::KeyedCache, _) if read_a_file => still_exists(),
-            (Zone::Cache, Some(_)) if read_a_file => match context.state(path, &now, Sight::Read) {
+            (Zone::Cache, Some(_)) if read_a_file => match context.state(path, &now, Revealed::Read) {
                 Some((state, content)) if content == touch.content => Role::Input(state, content),
                 _ => still_exists(),
             },
@@ -72,13 +72,13 @@ impl Trace {
     }
 
     fn unwritten(&self, path: &Path, stored: &StoredPath, touch: &Touch, now: &Found, zone: Zone) -> Role {
-        let retimed = retimed_content(bytes_of(path)).filter(|_| touch.sight != Sight::Stat);
+        let retimed = retimed_content(bytes_of(path)).filter(|_| touch.revealed != Revealed::Stat);
         let is_same = match (&touch.before, now) {
             (Found::File(was), Found::File(is)) if retimed.is_some() => {
                 (was.inode, was.size, was.mode) == (is.inode, is.size, is.mode)
             }
             (Found::Directory(_), Found::Directory(_)) => true,
-            (Found::File(_), Found::File(_)) if touch.sight == Sight::Kind => true,
+            (Found::File(_), Found::File(_)) if touch.revealed == Revealed::Kind => true,
             (before, now) => before == now,
         };
         if !is_same || touch.disturbed {
@@ -89,7 +89,7 @@ impl Trace {
                 Role::Changed
             };
         }
-        let Some((mut state, content)) = self.context.state(path, now, touch.sight) else {
+        let Some((mut state, content)) = self.context.state(path, now, touch.revealed) else {
             return Role::Unreadable;
         };
         if let (State::File { modified, .. }, Found::File(stamp)) = (&mut state, now) {
@@ -112,7 +112,7 @@ impl Trace {
         let is_wanted =
             touch.time_wanted && !stored.is_installed() && !self.executed.contains(bytes_of(path).as_bytes());
         let is_likely =
-            touch.sight == Sight::Stat || (stored.anchor == Anchor::Workspace && (is_backdated || is_wanted));
+            touch.revealed == Revealed::Stat || (stored.anchor == Anchor::Workspace && (is_backdated || is_wanted));
         self.timed_inodes.contains(&stamp.inode) || (is_likely && !self.context.zones.is_timeless(stored))
     }
 
@@ -144,21 +144,21 @@ impl Context {
         }
         let is_built = match zone {
             Zone::Product => touch.seen_by != Actor::Test,
-            Zone::Measurement => touch.before == Found::Absent || touch.sight < Sight::Read,
+            Zone::Measurement => touch.before == Found::Absent || touch.revealed < Revealed::Read,
             _ => write.by == Actor::Builder && touch.seen_by == Actor::Builder,
         };
         let is_new_each_time = matches!(touch.folder, Some(OwnFolder::Fresh | OwnFolder::Random));
         if (came_and_went && is_built) || (is_new_each_time && *now == Found::Absent) {
             return Role::None;
         }
-        let Some((state, content)) = self.state(path, now, Sight::Read) else {
+        let Some((state, content)) = self.state(path, now, Revealed::Read) else {
             return Role::Unreadable;
         };
-        if is_new_each_time || is_built || touch.sight == Sight::Nothing {
+        if is_new_each_time || is_built || touch.revealed == Revealed::Nothing {
             return Role::Output(state);
         }
         let is_as_before = match (&touch.before, now) {
-            (Found::File(_), Found::File(_)) if touch.sight == Sight::Kind => true,
+            (Found::File(_), Found::File(_)) if touch.revealed == Revealed::Kind => true,
             (Found::File(was), Found::File(is)) => {
                 was.mode == is.mode && touch.content.is_some() && touch.content == content
             }
@@ -169,18 +169,18 @@ impl Context {
     }
 
     /// `None` if it cannot be read.
-    pub(super) fn state(&self, path: &Path, found: &Found, sight: Sight) -> Option<(State, Option<Content>)> {
+    pub(super) fn state(&self, path: &Path, found: &Found, revealed: Revealed) -> Option<(State, Option<Content>)> {
         let cache = self.setup.workspace.cache();
         Some(match found {
             Found::Hidden => (State::Denied, None),
             Found::Absent => (State::Absent, None),
-            Found::Symlink(target) if sight > Sight::Kind => {
+            Found::Symlink(target) if revealed > Revealed::Kind => {
                 (State::Symlink { target: target.as_bstr().into() }, Some(cache.content_of(target)))
             }
-            Found::Directory(stamp) if sight > Sight::Kind => {
+            Found::Directory(stamp) if revealed > Revealed::Kind => {
                 (State::Directory { mode: stamp.access() }, None)
             }
-            Found::File(stamp) if sight > Sight::Kind => match cache.content(path, stamp) {
+            Found::File(stamp) if revealed > Revealed::Kind => match cache.content(path, stamp) {
                 Ok(content) => (
                     State::File { content: content.digest, mode: stamp.access(), modified: None },
                     Some(content),
@@ -200,7 +200,7 @@ impl Context {
     pub(super) fn outputs_below(&self, folder: &Path) -> Vec<Input> {
         let output = |entry: walkdir::DirEntry| {
             let (stored, zone) = self.zone(entry.path());
-            let (state, _) = self.state(entry.path(), &Found::at(bytes_of(entry.path())), Sight::Read)?;
+            let (state, _) = self.state(entry.path(), &Found::at(bytes_of(entry.path())), Revealed::Read)?;
             (!zone.keeps_no_output()).then_some(Input { path: stored, state })
         };
         walkdir::WalkDir::new(folder).min_depth(1).into_iter().flatten().filter_map(output).collect()

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use bstr::BString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{found::{Found, Sight}};
+use super::{found::{Found, Revealed}};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SegmentId {
@@ -34,7 +34,7 @@ pub struct Segment {
 
 pub struct Use {
     /// The most that it saw other than through an import.
-    pub sight: Sight,
+    pub revealed: Revealed,
     pub by_import: bool,
     /// The runner itself made the call, and can keep what it learnt.
     pub by_runner: bool,
@@ -74,17 +74,17 @@ impl Segments {
     fn note_use(&mut self, path: &[u8], mut note: impl FnMut(&mut Use)) {
         let by_runner = self.is_runners_call;
         self.note(|segment| {
-            let unused = || Use { sight: Sight::Nothing, by_import: false, by_runner: false, write: None };
+            let unused = || Use { revealed: Revealed::Nothing, by_import: false, by_runner: false, write: None };
             let used = segment.paths.entry(path.to_vec()).or_insert_with(unused);
             used.by_runner |= by_runner;
             note(used);
         });
     }
 
-    pub fn see(&mut self, path: &[u8], sight: Sight, by_import: bool) {
+    pub fn see(&mut self, path: &[u8], revealed: Revealed, by_import: bool) {
         self.note_use(path, |used| match by_import {
             true => used.by_import = true,
-            false => used.sight = used.sight.max(sight),
+            false => used.revealed = used.revealed.max(revealed),
         });
     }
 

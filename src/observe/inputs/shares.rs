@@ -10,7 +10,7 @@ use super::{
     conclude::{Contacts, inputs_of, judge_all},
     paths::{Judged, Role},
     segments::{Segment, SegmentId, Use},
-    found::{Found, Sight, as_path}, trace::{Trace},
+    found::{Found, Revealed, as_path}, trace::{Trace},
 };
 use crate::{
     model::{
@@ -32,7 +32,7 @@ pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl F
         let is_written = users[bytes_of(one.path).as_bytes()].iter().any(|(_, used)| used.write.is_some());
         // To the runner, what a wrapper made before it started is a file like any other.
         if one.touch.write.is_some() && !is_written && !one.zone.keeps_no_output() {
-            let state = trace.context.state(one.path, &Found::at(bytes_of(one.path)), Sight::Read);
+            let state = trace.context.state(one.path, &Found::at(bytes_of(one.path)), Revealed::Read);
             one.role = state.map_or(Role::Unreadable, |(state, content)| Role::Input(state, content));
         }
     });
@@ -101,8 +101,8 @@ fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &
     }
     for &(number, used) in users {
         // Start-up happens again in every run, with its reports, its logs and its looks at the test files.
-        let is_redone = number == 0 && (used.write.is_some() || (is_source && used.sight < Sight::Read));
-        let only_kind = used.sight <= Sight::Kind && used.write.is_none();
+        let is_redone = number == 0 && (used.write.is_some() || (is_source && used.revealed < Revealed::Read));
+        let only_kind = used.revealed <= Revealed::Kind && used.write.is_none();
         let dependencies = &mut shares.of(number).dependencies;
         match &one.role {
             _ if is_redone || (is_source && only_kind) => {}
@@ -131,7 +131,7 @@ fn share_writes(shares: &mut Shares, one: &Judged, users: &[(u32, &Use)]) {
         shares.of(writer).writes_files = true;
         shares.of(writer).leaves_files |= !is_still_there || writers.len() > MOST_LINKED;
     }
-    for &(number, _) in users.iter().filter(|(number, used)| *number != 0 && used.sight > Sight::Nothing) {
+    for &(number, _) in users.iter().filter(|(number, used)| *number != 0 && used.revealed > Revealed::Nothing) {
         let others = writers.iter().map(|(writer, _)| *writer).filter(|writer| *writer != number);
         shares.of(number).needs.extend(others.take(MOST_LINKED));
     }
@@ -208,7 +208,7 @@ pub fn made_by(trace: &Trace, ids: impl Iterator<Item = SegmentId>) -> (Vec<Path
             (Found::Absent, _) if made.iter().any(|made| made == as_path(path)) => {}
             // What it overwrote without a look, it will overwrite again.
             (Found::File(_), Found::File(_))
-                if touch.sight == Sight::Nothing && touch.write.is_some_and(|it| it.replaced) => {}
+                if touch.revealed == Revealed::Nothing && touch.write.is_some_and(|it| it.replaced) => {}
             _ if !used.left_changed() => {}
             _ => is_all = false,
         }

@@ -2,9 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    ffi::OsStr,
-    fs,
-    os::unix::{ffi::OsStrExt, fs::FileTypeExt},
     path::Path,
     sync::Arc,
 };
@@ -14,11 +11,11 @@ use parking_lot::Mutex;
 use regex::bytes::RegexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{found::{Found, Sight, as_path}, segments::Segments};
+use super::{found::{Found, Revealed, as_path}, segments::Segments};
 use crate::{
-    model::{Anchor, Digest, Entry, EntryKind, Filter, Pin, StdinUse, StoredPath, bytes_of, is_absence},
+    model::{Anchor, Digest, Entry, Filter, Pin, StdinUse, StoredPath, bytes_of},
     observe::{Disturbance, Setup, Zone, Zones},
-    workspace::{Content, Stamp, kind_of, read_entries},
+    workspace::{Content, Stamp, read_entries},
 };
 
 /// A file this large is hashed while the command runs, off the supervisor's thread.
@@ -94,7 +91,7 @@ pub struct Touch {
     /// What was there when the run first came to the path.
     pub before: Found,
     /// The most that the run saw of `before`.
-    pub sight: Sight,
+    pub revealed: Revealed,
     /// Some call gave its times, whatever else was seen of it.
     pub was_statted: bool,
     /// One of those calls may have been for the time.
@@ -113,12 +110,12 @@ pub struct Touch {
     pub imported: bool,
     pub seen_otherwise: bool,
     /// It is a test history that the run read with no helper to vouch for it.
-    pub may_steer: bool,
+    pub is_unexplained_history: bool,
 }
 
 impl Touch {
     pub fn was_read(&self) -> bool {
-        self.sight == Sight::Read && matches!(self.before, Found::File(_))
+        self.revealed == Revealed::Read && matches!(self.before, Found::File(_))
     }
 
     pub fn note_onlooker(&mut self, actor: Actor) {
@@ -188,8 +185,8 @@ pub struct Trace {
     pub executed: FxHashSet<Vec<u8>>,
     pub gap: Option<String>,
     pub disturbance: Option<Disturbance>,
-    /// The positions of the adapter's glances that are over.
-    pub ended_glances: BTreeSet<usize>,
+    /// The positions of the adapter's kind probes that are over.
+    pub ended_kind_probes: BTreeSet<usize>,
 }
 
 impl Trace {
@@ -209,7 +206,7 @@ impl Trace {
             executed: <_>::default(),
             gap: None,
             disturbance: None,
-            ended_glances: <_>::default(),
+            ended_kind_probes: <_>::default(),
         }
     }
 
@@ -246,7 +243,7 @@ impl Trace {
         if !self.touched.contains_key(path) {
             let touch = Touch {
                 before: found.clone(),
-                sight: Sight::Nothing,
+                revealed: Revealed::Nothing,
                 was_statted: false,
                 time_wanted: false,
                 attributes_read: false,
@@ -257,7 +254,7 @@ impl Trace {
                 disturbed: false,
                 imported: false,
                 seen_otherwise: false,
-                may_steer: false,
+                is_unexplained_history: false,
             };
             self.touched.insert(path.to_vec(), touch);
         }
@@ -272,13 +269,13 @@ impl Trace {
     }
 
     /// Notes that the run saw this much of what is at `path`.
-    pub fn see(&mut self, path: &[u8], found: &Found, sight: Sight, by_import: bool) {
-        self.segments.see(path, sight, by_import);
-        self.see_while_searching(path, found, sight, by_import);
+    pub fn see(&mut self, path: &[u8], found: &Found, revealed: Revealed, by_import: bool) {
+        self.segments.see(path, revealed, by_import);
+        self.see_while_searching(path, found, revealed, by_import);
     }
 
     /// The same for a runner's search for its tests, which no test depends on: it is made anew in each run.
-    pub fn see_while_searching(&mut self, path: &[u8], found: &Found, sight: Sight, by_import: bool) {
+    pub fn see_while_searching(&mut self, path: &[u8], found: &Found, revealed: Revealed, by_import: bool) {
         let context = self.context.clone();
         let touch = self.touch(path, found);
         if touch.write.is_some_and(|write| write.replaced) {
@@ -287,11 +284,11 @@ impl Trace {
         let is_link = matches!(found, Found::Symlink(_));
         touch.disturbed |= touch.write.is_none()
             && (touch.before.kind() != found.kind() || (is_link && touch.before != *found));
-        touch.was_statted |= sight == Sight::Stat;
+        touch.was_statted |= revealed == Revealed::Stat;
         touch.imported |= by_import;
-        touch.seen_otherwise |= !by_import && sight > Sight::Kind;
-        let is_first_of_content = touch.sight <= Sight::Kind && sight > Sight::Kind;
-        touch.sight = touch.sight.max(sight);
+        touch.seen_otherwise |= !by_import && revealed > Revealed::Kind;
+        let is_first_of_content = touch.revealed <= Revealed::Kind && revealed > Revealed::Kind;
+        touch.revealed = touch.revealed.max(revealed);
         if let (true, None, Found::File(stamp)) = (is_first_of_content, touch.write, &touch.before) {
             if stamp.is_racy_at(Stamp::now()) && touch.folder.is_none() {
                 touch.content = context.setup.workspace.cache().content(as_path(path), stamp).ok();
@@ -308,7 +305,7 @@ impl Trace {
         let context = self.context.clone();
         let touch = self.touch(path, found);
         if let (None, Found::File(stamp), None) = (touch.write, &touch.before, touch.folder)
-            && (touch.sight > Sight::Kind || change == Change::Amend)
+            && (touch.revealed > Revealed::Kind || change == Change::Amend)
         {
             touch.disturbed |= Found::at(path) != touch.before && retimed_content(path).is_none();
             let hash = || context.setup.workspace.cache().content(as_path(path), stamp).ok();
@@ -319,7 +316,7 @@ impl Trace {
         }
         let is_random = change == Change::Create { is_random: true };
         if touch.write.is_none() && matches!(change, Change::Create { .. }) {
-            touch.sight = touch.sight.max(Sight::Kind);
+            touch.revealed = touch.revealed.max(Revealed::Kind);
             touch.note_onlooker(actor);
         }
         let write = touch.write.get_or_insert(Write { is_random, ..Write::default() });

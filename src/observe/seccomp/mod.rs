@@ -50,7 +50,7 @@ pub struct Observer {
     supervision: Supervision,
 }
 
-pub struct Session {
+pub struct ObservedRun {
     pid: u32,
     events: mpsc::Receiver<Event>,
     supervision: Supervision,
@@ -110,10 +110,10 @@ impl Observer {
         Ok(Self { commands, started, events, supervision })
     }
 
-    pub fn spawn(self, command: Command) -> io::Result<Session> {
+    pub fn spawn(self, command: Command) -> io::Result<ObservedRun> {
         self.commands.send(command).map_err(|_| io::Error::other("the observer's thread is gone"))?;
         let pid = self.started.recv().map_err(io::Error::other)??;
-        Ok(Session { pid, events: self.events, supervision: self.supervision })
+        Ok(ObservedRun { pid, events: self.events, supervision: self.supervision })
     }
 }
 
@@ -181,7 +181,7 @@ impl Supervision {
     }
 }
 
-impl Session {
+impl ObservedRun {
     pub fn pid(&self) -> u32 {
         self.pid
     }

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::task::Task;
-use crate::observe::inputs::{found::{Found, Sight}, trace::{Trace}};
+use crate::observe::inputs::{found::{Found, Revealed}, trace::{Trace}};
 
 /// The kernel's own limit.
 const MOST_LINKS: u32 = 40;
@@ -57,7 +57,7 @@ impl Trace {
                     // The path works only while the folder that it leaves is there.
                     if !at.is_empty() && !is_pseudo(&at) {
                         let found = last.take().unwrap_or_else(|| self.look(&at));
-                        self.see(&at, &found, Sight::Kind, false);
+                        self.see(&at, &found, Revealed::Kind, false);
                     }
                     at.truncate(at.rfind_byte(b'/').unwrap_or(0));
                     last = None;
@@ -74,7 +74,7 @@ impl Trace {
                     } else {
                         match self.look(&at) {
                             Found::Symlink(target) if follow || !is_last => {
-                                self.see(&at, &Found::Symlink(target.clone()), Sight::Read, false);
+                                self.see(&at, &Found::Symlink(target.clone()), Revealed::Read, false);
                                 Some(target)
                             }
                             found if is_last || matches!(found, Found::Directory(_)) => {

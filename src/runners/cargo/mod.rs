@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     command::{Command, Flags, INTERACTS, Names, Stop, WRITES, listed, strings},
-    observe::{Glance, Rules},
+    observe::{KindProbe, Rules},
     runners::{
         Purpose, folders,
         profile::{Profile, counted, joined, last_line},
@@ -49,7 +49,7 @@ fn rules_for(targets: &[String]) -> Rules {
         builders: strings("cargo cargo-nextest rustc clippy-driver"),
         tests: vec![r"^[^\x00]*/(deps/[^/\x00]+|rust_out)\x00".into()],
         // It infers the manifest's `readme`. Times are compared only once the build is locked.
-        glances: vec![Glance {
+        kind_probes: vec![KindProbe {
             program: "cargo".into(),
             names: strings("README README.md README.txt"),
             until: strings(".cargo*-lock .fingerprint"),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{
     command::{Command, INTERACTS, Stop, strings},
-    observe::{Glance, Rules},
+    observe::{KindProbe, Rules},
     runners::{
         Purpose,
         profile::{DOCUMENTS, Profile},
@@ -24,7 +24,7 @@ pub fn rules() -> Rules {
         products: strings("./**/.eslintcache ./**/coverage"),
         builders: strings("tsc"),
         // Jest's crawl stats every file. It is over before tests are ordered or transformed.
-        glances: vec![Glance {
+        kind_probes: vec![KindProbe {
             program: "jest".into(),
             names: strings(DOCUMENTS),
             until: strings("perf-cache-* jest-transform-cache-*"),

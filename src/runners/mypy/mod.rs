@@ -21,7 +21,7 @@ fn mypy(command: &Command) -> Adapted {
     command.refuse("-V", INFORMS)?;
     let mut rules = python::linter_rules();
     // For `python -m mypy`. In a script, another Python could be running tests.
-    rules.glances.extend((!command.in_script).then(|| python::looking_for_sources("python*")));
+    rules.kind_probes.extend((!command.in_script).then(|| python::looking_for_sources("python*")));
     Ok(Profile {
         rules,
         summary: |tail| last_line(tail, |line| line.starts_with("Success: ") || line.starts_with("Found ")),

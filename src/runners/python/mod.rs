@@ -10,7 +10,7 @@ mod report;
 pub use self::{fingerprint::READER, loading::into_script, packages::site_packages, report::goes_by_cache};
 use crate::{
     command::{Command, strings},
-    observe::{Glance, Rules},
+    observe::{KindProbe, Rules},
     runners::{
         Purpose, folders,
         profile::{DOCUMENTS, Profile},
@@ -53,12 +53,12 @@ pub fn linter_rules() -> Rules {
         ]
         .concat(),
         products: strings(COVERAGE_REPORT),
-        glances: vec![looking_for_sources("mypy")],
+        kind_probes: vec![looking_for_sources("mypy")],
         ..Rules::default()
     }
 }
 
 /// mypy asks of every entry in a folder whether it is a folder too.
-pub fn looking_for_sources(program: &str) -> Glance {
-    Glance { program: program.into(), names: strings(DOCUMENTS), until: Vec::new() }
+pub fn looking_for_sources(program: &str) -> KindProbe {
+    KindProbe { program: program.into(), names: strings(DOCUMENTS), until: Vec::new() }
 }

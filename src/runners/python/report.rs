@@ -8,7 +8,7 @@ pub fn parse(bytes: &[u8]) -> RunnerReport {
     let facts = bytes.split_str("\0").filter(|fact| !fact.is_empty());
     let (flags, places): (Vec<_>, Vec<_>) = facts.partition(|fact| fact.starts_with(b"--"));
     RunnerReport {
-        is_vouched: !places.is_empty(),
+        knows_history_use: !places.is_empty(),
         places: places.into_iter().map(|path| os_string_of(path).into()).collect(),
         always_runs: flags.first().map(|flag| goes_by_cache(&flag.to_str_lossy())),
     }

@@ -31,7 +31,7 @@ pub fn replace_process(mut command: Command) -> io::Result<Exit> {
 }
 
 enum Process {
-    Observed(observe::Session),
+    Observed(observe::ObservedRun),
     Plain(Child),
 }
 
@@ -63,7 +63,7 @@ pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
     let (process, forwarding) = signals::forward_to(|| {
         Ok(match observer {
             Some(observer) => {
-                observer.spawn(command).map(|session| (session.pid(), Process::Observed(session)))?
+                observer.spawn(command).map(|run| (run.pid(), Process::Observed(run)))?
             }
             None => { command }.spawn().map(|child| (child.id(), Process::Plain(child)))?,
         })
@@ -75,13 +75,13 @@ impl<S: Sink> Running<S> {
     /// Waits for the command to end, and meanwhile has its helpers' questions answered.
     pub fn finish(mut self, answer: impl FnMut(&Question)) -> io::Result<(Ended, S)> {
         let status = match &mut self.process {
-            Process::Observed(session) => session.wait(answer),
+            Process::Observed(run) => run.wait(answer),
             Process::Plain(child) => child.wait(),
         }?;
         let duration_ms = self.started.1.elapsed().as_millis() as u64;
         let interrupted_by = self.forwarding.finish();
         let findings = match self.process {
-            Process::Observed(session) => Some(session.finish()),
+            Process::Observed(run) => Some(run.finish()),
             Process::Plain(_) => None,
         };
         let pumped = self.pump.finish(findings.is_none())?;

@@ -10,7 +10,7 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::{Tasks, identity::Identity};
-use crate::observe::inputs::{found::{Found, Sight}, trace::{Change, Trace}};
+use crate::observe::inputs::{found::{Found, Revealed}, trace::{Change, Trace}};
 use crate::{
     model::StdinUse,
     observe::{
@@ -67,26 +67,26 @@ impl Handler<'_> {
                     return Ok(self.marker(marker));
                 }
                 let place = self.place_of(at, text, follows(follow))?;
-                self.probe(place, Sight::Access);
+                self.probe(place, Revealed::Access);
             }
             Meaning::Stat(at, follow) => {
                 let text = self.path_text(at)?;
                 // C libraries implement `fstat` as a stat of an empty path.
                 if !text.is_empty() {
                     let place = self.place_of(at, text, follows(follow))?;
-                    self.probe(place, Sight::Stat);
+                    self.probe(place, Revealed::Stat);
                 }
             }
             Meaning::Attributes(at, follow) => {
                 if let Some((path, found)) = self.place(at, follows(follow))? {
-                    self.see(&path, &found, Sight::Access);
+                    self.see(&path, &found, Revealed::Access);
                     self.trace.touch(&path, &found).attributes_read = true;
                 }
             }
             Meaning::ReadLink(at) => {
                 let place = self.place(at, false)?;
                 let is_link = matches!(place, Some((_, Found::Symlink(_))));
-                self.probe(place, if is_link { Sight::Read } else { Sight::Kind });
+                self.probe(place, if is_link { Revealed::Read } else { Revealed::Kind });
             }
             Meaning::Execute(at) => self.execute(at)?,
             Meaning::List => self.list()?,
@@ -96,15 +96,15 @@ impl Handler<'_> {
             }
             Meaning::Remove(at) => {
                 let place = self.place(at, false)?;
-                self.alter(place, Sight::Access, Change::Replace);
+                self.alter(place, Revealed::Access, Change::Replace);
             }
             Meaning::Alter(at, follow) => {
                 let place = self.place(at, follows(follow))?;
-                self.alter(place, Sight::Access, Change::Amend);
+                self.alter(place, Revealed::Access, Change::Amend);
             }
             Meaning::Retime(at, follow) => {
                 let place = self.place(at, follows(follow))?;
-                self.alter(place, Sight::Access, Change::Retime);
+                self.alter(place, Revealed::Access, Change::Retime);
             }
             Meaning::Rename { from, to, flags } => {
                 self.rename(from, to, flags.map_or(0, |flags| args[flags] as u32))?
@@ -112,7 +112,7 @@ impl Handler<'_> {
             Meaning::Link { from, to } => {
                 let (source, link) = (self.place(from, true)?, self.place(to, false)?);
                 // A new link moves the file's change time, so it is compared by content.
-                self.alter(source, Sight::Read, Change::Amend);
+                self.alter(source, Revealed::Read, Change::Amend);
                 self.create(link, u32::MAX);
             }
             Meaning::Bind => self.bind()?,
@@ -182,9 +182,9 @@ impl Handler<'_> {
     fn place_of(&mut self, at: At, text: Vec<u8>, follow: bool) -> io::Result<Option<Place>> {
         let task = self.call.task;
         let folder = at.folder.map_or(libc::AT_FDCWD, |folder| self.call.args[folder] as i32);
-        let glances = self.trace.context.setup.rules.glances.iter().enumerate();
-        self.trace.ended_glances.extend(
-            glances.filter(|(_, glance)| is_named(&glance.until, file_name(&text))).map(|(at, _)| at),
+        let kind_probes = self.trace.context.setup.rules.kind_probes.iter().enumerate();
+        self.trace.ended_kind_probes.extend(
+            kind_probes.filter(|(_, kind_probe)| is_named(&kind_probe.until, file_name(&text))).map(|(at, _)| at),
         );
         let path = if text.starts_with(b"/") {
             if let Some((folder, name)) = text.rsplit_once_str("/")
@@ -213,8 +213,8 @@ impl Handler<'_> {
         })
     }
 
-    fn see(&mut self, path: &[u8], found: &Found, sight: Sight) {
-        self.trace.see(path, found, sight, matches!(self.scope(), Some(Scope::Import)));
+    fn see(&mut self, path: &[u8], found: &Found, revealed: Revealed) {
+        self.trace.see(path, found, revealed, matches!(self.scope(), Some(Scope::Import)));
         let actor = self.identity().actor;
         self.trace.touch(path, found).note_onlooker(actor);
     }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::{Handler, Place, file_name, is_on_disk};
 use crate::observe::inputs::{
     names::{is_recipe, is_source},
-    found::{Found, Sight, as_path}, trace::{Change},
+    found::{Found, Revealed, as_path}, trace::{Change},
 };
 use crate::{
     model::{Entry, EntryKind, Filter},
@@ -32,21 +32,21 @@ const NOBODY: u32 = 0;
 
 impl Handler<'_> {
     /// A call that reveals something of a path without opening it, which discovery may excuse.
-    pub(super) fn probe(&mut self, place: Option<Place>, sight: Sight) {
+    pub(super) fn probe(&mut self, place: Option<Place>, revealed: Revealed) {
         let Some((path, found)) = place else { return };
         let name = file_name(&path);
         if let Some(Scope::Discovery(filter)) = self.scope() {
             let entry = Entry { name: name.into(), kind: EntryKind::File };
             if matches!(found, Found::Symlink(_)) {
                 // A listing covers the kind of what it names, but not where a link leads.
-                self.trace.see_while_searching(&path, &found, sight, false);
+                self.trace.see_while_searching(&path, &found, revealed, false);
             } else if passes(filter, as_path(&path))(&entry) {
-                self.trace.see_while_searching(&path, &found, Sight::Kind, false);
+                self.trace.see_while_searching(&path, &found, Revealed::Kind, false);
             }
         } else {
-            let is_glance = matches!(found, Found::File(_)) && self.is_glance(name);
-            self.see(&path, &found, if is_glance { Sight::Kind } else { sight });
-            if sight == Sight::Stat && !is_glance && self.may_want_time(&path, &found) {
+            let is_kind_probe = matches!(found, Found::File(_)) && self.is_kind_probe(name);
+            self.see(&path, &found, if is_kind_probe { Revealed::Kind } else { revealed });
+            if revealed == Revealed::Stat && !is_kind_probe && self.may_want_time(&path, &found) {
                 self.trace.touch(&path, &found).time_wanted = true;
             }
         }
@@ -63,14 +63,14 @@ impl Handler<'_> {
         }
     }
 
-    fn is_glance(&mut self, name: &[u8]) -> bool {
+    fn is_kind_probe(&mut self, name: &[u8]) -> bool {
         let process = self.identity().process;
-        let mut glances = self.trace.context.setup.rules.glances.iter().enumerate();
-        glances.any(|(at, glance)| {
-            !self.trace.ended_glances.contains(&at)
-                && is_named(&glance.names, name)
+        let mut kind_probes = self.trace.context.setup.rules.kind_probes.iter().enumerate();
+        kind_probes.any(|(at, kind_probe)| {
+            !self.trace.ended_kind_probes.contains(&at)
+                && is_named(&kind_probe.names, name)
                 && self.tasks.is_one_of(
-                    std::slice::from_ref(&glance.program),
+                    std::slice::from_ref(&kind_probe.program),
                     process,
                     &self.call.task.program(),
                 )
@@ -89,7 +89,7 @@ impl Handler<'_> {
         };
         let mode = flags & libc::O_ACCMODE;
         if mode == libc::O_RDONLY && is_test_history(&path) && !self.descends_from_helper() {
-            self.trace.touch(&path, &found).may_steer = true;
+            self.trace.touch(&path, &found).is_unexplained_history = true;
         }
         if found == (Found::Special { is_pipe: true })
             && !self.trace.is_own(&path)
@@ -102,23 +102,23 @@ impl Handler<'_> {
             Found::Absent if has(libc::O_CREAT) => {
                 // What is opened to be read would have had content, had it been there.
                 if mode != libc::O_WRONLY && !has(libc::O_TRUNC) {
-                    self.see(&path, &found, Sight::Read);
+                    self.see(&path, &found, Revealed::Read);
                 }
                 self.change(&path, &found, Change::Replace);
             }
-            Found::File(_) if has(libc::O_DIRECTORY) => self.probe(Some((path, found)), Sight::Kind),
-            Found::File(_) if has(libc::O_PATH) => self.see(&path, &found, Sight::Stat),
+            Found::File(_) if has(libc::O_DIRECTORY) => self.probe(Some((path, found)), Revealed::Kind),
+            Found::File(_) if has(libc::O_PATH) => self.see(&path, &found, Revealed::Stat),
             Found::File(_) if mode == libc::O_RDONLY && !has(libc::O_TRUNC) => {
                 return Ok(self.read(&path, &found));
             }
             Found::File(_) => {
                 if mode == libc::O_RDWR && !has(libc::O_TRUNC) {
-                    self.see(&path, &found, Sight::Read);
+                    self.see(&path, &found, Revealed::Read);
                 }
                 self.change(&path, &found, if has(libc::O_TRUNC) { Change::Replace } else { Change::Amend });
             }
-            Found::Directory(_) => self.probe(Some((path, found)), Sight::Access),
-            _ => self.see(&path, &found, Sight::Read),
+            Found::Directory(_) => self.probe(Some((path, found)), Revealed::Access),
+            _ => self.see(&path, &found, Revealed::Read),
         }
         Ok(Reply::Continue)
     }
@@ -137,18 +137,18 @@ impl Handler<'_> {
             && let Target::Path(real, source_found @ Found::File(_)) =
                 self.trace.resolve(self.call.task, source.as_os_str().as_encoded_bytes(), true)
             // Python always stats the source first. A program that did not is only copying files.
-            && self.trace.touched.get(&real).is_some_and(|touch| touch.sight >= Sight::Stat)
+            && self.trace.touched.get(&real).is_some_and(|touch| touch.revealed >= Revealed::Stat)
         {
             let is_own = self.trace.touched.get(path).is_some_and(|touch| touch.write.is_some());
             if is_own || !bytecode::may_be_stale(compiled, &source) {
-                self.see(&real, &source_found, Sight::Read);
+                self.see(&real, &source_found, Revealed::Read);
             } else if source.starts_with(self.trace.context.setup.workspace.root())
                 && self.call.task.program().starts_with(b"py")
             {
                 return Reply::Fail(libc::ENOENT);
             }
         }
-        self.see(path, found, Sight::Read);
+        self.see(path, found, Revealed::Read);
         Reply::Continue
     }
 
@@ -173,7 +173,7 @@ impl Handler<'_> {
             }
         }
         while let Some((path, found)) = place.take() {
-            self.trace.see(&path, &found, Sight::Read, false);
+            self.trace.see(&path, &found, Revealed::Read, false);
             if !matches!(found, Found::File(_)) || !self.trace.executed.insert(path.clone()) {
                 break;
             }

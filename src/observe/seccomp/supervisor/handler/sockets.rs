@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::Handler;
 use crate::model::bytes_of;
-use crate::observe::inputs::{found::{Found, Sight}};
+use crate::observe::inputs::{found::{Found, Revealed}};
 use crate::observe::seccomp::{
     Call,
     network::{Address, HOSTS_REQUEST, is_user_database},
@@ -66,7 +66,7 @@ impl Handler<'_> {
     fn read_users(&mut self) -> io::Result<()> {
         for file in ["/etc/passwd", "/etc/group"] {
             if let Some((path, found)) = self.place_of(PLAIN, file.into(), true)? {
-                self.see(&path, &found, Sight::Read);
+                self.see(&path, &found, Revealed::Read);
             }
         }
         Ok(())
@@ -96,7 +96,7 @@ impl Handler<'_> {
                 Some((path, Found::Special { .. })) if !self.trace.is_own(&path) => {
                     self.contact_name(path.as_bstr().to_string());
                 }
-                Some((path, found)) => self.see(&path, &found, Sight::Kind),
+                Some((path, found)) => self.see(&path, &found, Revealed::Kind),
                 None => {}
             },
             None => {}

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::{Handler, Place, file_name};
 use crate::observe::inputs::{
     names::is_random,
-    found::{Found, Sight, as_path}, trace::{Actor, Change},
+    found::{Found, Revealed, as_path}, trace::{Actor, Change},
 };
 use crate::{model::EntryKind, observe::seccomp::syscalls::At};
 
@@ -17,14 +17,14 @@ impl Handler<'_> {
             && let Some((parent, _)) = path.rsplit_once_str("/").filter(|(parent, _)| !parent.is_empty())
         {
             let parent_found = self.trace.look(parent);
-            self.trace.see(parent, &parent_found, Sight::Kind, false);
+            self.trace.see(parent, &parent_found, Revealed::Kind, false);
             // The call will fail, and its caller may make the folder and try again.
             if parent_found.kind() != Some(EntryKind::Directory) {
                 return;
             }
             // So will it in a sandbox's read-only home, and a write that fails disturbs nobody.
             if rustix::fs::access(parent, rustix::fs::Access::WRITE_OK) == Err(rustix::io::Errno::ROFS) {
-                return self.see(path, found, Sight::Kind);
+                return self.see(path, found, Revealed::Kind);
             }
         }
         let actor = self.identity().actor;
@@ -38,15 +38,15 @@ impl Handler<'_> {
                 let is_random = is_random(file_name(&path), permissions);
                 self.change(&path, &Found::Absent, Change::Create { is_random });
             }
-            Some((path, found)) => self.see(&path, &found, Sight::Kind),
+            Some((path, found)) => self.see(&path, &found, Revealed::Kind),
             None => {}
         }
     }
 
     /// A change that fails unless the path exists.
-    pub(super) fn alter(&mut self, place: Option<Place>, sight: Sight, change: Change) {
+    pub(super) fn alter(&mut self, place: Option<Place>, revealed: Revealed, change: Change) {
         let Some((path, found)) = place else { return };
-        self.see(&path, &found, sight);
+        self.see(&path, &found, revealed);
         if found != Found::Absent {
             self.change(&path, &found, change);
         }
@@ -64,12 +64,12 @@ impl Handler<'_> {
             }
         }
         if flags != 0 || matches!(there, Found::Directory(_)) {
-            self.see(&target, &there, Sight::Kind);
+            self.see(&target, &there, Revealed::Kind);
         }
         if source.1 != Found::Absent {
             self.change(&target, &there, if is_folder { Change::MoveFolderHere } else { Change::Replace });
         }
-        self.alter(Some(source), Sight::Read, Change::Replace);
+        self.alter(Some(source), Revealed::Read, Change::Replace);
         Ok(())
     }
 }
