@@ -19,7 +19,7 @@ use crate::{
         Cause, Check, Digest, Environment, Executable, ObjectId, Observation, Reason, Receipt, Signed,
         StoredPath, Time, Variable,
     },
-    reuse::{self, Differences, Disk, Evidence, Action, OutputNeed, Present, Rule},
+    reuse::{self, Action, Differences, Disk, Evidence, OutputNeed, Present, Rule},
     runners::Purpose,
     store::{Candidates, ReadError},
     workspace::{Comparer, Snapshot, changed_paths, watched_stats},

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{intercept, patch};
 use crate::model::{
-    hook::{Call, Event, Host, Moment, ToolResult, Start, Tool},
+    hook::{Call, Event, Host, Moment, Start, Tool, ToolResult},
     spelling::native_path,
 };
 

@@ -10,7 +10,8 @@ use std::{
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use super::{
-    chunks::{self, expands_beyond}, folder,
+    chunks::{self, expands_beyond},
+    folder,
     wire::{FORMAT, Record, Strictness, Undecodable, newest_version},
 };
 use crate::model::{Kind, ObjectId};

@@ -5,12 +5,12 @@ use std::io::{self, Read, Seek, Write};
 use tempfile::NamedTempFile;
 
 use super::{
-    ReadError, Store, folder,
-    object::{self, Expansion, MAX_COMPRESSED_BYTES},
+    ReadError, Store,
     chunks::{CHUNK_BYTES, HEADER, read_chunk},
+    folder,
+    object::{self, Expansion, MAX_COMPRESSED_BYTES},
 };
 use crate::model::{Kind, ObjectId, Stream};
-
 
 /// An output on its way to [`Writer::put_output`](super::Writer::put_output). Dropping it leaves
 /// nothing behind.
@@ -123,5 +123,3 @@ impl Store {
         replay().map_err(|error| ReadError::from_io(id, error))
     }
 }
-
-

@@ -25,7 +25,7 @@ use crate::{
     model::{
         Digest, bytes_of,
         help::Help,
-        hook::{Call, Host, ToolResult, Tool, Verdict},
+        hook::{Call, Host, Tool, ToolResult, Verdict},
         text::some_of,
     },
     settings::TranscriptPlace,

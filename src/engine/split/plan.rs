@@ -105,7 +105,9 @@ impl Splitter<'_> {
         let judge = |(files, took_ms, is_bound): (Vec<BString>, Option<u64>, bool)| match self
             .judge_files(view, &files)
         {
-            Err(stale) if files.len() > 1 && !is_bound => self.without_files_run_alone(view, Stale { took_ms, ..stale }),
+            Err(stale) if files.len() > 1 && !is_bound => {
+                self.without_files_run_alone(view, Stale { took_ms, ..stale })
+            }
             judged => vec![judged.map_err(|stale| Stale { took_ms, is_bound, ..stale })],
         };
         let mut plan = Plan::default();

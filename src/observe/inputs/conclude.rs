@@ -8,8 +8,9 @@ use rustc_hash::FxHashSet;
 
 use super::{
     footprint::footprint,
+    found::{Found, as_path},
     paths::{Judged, Role},
-    found::{Found, as_path}, trace::{Trace},
+    trace::Trace,
 };
 use crate::{
     model::{Anchor, Condition, Input, Lookup, Observation, State, bytes_of},

@@ -5,8 +5,9 @@ use std::{collections::BTreeSet, path::Path};
 use bstr::ByteSlice;
 
 use super::{
+    found::{Found, Revealed, as_path},
     paths::Judged,
-    found::{Found, Revealed, as_path}, trace::{Trace},
+    trace::Trace,
 };
 use crate::{
     model::bytes_of,

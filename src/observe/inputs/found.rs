@@ -1,8 +1,16 @@
 //! What a call finds at a path.
 
-use std::{ffi::OsStr, fs, os::unix::{ffi::OsStrExt, fs::FileTypeExt}, path::Path};
+use std::{
+    ffi::OsStr,
+    fs,
+    os::unix::{ffi::OsStrExt, fs::FileTypeExt},
+    path::Path,
+};
 
-use crate::{model::{EntryKind, is_absence}, workspace::{Stamp, kind_of}};
+use crate::{
+    model::{EntryKind, is_absence},
+    workspace::{Stamp, kind_of},
+};
 
 pub fn as_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
@@ -61,4 +69,3 @@ pub enum Revealed {
     /// Its content.
     Read,
 }
-

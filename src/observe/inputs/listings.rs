@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 
-use super::{found::{Found, as_path}, trace::{Actor, Context, Listed, Trace}};
+use super::{
+    found::{Found, as_path},
+    trace::{Actor, Context, Listed, Trace},
+};
 use crate::{
     model::{Entry, Filter, Listing, StoredPath},
     observe::Zone,

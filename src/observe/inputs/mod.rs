@@ -2,10 +2,10 @@
 
 pub mod conclude;
 mod footprint;
+pub mod found;
 mod listings;
 pub mod names;
 mod paths;
 pub mod segments;
 pub mod shares;
-pub mod found;
 pub mod trace;

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::{found::{Found, Revealed, as_path}, trace::{Actor, Context, OwnFolder, Touch, Trace, Write, retimed_content}};
+use super::{
+    found::{Found, Revealed, as_path},
+    trace::{Actor, Context, OwnFolder, Touch, Trace, Write, retimed_content},
+};
 use crate::{
     model::{Anchor, EntryKind, Input, State, StoredPath, bytes_of},
     observe::Zone,
@@ -111,8 +114,8 @@ impl Trace {
         let is_backdated = touch.was_statted && stamp.changed.saturating_sub(stamp.modified) > SET_BACK;
         let is_wanted =
             touch.time_wanted && !stored.is_installed() && !self.executed.contains(bytes_of(path).as_bytes());
-        let is_likely =
-            touch.revealed == Revealed::Stat || (stored.anchor == Anchor::Workspace && (is_backdated || is_wanted));
+        let is_likely = touch.revealed == Revealed::Stat
+            || (stored.anchor == Anchor::Workspace && (is_backdated || is_wanted));
         self.timed_inodes.contains(&stamp.inode) || (is_likely && !self.context.zones.is_timeless(stored))
     }
 
@@ -169,7 +172,12 @@ impl Context {
     }
 
     /// `None` if it cannot be read.
-    pub(super) fn state(&self, path: &Path, found: &Found, revealed: Revealed) -> Option<(State, Option<Content>)> {
+    pub(super) fn state(
+        &self,
+        path: &Path,
+        found: &Found,
+        revealed: Revealed,
+    ) -> Option<(State, Option<Content>)> {
         let cache = self.setup.workspace.cache();
         Some(match found {
             Found::Hidden => (State::Denied, None),

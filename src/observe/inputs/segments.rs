@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use bstr::BString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{found::{Found, Revealed}};
+use super::found::{Found, Revealed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SegmentId {
@@ -74,7 +74,8 @@ impl Segments {
     fn note_use(&mut self, path: &[u8], mut note: impl FnMut(&mut Use)) {
         let by_runner = self.is_runners_call;
         self.note(|segment| {
-            let unused = || Use { revealed: Revealed::Nothing, by_import: false, by_runner: false, write: None };
+            let unused =
+                || Use { revealed: Revealed::Nothing, by_import: false, by_runner: false, write: None };
             let used = segment.paths.entry(path.to_vec()).or_insert_with(unused);
             used.by_runner |= by_runner;
             note(used);

@@ -8,9 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::{
     conclude::{Contacts, inputs_of, judge_all},
+    found::{Found, Revealed, as_path},
     paths::{Judged, Role},
     segments::{Segment, SegmentId, Use},
-    found::{Found, Revealed, as_path}, trace::{Trace},
+    trace::Trace,
 };
 use crate::{
     model::{
@@ -101,7 +102,8 @@ fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &
     }
     for &(number, used) in users {
         // Start-up happens again in every run, with its reports, its logs and its looks at the test files.
-        let is_redone = number == 0 && (used.write.is_some() || (is_source && used.revealed < Revealed::Read));
+        let is_redone =
+            number == 0 && (used.write.is_some() || (is_source && used.revealed < Revealed::Read));
         let only_kind = used.revealed <= Revealed::Kind && used.write.is_none();
         let dependencies = &mut shares.of(number).dependencies;
         match &one.role {
@@ -131,7 +133,9 @@ fn share_writes(shares: &mut Shares, one: &Judged, users: &[(u32, &Use)]) {
         shares.of(writer).writes_files = true;
         shares.of(writer).leaves_files |= !is_still_there || writers.len() > MOST_LINKED;
     }
-    for &(number, _) in users.iter().filter(|(number, used)| *number != 0 && used.revealed > Revealed::Nothing) {
+    for &(number, _) in
+        users.iter().filter(|(number, used)| *number != 0 && used.revealed > Revealed::Nothing)
+    {
         let others = writers.iter().map(|(writer, _)| *writer).filter(|writer| *writer != number);
         shares.of(number).needs.extend(others.take(MOST_LINKED));
     }

@@ -11,7 +11,10 @@ use parking_lot::Mutex;
 use regex::bytes::RegexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{found::{Found, Revealed, as_path}, segments::Segments};
+use super::{
+    found::{Found, Revealed, as_path},
+    segments::Segments,
+};
 use crate::{
     model::{Anchor, Digest, Entry, Filter, Pin, StdinUse, StoredPath, bytes_of},
     observe::{Disturbance, Setup, Zone, Zones},

@@ -3,7 +3,10 @@
 use bstr::ByteSlice;
 
 use super::task::Task;
-use crate::observe::inputs::{found::{Found, Revealed}, trace::{Trace}};
+use crate::observe::inputs::{
+    found::{Found, Revealed},
+    trace::Trace,
+};
 
 /// The kernel's own limit.
 const MOST_LINKS: u32 = 40;

@@ -4,7 +4,10 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::bytes::{Captures, Regex};
 
-use super::{tokens::{TOKEN_STARTS, is_random, is_token}, values::{is_path, is_secret_flag, is_secret_name}};
+use super::{
+    tokens::{TOKEN_STARTS, is_random, is_token},
+    values::{is_path, is_secret_flag, is_secret_name},
+};
 
 /// Whether the first group of a match is a secret.
 type Test = fn(&Captures) -> bool;

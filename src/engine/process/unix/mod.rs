@@ -62,9 +62,7 @@ pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
     let started = (Time::now(), Instant::now());
     let (process, forwarding) = signals::forward_to(|| {
         Ok(match observer {
-            Some(observer) => {
-                observer.spawn(command).map(|run| (run.pid(), Process::Observed(run)))?
-            }
+            Some(observer) => observer.spawn(command).map(|run| (run.pid(), Process::Observed(run)))?,
             None => { command }.spawn().map(|child| (child.id(), Process::Plain(child)))?,
         })
     })?;

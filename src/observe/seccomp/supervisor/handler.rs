@@ -10,7 +10,10 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::{Tasks, identity::Identity};
-use crate::observe::inputs::{found::{Found, Revealed}, trace::{Change, Trace}};
+use crate::observe::inputs::{
+    found::{Found, Revealed},
+    trace::{Change, Trace},
+};
 use crate::{
     model::StdinUse,
     observe::{
@@ -184,7 +187,9 @@ impl Handler<'_> {
         let folder = at.folder.map_or(libc::AT_FDCWD, |folder| self.call.args[folder] as i32);
         let kind_probes = self.trace.context.setup.rules.kind_probes.iter().enumerate();
         self.trace.ended_kind_probes.extend(
-            kind_probes.filter(|(_, kind_probe)| is_named(&kind_probe.until, file_name(&text))).map(|(at, _)| at),
+            kind_probes
+                .filter(|(_, kind_probe)| is_named(&kind_probe.until, file_name(&text)))
+                .map(|(at, _)| at),
         );
         let path = if text.starts_with(b"/") {
             if let Some((folder, name)) = text.rsplit_once_str("/")

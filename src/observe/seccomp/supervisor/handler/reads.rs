@@ -6,8 +6,9 @@ use bstr::ByteSlice;
 
 use super::{Handler, Place, file_name, is_on_disk};
 use crate::observe::inputs::{
+    found::{Found, Revealed, as_path},
     names::{is_recipe, is_source},
-    found::{Found, Revealed, as_path}, trace::{Change},
+    trace::Change,
 };
 use crate::{
     model::{Entry, EntryKind, Filter},

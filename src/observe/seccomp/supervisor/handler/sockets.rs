@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::Handler;
 use crate::model::bytes_of;
-use crate::observe::inputs::{found::{Found, Revealed}};
+use crate::observe::inputs::found::{Found, Revealed};
 use crate::observe::seccomp::{
     Call,
     network::{Address, HOSTS_REQUEST, is_user_database},

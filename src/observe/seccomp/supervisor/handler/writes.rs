@@ -6,8 +6,9 @@ use bstr::ByteSlice;
 
 use super::{Handler, Place, file_name};
 use crate::observe::inputs::{
+    found::{Found, Revealed, as_path},
     names::is_random,
-    found::{Found, Revealed, as_path}, trace::{Actor, Change},
+    trace::{Actor, Change},
 };
 use crate::{model::EntryKind, observe::seccomp::syscalls::At};
 
