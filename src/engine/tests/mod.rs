@@ -4,6 +4,7 @@
 //! asks which tests hold, hands their results to the runner's own reporting, and at the end tells what
 //! the others depended on. The runner prints the report and sets the status.
 
+mod claim;
 mod conversation;
 mod forecast;
 mod history;
@@ -19,9 +20,10 @@ mod tables;
 mod tally;
 mod units;
 
+pub use claim::Claim;
 pub use conversation::{Conversation, Told};
 pub use forecast::forecast;
 pub use process::Process;
 pub use publish::publish;
 pub use runner::Wishes;
-pub use tally::{Claim, Tally};
+pub use tally::Tally;

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     present::source_of,
     protocol::{FunctionLevel, Ran, Record, Report, entry},
-    runner::{Chosen, Runner},
+    runner::{Chosen, Positioned, Runner},
     tables::{Carried, Tables},
     tally::Tally,
     units::Witnessed,
@@ -93,9 +93,6 @@ impl Process {
         })
     }
 }
-
-/// A result with its test's position. Its `after` holds positions too, and its report is still apart.
-pub(super) type Positioned = (u32, TestResult, Report);
 
 fn handed(chosen: &Chosen, record: &Record, tables: &mut Tables) -> anyhow::Result<Vec<Positioned>> {
     let selection = &chosen.selection;

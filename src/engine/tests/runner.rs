@@ -11,22 +11,25 @@ use anyhow::{Context, anyhow, ensure};
 use bstr::ByteSlice;
 
 use super::{
+    claim::Claim,
     history::{History, Key, reports_of},
     plan::{Tests, demand_all, plan},
     present::{Collected, Present, members_of},
     protocol::{Answer, Choose, Reach, Recall, Report},
     reach::reach,
     sources::Sources,
-    tally::Claim,
 };
 use crate::{
     engine::{Shard, check_of, replay::unavailable, session::Session, subject::Subject},
-    model::{Cause, Dependency, Digest, Executable, ObjectId, Reason, Time, bytes_of},
+    model::{Cause, Dependency, Digest, Executable, ObjectId, Reason, TestResult, Time, bytes_of},
     observe::Question,
     reuse::selection::{Plan, Selection, Source, Wanted},
     runners,
     workspace::{Variables, replace_path},
 };
+
+/// A result with its test's position. Its `after` holds positions too, and its report is still apart.
+pub(super) type Positioned = (u32, TestResult, Report);
 
 /// What the request wants of every runner.
 pub struct Wishes {

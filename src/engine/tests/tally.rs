@@ -6,7 +6,11 @@ use bstr::BString;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{process::Positioned, protocol::Record, runner::Chosen};
+use super::{
+    claim::Claim,
+    protocol::Record,
+    runner::{Chosen, Positioned},
+};
 use crate::{
     model::{
         Cause, Exit, GroupDecision, GroupEntry, ObjectId, Outcome, Reason, TestCounts, Time, text::count,
@@ -23,21 +27,6 @@ pub struct Tally {
     /// What the reused tests took when they ran.
     pub spared_microseconds: u64,
     pub claims: Vec<Claim>,
-}
-
-/// A result that held, beside what its test did when it ran all the same.
-pub struct Claim {
-    pub id: BString,
-    pub route: Arc<Cause>,
-    pub claimed: Outcome,
-    /// `None` if the runner stopped before it.
-    pub real: Option<Outcome>,
-}
-
-impl Claim {
-    pub fn agrees(&self) -> bool {
-        self.real.is_none_or(|real| real == self.claimed)
-    }
 }
 
 #[derive(Clone)]

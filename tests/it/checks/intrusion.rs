@@ -26,7 +26,8 @@ fn with_node(mut repo: Repo, test_script: &str) -> Repo {
 
 /// Where the helper lay in a run of this pytest project, as the run itself saw it.
 fn helper_folder(repo: &Repo, before: &str) -> PathBuf {
-    let test = "import os, _click\ndef test_it():\n    folder = os.path.dirname(_click.__path__[0])\n    \
+    let test = "import os, re\ndef test_it():\n    \
+        folder = re.search('\\0PYTHONPATH=([^:\\0]*)', open('/proc/self/environ').read())[1]\n    \
         assert os.stat(folder).st_mode & 0o777 == 0o700\n    open('../where', 'w').write(folder)\n";
     repo.write("test_it.py", test);
     repo.sh(&format!("{before} click run -- pytest -q"));
@@ -168,7 +169,8 @@ fn an_unknown_command_gets_the_python_helper_unless_the_project_spells_its_varia
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn the_helper_gets_past_make_and_an_assignment_and_leaves_no_variable() {
-    let test = "import os, sys\ndef test_it():\n    print('helper', '_click' in sys.modules, os.getenv('PYTHON' 'PATH'))\n    \
+    let test = "import os\ndef test_it():\n    first = open('/proc/self/environ').read()\n    \
+        print('helper', '.click-run-' in first, os.getenv('PYTHON' 'PATH'))\n    \
         assert not [name for name in os.environ if 'CLICK_PYTHON' in name]\n";
     let repo = project(&[("test_it.py", test), ("Makefile", "test:\n\tpytest -s\n")]);
     for (line, printed) in [
