@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     present::source_of,
-    protocol::{FunctionLevel, Ran, Record, Report, entry},
+    protocol::{FunctionLevel, Ran, Record, entry},
     runner::{Chosen, Positioned, Runner},
     tables::{Carried, Tables},
     tally::Tally,
