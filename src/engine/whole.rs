@@ -8,7 +8,7 @@ use super::{
     helpers::scratch_folder,
     job::job_for,
     process::{self, Sink},
-    record::{Run, record},
+    record::{FinishedRun, record},
     replay::{after_showing, fits_one_line, recorded_output},
     scanner::Scanner,
     session::Session,
@@ -21,7 +21,7 @@ use crate::{
     model::{Cause, Exit, Reason, Request, StdinUse, Stream, TestCounts},
     observe::Disturbance,
     reuse::{Evidence, Stdin},
-    runners::{Orders, python::RunnerReport},
+    runners::Orders,
     store::ReadError,
 };
 
@@ -150,6 +150,7 @@ fn attempt(
         is_observed,
         Orders { follows_tests, follows_functions, report: report.clone() },
     );
+    let read_report = job.launch.read_report;
 
     let mut conversation = Conversation::new(session, subject, wishes, view.snapshot.tree);
     let scanner = Scanner::new(&session.store, session.secrets().clone());
@@ -179,9 +180,8 @@ fn attempt(
     let read_stdin = findings.is_some_and(|it| it.stdin == StdinUse::Read) && session.stdin != Stdin::Empty;
     let mut tally = None;
     if lost_output.is_none() && disturbance.is_none() {
-        let report =
-            RunnerReport::parse(&report.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
-        let run = Run { group: group.clone(), ended, scanner, report, told: conversation.finish() };
+        let report = read_report(&report.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
+        let run = FinishedRun { group: group.clone(), ended, scanner, report, told: conversation.finish() };
         match session
             .workspace
             .snapshot()

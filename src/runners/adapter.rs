@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::observe::Rules;
+use crate::{observe::Rules, workspace::Snapshot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -22,6 +22,25 @@ pub struct Launch {
     pub argv: Vec<OsString>,
     /// Set on top of Click's own environment. They are no part of a receipt's snapshot.
     pub env: Vec<(OsString, OsString)>,
+    /// Reads what its helper has written to [`Orders::report`].
+    pub read_report: fn(&[u8]) -> RunnerReport,
+}
+
+impl Launch {
+    pub fn new(argv: Vec<OsString>) -> Self {
+        Self { argv, env: Vec::new(), read_report: |_| RunnerReport::default() }
+    }
+}
+
+/// What a helper has told of a whole run.
+#[derive(Default)]
+pub struct RunnerReport {
+    /// The interpreters and their package folders.
+    pub places: Vec<PathBuf>,
+    /// Whether the run went by the last one's results is known, and `always_runs` says so.
+    pub knows_history_use: bool,
+    /// Why no receipt may answer for the run.
+    pub always_runs: Option<String>,
 }
 
 /// Puts embedded helper files on disk, where the observer does not count them as inputs.
@@ -30,6 +49,13 @@ pub trait Helpers {
     fn unpack(&self, files: &[(&str, &str)]) -> io::Result<PathBuf>;
 
     fn orders(&self) -> &Orders;
+}
+
+/// Where a command is about to run.
+pub struct Project<'a> {
+    pub root: &'a Path,
+    pub folder: &'a Path,
+    pub snapshot: &'a Snapshot,
 }
 
 /// What a helper is to do besides excusing its runner's own searches.
@@ -67,8 +93,8 @@ pub trait Adapter: Send + Sync {
     /// the user sees must stay the same.
     fn prepare(&self, launch: &mut Launch);
 
-    /// Has the runner load Click's helper, if it has one for a whole run.
-    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()>;
+    /// Has the runner load Click's helper, if it has one for a whole run. The error says why it cannot.
+    fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers, project: &Project) -> io::Result<()>;
 
     /// The tool's own summary (counts, warnings), from the end of its output without colours.
     fn summary(&self, tail: &str) -> Option<String>;

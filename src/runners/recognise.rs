@@ -8,10 +8,14 @@ use std::{
 use super::{
     Adapter,
     combined::Combined,
+    profile::Profile,
     registry::{self, Registry},
     tool::Split,
 };
-use crate::command::{Command, Found, Invocation, Part, Resolver, Stop, Tools, words_of};
+use crate::{
+    command::{Command, Found, Invocation, Part, Resolver, Stop, Tools, words_of},
+    reuse::Spellings,
+};
 
 pub enum Recognition {
     Check(Box<dyn Adapter>),
@@ -36,7 +40,15 @@ fn find(argv: &[OsString], cwd: &Path) -> Result<Combined, Stop> {
 
 /// For a command that may start any tool.
 pub fn generic() -> Box<dyn Adapter> {
-    let profile = Registry.unknown();
+    alone(Registry.unknown())
+}
+
+/// For a known tool in a form that is no check.
+pub fn untouched() -> Box<dyn Adapter> {
+    alone(Profile { shuns_helper: Some("it is no check"), ..Registry.unknown() })
+}
+
+fn alone(profile: Profile) -> Box<dyn Adapter> {
     let name = profile.name.clone();
     let parts = vec![Part { profile, program: String::new(), folder: PathBuf::new() }];
     Box::new(Combined(Found { name, parts, route: None }))
@@ -58,13 +70,11 @@ pub fn is_known_program(name: &str) -> bool {
 }
 
 /// The command and all that it is known to start, each as written and under its usual name.
-pub fn spellings(argv: &[OsString], folder: &Path) -> Vec<String> {
-    Resolver::new(Registry).spellings(argv, folder)
-}
-
-/// A pattern over commands, in the form that [`spellings`] gives them.
-pub fn usual_pattern(pattern: &str) -> String {
-    Resolver::new(Registry).usual_pattern(pattern)
+pub fn spellings(argv: &[OsString], folder: &Path) -> Spellings {
+    Spellings {
+        lines: Resolver::new(Registry).spellings(argv, folder),
+        usual_pattern: |pattern| Resolver::new(Registry).usual_pattern(pattern),
+    }
 }
 
 #[cfg(test)]

@@ -3,17 +3,14 @@
 mod fingerprint;
 mod helper;
 mod loading;
+mod mentions;
 mod packages;
 mod report;
 
-pub use self::{
-    fingerprint::READER,
-    packages::site_packages,
-    report::{RunnerReport, goes_by_cache},
-};
+pub use self::{fingerprint::READER, loading::into_script, packages::site_packages, report::goes_by_cache};
 use crate::{
     command::{Command, strings},
-    observe::{Glance, Rules},
+    observe::{KindProbe, Rules},
     runners::{
         Purpose, folders,
         profile::{DOCUMENTS, Profile},
@@ -22,8 +19,11 @@ use crate::{
 };
 
 /// Stands for any Python that a command may start.
-pub const TOOL: Tool =
-    Tool { shared_rules: linter_rules, ..Tool::wrapper("", || Profile::new("python", Purpose::Analysis)) };
+pub const TOOL: Tool = Tool {
+    shared_rules: linter_rules,
+    load_below: Some(loading::below),
+    ..Tool::wrapper("", || Profile::new("python", Purpose::Analysis))
+};
 
 /// coverage.py reads its last report only to spare itself writing the same pages again.
 const COVERAGE_REPORT: &str = "./**/htmlcov";
@@ -53,12 +53,12 @@ pub fn linter_rules() -> Rules {
         ]
         .concat(),
         products: strings(COVERAGE_REPORT),
-        glances: vec![looking_for_sources("mypy")],
+        kind_probes: vec![looking_for_sources("mypy")],
         ..Rules::default()
     }
 }
 
 /// mypy asks of every entry in a folder whether it is a folder too.
-pub fn looking_for_sources(program: &str) -> Glance {
-    Glance { program: program.into(), names: strings(DOCUMENTS), until: Vec::new() }
+pub fn looking_for_sources(program: &str) -> KindProbe {
+    KindProbe { program: program.into(), names: strings(DOCUMENTS), until: Vec::new() }
 }
