@@ -60,11 +60,14 @@ pub fn globs(places: &Places) -> impl Iterator<Item = String> {
     parents(&places.workspace).map(glob)
 }
 
-/// Deletes the helpers that version 0.1.0 unpacked into the workspace, where linters find them.
+/// Deletes the helpers and the page that version 0.1.0 put into the workspace, where linters find them.
 pub fn remove_from_workspace(root: &Path) {
     let store = Store::open(root);
     if !store.dir().is_symlink() {
         let _ = std::fs::remove_dir_all(store.dir().join("helpers"));
+        if !store.dir().join("cache").is_symlink() {
+            let _ = std::fs::remove_file(store.dir().join("cache/dashboard.html"));
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What can be worked out again, kept in `.click/cache`. Any trouble is only a miss.
 
-use std::{io, path::PathBuf};
+use std::io;
 
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -23,15 +23,6 @@ impl Store {
             key: blake3::derive_key(concat!("click cache ", env!("CARGO_PKG_VERSION")), secret),
         }
     }
-
-    /// Writes a private file without a seal, for another program to open, and returns its path.
-    pub fn put_cache_file(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
-        // It refuses a symlink for the folder: hooks run outside the sandbox, and must not be led to
-        // write where the agent cannot.
-        self.ensure()?;
-        let path = self.dir.join(FOLDER).join(name);
-        folder::replace(&self.dir, &path, bytes).map(|()| path)
-    }
 }
 
 impl Cache<'_> {
@@ -51,9 +42,11 @@ impl Cache<'_> {
     fn write(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
         let body =
             bincode::serde::encode_to_vec(value, bincode::config::standard()).map_err(io::Error::other)?;
-        self.store
-            .put_cache_file(name, &[self.seal(name, &body).as_bytes(), body.as_slice()].concat())
-            .map(drop)
+        // It refuses a symlink for the folder: hooks run outside the sandbox, and must not be led to
+        // write where the agent cannot.
+        self.store.ensure()?;
+        let sealed = [self.seal(name, &body).as_bytes(), body.as_slice()].concat();
+        folder::replace(&self.store.dir, &self.store.dir.join(FOLDER).join(name), &sealed)
     }
 
     fn seal(&self, name: &str, body: &[u8]) -> blake3::Hash {

@@ -1,12 +1,11 @@
 use std::{
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use crate::{
     report::dashboard::{Outputs, Server, build},
-    settings::Home,
-    store::Store,
+    settings::{Home, write_atomically},
     workspace::require_root,
 };
 
@@ -18,7 +17,7 @@ use crate::{
   click dashboard --out /tmp/click.html")]
 pub struct Args {
     /// Write the page as one self-contained file, or - for stdout, and serve nothing
-    /// [default: .click/cache/dashboard.html, whose path is printed]
+    /// [default: a private file outside the workspace, whose path is printed]
     #[arg(long, value_name = "FILE", conflicts_with = "port")]
     out: Option<Option<PathBuf>>,
     /// Put what the checks printed into the written page, with secrets masked
@@ -46,13 +45,13 @@ impl Args {
             Some(Some(path)) if path.as_os_str() == "-" => Ok(io::stdout().write_all(page()?.as_bytes())?),
             Some(Some(path)) => Ok(fs_err::write(path, page()?)?),
             Some(None) => {
-                let path = store.put_cache_file("dashboard.html", page()?.as_bytes())?;
+                let path = save_privately(&root, "dashboard.html", &page()?)?;
                 Ok(writeln!(io::stdout(), "{}", path.display())?)
             }
             None => {
                 let server = Server::bind(self.port.unwrap_or(0))?;
                 writeln!(io::stdout(), "{}", server.url())?;
-                let opened = !self.no_open && open_browser(&server, &store).is_ok();
+                let opened = !self.no_open && open_browser(&server, &root).is_ok();
                 let hint = if opened { "" } else { "; open that address in a browser" };
                 let _ = writeln!(io::stderr(), "click: serving the dashboard until Ctrl-C{hint}");
                 server.serve(page)
@@ -62,6 +61,16 @@ impl Args {
 }
 
 /// Any user can read a process's arguments, so the browser gets the token through a private file.
-fn open_browser(server: &Server, store: &Store) -> io::Result<()> {
-    open::that_detached(store.put_cache_file("open-dashboard.html", server.forwarding_page().as_bytes())?)
+fn open_browser(server: &Server, root: &Path) -> io::Result<()> {
+    open::that_detached(save_privately(root, "open-dashboard.html", &server.forwarding_page())?)
+}
+
+/// In the workspace a formatter would find the page. A sandbox allows only the temp folder.
+fn save_privately(root: &Path, name: &str, page: &str) -> io::Result<PathBuf> {
+    let path = Home::locate().workspace_dir(root).join(name);
+    write_atomically(&path, page).map(|()| path).or_else(|_| {
+        let mut file = tempfile::Builder::new().prefix("click-").suffix(&format!("-{name}")).tempfile()?;
+        file.write_all(page.as_bytes())?;
+        Ok(file.into_temp_path().keep()?)
+    })
 }

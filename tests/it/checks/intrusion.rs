@@ -73,8 +73,10 @@ fn full_a_sandbox_that_allows_only_its_own_temp_folder_gets_the_helper() {
 fn helpers_that_lie_in_the_workspace_are_removed_but_not_through_a_link() {
     let repo = Repo::new(&[]);
     repo.write(".click/helpers/0123456789/sitecustomize.py", "");
+    repo.write(".click/cache/dashboard.html", "");
     repo.ask(&["true"]).exits(0);
     assert!(!repo.root.join(".click/helpers").exists());
+    assert!(!repo.root.join(".click/cache/dashboard.html").exists());
     repo.write("../other/helpers/mine.py", "");
     repo.sh("rm -r .click; ln -s ../other .click; click run -- true");
     assert!(repo.scratch.join("other/helpers/mine.py").exists());

@@ -88,14 +88,16 @@ fn an_empty_log_says_what_to_do() {
 }
 
 #[test]
-fn out_without_a_name_writes_where_git_does_not_look() {
-    let repo = Repo::new(&[("sub/file", "")]);
-    let path = repo.root.join(".click/cache/dashboard.html");
-    assert_eq!(
-        repo.sh("cd sub; click dashboard --out; git status --porcelain"),
-        format!("{}\n", path.display())
-    );
-    says(&repo.read(path), &["No checks yet"]);
+fn out_without_a_name_writes_a_private_file_outside_the_workspace() {
+    let mut repo = Repo::new(&[("sub/file", "")]);
+    for (home, folder) in [(repo.scratch.join("home"), "home"), ("/dev/null".into(), "tmp")] {
+        repo.set("CLICK_HOME", home);
+        let path = repo.sh("cd sub; click dashboard --out");
+        assert!(std::path::Path::new(&path).starts_with(repo.scratch.join(folder)), "{path}");
+        says(&repo.read(path.trim_end()), &["No checks yet"]);
+        assert_eq!(repo.sh(&format!("stat -c %a {path}")), "600\n");
+    }
+    assert_eq!(repo.sh("git status --porcelain --ignored"), "");
 }
 
 #[test]

@@ -136,8 +136,9 @@ fn full_claude_routes_checks_after_compacting_and_has_commands() {
     talk.say("/compact", &[]);
     talk.say("go on", &[shell("make test")]).calls[0].shows("click: reused");
     assert!(talk.say("/click:status", &[]).context.unwrap().concat().contains("make test"));
-    talk.say("/click:dashboard", &[]);
-    assert!(repo.read(".click/cache/dashboard.html").contains("make test"));
+    let context = talk.say("/click:dashboard", &[]).context.unwrap().concat();
+    let page = regex::Regex::new(r"/[\w/.-]*dashboard\.html").unwrap().find(&context).unwrap();
+    assert!(repo.read(page.as_str()).contains("make test"));
     for mode in ["guarded", "off", "evidence"] {
         let context = talk.say(&format!("/click:mode {mode}"), &[]).context.unwrap().concat();
         assert!(context.contains(&format!("mode is {mode}.")), "{context}");
