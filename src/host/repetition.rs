@@ -90,13 +90,12 @@ fn orders_of(id: u32) -> Vec<String> {
 /// Whether a shell with job control, which is one at a prompt, started this as its foreground job.
 #[cfg(unix)]
 pub fn is_started_from_a_prompt() -> bool {
-    use rustix::{
-        process::{getpgid, getpgrp, getppid, getsid},
-        termios::tcgetpgrp,
-    };
-    let is_job_of = |shell| getsid(Some(shell)) == getsid(None) && getpgid(Some(shell)) != Ok(getpgrp());
-    getppid().is_some_and(is_job_of)
-        && File::open("/dev/tty").is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()))
+    use crate::workspace::{process_group, process_session};
+    let (shell, own) = (std::os::unix::process::parent_id() as i32, process_group(0));
+    let foreground = |terminal| Some(rustix::termios::tcgetpgrp(terminal).ok()?.as_raw_pid());
+    process_session(shell) == process_session(0)
+        && process_group(shell) != own
+        && File::open("/dev/tty").is_ok_and(|terminal| foreground(terminal) == own)
 }
 
 #[cfg(not(unix))]

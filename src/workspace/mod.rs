@@ -32,6 +32,8 @@ pub use environment::{Variables, replace_path};
 pub use listing::{is_pruned, passes, read_entries};
 pub use noise::{HOST_MARKS, NOISE, SANDBOX_NOISE, noise_in_use};
 pub use process::Process;
+#[cfg(unix)]
+pub use process::{process_group, process_session};
 pub use program::{find_program, path_folders};
 pub use root::{find_root, require_root};
 pub use sandbox::sandbox;

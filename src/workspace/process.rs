@@ -1,5 +1,6 @@
-//! What `/proc` says of a process, on systems that have one.
+//! What the system says of a process.
 
+/// It comes from `/proc`, on systems that have one.
 pub struct Process {
     pub id: u32,
     pub parent: u32,
@@ -30,4 +31,19 @@ impl Process {
         const MOST: usize = 256;
         std::iter::successors(Self::read(id), |process| Self::read(process.parent)).take(MOST)
     }
+}
+
+/// The group of a process, or of this one for 0. It is 0 if its leader lies outside the process
+/// namespace, as in a sandbox, which rustix takes to be impossible.
+#[cfg(unix)]
+pub fn process_group(id: i32) -> Option<i32> {
+    // SAFETY: the call takes no pointer.
+    Some(unsafe { libc::getpgid(id) }).filter(|group| *group >= 0)
+}
+
+/// The same for its session.
+#[cfg(unix)]
+pub fn process_session(id: i32) -> Option<i32> {
+    // SAFETY: the call takes no pointer.
+    Some(unsafe { libc::getsid(id) }).filter(|session| *session >= 0)
 }

@@ -104,6 +104,13 @@ fn under_a_foreign_proc_there_is_no_observer() {
 }
 
 #[test]
+fn a_command_runs_where_its_session_and_group_began_outside_the_namespace() {
+    let repo = with_script("exit 3", &[]);
+    let inside = "unshare --user --map-root-user --pid --fork --mount-proc";
+    assert_eq!(repo.sh(&format!("{inside} sh -c 'click run -- ./check; echo $?'")), "3\n");
+}
+
+#[test]
 fn a_worktree_whose_path_differs_in_kind_runs_for_itself() {
     for (script, path) in
         [("sh $PWD/job", "../my feature"), ("case $PWD in */.*) exit 1; esac", "../.hidden/w")]

@@ -21,7 +21,7 @@ use std::{
 use bstr::ByteSlice;
 use parking_lot::Mutex;
 use rustix::{
-    process::{Pid, Signal, getpgid, getpgrp, getpid, kill_process, kill_process_group},
+    process::{Pid, Signal, kill_process, kill_process_group},
     termios,
 };
 use signal_hook::{
@@ -30,7 +30,11 @@ use signal_hook::{
 };
 
 use self::witness::{AT_ONCE, Witness};
-use crate::{engine::process::RECORDING, model::Time, workspace::Process};
+use crate::{
+    engine::process::RECORDING,
+    model::Time,
+    workspace::{Process, process_group},
+};
 
 /// How long what is left of an interrupted run may take to end before it is killed.
 const GRACE: Duration = Duration::from_secs(1);
@@ -124,10 +128,13 @@ fn send_if_outside_group(command: u32, signal: i32) {
     let Some((pid, named)) = Pid::from_raw(command as i32).zip(Signal::from_named_raw(signal)) else {
         return;
     };
-    match getpgid(Some(pid)) {
-        Ok(group) if group == getpgrp() => {}
+    let own = process_group(0);
+    match process_group(command as i32) {
+        group if group == own => {}
         // Without Click it would have been the leader of the group that was signalled.
-        Ok(group) if group == pid && getpgrp() == getpid() => _ = kill_process_group(group, named),
+        Some(group) if group == command as i32 && own == Some(std::process::id() as i32) => {
+            _ = kill_process_group(pid, named)
+        }
         _ => send(command, signal),
     }
 }
