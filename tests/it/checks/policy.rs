@@ -142,7 +142,8 @@ fn a_policy_that_cannot_be_read_is_not_an_absent_one() {
     for change in [sparse, reftable] {
         let repo = with_script("true", &[]);
         if repo.run(&["bash", "-ec", change]).code == 0 {
-            assert_eq!(settle(&repo, CHECK).done.stderr, "", "{change}");
+            let said = settle(&repo, CHECK).done.stderr;
+            assert!(said.starts_with("click: reused") && said.lines().count() == 1, "{change}: {said}");
         }
     }
 }

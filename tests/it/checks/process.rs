@@ -76,8 +76,12 @@ fn a_run_that_read_stdin_is_not_reusable() {
 #[test]
 fn a_run_that_left_stdin_alone_is_reused_and_takes_none_of_it() {
     let repo = with_script("true", &[]);
-    assert_eq!(repo.sh("echo kept | (click run -- ./check; cat)"), "kept\n");
-    assert!(repo.sh("echo kept | (click run -- ./check 2>&1; cat)").starts_with("click: reused"));
+    let with_waiting_bytes = "echo kept | (sleep 0.1; click run -- ./check; cat)";
+    assert_eq!(repo.sh(with_waiting_bytes), "kept\n");
+    // That run was not observed, so only this one can show that the bytes are not read.
+    repo.ask_with(&["--force"], CHECK).exits(0);
+    assert_eq!(repo.sh(with_waiting_bytes), "kept\n");
+    assert_eq!(repo.log()[0]["decision"], "reused");
 }
 
 #[test]
@@ -146,6 +150,6 @@ fn late_output_still_arrives() {
 #[test]
 fn a_check_that_the_observer_hinders_goes_unobserved_from_then_on() {
     let repo = with_script("click doctor 2>&1 | grep -q 'another seccomp listener' && exit 9; exit 0", &[]);
-    assert!(repo.ask(CHECK).exits(9).done.stderr.contains("unobserved from now on"));
-    assert!(repo.ask(CHECK).exits(0).done.stderr.contains("not observed"));
+    assert!(repo.ask(CHECK).exits(0).done.stderr.contains("again without the observer"));
+    assert!(repo.ask_with(&["--force"], CHECK).exits(0).done.stderr.contains("not observed"));
 }

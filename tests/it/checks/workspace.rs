@@ -107,9 +107,9 @@ fn enter_worktree(repo: &mut Repo, path: &str) {
 
 #[test]
 fn a_sibling_worktree_reuses_and_shows_its_own_path() {
-    for path in ["../sibling", "../deep/er/sibling", ".claude/worktrees/inner"] {
+    for path in ["../sibling", "../deep/er/sibling", "worktrees/inner"] {
         let mut repo = with_script("ls > /dev/null; grep -q 1 data; echo $PWD/data", &[("data", "1")]);
-        repo.sh("echo .claude >> .git/info/exclude");
+        repo.sh("echo worktrees >> .git/info/exclude");
         repo.ask(CHECK).exits(0);
         enter_worktree(&mut repo, path);
         let shown = repo.ask_with(&["--output", "full"], CHECK).reused().done.stdout;

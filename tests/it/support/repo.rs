@@ -50,7 +50,8 @@ impl Repo {
     }
 
     pub fn without_git() -> Self {
-        let cleanup = tempfile::Builder::new().prefix("click-test-").tempdir().unwrap();
+        // The random part may have a capital or not, and paths that differ in that share no results.
+        let cleanup = tempfile::Builder::new().prefix("Click-test-").tempdir().unwrap();
         let scratch = dunce::canonicalize(cleanup.path()).unwrap();
         for name in ["repo", "home", "tmp", "bin"] {
             fs::create_dir(scratch.join(name)).unwrap();
