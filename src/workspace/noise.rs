@@ -31,7 +31,8 @@ pub const NOISE: &[&str] = &[
     "GITHUB_TRIGGERING_ACTOR", "GITHUB_WORKFLOW*", "RUNNER_NAME", "RUNNER_TRACKING_ID",
     // One conversation, and Click's own.
     "CLAUDE_CODE_SESSION_ID", "CLAUDE_ENV_FILE", "CLAUDE_PID", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CLICK_*",
-    "AGENTVERA_ALL_TESTS",
+    "AGENTVERA_ALL_TESTS", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_HOST_*", "CLAUDE_CODE_MESSAGING_*",
+    "CODEX_TOOL_CALL_ID",
 ];
 
 /// What Claude Code's sandbox sets anew for each conversation. Outside it these count.

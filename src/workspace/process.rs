@@ -21,8 +21,17 @@ impl Process {
         Some(Self { id, parent, program: program.to_owned(), started })
     }
 
+    /// The `/proc` of an outer namespace lists an id for each level. A call takes its ids for other processes.
+    pub fn ids_are_ours() -> bool {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let ids = status.lines().find_map(|line| line.strip_prefix("NSpid:"));
+        ids.is_some_and(|ids| ids.trim() == std::process::id().to_string())
+    }
+
+    /// None under a foreign `/proc`.
     pub fn all() -> impl Iterator<Item = Self> {
-        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let entries =
+            std::fs::read_dir("/proc").into_iter().filter(|_| Self::ids_are_ours()).flatten().flatten();
         entries.filter_map(|entry| Self::read(entry.file_name().to_str()?.parse().ok()?))
     }
 

@@ -104,6 +104,18 @@ fn under_a_foreign_proc_there_is_no_observer() {
 }
 
 #[test]
+fn under_a_foreign_proc_an_interruption_ends_no_bystander() {
+    let repo = with_script("sleep 60 >/dev/null 2>&1 & touch ../up; wait", &[]);
+    // Each process has an id in `/proc` that is some 40 above its own, where a bystander has it.
+    let inner = "click run -- ./check & click=$!; until [ -e ../up ]; do sleep 0.2; done
+        for _ in $(seq 80); do sleep 60 & all=\"$all $!\"; done
+        kill $click; wait $click; sleep 0.2; for one in $all; do kill -0 $one || exit 1; done";
+    let outer = "for _ in $(seq 40); do /bin/true; done; unshare --pid --fork bash -c \"$0\"";
+    let namespace = ["unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc"];
+    repo.run(&[&namespace[..], &["bash", "-c", outer, inner]].concat()).ok();
+}
+
+#[test]
 fn a_command_runs_where_its_session_and_group_began_outside_the_namespace() {
     let repo = with_script("exit 3", &[]);
     let inside = "unshare --user --map-root-user --pid --fork --mount-proc";
