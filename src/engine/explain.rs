@@ -15,10 +15,11 @@ use super::{
     session::{Session, observer_off},
     split::{Splitter, Unsplit},
     subject::Subject,
+    tests::forecast,
     view::{Judgement, View},
 };
 use crate::{
-    model::{Cause, Check, Exit, LogEvent, ObjectId, Reason, Time, bytes_of, os_string_of},
+    model::{Cause, Check, Exit, LogEvent, ObjectId, Reason, Request, Time, bytes_of, os_string_of},
     reuse::{Evidence, OutputNeed, Stdin},
     runners,
     settings::Home,
@@ -38,6 +39,8 @@ pub struct Explained {
 
 pub struct Forecast {
     pub files: Vec<BString>,
+    /// Where a runner tells of single tests, their ids.
+    pub tests: Vec<BString>,
     pub cause: Cause,
     /// The receipt that would answer, with its status and its time.
     pub reuse: Option<(ObjectId, Exit, Time)>,
@@ -47,6 +50,7 @@ impl Forecast {
     pub(super) fn new(files: Vec<BString>, cause: Cause, reuse: Option<&Evidence>) -> Self {
         Self {
             files,
+            tests: Vec::new(),
             cause,
             reuse: reuse.map(|evidence| (evidence.id, evidence.receipt.exit, evidence.receipt.started)),
         }
@@ -77,6 +81,14 @@ fn located(root: &Path, check: &Check) -> (Vec<OsString>, PathBuf) {
     (argv, root.join(os_string_of(&check.folder)))
 }
 
+/// The latest, newest first.
+fn requests(session: &Session) -> impl Iterator<Item = Request> {
+    let entries = session.store.log().take(ENTRIES_SEARCHED).map_while(Result::ok);
+    entries.filter_map(
+        |(_, entry)| if let LogEvent::Request(request) = entry.event { Some(request) } else { None },
+    )
+}
+
 fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
     let unobserved =
         observer_off(&session.settings).or(session.store.notes(subject.whole.check.id()).unobserved);
@@ -85,6 +97,18 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
     let mut groups = None;
     if let Some(cause) = subject.must_run(session, &subject.whole) {
         judgement = Judgement { reuse: None, cause, ..judgement };
+    } else if judgement.reuse.is_none() && !judgement.processes.is_empty() {
+        // Only the runner can tell what another environment or program would make of its tests.
+        let is_same_setting = !matches!(
+            judgement.cause.reason,
+            Reason::EnvironmentChanged | Reason::ExecutableChanged | Reason::Flaky
+        );
+        if is_same_setting && subject.may_select(session) {
+            groups = forecast(session, subject, view.snapshot.tree, &judgement.processes, &judgement.cause);
+        }
+        notes.extend(groups.as_ref().map(|_| {
+            format!("the runner would start ({}). It also runs any new test, and any that a computed value reaches", judgement.cause)
+        }));
     } else if judgement.reuse.is_none() {
         let options = Options::default();
         match Splitter::new(session, subject, &options)
@@ -94,6 +118,14 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
             Ok(forecast) => groups = Some(forecast),
             Err(why) => notes.extend(why.map(|why| format!("the suite is not split: {why}"))),
         }
+    }
+    if judgement.cause.reason == Reason::NoReceipt && groups.is_none() && subject.may_select(session) {
+        let other = requests(session).find(|request| request.tests.is_some());
+        let other = other.filter(|_| runners::source_reader(subject.adapter.name()).is_some());
+        notes
+            .extend(other.map(|it| {
+                format!("tests that hold from other commands, such as `{}`, are reused", it.check)
+            }));
     }
     let whole = || vec![Forecast::new(Vec::new(), judgement.cause.clone(), judgement.reuse.as_ref())];
     Explained { check: subject.whole.check.clone(), groups: groups.unwrap_or_else(whole), notes }
@@ -110,11 +142,7 @@ pub fn status() -> anyhow::Result<Vec<Explained>> {
     let root = require_root()?;
     with_view(&root, "", |session, view| {
         let mut seen = HashSet::new();
-        let entries = session.store.log().take(ENTRIES_SEARCHED).map_while(Result::ok);
-        let checks = entries.filter_map(|(_, entry)| match entry.event {
-            LogEvent::Request(request) => Some(request.check).filter(|check| seen.insert(check.id())),
-            _ => None,
-        });
+        let checks = requests(session).map(|request| request.check).filter(|check| seen.insert(check.id()));
         let explained = |check: Check| {
             let (argv, folder) = located(&root, &check);
             match subject_of(session, &argv, &folder) {
@@ -123,7 +151,7 @@ pub fn status() -> anyhow::Result<Vec<Explained>> {
                     let cause = Reason::ExecutableChanged.because(format_args!("{error:#}"));
                     Explained {
                         check,
-                        groups: vec![Forecast { files: Vec::new(), cause, reuse: None }],
+                        groups: vec![Forecast::new(Vec::new(), cause, None)],
                         notes: Vec::new(),
                     }
                 }

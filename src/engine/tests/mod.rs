@@ -1,0 +1,27 @@
+//! Reusing single tests from inside their runner.
+//!
+//! The command runs once, as typed. A helper in each runner that it starts lets the runner collect,
+//! asks which tests hold, hands their results to the runner's own reporting, and at the end tells what
+//! the others depended on. The runner prints the report and sets the status.
+
+mod conversation;
+mod forecast;
+mod history;
+mod plan;
+mod present;
+mod process;
+mod protocol;
+mod publish;
+mod reach;
+mod runner;
+mod sources;
+mod tables;
+mod tally;
+mod units;
+
+pub use conversation::{Conversation, Told};
+pub use forecast::forecast;
+pub use process::Process;
+pub use publish::publish;
+pub use runner::Wishes;
+pub use tally::{Claim, Tally};

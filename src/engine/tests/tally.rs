@@ -1,0 +1,196 @@
+//! What became of a command's tests, for the log and for Click's own line.
+
+use std::sync::Arc;
+
+use bstr::BString;
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{process::Positioned, protocol::Record, runner::Chosen};
+use crate::{
+    model::{
+        Cause, Exit, GroupDecision, GroupEntry, ObjectId, Outcome, Reason, TestCounts, Time, text::count,
+    },
+    reuse::selection::Plan,
+};
+
+#[derive(Default)]
+pub struct Tally {
+    pub counts: TestCounts,
+    files: IndexMap<BString, File>,
+    /// When the oldest of the reused results was made.
+    pub oldest: Option<Time>,
+    /// What the reused tests took when they ran.
+    pub spared_microseconds: u64,
+    pub claims: Vec<Claim>,
+}
+
+/// A result that held, beside what its test did when it ran all the same.
+pub struct Claim {
+    pub id: BString,
+    pub route: Arc<Cause>,
+    pub claimed: Outcome,
+    /// `None` if the runner stopped before it.
+    pub real: Option<Outcome>,
+}
+
+impl Claim {
+    pub fn agrees(&self) -> bool {
+        self.real.is_none_or(|real| real == self.claimed)
+    }
+}
+
+#[derive(Clone)]
+struct File {
+    decision: GroupDecision,
+    cause: Arc<Cause>,
+    has_failure: bool,
+    is_flaky: bool,
+    microseconds: u64,
+}
+
+impl File {
+    /// Of its tests' causes, a file has the one that tells most.
+    fn weight(&self) -> (u8, bool) {
+        let tells_little = matches!(self.cause.reason, Reason::SharedState | Reason::InputsUnchanged);
+        let rank = match self.decision {
+            GroupDecision::Skipped => 0,
+            GroupDecision::Reused => 1,
+            GroupDecision::Ran => 2,
+        };
+        (rank, !tells_little)
+    }
+
+    fn absorb(&mut self, other: Self) {
+        if other.weight() > self.weight() {
+            (self.decision, self.cause) = (other.decision, other.cause);
+        }
+        self.has_failure |= other.has_failure;
+        self.is_flaky |= other.is_flaky;
+        self.microseconds += other.microseconds;
+    }
+}
+
+impl Tally {
+    pub(super) fn of(chosen: &Chosen, record: &Record, tests: &[Positioned]) -> Self {
+        let (mut tally, plans) = (Self::default(), chosen.selection.plans());
+        let handed: FxHashSet<_> = record.handed.iter().collect();
+        let for_another =
+            Arc::new(Reason::SharedState.because("it comes before a test that failed or skipped"));
+        for (position, result, _) in tests {
+            let (decision, cause) = match &plans[*position as usize] {
+                Plan::Hold(_, route) if handed.contains(position) => (GroupDecision::Reused, route),
+                Plan::Run(cause) => (GroupDecision::Ran, cause),
+                _ => (GroupDecision::Ran, &for_another),
+            };
+            if decision == GroupDecision::Reused {
+                tally.counts.reused += 1;
+                tally.spared_microseconds += result.microseconds;
+                tally.oldest = tally.oldest.into_iter().chain([result.ran_at]).min();
+            } else {
+                tally.counts.ran += 1;
+            }
+            let (has_failure, is_flaky) = (result.outcome == Outcome::Failed, result.is_flaky);
+            let file = File {
+                decision,
+                cause: cause.clone(),
+                has_failure,
+                is_flaky,
+                microseconds: result.microseconds,
+            };
+            tally.add(chosen.tests.file_of(*position as usize), file);
+        }
+        let cause = Arc::new(Cause::from(Reason::OtherShard));
+        let skipped = File {
+            decision: GroupDecision::Skipped,
+            cause,
+            has_failure: false,
+            is_flaky: false,
+            microseconds: 0,
+        };
+        for position in (0..plans.len()).filter(|&position| matches!(plans[position], Plan::Skip)) {
+            tally.counts.skipped += 1;
+            tally.add(chosen.tests.file_of(position), skipped.clone());
+        }
+        let real: FxHashMap<_, _> =
+            record.tests.iter().map(|test| (test.position as usize, test.outcome.into())).collect();
+        let checked = |(position, claim): &(usize, Claim)| Claim {
+            id: claim.id.clone(),
+            route: claim.route.clone(),
+            claimed: claim.claimed,
+            real: real.get(position).copied(),
+        };
+        tally.claims = chosen.claims.iter().map(checked).collect();
+        tally
+    }
+
+    fn add(&mut self, name: &BString, file: File) {
+        match self.files.get_mut(name) {
+            Some(known) => known.absorb(file),
+            None => _ = self.files.insert(name.clone(), file),
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.counts.ran += other.counts.ran;
+        self.counts.reused += other.counts.reused;
+        self.counts.skipped += other.counts.skipped;
+        self.oldest = self.oldest.into_iter().chain(other.oldest).min();
+        self.spared_microseconds += other.spared_microseconds;
+        self.claims.extend(other.claims);
+        other.files.into_iter().for_each(|(name, file)| self.add(&name, file));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub fn files(&self) -> Vec<BString> {
+        self.files.keys().cloned().collect()
+    }
+
+    /// The files that share a decision and a cause.
+    pub fn groups(&self, receipt: Option<ObjectId>) -> Vec<GroupEntry> {
+        let mut groups = IndexMap::<_, (Vec<BString>, File)>::new();
+        for (name, file) in &self.files {
+            let blank = || (Vec::new(), File { microseconds: 0, ..file.clone() });
+            let (names, sum) =
+                groups.entry((file.decision.code(), &file.cause, file.has_failure)).or_insert_with(blank);
+            names.push(name.clone());
+            sum.absorb(file.clone());
+        }
+        let entry = |(files, sum): (Vec<BString>, File)| {
+            let is_skipped = sum.decision == GroupDecision::Skipped;
+            GroupEntry {
+                files,
+                decision: sum.decision,
+                cause: Cause::clone(&sum.cause),
+                receipt: receipt.filter(|_| !is_skipped),
+                exit: (!is_skipped).then_some(Exit::Code(sum.has_failure.into())),
+                duration_ms: sum.microseconds / 1000,
+                flaky: sum.is_flaky,
+            }
+        };
+        groups.into_values().map(entry).collect()
+    }
+
+    /// Click's own line. There is none where nothing was spared and there was nothing to reuse.
+    pub fn line(&self) -> Option<String> {
+        let TestCounts { ran, reused, skipped } = self.counts;
+        let run = || self.files.values().filter(|file| file.decision == GroupDecision::Ran);
+        let cause = run().rev().max_by_key(|file| file.weight()).map(|file| &*file.cause);
+        if reused + skipped == 0
+            && cause.is_none_or(|cause| matches!(cause.reason, Reason::NoReceipt | Reason::Forced))
+        {
+            return None;
+        }
+        let parts = [
+            cause.map(|cause| {
+                format!("ran {} in {} ({cause})", count(ran, "test"), count(run().count(), "file"))
+            }),
+            (reused > 0).then(|| format!("reused {}", count(reused, "test"))),
+            (skipped > 0).then(|| format!("left {} to other shards", count(skipped, "test"))),
+        ];
+        Some(parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
+    }
+}
