@@ -15,7 +15,7 @@ use crate::{
 /// The caches of tools that any check may start. A cache of the project's own is no such thing: its
 /// code can take another path once the cache is warm.
 const CACHES: &[&str] = &[
-    "~/.cache/{black,ccache,fontconfig,go-build,golangci-lint,node,node-gyp,pip,pnpm,pylint,sccache}",
+    "~/.cache/{biome,black,ccache,fontconfig,go-build,golangci-lint,node,node-gyp,pip,pnpm,pylint,sccache}",
     "~/.cache/{staticcheck,typescript,uv,yarn,pypoetry/cache,pypoetry/artifacts,mesa_shader_cache*}",
     "~/.{ccache,npm}",
     "**/__pycache__/*",

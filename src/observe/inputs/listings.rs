@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 
-use super::trace::{Actor, Context, Found, Listed, Trace, as_path};
+use super::trace::{Actor, Context, Found, Listed, Touch, Trace, as_path};
 use crate::{
     model::{Entry, Filter, Listing, StoredPath},
     observe::Zone,
@@ -27,7 +27,9 @@ impl Context {
             trace.touched.iter().any(|(inner, touch)| touch.write.is_some() && is_inside(inner))
         };
         let is_shared_scratch = zone.keeps_no_output() || path == self.setup.workspace.places().temp;
-        if zone == Zone::Ignored || (is_shared_scratch && is_written_into()) {
+        let was_made = |touch: &Touch| touch.before == Found::Absent && touch.write.is_some();
+        let came_and_went = trace.touched.get(folder).is_some_and(was_made) && !path.exists();
+        if zone == Zone::Ignored || came_and_went || (is_shared_scratch && is_written_into()) {
             return Ok(None);
         }
 

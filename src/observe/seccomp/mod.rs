@@ -124,14 +124,11 @@ fn listener_from(installed: &mpsc::Receiver<io::Result<OwnedFd>>) -> Result<Owne
     })
 }
 
-/// Calls name their threads by the ids of Click's namespace. Under the `/proc` of an outer one, which
-/// lists an id for each level, those lead to other processes.
+/// Calls name their threads by the ids of Click's namespace.
 fn require_own_proc() -> Result<(), String> {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    match status.lines().find_map(|line| line.strip_prefix("NSpid:")) {
-        Some(ids) if ids.trim() == std::process::id().to_string() => Ok(()),
-        _ => Err("/proc does not show this process namespace".into()),
-    }
+    crate::workspace::Process::ids_are_ours()
+        .then_some(())
+        .ok_or("/proc does not show this process namespace".into())
 }
 
 /// Puts the filter on a thread that makes one call, and reads that call's path.

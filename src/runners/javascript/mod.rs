@@ -19,7 +19,7 @@ pub fn rules() -> Rules {
         scratch: strings(
             "./**/node_modules/.vite* ./**/node_modules/.cache ./**/.nyc_output ~/.npm $TMPDIR/yarn--* $TMPDIR/xfs-*",
         ),
-        content_keyed: strings("$TMPDIR/jest_*/jest-transform-cache-*"),
+        content_keyed: strings("$TMPDIR/jest_*/{jest-transform-cache,perf-cache}-*"),
         ignored: strings("~/.npm/_update-notifier-last-checked"),
         products: strings("./**/.eslintcache ./**/coverage"),
         builders: strings("tsc"),

@@ -8,7 +8,7 @@ use crate::{
     command::{Command, INFORMS, INTERACTS, Names, Stop, WRITES, listed},
     runners::{
         Launch, Purpose, folders, javascript,
-        profile::{Profile, last_line, set_default, unseeded, variable},
+        profile::{Profile, last_line, unseeded, variable},
         tool::{Adapted, Tool},
     },
 };
@@ -48,11 +48,7 @@ fn vitest(command: &Command) -> Adapted {
     rules.scratch.extend(folders::set_by("XDG_DATA_HOME", "vitest"));
     Ok(Profile {
         rules,
-        prepare: |launch| {
-            make_data_folder(launch);
-            // That cache goes by a module's own text, and hides what plugins read and imports resolve to.
-            set_default(launch, "VITEST_FS_MODULE_CACHE", "false");
-        },
+        prepare: make_data_folder,
         always_runs: unseeded(shuffled, command.flag("--sequence.seed")),
         summary: |tail| last_line(tail, |line| line.starts_with("Tests ")),
         shuns_helper: javascript::shuns_helper(command),

@@ -30,6 +30,26 @@ fn full_vitest() {
 }
 
 #[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn vitests_own_cache_answers_as_it_does_bare() {
+    let config = "import {readFileSync} from 'node:fs';\n\
+        export default {plugins: [{name: 'inline', transform: (code) => \
+        code.replace('__VALUE__', readFileSync('value', 'utf8'))}]};\n";
+    let test = "test('is one', () => expect(__VALUE__).toBe(1));\n";
+    let repo = node_project("main", &[("vitest.config.mjs", config), ("a.test.js", test), ("value", "2")]);
+    let vitest = &["vitest", "run", "--globals", "--testTimeout=600000"];
+    repo.run(vitest).exits(1);
+    repo.write("value", "1");
+    repo.ask(vitest).exits(repo.run(vitest).exits(1).code);
+    repo.run(&["vitest", "--clearCache"]).ok();
+    repo.ask(vitest).exits(0);
+    repo.write("value", "2");
+    repo.ask(vitest).exits(repo.run(vitest).ok().code);
+    repo.run(&["vitest", "--clearCache"]).ok();
+    repo.ask(vitest).exits(1);
+}
+
+#[test]
 #[ignore = "runs with tests/run --full"]
 fn full_jest() {
     let test = "test('adds', () => expect(require('./add')(1, 2)).toBe(3));\n";
