@@ -1,7 +1,8 @@
-//! What `/proc` says of a process, on systems that have one.
+//! What the system says of a process.
 
 use std::ffi::OsString;
 
+/// It comes from `/proc`, on systems that have one.
 pub struct Process {
     pub id: u32,
     pub parent: u32,
@@ -28,8 +29,15 @@ impl Process {
         (stat.state != 'Z').then_some(Self { id, parent, program: stat.comm, started: stat.starttime })
     }
 
+    /// The `/proc` of an outer namespace lists an id for each level. A call takes its ids for other processes.
+    pub fn ids_are_ours() -> bool {
+        let status = <procfs::process::Status as procfs::FromRead>::from_file("/proc/self/status");
+        status.is_ok_and(|status| status.nspid.is_some_and(|ids| ids == [std::process::id().cast_signed()]))
+    }
+
+    /// None under a foreign `/proc`.
     pub fn all() -> impl Iterator<Item = Self> {
-        let all = procfs::process::all_processes().into_iter().flatten().flatten();
+        let all = procfs::process::all_processes().into_iter().filter(|_| Self::ids_are_ours()).flatten().flatten();
         all.filter_map(|process| Self::read(process.pid.cast_unsigned()))
     }
 
@@ -56,4 +64,19 @@ impl Process {
     pub fn variable(&self, _name: &str) -> Option<OsString> {
         None
     }
+}
+
+/// The group of a process, or of this one for 0. It is 0 if its leader lies outside the process
+/// namespace, as in a sandbox, which rustix takes to be impossible.
+#[cfg(unix)]
+pub fn process_group(id: i32) -> Option<i32> {
+    // SAFETY: the call takes no pointer.
+    Some(unsafe { libc::getpgid(id) }).filter(|group| *group >= 0)
+}
+
+/// The same for its session.
+#[cfg(unix)]
+pub fn process_session(id: i32) -> Option<i32> {
+    // SAFETY: the call takes no pointer.
+    Some(unsafe { libc::getsid(id) }).filter(|session| *session >= 0)
 }
