@@ -4,9 +4,9 @@ and whatever could hide a call from the recorder."""
 import os
 import sys
 
-from . import places, real
+from . import objects, places, real
 from .recorder import Recorder
-from .units import Ledger, Module
+from .units import Ledger, Module, names_in, words_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +30,19 @@ _Code = type((lambda: None).__code__)
 _WRITE_ONLY = os.O_WRONLY
 
 
+def _is_generated(raw: "Any", caller: "Any") -> bool:
+    """Text that is evaluated, as opposed to a library's module."""
+    return not raw.co_filename.startswith("<frozen ") and places.package_of(caller.f_globals) != "importlib"
+
+
+def _names_of(raw: "Any") -> "list[str]":
+    names = list(raw.co_names)
+    for constant in raw.co_consts:
+        if type(constant) is _Code or type(constant) is str:
+            names += names_in(constant) if type(constant) is str else _names_of(constant)
+    return names
+
+
 class Audit:
     def __init__(self, ledger: Ledger, recorder: Recorder) -> None:
         self._ledger = ledger
@@ -41,6 +54,7 @@ class Audit:
             "exec": self._executed,
             "compile": self._compiled,
             "open": self._opened,
+            "pickle.find_class": self._unpickled,
             **dict.fromkeys(_REACHING_OUT, self._reached_out),
         }
         if recorder.lack is None:
@@ -59,7 +73,7 @@ class Audit:
         sys.addaudithook(hear)
         os.register_at_fork(before=self._forking, after_in_child=self._forked)
 
-    def _executed(self, args: "Any", _caller: "Any") -> None:
+    def _executed(self, args: "Any", caller: "Any") -> None:
         raw, current = args[0], self._ledger.current
         if type(raw) is not _Code:
             return
@@ -70,6 +84,19 @@ class Audit:
             module = current if type(current) is Module and places.is_project(raw.co_filename) else None
         if module is not None:
             self._recorder.adopt(module, raw)
+        elif raw.co_filename.startswith("<doctest "):
+            self._mention(*_names_of(raw), "__doc__")
+        elif caller is not None and _is_generated(raw, caller) and places.actor(caller) is not None:
+            self._mention(*_names_of(raw))
+
+    def _mention(self, *names: str) -> None:
+        for unit in (self._ledger.current, *self._recorder.keepers):
+            unit.mentions = unit.mentions.union(names)
+
+    def _unpickled(self, args: "Any", _caller: "Any") -> None:
+        module = self._ledger.module_of(objects.module_variables(real.modules.get(args[0])) or {})
+        self._ledger.current.needs.update(filter(None, [module]))
+        self._mention(*words_of(args[1]))
 
     def _compiled(self, args: "Any", _caller: "Any") -> None:
         if type(args[1]) is str and args[1] in self._ledger.modules:
@@ -101,7 +128,7 @@ class Audit:
 
     def _reached_out(self, _args: "Any", _caller: "Any") -> None:
         segment = self._ledger.current.segments[0]
-        for kept in self._recorder.keepers():
+        for kept in self._recorder.keepers:
             if segment not in kept.segments:
                 kept.segments += (segment,)
 

@@ -48,9 +48,13 @@ class Changes:
         self._reaches: dict[frozenset[Unit], frozenset[str]] = {}
         self._started = real.clock()
         self._spent = 0.0
+        self.is_started = False
 
     def start(self) -> None:
-        self._started = real.clock()
+        """Takes the first look, unless it has been taken. A request that runs no test is spared it."""
+        if self.is_started:
+            return
+        self.is_started, self._started = True, real.clock()
         for module in list(self._ledger.modules.values()):
             self.state.add_module(module)
         self._note_opaque()

@@ -6,6 +6,8 @@ from .facts import LEFT
 from .leaning import writes_of
 from .units import Code, Ledger, Shared, Test, Unit
 
+from .real import address
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -16,7 +18,7 @@ __builtins__ = real.BUILTINS
 
 def leak_mark(unit: Unit, what: str, text: str) -> str:
     """A word for the note. Later tests depend on whoever made a leak that an earlier run saw."""
-    return real.digest(f"{unit.label}\n{what}\n{text}")[:16]
+    return real.digest(f"{unit.label}\n{what}\n{text}")
 
 
 def write_mark(writer: Unit, key: str) -> str:
@@ -105,7 +107,7 @@ class Concerns:
             for name in code.mentions - found:
                 waiting += by_name.get(name, ())
             found |= code.mentions
-            waiting += filter(None, (self._ledger.code.get(id(inner)) for inner in code.raw.co_consts))
+            waiting += filter(None, (self._ledger.code.get(address(inner)) for inner in code.raw.co_consts))
         return found
 
     def _users(self, key: str) -> "dict[str, Any]":

@@ -2,10 +2,11 @@
 
 import sys
 
-from . import objects, places, real
+from . import bytecode, objects, places, real
 from .import_graph import RESOLUTION
-from .units import Ledger, Module
-from .values import Hasher, TooLarge
+from .members import Members
+from .positions import lines_text
+from .units import Code, Ledger, Module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,54 +16,65 @@ __builtins__ = real.BUILTINS
 
 # Facts under these names never change. They label results, so that a concern can name them.
 LEFT = "what tests leave in "
+LAZY = "the late import of "
 _FIXTURE = "the fixture "
 PRESENCE = "the presence of the module "
-_STATE, _STATE_END = "the state of ", " after collection"
+VALUE = "the value of "
+SUBCLASSES = "the subclasses of "
+LINES = "the lines of "
+_EXPRESSION = "the expression "
+_OWN = (LEFT, LAZY, _FIXTURE, PRESENCE, RESOLUTION, VALUE, SUBCLASSES, LINES, _EXPRESSION)
 
 
-def state_name(module: Module) -> str:
-    return f"{_STATE}{module.label}{_STATE_END}"
+def lines_name(code: Code) -> str:
+    return f"{LINES}{code.name} in {code.module.label}"
 
 
-def is_state(name: str) -> bool:
-    return name.startswith(_STATE) and name.endswith(_STATE_END)
+def expression_name(code: Code) -> str:
+    """For code outside any `def`, which the engine does not compare."""
+    return f"{_EXPRESSION}{bytecode.text_of(code.raw)} in {code.module.label}"
 
 
 class Facts:
-    def __init__(self, ledger: Ledger, common: "dict[str, str]") -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, members: Members, common: "dict[str, str]") -> None:
+        self._members = members
         self._path = [entry for entry in sys.path if type(entry) is str]
         self.loaded = {name: _origin(module) for name, module in list(real.modules.items())}
         self._texts: dict[str, str | None] = dict(common)
-        self._refers: list[tuple[Module, set[Module]]] = []
+        self._unlisted = {module.label: module for module in members.scopes}
         ledger.common.facts.update(common)
-        for module in list(ledger.modules.values()):
-            if module.namespaces or module.all_code:
-                self._texts[state_name(module)] = self._hash(module)
-        for module, refers in self._refers:
-            module.needs |= refers
-
-    def _hash(self, module: Module) -> "str | None":
-        hasher = Hasher(self._ledger, module)
-        self._refers.append((module, hasher.refers))
-        try:
-            return hasher.of_module(module)
-        except (TooLarge, RecursionError, RuntimeError):
-            return None
 
     def is_own(self, name: str) -> bool:
-        return is_state(name) or name in self._texts or name.startswith((LEFT, _FIXTURE, PRESENCE, RESOLUTION))
+        return name in self._texts or name.startswith(_OWN)
 
     def text(self, name: str) -> "str | None":
-        """`None` if it cannot be told."""
+        """`None` if there is no such thing now."""
         if name not in self._texts:
-            if name.startswith(RESOLUTION):
-                self._texts[name] = self._resolve(name[len(RESOLUTION) :])
-            elif name.startswith(PRESENCE):
-                return "imported" if name[len(PRESENCE) :] in self.loaded else "not imported"
-            else:
-                return "not imported" if name.startswith(_STATE) else ""
+            self._texts[name] = self._find(name)
         return self._texts[name]
+
+    def _find(self, name: str) -> "str | None":
+        if name.startswith(RESOLUTION):
+            return self._resolve(name[len(RESOLUTION) :])
+        if name.startswith(PRESENCE):
+            return "imported" if name[len(PRESENCE) :] in self.loaded else "not imported"
+        if name.startswith(VALUE):
+            member = self._members.by_label.get(name[len(VALUE) :])
+            return member.text if member else None
+        if name.startswith(SUBCLASSES):
+            bases = (one for one in self._members.classes.values() if SUBCLASSES + one.core.label == name)
+            return self._members.subclasses_text(next(bases, None))
+        if name.startswith((LINES, _EXPRESSION)):
+            module = self._unlisted.pop(name.partition(" in ")[2], None)
+            return self._list_code(module).get(name) if module else None
+        return ""
+
+    def _list_code(self, module: Module) -> "dict[str, str | None]":
+        for code in module.all_code:
+            self._texts[lines_name(code)] = lines_text(code)
+            if code.is_expression:
+                self._texts[expression_name(code)] = ""
+        return self._texts
 
     def _resolve(self, name: str) -> str:
         if name in sys.builtin_module_names or real.is_frozen(name):

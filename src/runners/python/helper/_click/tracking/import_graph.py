@@ -5,6 +5,7 @@ import builtins
 
 from .. import marks
 from . import objects, places, real
+from .real import address
 from .recorder import Recorder
 from .units import Ledger, Module
 
@@ -24,6 +25,8 @@ class ImportGraph:
         self._recorder = recorder
         self._imports_ended = 0
         self.library_depth = 0
+        # The objects that the project imported from libraries, by address.
+        self.borrowed: dict[int, object] = {}
         self.on_library: Callable[[str, Any], None] = lambda name, module: None
         self.on_module: Callable[[Module], None] = lambda module: None
         self._scope_loader()
@@ -39,6 +42,8 @@ class ImportGraph:
 
     def begin(self, path: str) -> Module:
         module = self._ledger.module(path)
+        if self._ledger.test is not None and places.actor(real.frame_at(1)):
+            module.is_taken_by_library = True
         self._ledger.enter(module)
         return module
 
@@ -73,6 +78,8 @@ class ImportGraph:
     def _note(self, name: str, members: "Any", importer: "Module | None", caller: "Any") -> None:
         ledger = self._ledger
         found = self._modules_along(name)
+        if importer is not None and type(members) is tuple:
+            self._note_names(name, members, found)
         if found or importer is not None:
             variables = objects.module_variables(real.modules.get(name)) or {}
             if "__path__" in variables and type(members) in (tuple, list):
@@ -84,12 +91,20 @@ class ImportGraph:
         # That the runner collects a file makes no other test depend on it.
         if ledger.current is ledger.common and importer is None and _is_collecting(caller):
             return
-        users = [ledger.current, *self._recorder.keepers()]
+        users = [ledger.current, *self._recorder.keepers]
         if importer is not None and self._recorder.lack is not None:
             users.append(importer)
         for user in users:
             user.needs.update(found)
             user.facts[RESOLUTION + name.partition(".")[0]] = None
+
+    def _note_names(self, name: str, members: "tuple[Any, ...]", found: "list[Module]") -> None:
+        variables = objects.module_variables(real.modules.get(name)) or {}
+        if self._ledger.module_of(variables) is None:
+            values = variables.values() if "*" in members else map(variables.get, members)
+            self.borrowed.update({address(value): value for value in values})
+        elif "*" in members:
+            self._ledger.current.mention(f"*{found[0].path}")
 
     def _follow_statements(self) -> None:
         """A module that is loaded already gets no further than these two functions."""

@@ -3,7 +3,7 @@
 from .changes import Changes, Write
 from .facts import LEFT
 from .real import BUILTINS
-from .units import Ledger, Test, Unit
+from .units import Ledger, Module, Test, Unit
 
 __builtins__ = BUILTINS
 
@@ -52,10 +52,14 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
                 # A fixture is set up again for whichever of its tests comes first.
                 if write.writer is test:
                     last_writers[write.key] = test.position
+        # A library that imports a source can keep what it found there.
+        taken = [one for one in test.within if type(one) is Module and one.is_taken_by_library]
+        if taken:
+            for_all_later = Unit(needs=[for_all_later, *taken])
         if test in changes.leaks:
             for_all_later = Unit(needs=[for_all_later, *(unit for unit, _, _ in changes.leaks[test])])
     # What the runner calls between the tests can lean on a cache too.
-    for unit in (ledger.common, *ledger.modules.values()):
+    for unit in (ledger.common, *(one for one in ledger.modules.values() if not one.has_scope)):
         for key in changes.touched(unit, set(cached)) if cached and unit.code else ():
             unit.needs.update(need for kept in cached[key] for need in kept.needs if type(need) is not Test)
     return after

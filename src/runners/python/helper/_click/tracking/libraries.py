@@ -3,8 +3,9 @@
 import sys
 
 from . import objects, places, real
-from .units import Ledger, Module
-from .values import Hasher, atom_text
+from .members import Members
+from .units import Ledger, Unit
+from .values import atom_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,13 +55,14 @@ class Library:
 
 
 class Libraries:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, members: Members) -> None:
         self._ledger = ledger
+        self._members = members
         self._libraries: dict[str, Library] = {}
         self._entries: dict[str, Any] = {}
         self._seen: list[Any] = []
         # The modules whose objects were put into libraries.
-        self.refers: set[Module] = set()
+        self.refers: set[Unit] = set()
         for name, module in list(real.modules.items()):
             self.add(name, module)
 
@@ -93,9 +95,8 @@ class Libraries:
         return not is_private and (old is not _ABSENT or objects.is_atom(new))
 
     def _text(self, value: object) -> str:
-        hasher = Hasher(self._ledger)
-        text = "nothing" if value is _ABSENT else hasher.of(value)
-        self.refers |= hasher.refers
+        text, needs = ("nothing", []) if value is _ABSENT else self._members.text_of(value)
+        self.refers.update(needs)
         return text
 
     def _stand_ins(self) -> "dict[str, str]":

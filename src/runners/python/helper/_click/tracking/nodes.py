@@ -3,6 +3,8 @@
 from . import objects, real
 from .units import Module
 
+from .real import address
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -93,7 +95,7 @@ def _is_reordered(node: Node, old: "list[Any]", new: "list[Any]") -> bool:
     """Taking a key out and putting it back, as a patch does, leaves nothing behind."""
     if len(old) != len(new) or node.shape.name not in ("builtins.dict", "builtins.set"):
         return False
-    this, that = ([repr(one) if type(one) is str else id(one) for one in both] for both in (old, new))
+    this, that = ([repr(one) if type(one) is str else address(one) for one in both] for both in (old, new))
     if node.shape.kind == "set":
         return set(this) == set(that)
     return set(zip(this[::2], this[1::2])) == set(zip(that[::2], that[1::2]))

@@ -9,6 +9,8 @@ import sys
 
 from . import places, real
 
+from .real import address
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -18,11 +20,12 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 Function: "Any" = type(lambda: None)
+CodeKind: "Any" = type((lambda: None).__code__)
 _Module = type(sys)
-_Member, _GetSet = type(vars(Function)["__globals__"]), type(vars(Function)["__code__"])
-_NATIVE_METHODS = (id(type(object.__init__)), id(type(str.join)))
+Slot, _GetSet = type(vars(Function)["__globals__"]), type(vars(Function)["__code__"])
+_NATIVE_METHODS = (address(type(object.__init__)), address(type(str.join)))
 _HEAP_TYPE = 1 << 9
-ATOMS = frozenset(map(id, (type(None), bool, int, float, complex, str, bytes, type(...), range)))
+ATOMS = frozenset(map(address, (type(None), bool, int, float, complex, str, bytes, type(...), range)))
 _mro, _flags = vars(type)["__mro__"].__get__, vars(type)["__flags__"].__get__
 _qualified_name, _class_view = vars(type)["__qualname__"].__get__, vars(type)["__dict__"].__get__
 _module_name = vars(type)["__module__"].__get__
@@ -54,14 +57,15 @@ _BOOKKEEPING = frozenset(
      "__weakref__", "__warningregistry__", "__slotnames__", "__firstlineno__", "__static_attributes__",
      "__annotations__", "__annotate__", "__annotate_func__", "__annotations_cache__", "_abc_impl",
      "__conditional_annotations__", "_class_cleanups", "_classSetupFailed", "tearDown_exceptions",
-     "__pytest_asyncio_scoped_event_loop", "_pytest_diamond_inheritance_warning_shown")
+     "__annotate_cache__", "pytestmark", "__pytest_asyncio_scoped_event_loop",
+     "_pytest_diamond_inheritance_warning_shown")
 )  # fmt: skip
 # These are the process's, and are followed on their own.
-_PROCESS_WIDE = {id(value): value for value in (real.modules, sys.path, sys.meta_path, os.environ)}
+_PROCESS_WIDE = {address(value): value for value in (real.modules, sys.path, sys.meta_path, os.environ)}
 
 
 def is_atom(value: object) -> bool:
-    return id(type(value)) in ATOMS
+    return address(type(value)) in ATOMS
 
 
 def is_bookkeeping(name: object) -> bool:
@@ -74,6 +78,10 @@ def is_class(value: object) -> bool:
 
 def is_mutable(cls: object) -> bool:
     return bool(_flags(cls) & _HEAP_TYPE)
+
+
+def is_function(value: object) -> bool:
+    return type(value) is Function
 
 
 def module_variables(value: object) -> "dict[str, Any] | None":
@@ -107,9 +115,30 @@ def home(cls: object) -> "dict[str, Any]":
     return module_variables(real.modules.get(class_module(cls))) or {}
 
 
-def _is_native(cls: object) -> bool:
+def is_at_home(value: "Any") -> bool:
+    """Whether a class or a function is found under the module and the name that it gives as its own."""
+    if is_function(value):
+        holder, name = value.__globals__, value.__qualname__
+    else:
+        holder, name = home(value), _qualified_name(value)
+    found = None
+    for word in name.split("."):
+        found = holder.get(word)
+        holder = class_variables(found) if is_class(found) else {}
+    return found is value
+
+
+def class_attribute(cls: object, name: str, default: object = None) -> "Any":
+    for one in ancestry(cls):
+        variables = class_variables(one)
+        if name in variables:
+            return variables[name]
+    return default
+
+
+def is_native(cls: object) -> bool:
     return not _flags(cls) & _HEAP_TYPE or any(
-        id(type(value)) in _NATIVE_METHODS and value.__objclass__ is cls
+        address(type(value)) in _NATIVE_METHODS and value.__objclass__ is cls
         for value in list(class_variables(cls).values())
     )
 
@@ -122,12 +151,12 @@ class Shape:
         self.cls = cls
         self.name = class_name(cls)
         self.is_installed = bool(places.package_of(home(cls)))
-        self.base: Any = next((one for one in ancestry(cls) if _is_native(one)), object)
+        self.base: Any = next((one for one in ancestry(cls) if is_native(one)), object)
         self.slots: Parts = []
         self.get_variables: Any = None
         for one in ancestry(cls):
-            for name, member in [] if _is_native(one) else list(class_variables(one).items()):
-                if type(member) is _Member and member.__objclass__ is one:
+            for name, member in [] if is_native(one) else list(class_variables(one).items()):
+                if type(member) is Slot and member.__objclass__ is one:
                     self.slots.append((name, member))
                 elif type(member) is _GetSet and name == "__dict__":
                     self.get_variables = self.get_variables or member.__get__
@@ -174,9 +203,9 @@ _shapes: "dict[int, Shape]" = {}
 
 def shape_of(value: object) -> Shape:
     cls = type(value)
-    if id(cls) not in _shapes:
-        _shapes[id(cls)] = Shape(cls)
-    return _shapes[id(cls)]
+    if address(cls) not in _shapes:
+        _shapes[address(cls)] = Shape(cls)
+    return _shapes[address(cls)]
 
 
 def own_variables(value: "Any", shape: Shape) -> "dict[str, Any] | None":
@@ -192,7 +221,7 @@ def named(variables: "dict[str, Any]") -> "Parts":
 
 
 def is_process_wide(value: object) -> bool:
-    return id(value) in _PROCESS_WIDE or value is vars(sys).get("argv")
+    return address(value) in _PROCESS_WIDE or value is vars(sys).get("argv")
 
 
 def parts(value: "Any", shape: Shape) -> "Parts":
@@ -234,12 +263,8 @@ def _function_parts(function: "Any") -> "Parts":
     return found
 
 
-def code_of(function: object) -> "Any":
-    # Asking for `__code__` would count as inspecting it.
-    return next(held for held in real.referents(function) if type(held) is type(_SOME_CODE))
-
-
-_SOME_CODE = code_of.__code__
+def code_of(function: "Any") -> "Any":
+    return function.__code__
 
 
 def _contents(value: "Any", shape: Shape, variables: object) -> "list[Any]":
@@ -253,7 +278,7 @@ def _contents(value: "Any", shape: Shape, variables: object) -> "list[Any]":
         return [value.pattern, value.flags] if shape.name == "re.Pattern" else [base.__repr__(value)]
     if kind == "moment":
         state = base.__reduce__(value)
-        return list(state[1]) if _is_native(base) else []
+        return list(state[1]) if is_native(base) else []
     if kind == "context":
         return [value.get(None)]
     if kind == "built-in":

@@ -15,6 +15,8 @@ ROOT = real.working_folder().rstrip("/") + "/"
 HELPER = __name__.partition(".")[0]
 RUNNERS = frozenset((HELPER, "_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov"))
 TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/", (os.environ.get("TMPDIR") or "/tmp").rstrip("/") + "/")
+# The second is what they are called when the helper is loaded as generated code.
+HELPER_FILES = (os.path.dirname(os.path.dirname(__file__)) + "/", f"<{HELPER}")
 _STANDARD = os.path.dirname(os.__file__) + "/"
 _OWN = os.path.dirname(os.path.dirname(__file__)) + "/"
 _INSTALLED = (sys.base_prefix + "/lib", sys.prefix + "/lib", _STANDARD, _OWN)

@@ -33,7 +33,7 @@ def follow_variables(ledger: Ledger, recorder: Recorder, imports: ImportGraph) -
             if reader is not None:
                 # A library is imported once, for all who use it.
                 unit = ledger.common if reader and imports.library_depth else ledger.current
-                for one in (unit, *recorder.keepers()):
+                for one in (unit, *recorder.keepers):
                     one.read_variable(name)
         except Exception:
             ledger.current.variables = ("*",)

@@ -18,11 +18,11 @@ BUILTINS = __builtins__ = dict(vars(builtins))
 
 
 def built_in(name: str) -> "Any":
-    """A built-in module, without its looking imported."""
-    was_loaded = name in sys.modules
+    """A module of the interpreter's own, without its looking imported."""
+    before = set(sys.modules)
     module = __import__(name)
-    if not was_loaded:
-        del sys.modules[name]
+    for loaded in sys.modules.keys() - before:
+        del sys.modules[loaded]
     return module
 
 
@@ -33,6 +33,8 @@ count_threads, thread_id = _thread._count, _thread.get_ident
 referents = built_in("gc").get_referents
 flatten = built_in("itertools").chain.from_iterable
 is_same = built_in("_operator").is_
+# Unique among living objects, as `id` is, but without an audit event for each call.
+address: "Callable[[Any], int]" = object.__hash__
 clock = built_in("time").perf_counter
 frame_at, frames_of_threads = sys._getframe, sys._current_frames
 working_folder, path_text = os.getcwd, os.fspath
@@ -44,7 +46,8 @@ machinery: "Any" = modules["_frozen_importlib_external"]
 
 def digest(content: "str | bytes") -> str:
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
-    return f"{_keyed_hash(1, data).hex()}{_keyed_hash(2, data).hex()}"
+    text: str = _keyed_hash(1, data).hex()
+    return text
 
 
 def are_same(these: "Any", those: "Any") -> bool:

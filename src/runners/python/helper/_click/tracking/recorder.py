@@ -1,11 +1,12 @@
 """Records which of the project's code each unit enters.
 
-Only the project's code has events. Each fires once, and is armed again when another unit starts.
+Only the project's code has events. Arming code again costs as much as many events, so only code that one
+unit calls often is disarmed, until the next unit starts.
 """
 
-import sys
-
-from . import real
+from . import monitoring, real
+from .monitoring import DISABLE, EVENTS
+from .real import address
 from .units import Code, Ledger, Module, Unit
 
 TYPE_CHECKING = False
@@ -16,46 +17,47 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-# 0, 1, 2 and 5 are those of debuggers, coverage tools, profilers and optimisers.
-_TOOLS = (4, 3)
+_OFTEN = 40
 # How much code is armed again for caches' sake in one unit, before they are taken to keep all of it.
-_REARMING_ALLOWANCE = 500
-_monitoring: "Any" = getattr(sys, "monitoring", None)
+_REARMING_ALLOWANCE = 200
+_RESUMABLE = 0x2A0
+_EXPRESSIONS = ("<lambda>", "<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>", "__annotate__")
 
 
 class Recorder:
     def __init__(self, ledger: Ledger, is_wanted: bool) -> None:
         self._ledger = ledger
-        self._fired: list[Code] = []
-        self._tool: int | None = None
+        # The calls of each code object, by its address, that no unit has been given yet.
+        self._calls: dict[int, int] = {}
+        self._disarmed: list[Code] = []
         self._allowance = _REARMING_ALLOWANCE
-        self._keepers_entered: set[Unit] = set()
+        self._cached: dict[int, Unit] = {}
+        # Many tests enter the same code, and share one set of it.
+        self._sets: dict[frozenset[int], frozenset[Code]] = {}
+        # The units of the cached functions that are being computed.
+        self.keepers: list[Unit] = []
+        self.on_first_entry: Callable[[Code, Any], None] = lambda code, frame: None
+        # Returns whether the code's later entries matter too.
+        self.on_entry_in_import: Callable[[Code, Any], bool] = lambda code, frame: False
         # Why whole files count.
         self.lack: str | None = None
         self.is_lost = False
-        free = [tool for tool in _TOOLS if _monitoring and _monitoring.get_tool(tool) is None]
+        self._tool = monitoring.borrow(lambda: self.lose("the recorder was displaced")) if is_wanted else None
         if not is_wanted:
             self.lack = "function_level is off"
-        elif not _monitoring:
+        elif not monitoring.IS_THERE:
             self.lack = "Python before 3.12 cannot record functions cheaply"
-        elif not free:
+        elif self._tool is None:
             self.lack = "sys.monitoring is taken"
         else:
-            self._start(free[0])
-
-    def _start(self, tool: int) -> None:
-        self._tool = tool
-        self._disable = _monitoring.DISABLE
-        self._set_events = _monitoring.set_local_events
-        self._register = _monitoring.register_callback
-        # A generator that one test started can go on in another.
-        self._kinds = (_monitoring.events.PY_START, _monitoring.events.PY_RESUME)
-        self._events = sum(self._kinds)
-        _monitoring.use_tool_id(tool, "click")
-        for kind in self._kinds:
-            self._register(tool, kind, self._entered)
-        self._ledger.on_switch = self._rearm
-        self._give_way()
+            # A generator that one test started can go on in another.
+            self._events = EVENTS.PY_START | EVENTS.PY_RESUME
+            entered = self._counter()
+            self._tool.on(EVENTS.PY_START, entered)
+            self._tool.on(EVENTS.PY_RESUME, entered)
+            self._tool.on(EVENTS.PY_RETURN, self._left)
+            self._tool.on(EVENTS.PY_UNWIND, self._left)
+        ledger.on_switch = self._switch
 
     def lose(self, why: str) -> None:
         if self.lack is None:
@@ -65,23 +67,29 @@ class Recorder:
 
     def adopt(self, module: Module, raw: "CodeType") -> None:
         """Takes in a module's code, just before it runs."""
-        waiting = [raw]
-        for one in waiting:
-            waiting.extend(inner for inner in one.co_consts if type(inner) is type(raw))
-            if id(one) not in self._ledger.code:
-                code = self._ledger.code[id(one)] = Code(module, one)
-                module.all_code.append(code)
-                if self._tool is not None and code.is_body:
-                    self._set_events(self._tool, one, self._events)
-        module.code.add(self._ledger.code[id(raw)])
+        known = self._ledger.code
+        names: dict[str, int] = {}
+        waiting = [] if address(raw) in known else [(raw, "", False)]
+        while waiting:
+            one, prefix, is_in_function = waiting.pop()
+            name = prefix + one.co_name
+            names[name] = names.get(name, 0) + 1
+            name = name if names[name] == 1 else f"{name}#{names[name]}"
+            is_frame_only = one.co_name.startswith(("<module>", "<generic parameters of "))
+            is_in_function |= bool(one.co_flags & 1) and not is_frame_only and one.co_name not in _EXPRESSIONS
+            code = known[address(one)] = Code(module, one, name, is_in_function)
+            module.all_code.append(code)
+            if code.is_body:
+                self._arm(code)
+            prefix = prefix if is_frame_only else f"{name}."
+            waiting += [(inner, prefix, is_in_function) for inner in one.co_consts if type(inner) is type(raw)]
+        module.code |= {known[address(raw)]}
+        self.on_first_entry(known[address(raw)], None)
 
     def count(self, raw: object) -> None:
         """Counts code as entered, if it is the project's."""
-        code = self._ledger.code.get(id(raw))
-        if code is not None:
-            self._ledger.current.code.add(code)
-            for kept in self.keepers():
-                kept.code.add(code)
+        if address(raw) in self._ledger.code:
+            self._calls.setdefault(address(raw), 0)
 
     def count_other_threads(self) -> None:
         """A thread can serve a test from within a call that began long before."""
@@ -92,91 +100,108 @@ class Recorder:
                 frame = frame.f_back
 
     def watch_cached(self, code: Code) -> None:
-        if code.kept is None:
-            ledger = self._ledger
-            earlier = (ledger.common, *ledger.modules.values(), *ledger.shared.values(), *ledger.tests)
-            code.kept = Unit(code.key, (unit for unit in earlier if code in unit.code))
-            code.kept.code.add(code)
+        if code.kept is not None:
+            return
+        ledger = self._ledger
+        self.flush()
+        earlier = [unit for unit in (*ledger.shared.values(), *ledger.tests) if code in unit.code]
+        imports = [module.work for module in ledger.modules.values() if code in module.code]
+        code.kept = self._cached[address(code.raw)] = Unit(code.key, (*earlier, *imports))
+        code.kept.code = frozenset([code])
+        if self._tool is not None:
+            self._tool.set_everywhere(EVENTS.PY_UNWIND)
+            self._arm(code)
 
-    def keepers(self) -> "list[Unit]":
-        """The units of the cached functions that are being computed."""
-        found = []
-        frame: Any = real.frame_at(1) if self._keepers_entered else None
-        while frame is not None:
-            if self._ledger.module_of(frame.f_globals) is not None:
-                code = self._ledger.code.get(id(frame.f_code))
-                if code is not None and code.kept is not None:
-                    found.append(code.kept)
-            frame = frame.f_back
-        return found
+    def flush(self) -> None:
+        """Gives the calls so far to the unit at work, and to the caches that are being filled."""
+        calls = self._calls
+        if calls:
+            addresses = frozenset(calls)
+            for one in addresses:
+                calls.pop(one, None)
+            entered = self._sets.get(addresses)
+            if entered is None:
+                entered = self._sets[addresses] = frozenset(map(self._ledger.code.__getitem__, addresses))
+            for unit in (self._ledger.current, *self.keepers):
+                if not entered <= unit.code:
+                    unit.code = unit.code | entered if unit.code else entered
 
-    def _entered(self, raw: "CodeType", _offset: int) -> object:
-        try:
-            code = self._ledger.code[id(raw)]
-            self._ledger.current.code.add(code)
-            for kept in self.keepers() if self._keepers_entered else ():
-                kept.code.add(code)
-            if code.kept is not None and self._follow(code.kept):
-                return None
-            self._fired.append(code)
-        except Exception:
-            # Calling anything could fail again, at the recursion limit.
-            self._ledger.current.is_blind = True
+    def _counter(self) -> "Callable[[CodeType, int], object]":
+        calls, ledger, cached = self._calls, self._ledger, self._cached
+        calls_of, known = calls.get, ledger.code
+
+        def entered(raw: "CodeType", _offset: int) -> object:
+            try:
+                key = address(raw)
+                count = calls_of(key)
+                if count:
+                    if count < _OFTEN:
+                        calls[key] = count + 1
+                        return None
+                    self._disarmed.append(known[key])
+                    return DISABLE
+                code = known[key]
+                if code.is_new:
+                    self.on_first_entry(code, real.frame_at(1))
+                    code.is_new = False
+                if key in cached:
+                    self._begin_keeping(code, cached[key])
+                    calls[key] = 0
+                elif ledger.importing and self.on_entry_in_import(code, real.frame_at(1)):
+                    calls[key] = 0
+                else:
+                    calls[key] = 1
+            except Exception:
+                # Calling anything could fail again, at the recursion limit.
+                ledger.current.is_blind = True
             return None
-        return self._disable
 
-    def _follow(self, kept: Unit) -> bool:
-        """Has what a cached function calls fire again. Returns whether its next miss matters too."""
-        self._keepers_entered.add(kept)
-        unseen = [code for code in self._fired if code not in kept.code]
-        self._allowance -= len(unseen) + 1
-        if self._allowance < 0:
-            kept.needs.add(self._ledger.current)
-            return False
-        self._fired = [code for code in self._fired if code in kept.code]
-        self._arm(unseen)
-        return True
+        return entered
 
-    def _rearm(self) -> None:
-        if self._keepers_entered:
-            # A cached function that imports keeps what the import did, and goes on after it.
-            keepers = self.keepers()
-            for kept in keepers:
-                kept.needs.add(self._ledger.current)
-            self._keepers_entered = set(keepers)
+    def _begin_keeping(self, code: Code, kept: Unit) -> None:
+        unseen = [one for one in self._disarmed if one not in kept.code]
+        self._allowance -= len(unseen)
+        if self._allowance < 0 or code.raw.co_flags & _RESUMABLE:
+            kept.needs.add(_work_of(self._ledger.current))
+            return
+        if kept not in self.keepers:
+            self.flush()
+        self.keepers.append(kept)
+        if unseen:
+            self._disarmed = [one for one in self._disarmed if one in kept.code]
+            self._rearm(unseen)
+
+    def _left(self, raw: "CodeType", _offset: int, _result: object) -> None:
+        if self.keepers:
+            try:
+                kept = self._cached.get(address(raw))
+                if kept is not None and kept in self.keepers:
+                    if self.keepers.count(kept) == 1:
+                        self.flush()
+                    self.keepers.remove(kept)
+            except Exception:
+                self._ledger.current.is_blind = True
+
+    def _switch(self, following: Unit) -> None:
+        self.flush()
+        # A cached function that imports keeps what the import did, and goes on after it.
+        for kept in self.keepers:
+            kept.needs.add(following)
         self._allowance = _REARMING_ALLOWANCE
-        fired, self._fired = self._fired, []
-        self._arm(fired)
+        if self._disarmed:
+            disarmed, self._disarmed = self._disarmed, []
+            self._rearm(disarmed)
 
-    def _arm(self, fired: "list[Code]") -> None:
+    def _arm(self, code: Code) -> None:
+        if self._tool is not None:
+            self._tool.set_in(code.raw, self._events | (EVENTS.PY_RETURN if code.kept else 0))
+
+    def _rearm(self, disarmed: "list[Code]") -> None:
         # `restart_events` would also arm those of coverage.py, and costs more.
-        tool, events = self._tool, self._events
-        if tool is not None:
-            for code in fired:
-                self._set_events(tool, code.raw, 0)
-                self._set_events(tool, code.raw, events)
+        for code in disarmed if self._tool is not None else ():
+            self._tool.set_in(code.raw, 0)
+            self._arm(code)
 
-    def _give_way(self) -> None:
-        """Hands the recorder's tool id to whoever asks for it, as if it had been free."""
-        use_tool_id, free_tool_id = _monitoring.use_tool_id, _monitoring.free_tool_id
 
-        def guarded(change: "Callable[..., object]") -> "Callable[..., object]":
-            def change_tool(tool: int, *args: object) -> object:
-                __tracebackhide__ = True
-                if self._tool is not None and tool == self._tool:
-                    self.lose("the recorder was displaced")
-                    self._tool = None
-                    for code in list(self._ledger.code.values()):
-                        self._set_events(tool, code.raw, 0)
-                    for kind in self._kinds:
-                        self._register(tool, kind, None)
-                    if change is use_tool_id:
-                        free_tool_id(tool)
-                return change(tool, *args)
-
-            return change_tool
-
-        changes = ("use_tool_id", "free_tool_id", "clear_tool_id", "register_callback")
-        for name in (*changes, "set_events", "set_local_events"):
-            if hasattr(_monitoring, name):
-                setattr(_monitoring, name, guarded(getattr(_monitoring, name)))
+def _work_of(unit: Unit) -> Unit:
+    return unit.work if type(unit) is Module else unit

@@ -10,6 +10,8 @@ from .nodes import Batch, Node, difference, is_lazy
 from .units import Code, Ledger, Module
 from .values import is_submodule
 
+from .real import address
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
@@ -93,8 +95,8 @@ class State:
             # A cached function without parameters makes a singleton, which its callers may change.
             code = self._caches.get(owner)
             is_singleton = code is not None and not code.raw.co_argcount and not code.raw.co_flags & 12
-            known = {id(value) for _, value in node.parts}
-            fresh = [value for _, value in parts if id(value) not in known]
+            known = {address(value) for _, value in node.parts}
+            fresh = [value for _, value in parts if address(value) not in known]
             return not is_singleton or all(objects.is_atom(one) or type(one) is tuple for one in fresh)
         if not is_growth:
             return False
@@ -113,17 +115,17 @@ class State:
         held: dict[Node, set[int]] = {}
         for node in waiting:
             if node.shape.kind == "function":
-                code = self._ledger.code.get(id(objects.code_of(node.value)))
+                code = self._ledger.code.get(address(objects.code_of(node.value)))
                 if code is not None:
                     found[code.key] = code.key
             for parent in node.parents:
                 if parent.title is not None:
-                    held.setdefault(parent, set()).add(id(node.value))
+                    held.setdefault(parent, set()).add(address(node.value))
                 elif parent not in seen:
                     seen.add(parent)
                     waiting.append(parent)
         for parent, values in held.items():
-            names = [name for name, value in parent.parts if id(value) in values]
+            names = [name for name, value in parent.parts if address(value) in values]
             found.update(self._named_keys(parent, names, is_pollution))
         return found
 
@@ -141,12 +143,12 @@ class State:
         return found
 
     def _namespace(self, variables: object, title: str, module: "Module | None", key: "str | None") -> Node:
-        node = self._nodes.get(id(variables)) or self._add(variables, None)
+        node = self._nodes.get(address(variables)) or self._add(variables, None)
         node.title, node.module, node.key = title, module, key
         return node
 
     def _add(self, value: object, cache_name: "str | None") -> Node:
-        node = self._nodes[id(value)] = Node(value, cache_name)
+        node = self._nodes[address(value)] = Node(value, cache_name)
         if len(self._batches[-1].nodes) >= _BATCH:
             self._batches.append(Batch())
         node.batch = self._batches[-1]
@@ -161,7 +163,7 @@ class State:
     def _note_cache(self, node: Node) -> None:
         wrapped = (objects.own_variables(node.value, node.shape) or {}).get("__wrapped__")
         is_function = type(wrapped) is objects.Function
-        code = self._ledger.code.get(id(objects.code_of(wrapped))) if is_function else None
+        code = self._ledger.code.get(address(objects.code_of(wrapped))) if is_function else None
         if code is not None:
             self._caches[node] = code
             self._on_cached(code)
@@ -185,8 +187,8 @@ class State:
             if objects.is_atom(value):
                 if _is_temporary(value):
                     self._new_opaque.append(node)
-            elif id(value) in self._nodes:
-                self._nodes[id(value)].parents.add(node)
+            elif address(value) in self._nodes:
+                self._nodes[address(value)].parents.add(node)
             elif objects.is_class(value):
                 fresh += self._class_nodes(value)
             elif objects.module_variables(value) is None and not objects.is_process_wide(value):
@@ -201,7 +203,7 @@ class State:
 
     def _class_nodes(self, cls: object) -> "list[Node]":
         variables = objects.class_variables(cls)
-        module = None if id(variables) in self._nodes else self._ledger.module_of(objects.home(cls))
+        module = None if address(variables) in self._nodes else self._ledger.module_of(objects.home(cls))
         if module is None:
             return []
         title = objects.class_name(cls)
@@ -211,9 +213,9 @@ class State:
     def _update(self, updates: "list[tuple[Node, Parts]]") -> None:
         orphans = []
         for node, parts in updates:
-            before = {id(value) for _, value in node.parts}
+            before = {address(value) for _, value in node.parts}
             node.parts = parts
-            now = {id(value) for _, value in parts}
+            now = {address(value) for _, value in parts}
             if now != before:
                 self._explore(self._link(node))
                 for child in filter(None, map(self._nodes.get, before - now)):
@@ -229,12 +231,12 @@ class State:
         waiting = [root]
         for node in waiting:
             if node.batch is not None:
-                del self._nodes[id(node.value)]
+                del self._nodes[address(node.value)]
                 node.batch.nodes.remove(node)
                 self._unsettled.add(node.batch)
                 self._polled.discard(node)
                 node.batch = None
-                for child in filter(None, (self._nodes.get(id(value)) for _, value in node.parts)):
+                for child in filter(None, (self._nodes.get(address(value)) for _, value in node.parts)):
                     child.parents.discard(node)
                     if not child.parents and child.title is None:
                         waiting.append(child)

@@ -6,14 +6,20 @@ from .audit import Audit
 from .changes import Changes
 from .concerns import Concerns, leak_mark, write_mark
 from .description import Description
-from .facts import LEFT, Facts, is_state, state_name
+from .effects import add_effects, is_deed, statements
+from .facts import LAZY, LEFT, Facts
+from .implications import Implications
 from .import_graph import ImportGraph
 from .leaning import lean
 from .libraries import Libraries
 from .process import Process
 from .recorder import Recorder
 from .units import Code, Ledger, Module, Shared, Test
-from .values import Hasher
+from .members import Members
+from .purity import Purity
+from .reflection import Reflection
+
+from .real import address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,14 +72,18 @@ class Tracker:
         readings.follow_variables(ledger, self._recorder, self._imports)
         readings.follow_times()
         self._process = Process()
-        self._libraries = Libraries(ledger)
+        self._members = Members(ledger)
+        self._reflection = Reflection(ledger, self._recorder, self._members)
+        self._purity = Purity(ledger, self._imports.borrowed)
+        self._recorder.on_entry_in_import = self._purity.entered_in_import
+        self._libraries = Libraries(ledger, self._members)
         self._imports.on_library = self._libraries.add
         self._changes = Changes(ledger, self._recorder, self._libraries, self._process)
         self._facts: Facts | None = None
         self._recalled: set[str] = set()
         self._finals: list[Code] = []
         self._set_up: set[str] = set()
-        self._entered_before: dict[str, set[Code]] = {}
+        self._entered_before: dict[str, frozenset[Code]] = {}
         self._value_users: dict[int, tuple[object, Test]] = {}
 
     def loading(self, path: "Any") -> _Scope:
@@ -92,15 +102,41 @@ class Tracker:
     def collected(self) -> None:
         with self._guard:
             self._imports.find_unseen()
+            self._recorder.flush()
+            deeds = self._gather_members()
             patches = sorted(self._libraries.changes().items())
             common = {
                 **self._process.facts(),
                 "what collection patched in libraries and sys.modules": real.digest(f"{patches}"),
+                "what imports did to libraries": real.digest(" ".join(deeds)),
             }
-            self._facts = Facts(self._ledger, common)
+            self._facts = Facts(self._ledger, self._members, common)
             self._ledger.common.needs |= self._libraries.refers
-            self._changes.start()
-            self._imports.on_module = self._changes.state.add_module
+            self._imports.on_module = self._imported_late
+            self._reflection.collected()
+
+    def _gather_members(self) -> "list[str]":
+        """Returns a text for each source's deeds."""
+        members, deeds = self._members, []
+        members.gather()
+        # Without a recorder whole files count, and with them all that they do.
+        for module in members.scopes if self._recorder.lack is None else ():
+            deeds += filter(None, [add_effects(module, members, self._purity)])
+        members.close()
+        self._ledger.common.needs.update(one.module for one in deeds if one.module)
+        return sorted(one.text for one in deeds)
+
+    def _imported_late(self, module: Module) -> None:
+        test = self._ledger.test
+        if self._changes.is_started:
+            self._changes.state.add_module(module)
+        if module.has_scope:
+            # It was run again, which only its outline can stand for.
+            module.needs.add(module.outline)
+        elif test is not None and module.is_source and self._recorder.lack is None:
+            found, _ = statements(module, self._purity)
+            if any(is_deed(one, module) for one in found):
+                self._changes.leaks.setdefault(test, []).append((module, "a library", ""))
 
     def facts(self, names: "Iterable[str]") -> "dict[str, str | None]":
         with self._guard:
@@ -111,16 +147,21 @@ class Tracker:
         return {}
 
     def scopes(self) -> "dict[str, dict[str, str]]":
+        with self._guard:
+            if self._facts is not None and self._ledger.fault is None:
+                return {module.path: self._members.texts(module) for module in self._members.scopes}
         return {}
 
     def value_text(self, value: object) -> str:
         with self._guard:
-            return Hasher(self._ledger).of(value)
+            return self._members.text_of(value)[0]
         return ""
 
     def enter_shared(self, key: str, label: str) -> None:
         with self._guard:
             ledger = self._ledger
+            self._changes.start()
+            self._recorder.flush()
             if key not in ledger.shared:
                 ledger.shared[key] = Shared(key, label)
             shared = ledger.shared[key]
@@ -129,7 +170,7 @@ class Tracker:
                 self._changes.after(ledger.test, ledger.current, may_look=key in self._set_up)
             if type(ledger.current) is Shared:
                 ledger.current.needs.add(shared)
-            self._entered_before[key], shared.code = shared.code, set()
+            self._entered_before[key], shared.code = shared.code, frozenset()
             ledger.enter(shared)
 
     def leave_shared(self, key: str, value: object = None) -> None:
@@ -140,7 +181,7 @@ class Tracker:
             is_teardown = key in self._set_up
             if is_teardown and (shared.code or self._recorder.lack is not None):
                 changes.with_teardown.add(shared.key)
-            shared.code |= self._entered_before.pop(key, set())
+            shared.code |= self._entered_before.pop(key, frozenset())
             shared.is_blind |= self._recorder.is_lost
             test = ledger.test or (ledger.tests[-1] if ledger.tests else None)
             if test is not None:
@@ -154,6 +195,7 @@ class Tracker:
 
     def enter_test(self, position: int, label: str) -> None:
         with self._guard:
+            self._changes.start()
             test = self._ledger.test = Test(position, label)
             test.never = _UNFINISHED
             self._ledger.tests.append(test)
@@ -190,28 +232,28 @@ class Tracker:
     def _share_value(self, test: Test, value: object) -> None:
         """A parameter that several tests get can keep what the earlier ones computed."""
         if not objects.is_atom(value) and objects.shape_of(value).kind not in ("class", "function", "module"):
-            if id(value) in self._value_users:
-                test.needs.add(self._value_users[id(value)][1])
-            self._value_users[id(value)] = (value, test)
+            if address(value) in self._value_users:
+                test.needs.add(self._value_users[address(value)][1])
+            self._value_users[address(value)] = (value, test)
 
     def final(self, functions: "Iterable[Any]") -> None:
         with self._guard:
             waiting, seen = list(functions), set()
             for function in waiting:
                 shape = objects.shape_of(function)
-                if id(function) not in seen and shape.kind in ("function", "native", "cache"):
-                    seen.add(id(function))
+                if address(function) not in seen and shape.kind in ("function", "native", "cache"):
+                    seen.add(address(function))
                     waiting += [inner for _, inner in objects.parts(function, shape) if callable(inner)]
                     if shape.kind == "function":
-                        self._finals += filter(None, [self._ledger.code.get(id(objects.code_of(function)))])
+                        self._finals += filter(None, [self._ledger.code.get(address(objects.code_of(function)))])
 
     def concerns(self, notes: "Iterable[str]") -> "dict[str, Any]":
         ledger = self._ledger
         with self._guard:
             self._changes.look()
             left = {name[len(LEFT) :] for name in self._recalled if name.startswith(LEFT)}
-            loaded = {state_name(module) for module in ledger.modules.values() if module.all_code}
-            unloaded = sorted(name for name in self._recalled - loaded if is_state(name))
+            loaded = {LAZY + module.label for module in ledger.modules.values() if module.all_code}
+            unloaded = sorted(name for name in self._recalled - loaded if name.startswith(LAZY))
             finder = Concerns(ledger, self._changes, self._recorder.lack is None, unloaded)
             question = finder.question(_marks(notes), left, self._finals)
             if ledger.fault is None:
@@ -240,18 +282,19 @@ class Tracker:
     def _describe(self, facts: Facts, known: "set[str]") -> "tuple[dict[str, Any], Verdicts]":
         ledger, changes = self._ledger, self._changes
         after = lean(ledger, changes, self._audit.kept_files)
-        description = Description(ledger, facts, self._recorder.lack is None)
+        self._recorder.flush()
+        implications = Implications(ledger, self._members)
+        implications.add_library_reads(self._reflection.library_code)
+        description = Description(ledger, facts, self._members, implications, self._recorder.lack is None)
         numbers = [description.number(test) for test in ledger.tests]
         tables = description.tables()
-        never = description.never()
         known.update(leak_mark(*leak) for leaks in changes.leaks.values() for leak in leaks)
         writes = (write for writes in changes.writes.values() for write in writes)
         known.update(write_mark(write.writer, write.key) for write in writes if type(write.writer) is Shared)
         verdicts: Verdicts = {}
         for test, number in zip(ledger.tests, numbers):
-            why = test.never or never.get(test) or never.get(ledger.common)
             shares = test in changes.leaks or any(write.is_pollution for write in changes.writes.get(test, ()))
-            verdicts[test.position] = (number, test in changes.leaks, shares, after[test], why)
+            verdicts[test.position] = (number, test in changes.leaks, shares, after[test], test.never)
         return {**tables, "functions": self._recorder.lack or True, "note": " ".join(sorted(known))}, verdicts
 
 

@@ -12,15 +12,20 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _LONGEST_NAME = 200
+_NOTHING: "frozenset[Any]" = frozenset()
+# Every character that cannot be part of a name becomes a space.
+_SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
 
 
 class Unit:
-    __slots__ = ("code", "facts", "files", "is_blind", "label", "needs", "segments", "variables")
+    __slots__ = ("code", "facts", "files", "is_blind", "label", "mentions", "needs", "segments", "variables")
 
     def __init__(self, label: str = "", needs: "Iterable[Unit]" = ()) -> None:
         self.label = label
         self.needs = set(needs)
-        self.code: set[Code] = set()
+        self.code: frozenset[Code] = _NOTHING
+        # The names that it reached by reflection, and the words of `reflection.py` for whole kinds of them.
+        self.mentions: frozenset[str] = _NOTHING
         self.segments: tuple[int, ...] = ()
         self.files: tuple[str, ...] = ()
         self.variables: tuple[str, ...] = ()
@@ -29,15 +34,22 @@ class Unit:
         # It may have run any code unseen.
         self.is_blind = False
 
+    def mention(self, name: str) -> None:
+        if name not in self.mentions:
+            self.mentions |= {name}
+
     def read_variable(self, name: str) -> None:
         if name not in self.variables and "*" not in self.variables:
             self.variables += (name,)
 
 
 class Module(Unit):
-    """A file of the project: its outline, and all that happened while it was imported."""
+    """A file of the project, and all that happened while it was imported."""
 
-    __slots__ = ("all_code", "is_compiled", "is_source", "name", "namespaces", "path", "rank")
+    __slots__ = (
+        *("all_code", "has_scope", "is_compiled", "is_source", "is_taken_by_library", "name", "namespaces", "outward_lines", "path"),
+        *("outline", "rank", "work"),
+    )
 
     def __init__(self, path: str) -> None:
         super().__init__(places.relative(path))
@@ -46,15 +58,32 @@ class Module(Unit):
         # Whether a loader that runs it as written declared it. Otherwise it is a file like any other.
         self.is_source = False
         self.is_compiled = False
+        self.is_taken_by_library = False
         self.all_code: list[Code] = []
         self.namespaces: list[dict[str, Any]] = []
         # Its place in the order in which imports ended.
         self.rank = 0
+        # Whether it is compared by its members after collection, and not by its outline.
+        self.has_scope = False
+        # The lines whose statements called a function that uses a library.
+        self.outward_lines: set[int] = set()
+        # Stands for the functions that its import ran. With a scope, they count only where this is needed.
+        self.work = Unit(self.label, [self])
+        # Stands for all of it outside its functions, and all that its import ran and mentioned.
+        self.outline = Outline(self)
 
     @property
     def key(self) -> str:
         """What all of its code is taken to mention."""
         return self.label
+
+
+class Outline(Unit):
+    __slots__ = ("module",)
+
+    def __init__(self, module: Module) -> None:
+        super().__init__(module.label, [module.work])
+        self.module = module
 
 
 class Shared(Unit):
@@ -83,10 +112,15 @@ class Test(Unit):
 class Code:
     """A code object of the project."""
 
-    __slots__ = ("_mentions", "is_body", "kept", "line", "module", "raw")
+    __slots__ = ("_mentions", "is_body", "is_in_function", "is_new", "kept", "line", "module", "name", "raw")
 
-    def __init__(self, module: Module, raw: "CodeType") -> None:
+    def __init__(self, module: Module, raw: "CodeType", name: str, is_in_function: bool) -> None:
         self.module = module
+        # Its qualified name, numbered from the end of the file where several have the same.
+        self.name = name
+        # Whether a `def` holds it, or it is one.
+        self.is_in_function = is_in_function
+        self.is_new = True
         self.raw = raw
         self.line = raw.co_firstlineno
         # The others start on a function's first line and hold nothing of its body.
@@ -105,6 +139,11 @@ class Code:
         return bool(self.raw.co_flags & 1)
 
     @property
+    def is_expression(self) -> bool:
+        """A lambda or a generator expression outside any `def`."""
+        return self.is_function and self.is_body and not self.is_in_function
+
+    @property
     def mentions(self) -> "frozenset[str]":
         if self._mentions is None:
             found = {*self.raw.co_names, self.key, self.module.key}
@@ -112,10 +151,22 @@ class Code:
             for constant in waiting:
                 if type(constant) in (tuple, frozenset):
                     waiting.extend(constant)
-                elif type(constant) is str and len(constant) < _LONGEST_NAME and " " not in constant:
-                    found.update((constant, *constant.replace(":", ".").split(".")))
+                elif type(constant) is str:
+                    found.update(names_in(constant))
             self._mentions = frozenset(found)
         return self._mentions
+
+
+def words_of(text: str) -> "list[str]":
+    return text.translate(_SEPARATORS).split()
+
+
+def names_in(text: str) -> "list[str]":
+    """What a string can name: by being a dotted name, or in a format's fields."""
+    if len(text) < _LONGEST_NAME and " " not in text:
+        return [text] if text.isidentifier() else [text, *words_of(text)]
+    fields = [piece.partition("}")[0] for piece in text.split("{")[1:]]
+    return [word for field in fields if "." in field for word in words_of(field)]
 
 
 class Ledger:
@@ -127,11 +178,12 @@ class Ledger:
         self.tests: list[Test] = []
         self.test: Test | None = None
         self.code: dict[int, Code] = {}
-        self.on_switch: Callable[[], None] = lambda: None
+        self.on_switch: Callable[[Unit], None] = lambda following: None
         # Why no result of this process may be reused.
         self.fault: str | None = None
         self.is_forked_child = False
         self.active = [self.common]
+        self.importing = False
         self._last_segment = 0
 
     def module(self, path: str) -> Module:
@@ -166,13 +218,18 @@ class Ledger:
 
     def _switch(self) -> None:
         if self.active[-1] is not self.current:
+            self.on_switch(self.active[-1])
             self.current = self.active[-1]
-            self.on_switch()
+            self.importing = type(self.current) is Module
             if not self.is_forked_child and not marks.send("segment", f"{self.current.segments[0]}"):
                 self.fault = self.fault or "a marker went unheard"
 
     def fail(self, error: BaseException) -> None:
-        why = f"Click's tracker failed with {type(error).__name__}"
+        trace = error.__traceback__
+        while trace is not None and trace.tb_next is not None:
+            trace = trace.tb_next
+        place = f" in {trace.tb_frame.f_code.co_name}" if trace else ""
+        why = f"Click's tracker failed with {type(error).__name__}{place}"
         # A test may exhaust the stack on purpose, which says nothing of the others.
         if type(error) is RecursionError and self.test is not None:
             self.test.never = why

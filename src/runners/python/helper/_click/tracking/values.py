@@ -1,7 +1,12 @@
-"""Hashes objects by value, alike in every process and under every hash seed."""
+"""Describes objects by value, alike in every process and under every hash seed.
 
-from . import objects, places, real
-from .units import Ledger, Module
+An object with an identity belongs to one member, which describes it. Any other that holds it only refers
+to that member, so each object is visited once, and two names for one object differ from two equal objects.
+"""
+
+from . import bytecode, objects, places, real
+from .real import address
+from .units import Code, Ledger, Module, names_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -9,9 +14,41 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_MOST_STEPS = 1_000_000
-_DEEPEST_SET = 4
+_MOST_STEPS = 500_000
+_DEEPEST = 12
 _LARGEST_PRINTED = 1 << 4000
+# Whether a function has a docstring, and whether it is a method, are left out.
+_KIND_FLAGS = 0x3FFFFFF
+# Whether two equal ones are one object depends on caches, or on how their module was loaded.
+_WITHOUT_IDENTITY = ("path", "moment", "logger", "built-in", "sealed", "stream")
+_VALUE_PACKAGES = ("typing", "types", "typing_extensions", "re", "decimal", "zoneinfo", "annotationlib")
+_VALUE_TYPES = ("builtins.tuple", "builtins.frozenset", "builtins.method", "builtins.code")
+_NAMING = ("operator.attrgetter", "operator.methodcaller")
+# The collector's view of these leaves out what they were made from.
+_SHOWN_NATIVES = ("_struct.Struct", "itertools.count", "builtins.getset_descriptor", "builtins.member_descriptor",
+                  "builtins.method_descriptor", "builtins.wrapper_descriptor", "datetime.timezone")  # fmt: skip
+_RUNNERS_VALUES = ("_pytest.python_api.", "_pytest.approx.", "_pytest.raises.", "_pytest.recwarn.")
+_WEAK = real.built_in("_weakref").ref
+
+
+class Member:
+    """A value with a name, or a group of them."""
+
+    __slots__ = ("edges", "functions", "label", "module", "opaque", "own", "text", "value")
+
+    def __init__(self, label: str, module: "Module | None", value: object = None) -> None:
+        self.label = label
+        self.module = module
+        self.value: Any = value
+        # A text for what it holds itself, and the members that hold the rest.
+        self.own = ""
+        self.edges: list[Member] = []
+        # A text for all of that.
+        self.text = ""
+        # The functions and properties that it holds, whose docstrings and annotations are compared apart.
+        self.functions: list[Any] = []
+        # The modules that made something in it which cannot be compared.
+        self.opaque: frozenset[Module] = frozenset()
 
 
 class TooLarge(Exception):
@@ -23,47 +60,82 @@ def atom_text(value: "Any") -> str:
     return hex(value) if type(value) is int and abs(value) > _LARGEST_PRINTED else repr(value)
 
 
-class Hasher:
-    """Hashes one module's state, or a value from outside. `refers` are the modules whose objects it met."""
-
-    def __init__(self, ledger: Ledger, module: "Module | None" = None) -> None:
+class Describer:
+    def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._module = module
+        # By address: the member that an object belongs to, and its number there.
+        self.owners: dict[int, tuple[Member, int]] = {}
+        # The member that stands for each class with a name, and for each module's members together.
+        self.groups: dict[int, Member] = {}
+        self.holders: dict[Code, list[Member]] = {}
+        # The attributes that formats and getters among the values name.
+        self.named_in_values: set[str] = set()
+        self.is_closed = False
+        self._alive: list[object] = []
+        self._known: dict[int, tuple[str, list[Member]]] = {}
+        self._library_names: dict[int, dict[int, str]] = {}
         self._steps = 0
-        self.refers: set[Module] = set()
-        # What it imported from a module is part of that module's state.
-        self._borrowed: dict[int, str] = {}
-        lenders = [unit for unit in module.needs if type(unit) is Module] if module else []
-        for lender in sorted(lenders, key=lambda lender: lender.label):
-            if module is not None and lender.rank < module.rank:
-                for name, value in (part for one in lender.namespaces for part in objects.named(one)):
-                    if not objects.is_atom(value) and type(value) not in (tuple, frozenset):
-                        self._borrowed[id(value)] = f"{lender.label} {name}"
 
-    def of_module(self, module: Module) -> str:
-        state = []
-        for variables in module.namespaces:
-            for name, value in sorted(objects.named(variables), key=lambda part: part[0] or ""):
-                if not is_submodule(variables, name, value):
-                    state += [name, value]
-        return self.of(state)
+    def describe(self, member: Member, value: object) -> None:
+        self._steps = 0
+        try:
+            member.own = self._text(member, value, 0)
+        except (TooLarge, RecursionError, RuntimeError):
+            member.own = "unknown"
+            self._give_up(member)
 
-    def of(self, root: object, depth: int = 0) -> str:
+    def has_identity(self, value: object) -> bool:
+        if objects.is_atom(value):
+            return False
+        shape = objects.shape_of(value)
+        if shape.kind == "module":
+            return _is_made_up(value)
+        if shape.kind in ("class", "function"):
+            return not self._is_librarys(value)
+        is_value = shape.kind in _WITHOUT_IDENTITY or shape.name in _VALUE_TYPES
+        if is_value or (shape.name.partition(".")[0] in _VALUE_PACKAGES and shape.name != "types.SimpleNamespace"):
+            return False
+        return self._library_name(value, shape) is None
+
+    def _give_up(self, member: Member) -> None:
+        member.opaque = frozenset([member.module] if member.module else self._ledger.modules.values())
+
+    def _text(self, member: Member, root: object, depth: int) -> str:
+        """Below the first depth the order of visits is not fixed, so nothing comes to belong there."""
+        owners, atoms = self.owners, objects.ATOMS
+        may_own = depth == 0 and not self.is_closed
         words: list[str] = []
         numbers: dict[int, int] = {}
-        waiting = [root]
+        waiting: list[Any] = [root]
         for value in waiting:
-            if objects.is_atom(value):
+            kind = type(value)
+            if kind is str:
+                words.append(repr(value))
+                if "{" in value and "." in value:
+                    self.named_in_values.update(names_in(value + " "))
+                continue
+            if address(kind) in atoms:
                 words.append(atom_text(value))
-            elif id(value) in numbers:
-                words.append(f"#{numbers[id(value)]}")
-            elif id(value) in self._borrowed:
-                words.append(self._borrowed[id(value)])
+                continue
+            key = address(value)
+            group, owner = self.groups.get(key), owners.get(key)
+            if key in numbers:
+                words.append(f"#{numbers[key]}")
+            elif group is not None:
+                words.append(group.label)
+                member.edges.append(group)
+            elif owner is not None and (owner[0] is not member or depth or value is not root):
+                words.append(f"{owner[0].label}#{owner[1]}")
+                member.edges.append(owner[0])
+            elif kind is not tuple and not self.has_identity(value):
+                words.append(self._text_apart(member, value, depth))
             else:
-                # Whether equal constants are one object depends on how their module was loaded.
-                if type(value) is not tuple and type(value) is not frozenset:
-                    numbers[id(value)] = len(numbers)
-                title, held = self._open(value, depth)
+                if kind is not tuple:
+                    numbers[key] = len(numbers)
+                    if may_own:
+                        self._alive.append(value)
+                        owners[key] = (member, numbers[key])
+                title, held = self._open(member, value, depth)
                 words.append(f"{title}/{len(held)}")
                 waiting += held
                 self._steps += len(held) + 1
@@ -71,58 +143,157 @@ class Hasher:
                     raise TooLarge
         return real.digest(places.portable("\n".join(words)))
 
-    def _refer(self, variables: "dict[str, Any]") -> "Module | None":
-        module = self._ledger.module_of(variables)
-        if module is not None:
-            self.refers.add(module)
-        return module
+    def _text_apart(self, member: Member, value: object, depth: int) -> str:
+        """For an object without identity, which many members may hold."""
+        key = address(value)
+        if key not in self._known:
+            if depth > _DEEPEST:
+                raise TooLarge
+            self._alive.append(value)
+            self._known[key] = ("itself", [])
+            before = len(member.edges)
+            try:
+                title, held = self._open(member, value, depth)
+                text = f"{title} {self._text(member, tuple(held), depth + 1)}" if held else title
+            finally:
+                del self._known[key]
+            if member.opaque or self.is_closed:
+                return text
+            self._known[key] = (text, member.edges[before:])
+        member.edges += self._known[key][1]
+        return self._known[key][0]
 
-    def _open(self, value: "Any", depth: int) -> "tuple[str, list[Any]]":
+    def _open(self, member: Member, value: "Any", depth: int) -> "tuple[str, list[Any]]":
+        kind = type(value)
+        if kind is tuple or kind is list:
+            return kind.__name__, list(value)
+        if kind is dict:
+            return "dict", [] if objects.is_process_wide(value) else list(real.flatten(list(value.items())))
         shape = objects.shape_of(value)
         if shape.kind == "module":
             variables = objects.module_variables(value) or {}
-            self._refer(variables)
-            is_made_up = variables.get("__spec__") is None and variables.get("__name__") != "__main__"
-            content = real.flatten(objects.named(variables)) if is_made_up else ()
+            content = real.flatten(objects.named(variables)) if _is_made_up(value) else ()
             return "module", [variables.get("__name__"), *content]
         if shape.kind == "class":
-            return objects.class_name(value), self._class_content(value)
+            return objects.class_name(value), [] if self._is_librarys(value) else _class_content(value)
         if shape.kind in ("stream", "sealed"):
-            return shape.kind, []
-        title, parts = shape.name, objects.parts(value, shape)
-        is_installed = shape.is_installed
+            return shape.kind, _sealed_content(value, shape) if shape.kind == "sealed" else []
         if shape.kind == "function":
-            title = f"{value.__qualname__} {objects.code_of(value).co_name}"
-            is_installed = self._refer(value.__globals__) is None
-            parts.append((None, value.__globals__.get("__name__")))
-        elif shape.kind == "cache":
+            return self._open_function(member, value, shape)
+        name = self._library_name(value, shape)
+        if name is not None or shape.name in _SHOWN_NATIVES:
+            return name or _shown(value, shape), []
+        parts = objects.parts(value, shape)
+        if shape.kind == "cache":
             parts = [part for part in parts if part[0] is not None]
-        elif not is_installed and self._refer(objects.home(shape.cls)) is not None:
-            parts.append(("__class__", shape.cls))
-        held = []
-        for name, inner in sorted((part for part in parts if part[0]), key=lambda part: part[0] or ""):
-            if not _is_incidental(name or "", is_installed):
-                held += [name, inner]
+        elif shape.name == "builtins.property":
+            member.functions.append(value)
+            parts = [(None, one) for one in (value.fget, value.fset, value.fdel)]
+        elif shape.name in _NAMING:
+            self.named_in_values.update(names_in(repr(value).replace(" ", "")))
+            parts.append((None, repr(value) if shape.name == _NAMING[0] else None))
+        held = _named_content(parts, shape.is_installed)
+        if not self._is_librarys(shape.cls):
+            held.append(shape.cls)
         contents = [inner for name, inner in parts if name is None]
         if shape.kind == "set":
-            contents = sorted(self._of_member(member, depth) for member in contents)
-        elif shape.is_opaque and shape.cls is shape.base:
-            contents = _buffer(value)
-        return title, held + contents
+            contents = sorted(self._text_in_set(member, one, depth) for one in contents)
+        elif shape.is_opaque:
+            contents = _buffer(value) if shape.cls is shape.base else []
+            if not contents:
+                self._give_up(member)
+        return shape.name, held + contents
 
-    def _of_member(self, member: object, depth: int) -> str:
-        if objects.is_atom(member):
-            return places.portable(atom_text(member))
-        return self.of(member, depth + 1) if depth < _DEEPEST_SET else objects.shape_of(member).name
+    def _open_function(self, member: Member, value: "Any", shape: objects.Shape) -> "tuple[str, list[Any]]":
+        raw = objects.code_of(value)
+        code = self._ledger.code.get(address(raw))
+        title = f"{value.__module__!r} {value.__qualname__} {value.__name__}"
+        if code is None and self._is_librarys(value):
+            return title, []
+        member.functions.append(value)
+        held = _named_content(objects.parts(value, shape), code is None)
+        if code is not None and not self.is_closed:
+            self.holders.setdefault(code, []).append(member)
+        if code is not None and code.is_in_function:
+            # Its body counts for those who enter it.
+            count = raw.co_argcount + raw.co_kwonlyargcount + bool(raw.co_flags & 4) + bool(raw.co_flags & 8)
+            kinds = f"{raw.co_argcount} {raw.co_posonlyargcount} {raw.co_flags & _KIND_FLAGS}"
+            return f"{title} {code.module.label} {code.name} {raw.co_varnames[:count]} {kinds}", held
+        if code is None and raw.co_filename == value.__globals__.get("__file__"):
+            return f"{title} {value.__globals__.get('__name__')!r} {raw.co_name}", held
+        # No recorder sees generated code run, so it holds the globals that it names.
+        names = () if code else raw.co_names
+        used = [value.__globals__.get(name) for name in names]
+        self.named_in_values.update(names)
+        return f"{title} {bytecode.text_of(raw)}", held + used
 
-    def _class_content(self, cls: object) -> "list[Any]":
-        variables = objects.home(cls)
-        module = self._refer(variables)
-        is_found_at_home = variables.get(objects.class_name(cls).rpartition(".")[2]) is cls
-        if module is None or (module is not self._module and is_found_at_home):
-            return []
-        members = sorted(objects.named(objects.class_variables(cls)), key=lambda part: part[0] or "")
-        return [*objects.ancestry(cls)[1:], type(cls), *real.flatten(members)]
+    def _text_in_set(self, member: Member, value: object, depth: int) -> str:
+        if objects.is_atom(value):
+            return places.portable(atom_text(value))
+        if depth > _DEEPEST:
+            raise TooLarge
+        return self._text(member, value, depth + 1)
+
+    def _is_librarys(self, value: "Any") -> bool:
+        """Whether a class or a function is one that an installed module defines under its name."""
+        is_function = objects.is_function(value)
+        if not is_function and not objects.is_mutable(value):
+            return True
+        variables = value.__globals__ if is_function else objects.home(value)
+        if self._ledger.module_of(variables) is not None:
+            return False
+        if is_function:
+            is_written = objects.code_of(value).co_filename.startswith((f"{variables.get('__file__')}", "<frozen"))
+            is_bare = not (value.__closure__ or value.__dict__ or "<locals>" in value.__qualname__)
+            return objects.is_at_home(value) or (is_written and is_bare)
+        return objects.is_at_home(value) or objects.is_native(value)
+
+    def _library_name(self, value: object, shape: objects.Shape) -> "str | None":
+        """A library's own object goes by its name. What imports do to it is followed in `effects.py`."""
+        if not shape.is_installed:
+            return None
+        if address(shape.cls) not in self._library_names:
+            holders = (objects.class_variables(shape.cls), objects.home(shape.cls))
+            found = [part for holder in holders for part in list(holder.items()) if type(part[1]) is shape.cls]
+            self._alive.append(found)
+            self._library_names[address(shape.cls)] = {address(one): f"{shape.name} {name}" for name, one in found}
+        return self._library_names[address(shape.cls)].get(address(value))
+
+
+def _is_made_up(module: object) -> bool:
+    variables = objects.module_variables(module) or {}
+    is_plain = variables.get("__spec__") is None and "__file__" not in variables
+    return is_plain and variables.get("__name__") != "__main__"
+
+
+def _named_content(parts: "objects.Parts", is_installed: bool) -> "list[Any]":
+    held = []
+    for name, inner in sorted([part for part in parts if part[0]], key=lambda part: part[0] or ""):
+        if not _is_incidental(name or "", is_installed):
+            held += [name, inner]
+    return held
+
+
+def _class_content(cls: object) -> "list[Any]":
+    variables = objects.class_variables(cls)
+    asides = [variables.get(name) for name in ("__doc__", "__annotations__", "__annotate_func__")]
+    return [*objects.ancestry(cls)[1:], type(cls), *asides, *_named_content(objects.named(variables), False)]
+
+
+def _sealed_content(value: "Any", shape: objects.Shape) -> "list[Any]":
+    if issubclass(shape.cls, _WEAK):
+        return [_WEAK.__call__(value)]
+    if shape.cls is objects.CodeKind:
+        return [bytecode.text_of(value)]
+    variables = objects.own_variables(value, shape) or {}
+    if shape.name.startswith(_RUNNERS_VALUES):
+        return [shape.name, *_named_content(objects.named(variables), True)]
+    # A runner's wrapper of a fixture has its function.
+    return [shape.name, variables.get("__wrapped__"), variables.get("obj")]
+
+
+def _shown(value: "Any", shape: objects.Shape) -> str:
+    return repr(value.format if shape.name == "_struct.Struct" else value)
 
 
 def is_submodule(variables: "dict[str, Any]", name: "str | None", value: object) -> bool:
@@ -140,6 +311,6 @@ def _is_incidental(name: str, is_installed: bool) -> bool:
 def _buffer(value: "Any") -> "list[Any]":
     try:
         with memoryview(value) as view:
-            return [] if "O" in view.format else [real.digest(view.tobytes())]
+            return [] if "O" in view.format else [view.format, view.shape, real.digest(view.tobytes())]
     except (TypeError, ValueError, BufferError):
         return []

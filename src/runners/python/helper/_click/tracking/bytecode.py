@@ -1,0 +1,147 @@
+"""Reads from bytecode what an instruction's operands are, where they are constants or dotted names."""
+
+import sys
+
+from . import objects, real
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+    from typing import Any
+
+    # How its root is loaded ("constant", "local", "global"), the root, and the attributes taken from it.
+    Operand = tuple[str, Any, tuple[str, ...]]
+
+__builtins__ = real.BUILTINS
+
+_opcode: "Any" = real.built_in("opcode") if sys.version_info >= (3, 12) else None
+_NAMES: "list[str]" = _opcode.opname if _opcode else []
+_JUMPS = frozenset(_opcode.hasjrel if _opcode else ())
+_WITH_ARGUMENT = frozenset(_opcode.hasarg if _opcode else ())
+_LOCALS = ("LOAD_FAST", "LOAD_FAST_CHECK", "LOAD_FAST_BORROW", "LOAD_DEREF")
+_PAIRS = ("LOAD_FAST_LOAD_FAST", "LOAD_FAST_BORROW_LOAD_FAST_BORROW", "STORE_FAST_LOAD_FAST")
+_NAMED = ("LOAD_NAME", "STORE_NAME", "DELETE_NAME", "STORE_ATTR", "IMPORT_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
+# These rearrange the stack, or leave more on it than one result.
+_TANGLING = ("SWAP", "COPY", "UNPACK_SEQUENCE", "UNPACK_EX", "LOAD_FAST_AND_CLEAR")
+_SUBSCRIPT = 26
+_WITHOUT_RESULT = ("KW_NAMES", "NOP", "NOT_TAKEN")
+
+
+class Step:
+    """An instruction. `kind` is its name, or "constant", "local", "global" or "attribute" for a load."""
+
+    __slots__ = ("argument", "effect", "is_call", "is_join", "kind", "offset")
+
+    def __init__(self, offset: int, kind: str, argument: "Any", effect: int, is_call: bool = False) -> None:
+        self.offset, self.kind, self.argument, self.effect = offset, kind, argument, effect
+        # It loads something in order to call it.
+        self.is_call = is_call
+        # The stack may have been filled by other instructions than those before it.
+        self.is_join = False
+
+
+def decode(raw: "Any") -> "list[Step]":
+    data, steps, extension, targets = raw.co_code, [], 0, set()
+    for offset in range(0, len(data), 2):
+        operation = data[offset]
+        if not operation:
+            continue
+        name, argument, extension = _NAMES[operation], data[offset + 1] | extension, 0
+        if name == "EXTENDED_ARG":
+            extension = argument << 8
+        elif name == "LOAD_CONST":
+            steps.append(Step(offset, "constant", raw.co_consts[argument], 1))
+        elif name in _LOCALS:
+            steps.append(Step(offset, "local", raw._varname_from_oparg(argument), 1))
+        elif name in _PAIRS:
+            first = ("STORE_FAST", -1) if name.startswith("STORE") else ("local", 1)
+            steps.append(Step(offset, first[0], raw._varname_from_oparg(argument >> 4), first[1]))
+            steps.append(Step(offset, "local", raw._varname_from_oparg(argument & 15), 1))
+        elif name in ("STORE_FAST", "STORE_DEREF"):
+            steps.append(Step(offset, "STORE_FAST", raw._varname_from_oparg(argument), -1))
+        elif name == "STORE_FAST_STORE_FAST":
+            pair = (argument >> 4, argument & 15)
+            steps += [Step(offset, "STORE_FAST", raw._varname_from_oparg(one), -1) for one in pair]
+        elif name in ("LOAD_GLOBAL", "LOAD_ATTR"):
+            kind, effect = ("global", 1) if name == "LOAD_GLOBAL" else ("attribute", 0)
+            is_call = argument & 1
+            steps.append(Step(offset, kind, raw.co_names[argument >> 1], effect + is_call, bool(is_call)))
+        elif name == "LOAD_NAME":
+            steps.append(Step(offset, "global", raw.co_names[argument], 1))
+        elif name not in _WITHOUT_RESULT:
+            # Python 3.14 has no instruction of its own for a subscript.
+            name = "BINARY_SUBSCR" if (name, argument) == ("BINARY_OP", _SUBSCRIPT) else name
+            effect = _opcode.stack_effect(operation, argument if operation in _WITH_ARGUMENT else None)
+            steps.append(Step(offset, name, raw.co_names[argument] if name in _NAMED else argument, effect))
+            if operation in _JUMPS:
+                after = offset + 2
+                while after < len(data) and not data[after]:
+                    after += 2
+                steps[-1].is_join = True
+                targets.add(after + 2 * (-argument if "BACKWARD" in name else argument))
+    ordered = sorted(targets, reverse=True)
+    for step in steps if ordered else ():
+        while ordered and ordered[-1] <= step.offset:
+            ordered.pop()
+            step.is_join = True
+    return steps
+
+
+def operand(steps: "list[Step]", index: int, depth: int = 0) -> "tuple[Operand | None, int]":
+    """What lies `depth` below the top of the stack before that step, and the step that loads its root."""
+    attributes: tuple[str, ...] = ()
+    while index > 0 and not steps[index].is_join:
+        index -= 1
+        step = steps[index]
+        if step.kind in _TANGLING:
+            break
+        if depth == 0 and step.kind in ("constant", "local", "global") and not step.is_call:
+            return (step.kind, step.argument, attributes), index
+        if depth == 0 and step.kind == "attribute" and not step.is_call:
+            attributes = (step.argument, *attributes)
+        elif depth == 0 and _is_type_call(steps, index):
+            attributes = ("__class__", *attributes)
+        elif depth == 0 or depth < step.effect + (step.kind == "attribute"):
+            break
+        else:
+            depth -= step.effect
+    return None, index
+
+
+def _is_type_call(steps: "list[Step]", index: int) -> bool:
+    is_call = steps[index].kind == "CALL" and steps[index].argument == 1 and steps[index - 1].kind == "local"
+    return is_call and (steps[index - 2].kind, steps[index - 2].argument) == ("global", "type")
+
+
+def dotted_names(steps: "list[Step]") -> "list[tuple[int, list[str]]]":
+    """The globals that are loaded, each with the attributes taken from it and the offset."""
+    found: list[tuple[int, list[str]]] = []
+    is_open = False
+    for step in steps:
+        if step.kind == "global":
+            found.append((step.offset, [step.argument]))
+        elif step.kind == "attribute" and is_open:
+            found[-1][1].append(step.argument)
+        is_open = step.kind == "global" or (is_open and step.kind == "attribute")
+    return found
+
+
+def lines_at(raw: "Any", offsets: "list[int]") -> "list[int | None]":
+    lines = [line for start, end, line in raw.co_lines() for _ in range(start, end, 2)] if offsets else []
+    return [lines[offset // 2] for offset in offsets]
+
+
+def text_of(raw: "CodeType") -> str:
+    """All of a code object but its place."""
+    shape = (raw.co_argcount, raw.co_posonlyargcount, raw.co_kwonlyargcount, raw.co_flags)
+    names = (raw.co_names, raw.co_varnames, raw.co_freevars)
+    return real.digest(f"{raw.co_code!r} {shape} {names} {_constant_text(raw.co_consts)}")
+
+
+def _constant_text(constant: "Any") -> str:
+    if type(constant) is objects.CodeKind:
+        return text_of(constant)
+    if type(constant) in (tuple, frozenset):
+        texts = list(map(_constant_text, constant))
+        return f"({texts})" if type(constant) is tuple else f"{{{sorted(texts)}}}"
+    return hex(constant) if type(constant) is int else repr(constant)

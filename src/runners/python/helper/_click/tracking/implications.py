@@ -1,0 +1,103 @@
+"""What a unit depends on for having entered a function, beyond that function's own text."""
+
+from . import bytecode, objects, positions, real, sites
+from .facts import PRESENCE, VALUE, expression_name
+from .members import Members
+from .protocols import is_method
+from .readings import LOCALE_VARIABLES, NATIVE_READERS
+from .units import Code, Ledger, Module, Test, Unit, words_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+
+__builtins__ = real.BUILTINS
+
+# Beyond this many, the holders of a function share it as a decorator's wrapper, and each is called by name.
+_FEW_HOLDERS = 3
+_RUNNERS_NAMES = ("setUpModule", "tearDownModule")
+
+
+class Implications:
+    def __init__(self, ledger: Ledger, members: Members) -> None:
+        self._members = members
+        self._by_last_name: dict[str, list[str]] = {}
+        for name in list(real.modules):
+            if type(name) is str and "." in name:
+                self._by_last_name.setdefault(name.rpartition(".")[2], []).append(name)
+        self._by_name = {module.name: module for module in ledger.modules.values()}
+        self._opaque: dict[str, set[Module]] = {}
+        self._keys = {member: name.partition("@")[0] for scope in members.scopes.values() for name, member in scope.items()}
+        for member, key in self._keys.items():
+            for name in (key, "*", f"*{member.module and member.module.path}") if member.opaque and key != "*" else ():
+                self._opaque.setdefault(name, set()).update(member.opaque)
+        self._tests: dict[str, Unit] = {}
+        self.line_words: dict[Code, frozenset[str]] = {}
+        ledger.common.mentions |= frozenset(_RUNNERS_NAMES)
+
+    def of_test(self, test: Test) -> "list[Unit]":
+        """The runner finds a test's function and class by the names in its id."""
+        name = test.label.partition("[")[0]
+        if name not in self._tests:
+            self._tests[name] = Unit()
+            self._tests[name].mentions = frozenset(words_of(name.partition("::")[2] or name))
+        return [self._tests[name]]
+
+    def of_code(self, code: Code) -> Unit:
+        mentions, unit = code.mentions, Unit()
+        self.line_words[code] = positions.WORDS.intersection((*mentions, *code.raw.co_varnames))
+        if code.raw.co_flags & 1:
+            # What these are taken from is noted as it happens.
+            mentions -= sites.ASIDES
+        unit.mentions = mentions.union(self._own_names(code))
+        if code.is_expression and code.module.has_scope:
+            unit.facts[expression_name(code)] = None
+        self._add_modules(code, unit)
+        for reader in NATIVE_READERS.keys() & mentions:
+            unit.variables += NATIVE_READERS[reader] if reader in real.modules else ()
+        if "setlocale" in mentions:
+            unit.variables += LOCALE_VARIABLES
+        return unit
+
+    def _own_names(self, code: Code) -> "list[str]":
+        """However it was called, it ran with the defaults and the closure that its member has."""
+        holders = self._members.describer.holders.get(code, [])
+        if len(holders) > _FEW_HOLDERS:
+            holders = [one for one in holders if objects.shape_of(one.value).kind == "sealed"]
+        own = [word.partition("#")[0] for word in code.name.split(".")]
+        return [*own, *(self._keys[one] for one in holders if one in self._keys)]
+
+    def _add_modules(self, code: Code, unit: Unit) -> None:
+        """The modules that code can reach without importing them."""
+        mentions = code.mentions
+        names = [name for word in mentions & self._by_last_name.keys() for name in self._by_last_name[word]]
+        names = [name for name in names if name in self._by_name or name.split(".")[-2] in mentions]
+        if "modules" in mentions:
+            constants = [one for one in code.raw.co_consts if type(one) is str and one in mentions]
+            names += [name for name in constants if name.replace(".", "").isidentifier()]
+        for name in names:
+            if name in self._by_name:
+                unit.needs.add(self._by_name[name])
+            else:
+                unit.facts[PRESENCE + name] = None
+
+    def makers_of_opaque(self, mentions: "frozenset[str]") -> "set[Module]":
+        return {module for name in self._opaque.keys() & mentions for module in self._opaque[name]}
+
+    def add_library_reads(self, library_code: "list[CodeType]") -> None:
+        """Data that a library's code, a format or a getter names counts for all who need its source."""
+        data = {key for member, key in self._keys.items() if _is_data(member.value) and key[0] != "_"}
+        read = data & self._members.describer.named_in_values
+        for raw in library_code:
+            if not (data.isdisjoint(raw.co_names) or read.issuperset(data.intersection(raw.co_names))):
+                read.update(step.argument for step in bytecode.decode(raw) if step.kind == "attribute")
+        in_cores = {edge for one in self._members.classes.values() for edge in one.core.edges}
+        for member, key in self._keys.items():
+            if key in read and member.module and member not in in_cores and _is_data(member.value):
+                member.module.facts[VALUE + member.label] = None
+
+
+def _is_data(value: object) -> bool:
+    shape = objects.shape_of(value)
+    is_name = shape.kind in ("class", "module", "built-in", "logger") or shape.name.startswith("typing.")
+    return not is_name and not is_method(value) and shape.cls is not objects.Slot

@@ -1,0 +1,311 @@
+"""Watches code that reaches names without mentioning them, the libraries' too, and notes what it reached.
+
+Where the name or the object cannot be told, the unit depends on all that it could be.
+"""
+
+import sys
+
+from . import bytecode, monitoring, objects, places, real, sites
+from .facts import SUBCLASSES, VALUE
+from .members import ANNOTATIONS, DOC, Members
+from .monitoring import DISABLE, EVENTS
+from .positions import LOGGED, SEES_LINES, shows_lines
+from .real import address
+from .recorder import Recorder
+from .sites import UNBOUND, UNKNOWN
+from .units import Code, Ledger, Module, words_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType
+    from typing import Any
+
+    from .bytecode import Operand, Step
+    from .values import Member
+
+__builtins__ = real.BUILTINS
+
+EVERYTHING = "*"
+_operator = real.built_in("_operator")
+_WATCHED = sites.CALLS | sites.ATTRIBUTES
+# They look in tables only for special names, for those of an instance, or for text that they then evaluate.
+_KNOWN_TABLE_READERS = frozenset(
+    """dataclasses typing typing_extensions enum annotationlib functools copy copyreg _collections_abc abc types
+    importlib contextlib collections warnings _py_warnings traceback logging argparse pickle linecache doctest
+    _colorize""".split()  # noqa: SIM905
+)
+_SIGNATURE_READERS = ("get_annotations", "_signature_from_function", "getmodule", "_shadowed_dict_from_mro_tuple",
+                      "_shadowed_dict_from_weakref_mro_tuple", "_shadowed_dict", "_check_instance")  # fmt: skip
+_RUNNERS_MODULES = ("unittest.loader", "unittest.suite", "unittest.runner", "unittest.result", "django.test.runner")
+_WRAPPERS = ("builtins.method", "builtins.classmethod", "builtins.staticmethod", "builtins.super")
+_SPECIAL_KINDS = ("class", "module", "function", "cache")
+
+
+class Watched:
+    __slots__ = ("is_project", "lines", "names", "raw", "steps")
+
+    def __init__(self, raw: "CodeType", is_project: bool) -> None:
+        self.raw, self.is_project = raw, is_project
+        self.steps: list[Step] | None = None
+        self.lines: dict[int, list[sites.Site]] = {}
+        self.names: dict[int, Operand | None] = {}
+
+    def decoded(self) -> "list[Step]":
+        self.steps = self.steps or bytecode.decode(self.raw)
+        return self.steps
+
+
+class Reflection:
+    def __init__(self, ledger: Ledger, recorder: Recorder, members: Members) -> None:
+        self._ledger, self._recorder, self._members = ledger, recorder, members
+        self._watched: dict[int, Watched] = {}
+        # By the address of a class: whether its instances have anything of the project's.
+        self._is_of_interest: dict[int, bool] = {}
+        self._is_collected = False
+        # The code of other packages that ran during the tests.
+        self.library_code: list[CodeType] = []
+        self._calls: dict[int, Callable[[Watched, int, Any, Any], object]] = {
+            **{address(real.BUILTINS[name]): self._by_name for name in sites.BY_NAME},
+            address(vars): lambda watched, _, value, frame: self._reach(watched, value, "__dict__", frame),
+            address(dir): lambda watched, _, value, frame: self._reach(watched, value, UNKNOWN, frame),
+            address(globals): self._globals,
+            address(_operator.attrgetter): self._getter,
+            address(_operator.methodcaller): self._getter,
+        }
+        lose = lambda: recorder.lose("the recorder was displaced")  # noqa: E731
+        self._tool = monitoring.borrow(lose) if recorder.lack is None else None
+        if self._tool is None:
+            recorder.lose("sys.monitoring is taken")
+            return
+        self._tool.on(EVENTS.PY_START, self._started)
+        self._tool.on(EVENTS.CALL, self._caller())
+        self._tool.on(EVENTS.LINE, self._on_line)
+        self._tool.on(EVENTS.RAISE, self._raised)
+        recorder.on_first_entry = self._watch_project
+
+    def collected(self) -> None:
+        """What libraries did so far shows in the members."""
+        self._is_collected = True
+        if self._tool is not None:
+            self._tool.set_everywhere(EVENTS.PY_START | EVENTS.RAISE)
+
+    def mention(self, *names: str) -> None:
+        for unit in (self._ledger.current, *self._recorder.keepers):
+            for name in names:
+                unit.mention(name)
+
+    def _depend(self, fact: str, module: "Module | None") -> None:
+        for unit in (self._ledger.current, *self._recorder.keepers):
+            unit.facts[fact] = None
+            unit.needs.update(filter(None, [module]))
+
+    def _depend_on(self, member: "Member | None") -> None:
+        if member is not None:
+            self._depend(VALUE + member.label, member.module)
+
+    def _watch_project(self, code: Code, frame: "Any") -> None:
+        raw = code.raw
+        variables = frame.f_globals if frame else {}
+        has_alias = any(address(variables.get(name)) in self._calls for name in raw.co_names)
+        if has_alias or not _WATCHED.isdisjoint(raw.co_names + raw.co_varnames + raw.co_freevars):
+            self._watch(raw, sites.ATTRIBUTES, is_project=True, has_calls=has_alias)
+
+    def _started(self, raw: "CodeType", _offset: int) -> object:
+        try:
+            if address(raw) not in self._ledger.code and not raw.co_filename.startswith(places.HELPER_FILES):
+                self._watch_library(raw, real.frame_at(1).f_globals)
+        except Exception:
+            self._ledger.current.is_blind = True
+            return None
+        return DISABLE
+
+    def _watch_library(self, raw: "CodeType", variables: "dict[str, Any]") -> None:
+        module = variables.get("__name__")
+        module = module if type(module) is str else ""
+        package = module.partition(".")[0]
+        if package in places.RUNNERS or module in _RUNNERS_MODULES or package.startswith("_frozen_importlib"):
+            return
+        is_standard = package in sys.stdlib_module_names
+        if not is_standard:
+            self.library_code.append(raw)
+        sought = sites.ATTRIBUTES
+        if package in _KNOWN_TABLE_READERS or (package == "inspect" and raw.co_name in _SIGNATURE_READERS):
+            sought -= sites.TABLES
+        if raw.co_name == "_formatwarnmsg_impl":
+            sought |= {"lineno"}
+        # Only a library's import runs its other code.
+        if raw.co_flags & 1 or not places.package_of(variables):
+            if not (sites.CALLS | sought).isdisjoint(raw.co_names):
+                self._watch(raw, sought, is_project=False)
+
+    def _watch(self, raw: "CodeType", sought: "frozenset[str]", is_project: bool, has_calls: bool = False) -> None:
+        watched = self._watched[address(raw)] = Watched(raw, is_project)
+        if is_project or not sought.isdisjoint(raw.co_names) or "reduce" in raw.co_names:
+            watched.lines = sites.by_line(raw, watched.decoded(), sought) if raw.co_flags & 1 else {}
+            watched.steps = None
+        has_calls = has_calls or not sites.CALLS.isdisjoint(raw.co_names + raw.co_varnames + raw.co_freevars)
+        if self._tool is not None:
+            self._tool.set_in(raw, (EVENTS.CALL if has_calls else 0) | (EVENTS.LINE if watched.lines else 0))
+
+    def _caller(self) -> "Callable[..., object]":
+        handlers, all_watched, ledger, interest = self._calls, self._watched, self._ledger, self._is_of_interest
+        by_name = handlers[address(getattr)] = self._by_name
+        handlers.update({address(real.BUILTINS[name]): by_name for name in sites.BY_NAME})
+
+        def called(raw: "CodeType", offset: int, function: "Any", first: object) -> object:
+            try:
+                handler = handlers.get(address(function))
+                if handler is None:
+                    if objects.shape_of(function).name not in _SLOT_WRAPPERS or function.__name__ != _GET:
+                        return DISABLE
+                    is_bound = objects.shape_of(function).name == _SLOT_WRAPPERS[1]
+                    holder = function.__self__ if is_bound else first
+                    return by_name(all_watched[address(raw)], offset, holder, real.frame_at(1), True)
+                if handler is by_name and interest.get(address(type(first))) is False:
+                    return None
+                return handler(all_watched[address(raw)], offset, first, real.frame_at(1))
+            except Exception:
+                ledger.current.is_blind = True
+                return None
+
+        return called
+
+    def _by_name(self, watched: Watched, offset: int, value: object, frame: "Any", is_last: bool = False) -> object:
+        if offset not in watched.names:
+            watched.names[offset] = sites.name_given(watched.decoded(), offset, is_last)
+        operand = watched.names[offset]
+        if watched.is_project and operand and operand[0] == "constant" and operand[1] not in sites.ATTRIBUTES:
+            return DISABLE
+        name = sites.value_of(operand, frame)
+        if type(name) is not str or name not in self._ledger.current.mentions or self._recorder.keepers:
+            self._reach(watched, value, name, frame)
+        elif name in sites.ATTRIBUTES:
+            self._reach(watched, value, name, frame)
+        return None
+
+    def _globals(self, watched: Watched, _offset: int, _first: object, frame: "Any") -> object:
+        self._reach_globals(frame.f_globals)
+        return None if watched.is_project else DISABLE
+
+    def _getter(self, _watched: Watched, _offset: int, name: object, _frame: "Any") -> None:
+        if type(name) is str:
+            self.mention(*words_of(name))
+
+    def _on_line(self, raw: "CodeType", line: int) -> object:
+        try:
+            watched = self._watched[address(raw)]
+            if line not in watched.lines:
+                return DISABLE
+            frame = real.frame_at(1)
+            for site in watched.lines[line]:
+                key = sites.value_of(site.key, frame)
+                holder = sites.value_of(site.holder, frame)
+                if holder is not UNBOUND:
+                    is_narrow = type(key) is str and key not in sites.TABLES
+                    self._reach(watched, holder, key if is_narrow else site.attribute, frame)
+        except Exception:
+            self._ledger.current.is_blind = True
+        return None
+
+    def _raised(self, raw: "CodeType", _offset: int, error: "Any") -> None:
+        """A library that tried an attribute in vain will find it once it is added."""
+        if type(error) is AttributeError and type(error.name) is str:
+            try:
+                if self._is_projects(error.obj) and self._acts_for_test(real.frame_at(1)):
+                    self.mention(error.name)
+            except Exception:
+                self._ledger.current.is_blind = True
+
+    def _acts_for_test(self, frame: "Any") -> bool:
+        return self._ledger.current is not self._ledger.common and places.actor(frame) is not None
+
+    def _is_projects(self, value: "Any") -> bool:
+        interest = self._is_of_interest.get(address(type(value)))
+        if interest is not None:
+            return interest
+        shape = objects.shape_of(value)
+        if shape.name in _WRAPPERS:
+            return any(self._is_projects(one) for one in real.referents(value))
+        if shape.kind == "module":
+            return self._ledger.module_of(objects.module_variables(value) or {}) is not None
+        if shape.kind == "class":
+            return bool(self._homes(value) or self._homes(shape.cls))
+        if shape.kind in _SPECIAL_KINDS or shape.name.endswith("property"):
+            return not self._is_collected or (address(value), DOC) in self._members.asides
+        interest = self._is_of_interest[address(shape.cls)] = bool(self._homes(shape.cls))
+        return interest
+
+    def _homes(self, cls: object) -> "list[Module]":
+        known = (self._members.classes.get(address(one)) for one in objects.ancestry(cls))
+        homes = (self._ledger.module_of(objects.home(one)) for one in objects.ancestry(cls))
+        return [module for module in (*homes, *(one.core.module for one in known if one)) if module]
+
+    def _reach(self, watched: Watched, value: "Any", name: "Any", frame: "Any") -> None:
+        """Code is about to take the attribute `name` from `value`. Either may be unknown."""
+        name = name if type(name) is str else UNKNOWN
+        is_about_places = name in sites.PLACES or (name == "lineno" and not watched.is_project)
+        is_general = is_about_places or value is UNKNOWN or name in ("__subclasses__", "f_globals", "*")
+        if not is_general and not self._is_projects(value):
+            return
+        if not watched.is_project and not self._acts_for_test(frame):
+            return
+        if is_about_places:
+            is_logging = frame.f_code.co_name == "findCaller" and not shows_lines(frame)
+            self.mention(LOGGED if is_logging else SEES_LINES)
+        elif name in sites.ASIDES:
+            self._reach_aside(value, DOC if name == DOC else ANNOTATIONS)
+        elif name == "__subclasses__":
+            self._reach_subclasses(value)
+        elif name is not UNKNOWN and name not in sites.TABLES:
+            self.mention(name)
+        elif value is UNKNOWN:
+            self.mention(EVERYTHING)
+        elif name == "f_globals":
+            self._reach_globals(value.f_globals if type(value) is type(frame) else {})
+        elif name == "__globals__":
+            self._reach_globals(value.__globals__) if objects.is_function(value) else self.mention(EVERYTHING)
+        else:
+            self._reach_all(value, is_table=name == "__dict__")
+
+    def _reach_globals(self, variables: "dict[str, Any]") -> None:
+        module = self._ledger.module_of(variables)
+        if module is not None:
+            self.mention(EVERYTHING + module.path)
+
+    def _reach_all(self, value: "Any", is_table: bool) -> None:
+        variables = objects.module_variables(value)
+        if variables is not None:
+            self._reach_globals(variables)
+        elif objects.shape_of(value).name == "builtins.super":
+            self._reach_all(value.__self__, is_table)
+        elif objects.is_class(value) or not is_table:
+            classes = (value, type(value)) if objects.is_class(value) else (type(value),)
+            lineage = [value] if is_table else [one for cls in classes for one in objects.ancestry(cls)]
+            for cls in lineage:
+                known = self._members.classes.get(address(cls))
+                self._depend_on(known.whole if known else None)
+                if not self._is_collected:
+                    self._reach_globals(objects.home(cls))
+
+    def _reach_aside(self, value: "Any", kind: str) -> None:
+        if value is UNKNOWN or not self._is_collected:
+            self.mention(kind)
+            return
+        shape = objects.shape_of(value)
+        holders = [value, *real.referents(value)] if shape.name in _WRAPPERS else [value, shape.cls]
+        # A class without annotations of its own may show its base's.
+        for holder in [*holders, *(objects.ancestry(value) if objects.is_class(value) else ())]:
+            self._depend_on(self._members.asides.get((address(holder), kind)))
+
+    def _reach_subclasses(self, value: object) -> None:
+        base = self._members.classes.get(address(value))
+        self._depend(SUBCLASSES + (base.core.label if base else "any class"), None)
+        for one in self._members.subclasses(base):
+            self._ledger.current.needs.update(filter(None, [one.core.module]))
+        # Nothing tells of a subclass that a later import adds, but that import.
+        self._ledger.current.needs.update(one for one in self._ledger.modules.values() if not one.has_scope)
+
+
+_GET = "__getattribute__"
+_SLOT_WRAPPERS = ("builtins.wrapper_descriptor", "builtins.method-wrapper")
