@@ -14,10 +14,12 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_opcode: "Any" = real.built_in("opcode") if sys.version_info >= (3, 12) else None
-_NAMES: "list[str]" = _opcode.opname if _opcode else []
-_JUMPS = frozenset(_opcode.hasjrel if _opcode else ())
-_WITH_ARGUMENT = frozenset(_opcode.hasarg if _opcode else ())
+_opcode: "Any" = real.built_in("opcode")
+_NAMES: "list[str]" = _opcode.opname
+_JUMPS = frozenset(_opcode.hasjrel)
+_WITH_ARGUMENT = frozenset(getattr(_opcode, "hasarg", ()))
+# From Python 3.15 on, the lowest bits say whether an import is lazy.
+_IMPORT_SHIFT = 2 if sys.version_info >= (3, 15) else 0
 _LOCALS = ("LOAD_FAST", "LOAD_FAST_CHECK", "LOAD_FAST_BORROW", "LOAD_DEREF")
 _PAIRS = ("LOAD_FAST_LOAD_FAST", "LOAD_FAST_BORROW_LOAD_FAST_BORROW", "STORE_FAST_LOAD_FAST")
 _NAMED = ("LOAD_NAME", "STORE_NAME", "DELETE_NAME", "STORE_ATTR", "IMPORT_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
@@ -72,6 +74,7 @@ def decode(raw: "Any") -> "list[Step]":
             # Python 3.14 has no instruction of its own for a subscript.
             name = "BINARY_SUBSCR" if (name, argument) == ("BINARY_OP", _SUBSCRIPT) else name
             effect = _opcode.stack_effect(operation, argument if operation in _WITH_ARGUMENT else None)
+            argument >>= _IMPORT_SHIFT if name == "IMPORT_NAME" else 0
             steps.append(Step(offset, name, raw.co_names[argument] if name in _NAMED else argument, effect))
             if operation in _JUMPS:
                 after = offset + 2
@@ -85,6 +88,22 @@ def decode(raw: "Any") -> "list[Step]":
             ordered.pop()
             step.is_join = True
     return steps
+
+
+def import_at(raw: "Any", offset: int) -> "tuple[str, Any, Any] | None":
+    """The name, the level and the members of an import statement, before Python 3.11."""
+    data, found = raw.co_code, []
+    for kind, table in (("IMPORT_NAME", raw.co_names), ("LOAD_CONST", raw.co_consts), ("LOAD_CONST", raw.co_consts)):
+        # The interpreter's position can stay on the prefix of an instruction.
+        while not found and _NAMES[data[offset]] == "EXTENDED_ARG":
+            offset += 2
+        if offset < 0 or _NAMES[data[offset]] != kind:
+            return None
+        argument, shift, offset = data[offset + 1], 8, offset - 2
+        while offset >= 0 and _NAMES[data[offset]] == "EXTENDED_ARG":
+            argument, shift, offset = argument | data[offset + 1] << shift, shift + 8, offset - 2
+        found.append(table[argument])
+    return found[0], found[2], found[1]
 
 
 def operand(steps: "list[Step]", index: int, depth: int = 0) -> "tuple[Operand | None, int]":

@@ -2,12 +2,13 @@
 imports whom."""
 
 import builtins
+import sys
 
 from .. import marks
-from . import objects, places, real
+from . import bytecode, objects, places, real
 from .real import address
 from .recorder import Recorder
-from .units import Ledger, Module
+from .units import Ledger, Module, Unit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class ImportGraph:
         self._recorder = recorder
         self._imports_ended = 0
         self.library_depth = 0
+        self._pending: list[tuple[Unit, str, Any, dict[str, Any]]] = []
         # The objects that the project imported from libraries, by address.
         self.borrowed: dict[int, object] = {}
         self.on_library: Callable[[str, Any], None] = lambda name, module: None
@@ -75,11 +77,16 @@ class ImportGraph:
             name = name.rpartition(".")[0]
         return found
 
-    def _note(self, name: str, members: "Any", importer: "Module | None", caller: "Any") -> None:
-        ledger = self._ledger
+    def settle(self) -> None:
+        """Notes the import statements that were seen only before they ran."""
+        pending, self._pending = self._pending, []
+        for user, name, members, variables in pending:
+            self._note(user, name, members, self._ledger.module_of(variables))
+
+    def _note(self, current: Unit, name: str, members: "Any", importer: "Module | None") -> None:
         found = self._modules_along(name)
         if importer is not None and type(members) is tuple:
-            self._note_names(name, members, found)
+            self._note_names(current, name, members, found)
         if found or importer is not None:
             variables = objects.module_variables(real.modules.get(name)) or {}
             if "__path__" in variables and type(members) in (tuple, list):
@@ -88,23 +95,20 @@ class ImportGraph:
                     found += self._modules_along(f"{name}.{member}")[:1]
         if not found and importer is None:
             return
-        # That the runner collects a file makes no other test depend on it.
-        if ledger.current is ledger.common and importer is None and _is_collecting(caller):
-            return
-        users = [ledger.current, *self._recorder.keepers]
+        users = [current, *self._recorder.keepers]
         if importer is not None and self._recorder.lack is not None:
             users.append(importer)
         for user in users:
             user.needs.update(found)
             user.facts[RESOLUTION + name.partition(".")[0]] = None
 
-    def _note_names(self, name: str, members: "tuple[Any, ...]", found: "list[Module]") -> None:
+    def _note_names(self, current: Unit, name: str, members: "tuple[Any, ...]", found: "list[Module]") -> None:
         variables = objects.module_variables(real.modules.get(name)) or {}
         if self._ledger.module_of(variables) is None:
             values = variables.values() if "*" in members else map(variables.get, members)
             self.borrowed.update({address(value): value for value in values})
         elif "*" in members:
-            self._ledger.current.mention(f"*{found[0].path}")
+            current.mention(f"*{found[0].path}")
 
     def _follow_statements(self) -> None:
         """A module that is loaded already gets no further than these two functions."""
@@ -114,11 +118,12 @@ class ImportGraph:
         def note(name: "Any", package: "Any", level: "Any", members: "Any", caller: "Any") -> None:
             if type(name) is not str or type(level) is not int or caller is None:
                 return
-            if level > 0 and type(package) is str:
-                name = f"{package.rsplit('.', level - 1)[0]}.{name}".rstrip(".")
             while caller.f_back is not None and caller.f_globals.get("__name__") == "importlib":
                 caller = caller.f_back
-            self._note(name, members, ledger.module_of(caller.f_globals), caller)
+            importer = ledger.module_of(caller.f_globals)
+            # That the runner collects a file makes no other test depend on it.
+            if importer is not None or ledger.current is not ledger.common or not _is_collecting(caller):
+                self._note(ledger.current, _absolute(name, package, level), members, importer)
 
         @real.as_import_machinery
         def __import__(
@@ -126,6 +131,10 @@ class ImportGraph:
         ) -> "Any":
             try:
                 return import_statement(name, globals, locals, fromlist, level)
+            except BaseException as error:
+                # A project may tell whose import failed by the length of the traceback.
+                marks.leave_traceback(error)
+                raise
             finally:
                 try:
                     package = globals.get("__package__") if level and type(globals) is dict else None
@@ -147,7 +156,23 @@ class ImportGraph:
 
         __import__.__module__, __import__.__qualname__ = "builtins", "__import__"
         __import__.__doc__ = import_statement.__doc__
-        vars(builtins)["__import__"] = __import__
+
+        def choose(_hook: object) -> "Any":
+            try:
+                caller = real.frame_at().f_back
+                statement = caller and bytecode.import_at(caller.f_code, caller.f_lasti)
+                if not statement:
+                    return __import__
+                name, level, members = statement
+                package = caller.f_globals.get("__package__")
+                self._pending.append((ledger.current, _absolute(name, package, level), members, caller.f_globals))
+            except RecursionError:
+                ledger.current.is_blind = True
+            return import_statement
+
+        # Before Python 3.11 a frame cannot leave a traceback, so none may stand between a statement and its import.
+        hook = type("builtin_function_or_method", (), {"__call__": property(choose), "__name__": "__import__"})
+        vars(builtins)["__import__"] = __import__ if sys.version_info >= (3, 11) else hook()
         real.bootstrap._gcd_import = _gcd_import
 
     def _follow_loading(self) -> None:
@@ -237,6 +262,12 @@ class ImportGraph:
             return (find_as_import if places.is_project(f"{self.path}") else find)(self, fullname, target)
 
         finder.find_spec = find_spec
+
+
+def _absolute(name: str, package: object, level: int) -> str:
+    if level > 0 and type(package) is str:
+        return f"{package.rsplit('.', level - 1)[0]}.{name}".rstrip(".")
+    return name
 
 
 def _is_collecting(frame: "Any") -> bool:

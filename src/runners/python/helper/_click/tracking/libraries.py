@@ -95,8 +95,10 @@ class Libraries:
         return not is_private and (old is not _ABSENT or objects.is_atom(new))
 
     def _text(self, value: object) -> str:
-        text, needs = ("nothing", []) if value is _ABSENT else self._members.text_of(value)
-        self.refers.update(needs)
+        if value is _ABSENT:
+            return "nothing"
+        text, member = self._members.text_of(value)
+        self.refers.update(edge.module for edge in member.edges if edge.module)
         return text
 
     def _stand_ins(self) -> "dict[str, str]":

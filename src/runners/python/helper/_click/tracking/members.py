@@ -4,12 +4,12 @@ A member's text covers all that its value refers to. For a class that is its *co
 without being mentioned, such as its bases and special methods. Its other attributes are members of their own.
 """
 
-from . import objects, places, real
+from . import objects, real
 from .protocols import used_unmentioned
 from .real import address
 from .settling import settle
-from .units import Ledger, Module, Unit
-from .values import Describer, Member, atom_text, is_submodule
+from .units import Ledger, Module
+from .values import Describer, Member, is_submodule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,14 +80,13 @@ class Members:
     def texts(self, module: Module) -> "dict[str, str]":
         return {name: member.text for name, member in self.scopes[module].items()}
 
-    def text_of(self, value: object) -> "tuple[str, list[Unit]]":
-        """A text for any value, and what those who use it need besides."""
-        if objects.is_atom(value):
-            return real.digest(places.portable(atom_text(value))), []
+    def text_of(self, value: object) -> "tuple[str, Member]":
+        """A text for any value, and the member that stood for it."""
         member = Member("", None)
         self.describer.describe(member, value)
         text = real.digest(" ".join([member.own, *sorted({edge.text for edge in member.edges})]))
-        return text, [edge.module for edge in member.edges if edge.module]
+        member.opaque = member.opaque.union(*(edge.opaque for edge in member.edges))
+        return text, member
 
     def group(self, label: str, module: Module, edges: "Iterable[Member]" = ()) -> Member:
         member = self._keep(Member(label, module))

@@ -14,7 +14,7 @@ from .leaning import lean
 from .libraries import Libraries
 from .process import Process
 from .recorder import Recorder
-from .units import Code, Ledger, Module, Shared, Test
+from .units import Code, Ledger, Module, Shared, Test, closure
 from .members import Members
 from .purity import Purity
 from .reflection import Reflection
@@ -68,13 +68,13 @@ class Tracker:
         ledger = self._ledger = Ledger()
         self._guard = _Guard(ledger)
         self._recorder = Recorder(ledger, functions)
+        self._members = Members(ledger)
+        self._reflection = Reflection(ledger, self._recorder, self._members)
         self._audit = Audit(ledger, self._recorder)
         self._imports = ImportGraph(ledger, self._recorder)
         readings.follow_variables(ledger, self._recorder, self._imports)
         readings.follow_times()
         self._process = Process()
-        self._members = Members(ledger)
-        self._reflection = Reflection(ledger, self._recorder, self._members)
         self._purity = Purity(ledger, self._imports.borrowed)
         self._recorder.on_entry_in_import = self._purity.entered_in_import
         self._libraries = Libraries(ledger, self._members)
@@ -85,6 +85,7 @@ class Tracker:
         self._finals: list[Code] = []
         self._set_up: set[str] = set()
         self._entered_before: dict[str, frozenset[Code]] = {}
+        self._opaque_values: dict[int, object] = {}
         self._value_users: dict[int, tuple[object, Test]] = {}
 
     def loading(self, path: "Any") -> _Scope:
@@ -113,7 +114,7 @@ class Tracker:
         """Has whatever is at work depend on one of the driver's facts."""
         with self._guard:
             is_for_all = self._imports.library_depth > 0
-            for unit in (self._ledger.common if is_for_all else self._ledger.current, *self._recorder.keepers()):
+            for unit in (self._ledger.common if is_for_all else self._ledger.current, *self._recorder.keepers):
                 unit.facts[fact] = text
 
     def leave_behind(self, what: str, text: "str | None") -> None:
@@ -134,6 +135,7 @@ class Tracker:
     def collected(self) -> None:
         with self._guard:
             self._imports.find_unseen()
+            self._imports.settle()
             self._recorder.flush()
             deeds = self._gather_members()
             patches = sorted(self._libraries.changes().items())
@@ -186,7 +188,10 @@ class Tracker:
 
     def value_text(self, value: object) -> str:
         with self._guard:
-            return self._members.text_of(value)[0]
+            text, member = self._members.text_of(value)
+            if member.opaque:
+                self._opaque_values[address(value)] = value
+            return text
         return ""
 
     def enter_shared(self, key: str, label: str) -> None:
@@ -247,6 +252,7 @@ class Tracker:
                 return
             if real.count_threads():
                 self._recorder.count_other_threads()
+            self._imports.settle()
             ledger.leave(test)
             ledger.test = None
             test.never = None if test.never == _UNFINISHED else test.never
@@ -259,6 +265,8 @@ class Tracker:
                     test.needs.add(ledger.module(path))
             for value in values:
                 self._share_value(test, value)
+                if address(value) in self._opaque_values:
+                    test.needs.update([one.outline for one in closure(test.needs) if type(one) is Module])
             self._changes.after(test, test)
 
     def _share_value(self, test: Test, value: object) -> None:
@@ -313,8 +321,9 @@ class Tracker:
 
     def _describe(self, facts: Facts, known: "set[str]") -> "tuple[dict[str, Any], Verdicts]":
         ledger, changes = self._ledger, self._changes
-        after = lean(ledger, changes, self._audit.kept_files)
         self._recorder.flush()
+        self._imports.settle()
+        after = lean(ledger, changes, self._audit.kept_files)
         implications = Implications(ledger, self._members)
         implications.add_library_reads(self._reflection.library_code)
         description = Description(ledger, facts, self._members, implications, self._recorder.lack is None)
