@@ -1,7 +1,7 @@
-"""Has each test that really runs print something new."""
+"""Has each test that really runs put something new into the JUnit report."""
 
 import time
 
 
 def pytest_runtest_call(item):
-    print("ran", item.name, time.time_ns())
+    item.user_properties.append(("ran", f"{item.name} {time.time_ns()}"))

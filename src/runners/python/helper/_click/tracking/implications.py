@@ -73,7 +73,7 @@ class Implications:
         names = [name for word in mentions & self._by_last_name.keys() for name in self._by_last_name[word]]
         names = [name for name in names if name in self._by_name or name.split(".")[-2] in mentions]
         if "modules" in mentions:
-            constants = [one for one in code.raw.co_consts if type(one) is str and one in mentions]
+            constants = [one for one in code.raw.co_consts if type(one) is str]
             names += [name for name in constants if name.replace(".", "").isidentifier()]
         for name in names:
             if name in self._by_name:

@@ -164,7 +164,7 @@ def words_of(text: str) -> "list[str]":
 def names_in(text: str) -> "list[str]":
     """What a string can name: by being a dotted name, or in a format's fields."""
     if len(text) < _LONGEST_NAME and " " not in text:
-        return [text] if text.isidentifier() else [text, *words_of(text)]
+        return [text] if text.isidentifier() else words_of(text)
     fields = [piece.partition("}")[0] for piece in text.split("{")[1:]]
     return [word for field in fields if "." in field for word in words_of(field)]
 
