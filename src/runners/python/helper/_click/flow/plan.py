@@ -62,7 +62,6 @@ class Plan:
         self.before = {position: Result(outcome, 0, report) for position, outcome, report in answer["before"]}
         self.skipped = set(answer["skip"])
         self.order = [position for position in range(len(suite.tests)) if position not in self.skipped]
-        self.notes = answer["notes"]
 
     def release(self, positions: "Iterable[int]") -> None:
         for position in positions:
@@ -72,7 +71,7 @@ class Plan:
         """The held tests that must run after all."""
         self.is_unchecked = False
         try:
-            found = engine.ask("reach", **self.process.tracker.concerns(self.notes))["tests"] if self.held else []
+            found = engine.ask("reach", **self.process.tracker.concerns())["tests"] if self.held else []
         except engine.NoAnswer:
             return list(self.held)
         return [position for position in found if position in self.held]
@@ -92,7 +91,7 @@ class Plan:
         return held
 
     def record(self) -> None:
-        tables, verdicts = self.process.tracker.describe(self.notes, self.suite.common_facts)
+        tables, verdicts = self.process.tracker.describe(self.suite.common_facts)
         tests = []
         for position, result in self.results.items():
             if position in verdicts and result.error is None:

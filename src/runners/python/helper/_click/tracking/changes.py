@@ -1,21 +1,26 @@
 """Looks for what tests leave behind, and puts each change down to those that can have made it.
 
-The process's own state is checked after every test. The walk over objects costs more, so it is made as
-often as its share of the time allows, and a change counts for every test since the last walk that
-mentions its key.
+The process's own state is checked after every test. Each walk over objects is made as often as its share of
+the time allows, and a change counts for every test since the last such walk that can get at it.
 """
 
 from . import real
 from .libraries import Libraries
 from .process import Process
+from .reaching import Reaching
 from .recorder import Recorder
 from .state import State
-from .units import Ledger, Module, Shared, Test, Unit, closure
+from .units import Ledger, Test, Unit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Window = list[tuple[Test, Unit]]
 
 __builtins__ = real.BUILTINS
 
-_SHARE_OF_TIME = 0.03
-_FIRST_SECONDS = 0.02
+_FIRST_SECONDS = 0.01
 
 
 class Write:
@@ -29,13 +34,21 @@ class Write:
         self.is_pollution = is_pollution
 
 
+class _Walk:
+    def __init__(self, look: "Callable[[Window], None]", share_of_time: float) -> None:
+        self.look, self.share_of_time = look, share_of_time
+        # How many stretches it has seen, what it has cost, and when it may be made again.
+        self.seen = 0
+        self.spent = self.due = 0.0
+
+
 class Changes:
     def __init__(self, ledger: Ledger, recorder: Recorder, libraries: Libraries, process: Process) -> None:
         self._ledger = ledger
-        self._recorder = recorder
         self._libraries = libraries
         self._process = process
         self.state = State(ledger, recorder.watch_cached)
+        self.touched = Reaching(ledger, recorder, self.state.homes).touched
         self.labels: dict[str, str] = {}
         self.opaque: set[str] = set()
         # The keys of the fixtures whose teardown may have run code of the project's.
@@ -43,32 +56,33 @@ class Changes:
         self.writes: dict[Test, list[Write]] = {}
         # The changes to the whole process: who made each, what changed, and a text for its new value.
         self.leaks: dict[Test, list[tuple[Unit, str, str]]] = {}
-        self._window: list[tuple[Test, Unit]] = []
-        self._retired: set[str] = set()
-        self._reaches: dict[frozenset[Unit], frozenset[str]] = {}
-        self._started = real.clock()
-        self._spent = 0.0
         self.is_started = False
+        self._stretches: Window = []
+        self._retired: set[str] = set()
+        self._started = 0.0
+        # What has changed once is likely to change again, and is little.
+        self._restless = _Walk(lambda window: self._look_at_state(window, is_restless=True), 0.01)
+        self._quiet = _Walk(self._look_at_quiet, 0.015)
+        self._walks = (self._restless, self._quiet, _Walk(self._look_at_libraries, 0.01))
 
     def start(self) -> None:
         """Takes the first look, unless it has been taken. A request that runs no test is spared it."""
-        if self.is_started:
-            return
-        self.is_started, self._started = True, real.clock()
-        for module in list(self._ledger.modules.values()):
-            self.state.add_module(module)
-        self._note_opaque()
+        if not self.is_started:
+            self.is_started = True
+            self.state.add_modules(list(self._ledger.modules.values()))
+            self._note_opaque()
+            self._started = real.clock()
 
     def add_fixture(self, key: str, label: str, value: object) -> None:
         if key in self._retired:
-            self.look()
+            self._make(self._quiet)
             self._retired.discard(key)
         self.state.add_fixture(key, label, value)
         self._note_opaque()
 
     def retire(self, key: str) -> None:
         """Lets go of a fixture's value, once a look has seen what its tests did to it."""
-        if self._window:
+        if self._quiet.seen < len(self._stretches):
             self._retired.add(key)
         else:
             self.state.remove_fixture(key)
@@ -82,57 +96,43 @@ class Changes:
         """Called when a stretch of a test, or of a fixture within it, has ended."""
         for what, text in self._process.changes().items():
             self.leaks.setdefault(test, []).append((unit, what, text))
-        self._window.append((test, unit))
-        if may_look and self._spent < _FIRST_SECONDS + _SHARE_OF_TIME * (real.clock() - self._started):
-            self.look()
+        self._stretches.append((test, unit))
+        now = real.clock()
+        for walk in self._walks:
+            if may_look and walk.due < now:
+                self._make(walk)
 
     def look(self) -> None:
-        if not self._window:
-            return
-        began = real.clock()
-        window, self._window = list(dict.fromkeys(self._window)), []
-        polluted, filled = self.state.look()
-        patches = self._libraries.changes()
-        self._note_opaque()
+        for walk in self._walks:
+            self._make(walk)
+
+    def _make(self, walk: _Walk) -> None:
+        if walk.seen < len(self._stretches):
+            began = real.clock()
+            window, walk.seen = self._stretches[walk.seen :], len(self._stretches)
+            walk.look(window)
+            walk.spent += real.clock() - began
+            walk.due = self._started + (walk.spent - _FIRST_SECONDS) / walk.share_of_time
+
+    def _look_at_quiet(self, window: "Window") -> None:
+        self._make(self._restless)
+        self._look_at_state(window, is_restless=False)
         while self._retired:
             self.state.remove_fixture(self._retired.pop())
-        self.labels.update({**filled, **polluted})
-        keys = {*polluted, *filled}
-        names = {what: what.rpartition(".")[2].partition("[")[0] for what in patches}
-        sought = {*keys, *names.values()}
-        touched = [self.touched(unit, sought) for _, unit in window] if sought else []
-        # A change that none of them mentions was made by a library, or under a computed name.
-        unexplained = sought.difference(*touched)
-        for (test, unit), mentioned in zip(window, touched):
-            suspected = mentioned | unexplained
-            for key in keys & suspected:
-                self.writes.setdefault(test, []).append(Write(key, unit, key in polluted))
-            for what, name in names.items():
-                if name in suspected:
-                    self.leaks.setdefault(test, []).append((unit, what, patches[what]))
-        self._spent += real.clock() - began
 
-    def touched(self, unit: Unit, keys: "set[str]") -> "set[str]":
-        """Those of the keys that a test or a fixture mentions."""
-        if unit.is_blind:
-            return set(keys)
-        found: set[str] = set()
-        if isinstance(unit, Shared):
-            found |= keys & {unit.key}
-        elif isinstance(unit, Test):
-            found |= keys & {shared.key for shared in unit.shared}
-            for inner in unit.within:
-                if isinstance(inner, Module):
-                    found.update(*(keys & code.mentions for code in list(inner.code)))
-        if self._recorder.lack is not None:
-            return found | (keys & self._reach(unit))
-        return found.union(*(keys & code.mentions for code in list(unit.code)))
+    def _look_at_state(self, window: "Window", is_restless: bool) -> None:
+        for keys, is_pollution in self.state.look(is_restless):
+            self.labels.update(keys)
+            for test, unit in self._suspects(window, set(keys)):
+                self.writes.setdefault(test, []).extend(Write(key, unit, is_pollution) for key in keys)
+        self._note_opaque()
 
-    def _reach(self, unit: Unit) -> "frozenset[str]":
-        """Without a recorder, a unit is taken to run all the code of the modules that it can reach."""
-        needs = frozenset(unit.needs)
-        if needs not in self._reaches:
-            modules = [one for one in closure(needs) if isinstance(one, Module)]
-            functions = (code for module in modules for code in module.all_code if code.is_function)
-            self._reaches[needs] = frozenset().union(*(code.mentions for code in functions))
-        return self._reaches[needs]
+    def _look_at_libraries(self, window: "Window") -> None:
+        for what, text in self._libraries.changes().items():
+            for test, unit in self._suspects(window, {what.rpartition(".")[2].partition("[")[0]}):
+                self.leaks.setdefault(test, []).append((unit, what, text))
+
+    def _suspects(self, window: "Window", keys: "set[str]") -> "Window":
+        """A change that none of them mentions was made by a library."""
+        window = list(dict.fromkeys(window))
+        return window if len(window) == 1 else [one for one in window if self.touched(one[1], keys)] or window

@@ -2,9 +2,9 @@
 
 from . import real
 from .changes import Changes
-from .facts import LEFT
+from .facts import LEFT, behind_name
 from .leaning import writes_of
-from .units import Code, Ledger, Shared, Test, Unit
+from .units import Code, Ledger, Test, Unit
 
 from .real import address
 
@@ -16,13 +16,8 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 
-def leak_mark(unit: Unit, what: str, text: str) -> str:
-    """A word for the note. Later tests depend on whoever made a leak that an earlier run saw."""
-    return real.digest(f"{unit.label}\n{what}\n{text}")
-
-
-def write_mark(writer: Unit, key: str) -> str:
-    return leak_mark(writer, key, "")
+# Beyond this many writers of a key, the first stands for all.
+_MOST_WRITERS = 50
 
 
 class Concerns:
@@ -34,12 +29,12 @@ class Concerns:
         self._sources: dict[str, int] = {}
         self._found: list[dict[str, Any]] = []
 
-    def question(self, known: "set[str]", left_before: "set[str]", finals: "list[Code]") -> "dict[str, Any]":
-        """`known` are the notes' marks, and `left_before` the keys that recorded tests left changed."""
+    def question(self, left_before: "set[str]", finals: "list[Code]") -> "dict[str, Any]":
+        """`left_before` are the keys that recorded tests left changed."""
         tests = self._ledger.tests
         if tests:
-            self._leaks(known)
-            self._keys(known, left_before)
+            self._leaks()
+            self._keys(left_before)
         self._endings(left_before, finals)
         return {
             "ran": [[test.position, _segments(test)] for test in tests],
@@ -51,30 +46,30 @@ class Concerns:
         blank = {"everything": False, "sources": [], "code": [], "facts": []}
         self._found.append({"position": position, "later": later, "why": why, **blank, **reach})
 
-    def _leaks(self, known: "set[str]") -> None:
+    def _leaks(self) -> None:
         for test in self._ledger.tests:
             for unit, what, text in self._changes.leaks.get(test, ()):
-                if leak_mark(unit, what, text) not in known:
-                    self._add(test.position, True, f"{unit.label} left {what} changed", everything=True)
-                    return
+                why, label = f"{unit.label} left {what} changed", behind_name(unit, what, text)
+                self._add(test.position, True, why, everything=True, unless=label)
 
-    def _keys(self, known: "set[str]", left_before: "set[str]") -> None:
+    def _keys(self, left_before: "set[str]") -> None:
         changes = self._changes
         sought = left_before | changes.opaque
-        first_writers: dict[str, tuple[Test, Unit]] = {}
+        writers: dict[str, dict[Unit, Test]] = {}
         last_readers: dict[str, Test] = {}
         for test in self._ledger.tests:
             touched = changes.touched(test, sought)
             for write in writes_of(changes, test, touched):
-                is_routine = type(write.writer) is Shared and write_mark(write.writer, write.key) in known
-                if write.is_pollution and not is_routine:
-                    first_writers.setdefault(write.key, (test, write.writer))
+                if write.is_pollution:
+                    writers.setdefault(write.key, {}).setdefault(write.writer, test)
             for shared in test.within:
                 touched |= changes.touched(shared, left_before)
             last_readers.update(dict.fromkeys(touched & left_before, test))
-        for key, (test, writer) in first_writers.items():
-            why = f"{writer.label} left {changes.labels.get(key, key)} changed"
-            self._add(test.position, True, why, **self._users(key))
+        for key, found in writers.items():
+            users, is_few = self._users(key), len(found) <= _MOST_WRITERS
+            for writer, test in list(found.items())[: None if is_few else 1]:
+                why = f"{writer.label} left {changes.labels.get(key, key)} changed"
+                self._add(test.position, True, why, unless=behind_name(writer, key) if is_few else None, **users)
         for key, test in last_readers.items():
             why = f"{test.label} uses {changes.labels.get(key, key)}, which earlier tests change"
             self._add(test.position, False, why, facts=[LEFT + key])
@@ -116,8 +111,10 @@ class Concerns:
         users = [code for code in list(ledger.code.values()) if code.is_function and key in code.mentions]
         reach: dict[str, Any] = {"facts": [key, LEFT + key]}
         # The code of a module that only held tests import is not here to be searched.
-        reach["facts"] += self._unloaded
-        if self._has_functions:
+        reach["facts"] += [] if self._has_functions and key.isidentifier() else self._unloaded
+        if self._has_functions and key.isidentifier():
+            reach["mentions"] = [key]
+        elif self._has_functions:
             reach["code"] = [[self._source(code), code.line] for code in users if code.module.is_source]
         else:
             reach["sources"] = sorted({self._source(code) for code in users if code.module.is_source})

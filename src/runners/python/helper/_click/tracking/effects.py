@@ -65,7 +65,7 @@ def is_deed(statement: Statement, module: Module) -> bool:
     if isinstance(node, _FUNCTIONS):
         # A decorator that gave the function back as it was must have kept it somewhere.
         value = module.namespaces[0].get(node.name)
-        is_bare = objects.is_function(value) and not objects.named(value.__dict__)
+        is_bare = objects.is_function(value) and not value.__dict__
         return bool(node.decorator_list) and is_bare and objects.code_of(value).co_name == node.name
     inner = [one for one in _walk(node) if isinstance(one, ast.stmt)]
     stores = (one for one in _walk(node) if isinstance(one, (ast.Attribute, ast.Subscript)))
@@ -91,7 +91,7 @@ def _find(block: "list[Any]", conditions: "list[Any]", lines: "dict[int, int]") 
     for node in block:
         first = min(one.lineno for one in (node, *getattr(node, "decorator_list", ())))
         uses = [use for line, use in lines.items() if first <= line <= node.end_lineno]
-        if not uses or _is_for_scripts(node):
+        if not uses or _is_for_scripts(node) or _is_only_marked(node, lines):
             continue
         is_class = isinstance(node, ast.ClassDef)
         if not isinstance(node, _OPENED) or (is_class and any(first <= line < _body_line(node) for line in lines)):
@@ -108,6 +108,14 @@ def _body_line(node: "Any") -> int:
     first = node.body[0]
     line: int = min(one.lineno for one in (first, *getattr(first, "decorator_list", ())))
     return max(line, node.lineno + 1)
+
+
+def _is_only_marked(node: "Any", lines: "dict[int, int]") -> bool:
+    """What pytest's marks and fixtures are given is compared by value, test by test."""
+    if not isinstance(node, _FUNCTIONS) or any(node.lineno <= line <= node.end_lineno for line in lines):
+        return False
+    callees = [getattr(one, "func", one) for one in node.decorator_list]
+    return all(_names([callee]) & {"mark", "fixture"} for callee in callees)
 
 
 def _is_for_scripts(node: "Any") -> bool:

@@ -6,7 +6,7 @@ from . import bytecode, objects, places, real
 from .import_graph import RESOLUTION
 from .members import Members
 from .positions import lines_text
-from .units import Code, Ledger, Module
+from .units import Code, Ledger, Module, Unit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ __builtins__ = real.BUILTINS
 
 # Facts under these names never change. They label results, so that a concern can name them.
 LEFT = "what tests leave in "
+BEHIND = "being recorded behind "
 LAZY = "the late import of "
 _FIXTURE = "the fixture "
 PRESENCE = "the presence of the module "
@@ -23,7 +24,12 @@ VALUE = "the value of "
 SUBCLASSES = "the subclasses of "
 LINES = "the lines of "
 _EXPRESSION = "the expression "
-_OWN = (LEFT, LAZY, _FIXTURE, PRESENCE, RESOLUTION, VALUE, SUBCLASSES, LINES, _EXPRESSION)
+_OWN = (LEFT, BEHIND, LAZY, _FIXTURE, PRESENCE, RESOLUTION, VALUE, SUBCLASSES, LINES, _EXPRESSION)
+
+
+def behind_name(unit: Unit, what: str, text: str = "") -> str:
+    """Labels the results that were recorded after that unit had made that change."""
+    return BEHIND + real.digest(f"{unit.label}\n{what}\n{text}")
 
 
 def lines_name(code: Code) -> str:

@@ -1,7 +1,7 @@
 """Makes each test depend on what earlier tests kept or left for it."""
 
 from .changes import Changes, Write
-from .facts import LEFT
+from .facts import LEFT, behind_name
 from .real import BUILTINS
 from .units import Ledger, Module, Test, Unit
 
@@ -45,7 +45,7 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
                 if key in last_writers:
                     earlier.add(last_writers[key])
         after[test] = sorted(position for position in earlier if position < test.position)
-        for write in writes:
+        for write in {(one.key, one.writer, one.is_pollution): one for one in writes}.values():
             chains[write.key] = Unit(needs=[write.writer, *filter(None, [chains.get(write.key)])])
             if write.is_pollution:
                 test.facts[LEFT + write.key] = None
@@ -56,8 +56,12 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
         taken = [one for one in test.within if type(one) is Module and one.is_taken_by_library]
         if taken:
             for_all_later = Unit(needs=[for_all_later, *taken])
-        if test in changes.leaks:
-            for_all_later = Unit(needs=[for_all_later, *(unit for unit, _, _ in changes.leaks[test])])
+        leaks = changes.leaks.get(test, ())
+        labels = [behind_name(*leak) for leak in leaks]
+        labels += [behind_name(write.writer, write.key) for write in writes if write.is_pollution]
+        if labels:
+            for_all_later = Unit(needs=[for_all_later, *(unit for unit, _, _ in leaks)])
+            for_all_later.facts = dict.fromkeys(labels)
     # What the runner calls between the tests can lean on a cache too.
     for unit in (ledger.common, *(one for one in ledger.modules.values() if not one.has_scope)):
         for key in changes.touched(unit, set(cached)) if cached and unit.code else ():

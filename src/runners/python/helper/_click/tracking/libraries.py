@@ -88,7 +88,7 @@ class Libraries:
             return False
         if self._ledger.module_of(variables) or variables.get("__name__") == "unittest.mock":
             return True
-        if objects.is_atom(old) and objects.is_atom(new) and atom_text(old) == atom_text(new):
+        if _is_constant(old) and _is_constant(new) and atom_text(old) == atom_text(new):
             return False
         # A library keeps its own books under private names, and adds names as they are asked for.
         is_private = name.startswith("_") and not name.endswith("__")
@@ -130,6 +130,10 @@ class Libraries:
         # Libraries make up modules under their own names, and give others a second name.
         is_made_up = variables.get("__spec__") is None and "__file__" not in variables
         return old is not _ABSENT or (is_made_up and package not in self._libraries and name[:1] != "_")
+
+
+def _is_constant(value: "Any") -> bool:
+    return objects.is_atom(value) or (type(value) is tuple and all(map(objects.is_atom, value)))
 
 
 def _origin(value: "Any") -> "dict[str, Any]":

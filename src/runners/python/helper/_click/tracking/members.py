@@ -173,7 +173,8 @@ class Members:
         self._add_aside(module, DOC, "", [variables.get(DOC)], loaded)
         self._add_aside(module, ANNOTATIONS, "", [_annotations_in(variables)], loaded)
         if "__getattr__" in scope:
-            scope[f"{ANY_USE}@__getattr__"] = scope["__getattr__"]
+            fallback = self.group(f"the fallback of {module.label}", module, [scope["__getattr__"]])
+            scope[f"{ANY_USE}@__getattr__"] = fallback
 
     def _add_class_parts(self, one: Class) -> None:
         cls, module, variables = one.cls, one.core.module, objects.class_variables(one.cls)

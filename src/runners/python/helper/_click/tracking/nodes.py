@@ -40,6 +40,8 @@ class Batch:
         self._mappings: list[Any] = []
         self._seen: list[Any] = []
         self._is_suspect = False
+        # Something in it has changed before.
+        self.is_restless = False
 
     def settle(self, is_looked_at: bool) -> None:
         # A change that no look has seen yet must outlast the coming and going of other nodes.

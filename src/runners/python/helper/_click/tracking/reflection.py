@@ -39,7 +39,17 @@ _SIGNATURE_READERS = ("get_annotations", "_signature_from_function", "getmodule"
                       "_shadowed_dict_from_weakref_mro_tuple", "_shadowed_dict", "_check_instance")  # fmt: skip
 _RUNNERS_MODULES = ("unittest.loader", "unittest.suite", "unittest.runner", "unittest.result", "django.test.runner")
 _WRAPPERS = ("builtins.method", "builtins.classmethod", "builtins.staticmethod", "builtins.super")
+_SHOWS_WARNING = "_formatwarnmsg_impl"
+_GET = "__getattribute__"
+_SLOT_WRAPPERS = ("builtins.wrapper_descriptor", "builtins.method-wrapper")
 _SPECIAL_KINDS = ("class", "module", "function", "cache")
+
+
+def _reads_known_tables(variables: "dict[str, Any]", raw: "CodeType") -> bool:
+    package = places.package_of(variables)
+    # `update_wrapper` copies the whole table.
+    is_known = package in _KNOWN_TABLE_READERS and raw.co_name != "update_wrapper"
+    return is_known or (package == "inspect" and raw.co_name in _SIGNATURE_READERS)
 
 
 class Watched:
@@ -66,7 +76,6 @@ class Reflection:
         # The code of other packages that ran during the tests.
         self.library_code: list[CodeType] = []
         self._calls: dict[int, Callable[[Watched, int, Any, Any], object]] = {
-            **{address(real.BUILTINS[name]): self._by_name for name in sites.BY_NAME},
             address(vars): lambda watched, _, value, frame: self._reach(watched, value, "__dict__", frame),
             address(dir): lambda watched, _, value, frame: self._reach(watched, value, UNKNOWN, frame),
             address(globals): self._globals,
@@ -130,9 +139,9 @@ class Reflection:
         if not is_standard:
             self.library_code.append(raw)
         sought = sites.ATTRIBUTES
-        if package in _KNOWN_TABLE_READERS or (package == "inspect" and raw.co_name in _SIGNATURE_READERS):
+        if _reads_known_tables(variables, raw):
             sought -= sites.TABLES
-        if raw.co_name == "_formatwarnmsg_impl":
+        if raw.co_name == _SHOWS_WARNING:
             sought |= {"lineno"}
         # Only a library's import runs its other code.
         if raw.co_flags & 1 or not places.package_of(variables):
@@ -150,7 +159,7 @@ class Reflection:
 
     def _caller(self) -> "Callable[..., object]":
         handlers, all_watched, ledger, interest = self._calls, self._watched, self._ledger, self._is_of_interest
-        by_name = handlers[address(getattr)] = self._by_name
+        by_name = self._by_name
         handlers.update({address(real.BUILTINS[name]): by_name for name in sites.BY_NAME})
 
         def called(raw: "CodeType", offset: int, function: "Any", first: object) -> object:
@@ -244,11 +253,16 @@ class Reflection:
     def _reach(self, watched: Watched, value: "Any", name: "Any", frame: "Any") -> None:
         """Code is about to take the attribute `name` from `value`. Either may be unknown."""
         name = name if type(name) is str else UNKNOWN
-        is_about_places = name in sites.PLACES or (name == "lineno" and not watched.is_project)
+        is_about_places = name in sites.PLACES or (name == "lineno" and watched.raw.co_name == _SHOWS_WARNING)
         is_general = is_about_places or value is UNKNOWN or name in ("__subclasses__", "f_globals", "*")
         if not is_general and not self._is_projects(value):
             return
         if not watched.is_project and not self._acts_for_test(frame):
+            return
+        if name == "__dict__" and _reads_known_tables(frame.f_globals, watched.raw):
+            return
+        if is_about_places and frame.f_globals.get("__name__") == "typing":
+            # It files overloads by their lines.
             return
         if is_about_places:
             is_logging = frame.f_code.co_name == "findCaller" and not shows_lines(frame)
@@ -305,7 +319,3 @@ class Reflection:
             self._ledger.current.needs.update(filter(None, [one.core.module]))
         # Nothing tells of a subclass that a later import adds, but that import.
         self._ledger.current.needs.update(one for one in self._ledger.modules.values() if not one.has_scope)
-
-
-_GET = "__getattribute__"
-_SLOT_WRAPPERS = ("builtins.wrapper_descriptor", "builtins.method-wrapper")

@@ -22,6 +22,7 @@ ASIDES = frozenset(("__doc__", "__annotations__", "__annotate__"))
 ATTRIBUTES = PLACES | TABLES | ASIDES | {"__subclasses__"}
 UNKNOWN = object()
 UNBOUND = object()
+_EXPLAINING = ("_saferepr", "_should_repr_global_name")
 _LOOKUPS = ("get", "pop", "setdefault")
 _HAS_SNAPSHOTS = sys.version_info < (3, 13)
 _SNAPSHOT_READERS = frozenset(("locals", "vars", "eval", "exec", "f_locals"))
@@ -38,15 +39,16 @@ class Site:
 
 def by_line(raw: "Any", steps: "list[Step]", sought: "frozenset[str]") -> "dict[int, list[Site]]":
     """A site is looked at as its line begins, so it can use only what that line does not assign."""
-    indexes = [index for index, step in enumerate(steps) if _is_site(step, sought)]
+    indexes = [index for index in range(len(steps)) if _is_site(steps, index, sought)]
     lines = bytecode.lines_at(raw, [step.offset for step in steps] if indexes else [])
     assigned = {(line, step.argument) for line, step in zip(lines, steps) if step.kind == "STORE_FAST"}
     found: dict[int, list[Site]] = {}
     for index in indexes:
         step = steps[index]
         holder, root = bytecode.operand(steps, index) if step.kind == "attribute" else (None, index)
-        line = lines[root if holder else index]
         key = _key(steps, root, index) if step.argument in TABLES else None
+        holder, root = _through_temporaries(steps, holder, root)
+        line = lines[root if holder else index]
         holder, key = (None if one and (line, one[1]) in assigned else one for one in _named(holder, key))
         attribute = step.argument if step.kind == "attribute" or step.argument in ASIDES else "*"
         found.setdefault(line or raw.co_firstlineno, []).append(Site(attribute, holder, key))
@@ -57,10 +59,22 @@ def _named(*operands: "Operand | None") -> "list[Operand | None]":
     return [None if one and type(one[1]) is not str else one for one in operands]
 
 
-def _is_site(step: "Step", sought: "frozenset[str]") -> bool:
+def _through_temporaries(steps: "list[Step]", operand: "Operand | None", root: int) -> "tuple[Operand | None, int]":
+    """pytest rewrites `assert a.b.c` into one assignment for each attribute."""
+    while operand is not None and operand[0] == "local" and operand[1].startswith("@py_assert"):
+        attributes, name = operand[2], operand[1]
+        stores = (at for at in range(root - 1, 0, -1) if (steps[at].kind, steps[at].argument) == ("STORE_FAST", name))
+        operand, root = bytecode.operand(steps, next(stores, 0))
+        operand = operand and (operand[0], operand[1], operand[2] + attributes)
+    return operand, root
+
+
+def _is_site(steps: "list[Step]", index: int, sought: "frozenset[str]") -> bool:
+    step = steps[index]
     if step.kind == "global":
         # A function that is handed on, as to `map`, is called where no event shows it.
-        return step.argument in ("__doc__", "getattr", "hasattr", "vars") and not step.is_call
+        is_handed_on = step.argument in ("__doc__", "getattr", "hasattr", "vars") and not step.is_call
+        return is_handed_on and not any(one.argument in _EXPLAINING for one in steps[max(index - 2, 0) : index])
     return step.kind == "attribute" and step.argument in sought
 
 

@@ -5,7 +5,7 @@ A key is what code must mention to get at an object: a global, a class attribute
 holds it, or a fixture.
 """
 
-from . import objects, places, real
+from . import bytecode, monitoring, objects, places, real
 from .nodes import Batch, Node, difference, is_lazy
 from .units import Code, Ledger, Module
 from .values import is_submodule
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _MOST_NODES = 300_000
-_BATCH = 128
+_BATCH = 64
+_WEAK_TABLE = "weakref.WeakKeyDictionary"
 
 
 class State:
@@ -36,10 +37,12 @@ class State:
         self._new_opaque: list[Node] = []
         self._fixtures: dict[str, Node] = {}
         self._caches: dict[Node, Code] = {}
+        self._users: dict[str, list[Code]] = {}
+        # The modules in which each key is a name.
+        self.homes: dict[str, set[Module]] = {}
 
-    def add_module(self, module: Module) -> None:
-        for variables in module.namespaces:
-            self._explore([self._namespace(variables, module.name, module, None)])
+    def add_modules(self, modules: "list[Module]") -> None:
+        self._explore([self._namespace(one, module.name, module, None) for module in modules for one in module.namespaces])
         self._settle()
 
     def add_fixture(self, key: str, label: str, value: object) -> None:
@@ -66,31 +69,46 @@ class State:
     def caches(self) -> "list[tuple[Code, dict[str, str]]]":
         return [(code, self._keys([node], is_pollution=False)) for node, code in self._caches.items()]
 
-    def look(self) -> "tuple[dict[str, str], dict[str, str]]":
-        """The keys under which something changed since the last look: pollution, and caches that filled."""
-        changed = [batch for batch in self._batches if batch.has_changed()]
+    def keys_of(self, value: object) -> "tuple[str, ...]":
+        node = self._nodes.get(address(value))
+        return () if node is None else tuple(self._keys([node], is_pollution=False))
+
+    def look(self, is_restless: bool) -> "list[tuple[dict[str, str], bool]]":
+        """The keys of each thing that changed since the last look, and whether it is more than a cache's filling."""
+        batches = [batch for batch in self._batches if batch.is_restless == is_restless]
+        changed = [batch for batch in batches if batch.has_changed()]
+        polled = [node for node in self._polled if node.batch and node.batch.is_restless == is_restless]
         self._unsettled.update(changed)
-        polluted: dict[str, str] = {}
-        filled: dict[str, str] = {}
-        starts: dict[bool, list[Node]] = {True: [], False: []}
+        found: dict[tuple[frozenset[str], bool], dict[str, str]] = {}
         updates = []
-        for node in {*self._polled, *(node for batch in changed for node in batch.nodes)}:
+        for node in {*polled, *(node for batch in changed for node in batch.nodes)}:
             parts = self._parts(node)
-            names, is_growth = difference(node, parts)
-            if names and node.title is not None:
-                polluted.update(self._named_keys(node, names, is_pollution=True))
-            elif names and not self._is_transparent(node, parts, names, is_growth):
-                starts[True].append(node)
-            elif names and node not in self._caches and not node.parents & self._caches.keys():
-                starts[False].append(node)
+            if real.are_same([part[1] for part in parts], [part[1] for part in node.parts]):
+                if [part[0] for part in parts] == [part[0] for part in node.parts]:
+                    continue
+            for keys, is_pollution in self._changes_of(node, parts):
+                found[frozenset(keys), is_pollution] = keys
+                if node.batch is not None:
+                    node.batch.is_restless = True
             updates.append((node, parts))
-        polluted.update(self._keys(starts[True], is_pollution=True))
-        filled.update(self._keys(starts[False], is_pollution=False))
-        self._update(updates)
-        return polluted, filled
+        if updates or changed:
+            self._update(updates)
+        return [(keys, is_pollution) for (_, is_pollution), keys in found.items() if keys]
+
+    def _changes_of(self, node: Node, parts: "Parts") -> "list[tuple[dict[str, str], bool]]":
+        names, is_growth = difference(node, parts)
+        if node.title is not None:
+            return [(self._named_keys(node, [name], is_pollution=True), True) for name in names]
+        if names and not self._is_transparent(node, parts, names, is_growth):
+            return [(self._keys([node], is_pollution=True), True)]
+        if names and node not in self._caches and not node.parents & self._caches.keys():
+            return [(self._keys([node], is_pollution=False), False)]
+        return []
 
     def _is_transparent(self, node: Node, parts: "Parts", names: "list[Any]", is_growth: bool) -> bool:
         owner = next((one for one in (node, *node.parents) if one.shape.kind == "cache"), None)
+        if node.shape.name == _WEAK_TABLE and node in self._caches:
+            return True
         if owner is not None:
             # A cached function without parameters makes a singleton, which its callers may change.
             code = self._caches.get(owner)
@@ -105,8 +123,24 @@ class State:
         if not node.cache_name:
             return node.cache_name is not None and all(name and name.startswith("_") for name in names)
         # Only a function that has its table to itself can be relied on to hide it.
-        users = (code for code in list(self._ledger.code.values()) if code.is_function)
-        return node.shape.kind == "mapping" and sum(node.cache_name in c.raw.co_names for c in users) <= 1
+        return node.shape.kind == "mapping" and len(self._users_of(node.cache_name)) <= 1
+
+    def _users_of(self, name: str) -> "list[Code]":
+        if name not in self._users:
+            known = list(self._ledger.code.values())
+            self._users[name] = [code for code in known if name in code.raw.co_names and code.is_function]
+        return self._users[name]
+
+    def _note_table(self, node: Node, parent: Node, name: str) -> None:
+        """A function that fills a table of its own is followed like a cached one."""
+        if parent.shape.kind == "function":
+            users = [*filter(None, [self._ledger.code.get(address(objects.code_of(parent.value)))])]
+        else:
+            users = self._users_of(name) if parent.title is not None else []
+        is_table = node.shape.kind == "mapping" or node.shape.name == _WEAK_TABLE
+        if is_table and len(users) == 1 and not _stores_what_it_is_given(users[0]):
+            self._caches[node] = users[0]
+            self._on_cached(users[0])
 
     def _keys(self, starts: "list[Node]", is_pollution: bool) -> "dict[str, str]":
         found: dict[str, str] = {}
@@ -137,9 +171,12 @@ class State:
                 continue
             label = f"{node.title}.{name}"
             # The interpreter uses special names, and libraries use a class's, without a mention.
-            found[node.module.key if name.startswith("__") and name.endswith("__") else name] = label
+            key = node.module.key if name.startswith("__") and name.endswith("__") else name
+            found[key] = label
+            self.homes.setdefault(key, set()).add(node.module)
             if is_pollution and node.key is not None:
                 found[node.key] = label
+                self.homes.setdefault(node.key, set()).add(node.module)
         return found
 
     def _namespace(self, variables: object, title: str, module: "Module | None", key: "str | None") -> Node:
@@ -149,7 +186,7 @@ class State:
 
     def _add(self, value: object, cache_name: "str | None") -> Node:
         node = self._nodes[address(value)] = Node(value, cache_name)
-        if len(self._batches[-1].nodes) >= _BATCH:
+        if len(self._batches[-1].nodes) >= _BATCH or self._batches[-1].is_restless:
             self._batches.append(Batch())
         node.batch = self._batches[-1]
         node.batch.nodes.append(node)
@@ -169,6 +206,9 @@ class State:
             self._on_cached(code)
 
     def _parts(self, node: Node) -> "Parts":
+        if node.shape.name == _WEAK_TABLE and node in self._caches:
+            # What it holds comes and goes with its keys.
+            return []
         if node.title is None:
             return objects.parts(node.value, node.shape)
         return [part for part in objects.named(node.value) if not is_submodule(node.value, *part)]
@@ -191,17 +231,33 @@ class State:
                 self._nodes[address(value)].parents.add(node)
             elif objects.is_class(value):
                 fresh += self._class_nodes(value)
-            elif objects.module_variables(value) is None and not objects.is_process_wide(value):
+            elif not self._is_passed_over(value):
                 is_cache = name is not None and ("cache" in name.lower() or "memo" in name.lower())
                 within = "" if node.shape.kind == "cache" else name if is_cache else node.cache_name
                 child = self._add(value, within)
                 child.parents.add(node)
+                if is_cache and name is not None:
+                    self._note_table(child, node, name)
                 fresh += self._class_nodes(type(value))
                 # Beyond the bound, an object counts as changed by whoever gets at it.
                 (fresh if len(self._nodes) < _MOST_NODES else self._new_opaque).append(child)
         return fresh
 
+    def _is_passed_over(self, value: "Any") -> bool:
+        shape = objects.shape_of(value)
+        if shape.kind == "cache":
+            value = (objects.own_variables(value, shape) or {}).get("__wrapped__")
+            return objects.is_function(value) and bool(places.package_of(value.__globals__))
+        if shape.kind == "function":
+            return bool(places.package_of(value.__globals__)) and objects.is_at_home(value)
+        if shape.cls is tuple or shape.cls is frozenset:
+            return all(objects.is_atom(one) and not _is_temporary(one) for one in value)
+        is_inert = shape.kind in ("module", "sealed") or shape.cls is objects.Slot
+        return is_inert or shape.name.startswith(("typing.", "re.")) or objects.is_process_wide(value)
+
     def _class_nodes(self, cls: object) -> "list[Node]":
+        if not objects.is_mutable(cls):
+            return []
         variables = objects.class_variables(cls)
         module = None if address(variables) in self._nodes else self._ledger.module_of(objects.home(cls))
         if module is None:
@@ -245,6 +301,15 @@ class State:
         for batch in self._unsettled:
             batch.settle(is_looked_at)
         self._unsettled.clear()
+
+
+def _stores_what_it_is_given(code: Code) -> bool:
+    if not monitoring.IS_THERE or {"setdefault", "update"} & code.mentions:
+        return True
+    steps = bytecode.decode(code.raw)
+    stored = (bytecode.operand(steps, at, 2)[0] for at, step in enumerate(steps) if step.kind == "STORE_SUBSCR")
+    parameters = code.raw.co_varnames[: code.raw.co_argcount + code.raw.co_kwonlyargcount]
+    return any(one is not None and one[0] == "local" and one[1] in parameters for one in stored)
 
 
 def _is_temporary(value: object) -> bool:

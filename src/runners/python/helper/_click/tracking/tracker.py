@@ -4,7 +4,7 @@ from .. import marks
 from . import objects, places, readings, real
 from .audit import Audit
 from .changes import Changes
-from .concerns import Concerns, leak_mark, write_mark
+from .concerns import Concerns
 from .description import Description
 from .effects import add_effects, is_deed, statements
 from .facts import LAZY, LEFT, Facts
@@ -163,7 +163,7 @@ class Tracker:
     def _imported_late(self, module: Module) -> None:
         test = self._ledger.test
         if self._changes.is_started:
-            self._changes.state.add_module(module)
+            self._changes.state.add_modules([module])
         if module.has_scope:
             # It was run again, which only its outline can stand for.
             module.needs.add(module.outline)
@@ -275,6 +275,7 @@ class Tracker:
             if address(value) in self._value_users:
                 test.needs.add(self._value_users[address(value)][1])
             self._value_users[address(value)] = (value, test)
+            test.keys += self._changes.state.keys_of(value)
 
     def final(self, functions: "Iterable[Any]") -> None:
         with self._guard:
@@ -287,7 +288,7 @@ class Tracker:
                     if shape.kind == "function":
                         self._finals += filter(None, [self._ledger.code.get(address(objects.code_of(function)))])
 
-    def concerns(self, notes: "Iterable[str]") -> "dict[str, Any]":
+    def concerns(self) -> "dict[str, Any]":
         ledger = self._ledger
         with self._guard:
             self._changes.look()
@@ -295,31 +296,29 @@ class Tracker:
             loaded = {LAZY + module.label for module in ledger.modules.values() if module.all_code}
             unloaded = sorted(name for name in self._recalled - loaded if name.startswith(LAZY))
             finder = Concerns(ledger, self._changes, self._recorder.lack is None, unloaded)
-            question = finder.question(_marks(notes), left, self._finals)
+            question = finder.question(left, self._finals)
             if ledger.fault is None:
                 return question
         reach = {"why": ledger.fault, "everything": True, "sources": [], "code": [], "facts": []}
         concerns = [{"position": 0, "later": True, **reach}, {"position": 1, "later": False, **reach}]
         return {"ran": [], "sources": [], "concerns": concerns}
 
-    def describe(
-        self, notes: "Iterable[str]", common_facts: "dict[str, str]"
-    ) -> "tuple[dict[str, Any], Verdicts]":
+    def describe(self, common_facts: "dict[str, str]") -> "tuple[dict[str, Any], Verdicts]":
         ledger = self._ledger
         with self._guard:
             self._changes.look()
             if self._facts is not None and ledger.fault is None:
                 ledger.common.facts.update(common_facts)
-                return self._describe(self._facts, _marks(notes))
+                return self._describe(self._facts)
         why = ledger.fault or "collection did not end"
-        empty: dict[str, Any] = {"sources": [], "code": [], "facts": [], "files": [], "note": ""}
+        empty: dict[str, Any] = {"sources": [], "code": [], "facts": [], "files": []}
         empty.update(scopes=[], mentions=[])
         return (
             {**empty, "functions": why, "units": [{"segments": [0]}]},
             {test.position: (0, False, False, [], why) for test in ledger.tests},
         )
 
-    def _describe(self, facts: Facts, known: "set[str]") -> "tuple[dict[str, Any], Verdicts]":
+    def _describe(self, facts: Facts) -> "tuple[dict[str, Any], Verdicts]":
         ledger, changes = self._ledger, self._changes
         self._recorder.flush()
         self._imports.settle()
@@ -329,15 +328,8 @@ class Tracker:
         description = Description(ledger, facts, self._members, implications, self._recorder.lack is None)
         numbers = [description.number(test) for test in ledger.tests]
         tables = description.tables()
-        known.update(leak_mark(*leak) for leaks in changes.leaks.values() for leak in leaks)
-        writes = (write for writes in changes.writes.values() for write in writes)
-        known.update(write_mark(write.writer, write.key) for write in writes if type(write.writer) is Shared)
         verdicts: Verdicts = {}
         for test, number in zip(ledger.tests, numbers):
             shares = test in changes.leaks or any(write.is_pollution for write in changes.writes.get(test, ()))
             verdicts[test.position] = (number, test in changes.leaks, shares, after[test], test.never)
-        return {**tables, "functions": self._recorder.lack or True, "note": " ".join(sorted(known))}, verdicts
-
-
-def _marks(notes: "Iterable[str]") -> "set[str]":
-    return {mark for note in notes for mark in note.split()}
+        return {**tables, "functions": self._recorder.lack or True}, verdicts

@@ -98,7 +98,7 @@ class Shared(Unit):
 
 
 class Test(Unit):
-    __slots__ = ("never", "position", "shared", "within")
+    __slots__ = ("keys", "never", "position", "shared", "within")
 
     def __init__(self, position: int, label: str) -> None:
         super().__init__(label)
@@ -106,6 +106,8 @@ class Test(Unit):
         self.shared: tuple[Shared, ...] = ()
         # The imports, set-ups and teardowns that happened during it.
         self.within: tuple[Unit, ...] = ()
+        # The keys of the watched state that its parameters are part of.
+        self.keys: tuple[str, ...] = ()
         self.never: str | None = None
 
 
