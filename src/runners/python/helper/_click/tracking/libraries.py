@@ -3,8 +3,9 @@
 import sys
 
 from . import objects, places, real
-from .units import Ledger, Module
-from .values import Hasher, atom_text
+from .members import Members
+from .units import Ledger, Unit
+from .values import atom_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,13 +55,14 @@ class Library:
 
 
 class Libraries:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, members: Members) -> None:
         self._ledger = ledger
+        self._members = members
         self._libraries: dict[str, Library] = {}
         self._entries: dict[str, Any] = {}
         self._seen: list[Any] = []
         # The modules whose objects were put into libraries.
-        self.refers: set[Module] = set()
+        self.refers: set[Unit] = set()
         for name, module in list(real.modules.items()):
             self.add(name, module)
 
@@ -86,16 +88,17 @@ class Libraries:
             return False
         if self._ledger.module_of(variables) or variables.get("__name__") == "unittest.mock":
             return True
-        if objects.is_atom(old) and objects.is_atom(new) and atom_text(old) == atom_text(new):
+        if _is_constant(old) and _is_constant(new) and atom_text(old) == atom_text(new):
             return False
         # A library keeps its own books under private names, and adds names as they are asked for.
         is_private = name.startswith("_") and not name.endswith("__")
         return not is_private and (old is not _ABSENT or objects.is_atom(new))
 
     def _text(self, value: object) -> str:
-        hasher = Hasher(self._ledger)
-        text = "nothing" if value is _ABSENT else hasher.of(value)
-        self.refers |= hasher.refers
+        if value is _ABSENT:
+            return "nothing"
+        text, member = self._members.text_of(value)
+        self.refers.update(edge.module for edge in member.edges if edge.module)
         return text
 
     def _stand_ins(self) -> "dict[str, str]":
@@ -127,6 +130,10 @@ class Libraries:
         # Libraries make up modules under their own names, and give others a second name.
         is_made_up = variables.get("__spec__") is None and "__file__" not in variables
         return old is not _ABSENT or (is_made_up and package not in self._libraries and name[:1] != "_")
+
+
+def _is_constant(value: "Any") -> bool:
+    return objects.is_atom(value) or (type(value) is tuple and all(map(objects.is_atom, value)))
 
 
 def _origin(value: "Any") -> "dict[str, Any]":
