@@ -9,13 +9,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
+    from ..tracking import Tracker
+
 __builtins__ = real.BUILTINS
 
 _TEXT, _LINE = "the text of ", "the position of line "
 
 
 class Facts:
-    def __init__(self) -> None:
+    def __init__(self, tracker: "Tracker") -> None:
+        self._tracker = tracker
+        self._digests: dict[str, str] = {}
         self.texts: dict[str, str | None] = {}
         # By the start of a name. Each gets the rest of it.
         self.tellers: dict[str, Callable[[str], str | None]] = {_TEXT: self._text_of, _LINE: self._line_of}
@@ -35,13 +39,16 @@ class Facts:
     def _content(self, label: str) -> bytes:
         if label not in self._files:
             try:
-                self._files[label] = system.read_file(label if label[:1] == "/" else places.ROOT + label)
+                with self._tracker.aside():
+                    self._files[label] = system.read_file(label if label[:1] == "/" else places.ROOT + label)
             except (OSError, ValueError):
                 self._files[label] = b""
         return self._files[label]
 
     def _text_of(self, label: str) -> str:
-        return real.digest(self._content(label))
+        if label not in self._digests:
+            self._digests[label] = real.digest(self._content(label))
+        return self._digests[label]
 
     def _line_of(self, place: str) -> str:
         number, _, label = place.partition(" of ")

@@ -3,16 +3,19 @@
 import sys
 
 from ..tracking import real
-from . import engine
+from . import codec, coverage, engine
 from .result import Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import Any
 
     from .process import Process
 
 __builtins__ = real.BUILTINS
+
+_SHARES = "shares state"
 
 
 class Suite:
@@ -26,7 +29,8 @@ class Suite:
         # Why every test must run, and why some must.
         self.all: str | None = None
         self.always: dict[int, str] = {}
-        self.common_facts: dict[str, str] = {}
+        # Whether this process is one of several, which the runner gives tests as they become free.
+        self.is_in_worker = False
         self._counts: dict[str, int] = {}
 
     def add(self, name: str, file: str) -> str:
@@ -42,10 +46,15 @@ class Plan:
         self.process = process
         self.suite = suite
         tracker, launch = process.tracker, process.launch
+        instances = coverage.measuring()
+        self.coverage = coverage.Coverage(process, instances) if instances else None
+        if self.coverage is not None:
+            suite.setting += self.coverage.setting()
+            suite.all = suite.all or self.coverage.needs_every_test()
         key = {"runner": suite.runner, "interpreter": sys.executable, "packages": launch.packages}
         names = engine.ask("recall", **key, setting=suite.setting)["facts"]
+        facts = {name: process.facts.text(name) for name in names}
         with tracker.aside():
-            facts = {name: process.facts.text(name) for name in names}
             facts.update(tracker.facts([name for name, text in facts.items() if text is None]))
         self._question = {"files": list(suite.files), "tests": suite.tests, "facts": facts}
         self._question.update(scopes=tracker.scopes(), environment=launch.environment)
@@ -53,9 +62,24 @@ class Plan:
         self.handed: list[int] = []
         # Whether the engine has yet to say what the tests that ran can reach.
         self.is_unchecked = True
-        self.choose()
+        self._choose()
+        while self.coverage is not None and (unbacked := coverage.unbacked(self._held_reports())):
+            suite.always.update(dict.fromkeys(unbacked, "its coverage was counted under a test that does not hold"))
+            self._choose()
+        if suite.is_in_worker:
+            self._release_for_worker([position for position in self.order if position not in self.held])
 
-    def choose(self) -> None:
+    def _held_reports(self) -> "dict[int, dict[str, Any]]":
+        return {position: codec.unpack(held.report) for position, held in self.held.items() if held.report}
+
+    def _release_for_worker(self, running: "list[int]") -> None:
+        """A worker cannot try again, so what a test may need runs before it: its file, and what leaves state."""
+        tests, last = self.suite.tests, max(running, default=0)
+        last_in_file = {tests[position][1]: position for position in sorted(running)}
+        self.release([position for position in self.held if position <= last_in_file.get(tests[position][1], -1)])
+        self.release(position for position, it in self._held_reports().items() if position < last and _SHARES in it)
+
+    def _choose(self) -> None:
         suite = self.suite
         answer = engine.ask("choose", **self._question, all=suite.all, always=list(suite.always.items()))
         self.held = {position: Result(*rest) for position, *rest in answer["held"]}
@@ -72,10 +96,18 @@ class Plan:
         """The held tests that must run after all."""
         self.is_unchecked = False
         try:
-            found = engine.ask("reach", **self.process.tracker.concerns(self.notes))["tests"] if self.held else []
+            found = engine.ask("reach", **self._concerns())["tests"] if self.held else []
         except engine.NoAnswer:
             return list(self.held)
         return [position for position in found if position in self.held]
+
+    def _concerns(self) -> "dict[str, Any]":
+        question = self.process.tracker.concerns(self.notes)
+        if self.suite.is_in_worker:
+            # It may yet be given any test.
+            later = [concern for concern in question["concerns"] if concern["later"]]
+            question["concerns"] += [{**it, "later": False, "position": it["position"] + 1} for it in later]
+        return question
 
     def add(self, position: int, result: Result) -> None:
         self.results[position] = result
@@ -84,19 +116,46 @@ class Plan:
     def take_held(self, position: int) -> "Result | None":
         """The result to hand over as the runner comes to this test, if it still holds."""
         if position in self.held and self.is_unchecked:
-            # No spare is left, so nothing may be missing in front of a test that runs.
-            self.release(range(position, max(self.reach(), default=-1) + 1))
+            reached = self.reach()
+            if self.suite.is_in_worker:
+                self._release_for_worker(reached)
+            else:
+                # No spare is left, so nothing may be missing in front of a test that runs.
+                self.release(range(position, max(reached, default=-1) + 1))
         held = self.held.get(position)
         if held is not None:
             self.handed.append(position)
+            if self.coverage is not None:
+                self.coverage.add(codec.unpack(held.report))
         return held
 
+    def begin_test(self, position: int) -> None:
+        if self.coverage is not None:
+            self.coverage.begin_test()
+        self.process.tracker.enter_test(position, self.suite.tests[position][0])
+        self.process.is_in_test = True
+
+    def keep(self, result: Result, report: "dict[str, Any]", facts: "list[str]") -> "dict[str, str]":
+        """Gives a test's result its report. Returns the texts of the facts that it depends on."""
+        self.process.is_in_test = False
+        if self.coverage is not None:
+            facts += self.coverage.end_test(result, report)
+        result.keep(report)
+        return self.process.facts.named(facts)
+
+    def end_run(self) -> None:
+        self.process.is_reporting = True
+        if self.coverage is not None:
+            self.coverage.put_back()
+
     def record(self) -> None:
-        tables, verdicts = self.process.tracker.describe(self.notes, self.suite.common_facts)
+        tables, verdicts = self.process.tracker.describe(self.notes, {})
+        loans = self.process.tracker.loans() if self.coverage is not None else {}
         tests = []
         for position, result in self.results.items():
             if position in verdicts and result.error is None:
                 unit, leaves_state, shares_state, after, never = verdicts[position]
+                result.extend({**loans.get(position, {}), **({_SHARES: True} if shares_state else {})})
                 never = self.process.never or result.never or never
                 row = (position, result.outcome, result.microseconds, unit, result.report)
                 tests.append((*row, leaves_state, shares_state, after, never))

@@ -23,7 +23,7 @@ class Process:
     def __init__(self, launch: "Launch", script: str) -> None:
         self.launch = launch
         self.tracker = Tracker("CLICK_PYTHON_FUNCTIONS" in launch.variables)
-        self.facts = Facts()
+        self.facts = Facts(self.tracker)
         self.plan: Plan | None = None
         self.pid = system.pid()
         self.is_in_test = False

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_LONGEST_REPORT = 1 << 18
+_LONGEST_REPORT = 1 << 20
 
 
 class Result:
@@ -38,6 +38,10 @@ class Result:
                 self.lose("its report holds objects")
             elif len(self.report) > _LONGEST_REPORT:
                 self.never = "its report is too long to keep"
+
+    def extend(self, fields: "dict[str, Any]") -> None:
+        if fields:
+            self.report = codec.pack({**codec.unpack(self.report), **fields})[0]
 
     def lose(self, why: str) -> None:
         self.is_whole, self.never = False, why

@@ -1,7 +1,7 @@
 """The driver for pytest."""
 
 from .. import imports
-from . import discovery
+from . import discovery, workers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ def install(launch: "Launch", config_module: "Any") -> None:
         loading = launch.load("_click.for_pytest.loading")
         loading.set_configuration_aside(launch.process.tracker, config_module)
         imports.after_import("_pytest.assertion.rewrite", lambda it: loading.follow(launch.process, it))
+        imports.after_import("xdist.workermanage", lambda it: workers.equip(launch, it))
 
 
 def _report_history(launch: "Launch", config: "Any") -> None:

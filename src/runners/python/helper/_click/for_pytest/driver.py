@@ -52,7 +52,7 @@ class Driver:
         """A loop of someone else's comes before pytest's, and then every test runs as it does bare."""
         __tracebackhide__ = True
         for hook in hooks:
-            if getattr(hook.function, "__module__", "") == "_pytest.main":
+            if getattr(hook.function, "__module__", "") == "_pytest.main" or _is_worker(hook.plugin):
                 hook.function = self._prepared(hook.function)
         try:
             return self._call(name, hooks, given, first)
@@ -61,7 +61,6 @@ class Driver:
             raise
         finally:
             self._process.is_reporting = True
-            self._scopes.spoil_open()
 
     def _prepared(self, loop: "Callable[[Any], object]") -> "Callable[[Any], object]":
         def pytest_runtestloop(session: "Any") -> object:
@@ -75,8 +74,18 @@ class Driver:
             except BaseException as error:
                 marks.leave_traceback(error)
                 raise
+            finally:
+                self._end()
 
         return pytest_runtestloop
+
+    def _end(self) -> None:
+        if self._plan is not None:
+            self._scopes.spoil_open()
+            self._plan.end_run()
+            if self._plan.suite.is_in_worker:
+                # xdist kills a worker that is slow to exit.
+                self._process.end()
 
     def _begin(self, session: "Any") -> None:
         try:
@@ -85,13 +94,14 @@ class Driver:
             # With no engine, or a pytest whose internals differ, every test runs.
             return
         self._plan = self._process.plan = plan
-        if plan.skipped:
+        if plan.skipped and not plan.suite.is_in_worker:
             self._config.hook.pytest_deselected(items=[self._items[position] for position in sorted(plan.skipped)])
             session.items[:] = [self._items[position] for position in plan.order]
             session.testscollected = len(plan.order)
         self._watch_session(session)
-        is_stepwise = self._config.getoption("stepwise", False)
-        attempts.settle(plan, self, self._plugins.allow_withholding and not is_stepwise)
+        if not plan.suite.is_in_worker:
+            is_stepwise = self._config.getoption("stepwise", False)
+            attempts.settle(plan, self, self._plugins.allow_withholding and not is_stepwise)
 
     def _describe(self, session: "Any") -> Suite:
         config, facts = self._config, self._process.facts
@@ -105,6 +115,7 @@ class Driver:
         self._tracker.final(self._plugins.own_final)
         suite = Suite("pytest", [*options.setting(config), *self._plugins.setting()])
         suite.all = options.needs_every_test(config) or self._plugins.need_every_test
+        suite.is_in_worker = hasattr(config, "workerinput")
         if len(self._positions) < len(self._items):
             raise ValueError("a test is listed twice")
         self._given = items.Items(self._process, session, self._plugins.judges)
@@ -167,8 +178,8 @@ class Driver:
         self._fixtures.has_warned = False
         self._scopes.closed.clear()
         spawns = self._tracker.spawns
-        self._tracker.enter_test(position, item.nodeid)
-        self._process.is_in_test = True
+        assert self._plan is not None
+        self._plan.begin_test(position)
         self.output.listen()
         began = system.clock()
         try:
@@ -179,7 +190,6 @@ class Driver:
         result.microseconds = int((system.clock() - began) * 1e6)
         self._note_output()
         self._notes = None
-        self._process.is_in_test = False
         result.outcome, result.never = notes.outcome, notes.never
         if self._tracker.spawns != spawns and self.output.misses_children:
             result.never = "a program that it started may have printed"
@@ -198,13 +208,9 @@ class Driver:
         keys = self._fixtures.used_by(item, asked)
         names = self._given.facts(item, self._plan.suite.tests[position][0], asked)
         values = items.parameters(item).values()
-        facts = self._process.facts.named(names)
-        if notes.facts:
-            with self._tracker.aside():
-                facts.update(self._process.facts.named(notes.facts))
+        facts = self._plan.keep(result, notes.report(), [*names, *notes.facts])
         self._tracker.leave_test(self._given.modules(item), keys, facts, values)
         result.never = result.never or notes.never
-        result.keep(notes.report())
         if notes.loss or not notes.has_reports:
             result.lose(notes.loss or "it gave no report")
         scopes.use(keys, result)
@@ -345,6 +351,10 @@ class Driver:
     def announce(self, position: int) -> None:
         item = self._items[position]
         item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+
+
+def _is_worker(plugin: object) -> bool:
+    return type(plugin).__name__ == "WorkerInteractor"
 
 
 def _flushes_database(item: "Any", fixtures: "dict[str, Any]") -> bool:

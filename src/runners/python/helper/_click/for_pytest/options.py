@@ -37,6 +37,7 @@ _NEEDS_EVERY_TEST = {
     "debug": "--debug",
     "log_cli_level": "--log-cli-level",
     "log_file": "--log-file",
+    "cov_context": "--cov-context",
     "hypothesis_show_statistics": "--hypothesis-show-statistics",
 }
 _SHAPE_FAILURES = ("tbstyle", "showlocals", "fulltrace", "doctestreport")

@@ -93,7 +93,7 @@ class Driver:
             marks.leave_traceback(error)
             raise
         finally:
-            self._process.is_reporting = True
+            plan.end_run()
             self._scopes.spoil_open()
             self._results.close()
         result._testRunEntered = False
@@ -105,8 +105,7 @@ class Driver:
         modules, spawns = cases.modules_of(case), self._tracker.spawns
         rows = None if database.is_guarded(case.cls) else database.changes()
         self._scopes.closed.clear()
-        self._tracker.enter_test(position, case.name)
-        self._process.is_in_test = True
+        self._plan.begin_test(position)
         notes = self._results.listen(case.test)
         began, broken, is_scope_noisy = system.clock(), None, False
         try:
@@ -122,15 +121,14 @@ class Driver:
             result.error = error
         result.microseconds = int((system.clock() - began) * 1e6)
         self._results.stop_listening()
-        self._process.is_in_test = False
         if database.is_flushing(case.cls):
             self._database.note_flush()
         elif rows is not None:
             self._database.note_writes(rows)
         result.outcome = broken if broken and notes.outcome == "passed" else notes.outcome
         result.is_certain = result.outcome == "skipped" and _is_marked_skipped(case)
-        result.keep(notes.report())
-        self._tracker.leave_test(modules, _keys(case), self._facts(case, notes), ())
+        texts = self._plan.keep(result, notes.report(), _facts(case, notes))
+        self._tracker.leave_test(modules, _keys(case), texts, ())
         self._scopes.use(_keys(case), result)
         if notes.loss:
             result.lose(notes.loss)
@@ -145,14 +143,6 @@ class Driver:
             result.never = _STOPPED
         self._is_misplaced = notes.has_scope_event
         return result
-
-    def _facts(self, case: cases.Case, notes: "Notes") -> "dict[str, str]":
-        names = [cases.GIVEN + case.name, *([_FAILURES] if notes.has_traceback else [])]
-        quotes = facts.quoted_in("\n".join(part for event in notes.events for part in event if type(part) is str))
-        if not quotes:
-            return self._process.facts.named(names)
-        with self._tracker.aside():
-            return self._process.facts.named([*names, *quotes])
 
     def _set_up(self, case: cases.Case, notes: "Notes") -> "str | None":
         """Returns the test's outcome if its module or class keeps it from running."""
@@ -251,6 +241,11 @@ class Driver:
 
     def announce(self, position: int) -> None:
         self._result.startTest(self._cases[position].test)
+
+
+def _facts(case: cases.Case, notes: "Notes") -> "list[str]":
+    quotes = facts.quoted_in("\n".join(part for event in notes.events for part in event if type(part) is str))
+    return [cases.GIVEN + case.name, *([_FAILURES] if notes.has_traceback else []), *quotes]
 
 
 def _keys(case: cases.Case) -> "tuple[str, str]":

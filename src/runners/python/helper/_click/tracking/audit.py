@@ -35,7 +35,7 @@ class Audit:
         self._ledger = ledger
         self._recorder = recorder
         self._is_own_fork = False
-        self.spawns = 0
+        self.spawns = self.programs = 0
         # The project's files that a library read and may have kept, with how many tests had begun.
         self.kept_files: dict[str, int] = {}
         handlers: dict[str, Callable[[Any, Any], None]] = {
@@ -110,6 +110,7 @@ class Audit:
     def _spawned(self, args: "Any", caller: "Any") -> None:
         self._reached_out(args, caller)
         ends = caller.f_locals if caller and caller.f_globals.get("__name__") == "subprocess" else {}
+        self.programs += 1
         self.spawns += -1 in (ends.get("c2pwrite", -1), ends.get("errwrite", -1))
 
     def _opened(self, args: "Any", caller: "Any") -> None:
@@ -136,6 +137,7 @@ class Audit:
             # What the child enters stays in the child.
             self._ledger.current.is_blind = True
             self.spawns += 1
+            self.programs += 1
 
     def _forked(self) -> None:
         self._ledger.is_forked_child |= not self._is_own_fork

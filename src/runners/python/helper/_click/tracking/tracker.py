@@ -9,6 +9,7 @@ from .description import Description
 from .facts import LEFT, Facts, is_state, state_name
 from .import_graph import ImportGraph
 from .leaning import lean
+from .lending import loans
 from .libraries import Libraries
 from .process import Process
 from .recorder import Recorder
@@ -116,6 +117,17 @@ class Tracker:
     def spawns(self) -> int:
         """How many programs were started with this process's output for their own."""
         return self._audit.spawns
+
+    @property
+    def programs(self) -> int:
+        """How many were started in all."""
+        return self._audit.programs
+
+    def loans(self) -> "dict[int, dict[str, Any]]":
+        """To be called after `describe`."""
+        with self._guard:
+            return loans(self._ledger)
+        return {}
 
     def segments_of_tests(self) -> "list[int]":
         units = (unit for test in self._ledger.tests for unit in (test, *test.within))
