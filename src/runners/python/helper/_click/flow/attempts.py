@@ -2,6 +2,7 @@
 
 from ..tracking import real
 from . import codec, engine, spare, system
+from .plan import IN_FRONT
 from .result import Result
 
 TYPE_CHECKING = False
@@ -58,7 +59,7 @@ def settle(plan: "Plan", driver: "Driver", may_withhold: bool) -> None:
                 return
             plan.release(wanted)
         else:
-            plan.release(range(chosen[-1]))
+            plan.demand(range(chosen[-1]), IN_FRONT)
 
 
 def _chosen(plan: "Plan", driver: "Driver") -> "list[int]":
@@ -83,7 +84,8 @@ def _attempt(plan: "Plan", driver: "Driver", chosen: "list[int]") -> "list[int] 
             driver.output.prepare()
             sleeper = spare.fork()
     except OSError:
-        return list(range(chosen[-1]))
+        plan.demand(range(chosen[-1]), IN_FRONT)
+        return None
     if sleeper.is_this_process:
         wanted = sleeper.sleep()
         if wanted is None:

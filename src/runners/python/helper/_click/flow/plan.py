@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
+IN_FRONT = "it comes before a test that runs, and the runner cannot be copied to try without it"
 _SHARES = "shares state"
 
 
@@ -40,6 +41,10 @@ class Suite:
         self.tests.append((name, self.files.setdefault(file, len(self.files))))
         return name
 
+    def own_fact(self, position: int) -> str:
+        """Names all that the runner gives a test, such as its parameters. No other test depends on it."""
+        return f"what {self.runner} gives {self.tests[position][0]}"
+
 
 class Plan:
     def __init__(self, process: "Process", suite: Suite) -> None:
@@ -56,37 +61,42 @@ class Plan:
         facts = {name: process.facts.text(name) for name in names}
         with tracker.aside():
             facts.update(tracker.facts([name for name, text in facts.items() if text is None]))
-        self._question = {"files": list(suite.files), "tests": suite.tests, "facts": facts}
-        self._question.update(scopes=tracker.scopes(), environment=launch.environment)
-        self.results: dict[int, Result] = {}
-        self.handed: list[int] = []
-        # Whether the engine has yet to say what the tests that ran can reach.
-        self.is_unchecked = True
-        self._choose()
-        while self.coverage is not None and (unbacked := coverage.unbacked(self._held_reports())):
-            suite.always.update(dict.fromkeys(unbacked, "its coverage was counted under a test that does not hold"))
-            self._choose()
-        if suite.is_in_worker:
-            self._release_for_worker([position for position in self.order if position not in self.held])
-
-    def _held_reports(self) -> "dict[int, dict[str, Any]]":
-        return {position: codec.unpack(held.report) for position, held in self.held.items() if held.report}
-
-    def _release_for_worker(self, running: "list[int]") -> None:
-        """A worker cannot try again, so what a test may need runs before it: its file, and what leaves state."""
-        tests, last = self.suite.tests, max(running, default=0)
-        last_in_file = {tests[position][1]: position for position in sorted(running)}
-        self.release([position for position in self.held if position <= last_in_file.get(tests[position][1], -1)])
-        self.release(position for position, it in self._held_reports().items() if position < last and _SHARES in it)
-
-    def _choose(self) -> None:
-        suite = self.suite
-        answer = engine.ask("choose", **self._question, all=suite.all, always=list(suite.always.items()))
+        tests = {"files": list(suite.files), "tests": suite.tests, "always": list(suite.always.items())}
+        present = {"facts": facts, "scopes": tracker.scopes(), "environment": launch.environment}
+        answer = engine.ask("choose", **tests, **present, all=suite.all)
         self.held = {position: Result(*rest) for position, *rest in answer["held"]}
         self.before = {position: Result(outcome, 0, report) for position, outcome, report in answer["before"]}
         self.skipped = set(answer["skip"])
         self.order = [position for position in range(len(suite.tests)) if position not in self.skipped]
-        self.notes = answer["notes"]
+        self.notes = answer.get("notes", [])
+        self.results: dict[int, Result] = {}
+        self.handed: list[int] = []
+        # Whether the engine has yet to say what the tests that ran can reach.
+        self.is_unchecked = True
+        if suite.is_in_worker:
+            self._prepare_worker([position for position in self.order if position not in self.held])
+        while self.coverage is not None and (unbacked := coverage.unbacked(self._held_reports())):
+            self.demand(unbacked, "its coverage was counted under a test that does not hold")
+
+    def _held_reports(self) -> "dict[int, dict[str, Any]]":
+        return {position: codec.unpack(held.report) for position, held in self.held.items() if held.report}
+
+    def _prepare_worker(self, running: "list[int]") -> None:
+        """What a test may need runs before it: the rest of its file, and whatever leaves state."""
+        tests, last = self.suite.tests, max(running, default=0)
+        last_in_file = {tests[position][1]: position for position in sorted(running)}
+        needed = [position for position in self.held if position <= last_in_file.get(tests[position][1], -1)]
+        needed += [position for position, it in self._held_reports().items() if position < last and _SHARES in it]
+        self.demand(needed, "a worker cannot run a test again with those before it")
+
+    def demand(self, positions: "Iterable[int]", why: str) -> None:
+        """Has these tests run, with those that they need, and tells the engine the cause."""
+        wanted = [position for position in positions if position in self.held]
+        facts = [self.suite.own_fact(position) for position in wanted]
+        concern = {"position": 0, "later": True, "why": why, "everything": False, "sources": [], "code": []}
+        if wanted:
+            self.release(wanted)
+            self.release(self._ask_reach({"ran": [], "sources": [], "concerns": [{**concern, "facts": facts}]}))
 
     def release(self, positions: "Iterable[int]") -> None:
         for position in positions:
@@ -95,11 +105,13 @@ class Plan:
     def reach(self) -> "list[int]":
         """The held tests that must run after all."""
         self.is_unchecked = False
+        return self._ask_reach(self._concerns()) if self.held else []
+
+    def _ask_reach(self, question: "dict[str, Any]") -> "list[int]":
         try:
-            found = engine.ask("reach", **self._concerns())["tests"] if self.held else []
+            return [position for position in engine.ask("reach", **question)["tests"] if position in self.held]
         except engine.NoAnswer:
             return list(self.held)
-        return [position for position in found if position in self.held]
 
     def _concerns(self) -> "dict[str, Any]":
         question = self.process.tracker.concerns(self.notes)
@@ -118,10 +130,10 @@ class Plan:
         if position in self.held and self.is_unchecked:
             reached = self.reach()
             if self.suite.is_in_worker:
-                self._release_for_worker(reached)
+                self._prepare_worker(reached)
             else:
                 # No spare is left, so nothing may be missing in front of a test that runs.
-                self.release(range(position, max(reached, default=-1) + 1))
+                self.demand(range(position, max(reached, default=-1) + 1), IN_FRONT)
         held = self.held.get(position)
         if held is not None:
             self.handed.append(position)
@@ -135,13 +147,13 @@ class Plan:
         self.process.tracker.enter_test(position, self.suite.tests[position][0])
         self.process.is_in_test = True
 
-    def keep(self, result: Result, report: "dict[str, Any]", facts: "list[str]") -> "dict[str, str]":
+    def keep(self, position: int, result: Result, report: "dict[str, Any]", facts: "list[str]") -> "dict[str, str]":
         """Gives a test's result its report. Returns the texts of the facts that it depends on."""
         self.process.is_in_test = False
         if self.coverage is not None:
             facts += self.coverage.end_test(result, report)
         result.keep(report)
-        return self.process.facts.named(facts)
+        return self.process.facts.named([self.suite.own_fact(position), *facts])
 
     def end_run(self) -> None:
         self.process.is_reporting = True

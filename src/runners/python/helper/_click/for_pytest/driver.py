@@ -120,7 +120,7 @@ class Driver:
             raise ValueError("a test is listed twice")
         self._given = items.Items(self._process, session, self._plugins.judges)
         for position, item in enumerate(self._items):
-            why = self._given.add(item, suite.add(item.nodeid, f"{item.path}"))
+            why = self._given.add(item, suite.add(item.nodeid, f"{item.path}"), suite.own_fact(position))
             if why is not None:
                 suite.always[position] = why
         self._capture = config.pluginmanager.get_plugin("capturemanager")
@@ -208,7 +208,7 @@ class Driver:
         keys = self._fixtures.used_by(item, asked)
         names = self._given.facts(item, self._plan.suite.tests[position][0], asked)
         values = items.parameters(item).values()
-        facts = self._plan.keep(result, notes.report(), [*names, *notes.facts])
+        facts = self._plan.keep(position, result, notes.report(), [*names, *notes.facts])
         self._tracker.leave_test(self._given.modules(item), keys, facts, values)
         result.never = result.never or notes.never
         if notes.loss or not notes.has_reports:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_GIVEN, _LOOKUP = "what pytest gives ", "the choice of the fixture "
+_LOOKUP = "the choice of the fixture "
 # These write straight into pytest's JUnit report or cache.
 _WRITING_FIXTURES = frozenset(("record_xml_attribute", "record_testsuite_property", "cache"))
 
@@ -38,7 +38,7 @@ class Items:
         self._by_name: dict[str, Any] = {}
         process.facts.tellers[_LOOKUP] = self._tell_lookup
 
-    def add(self, item: "Any", name: str) -> "str | None":
+    def add(self, item: "Any", name: str, fact: str) -> "str | None":
         """Notes a test before any runs. Returns why it must always run."""
         self._by_name[name] = item
         around = self._around(item)
@@ -50,13 +50,13 @@ class Items:
         doctest = getattr(item, "dtest", None)
         if doctest is not None:
             words.append(f"{doctest.docstring}")
-        self._process.facts.texts[_GIVEN + name] = real.digest(places.portable("\n".join(words)))
+        self._process.facts.texts[fact] = real.digest(places.portable("\n".join(words)))
         return around.always
 
     def facts(self, item: "Any", name: str, fixtures: "Iterable[str]") -> "list[str]":
         """`fixtures` are all that it asked for, also while it ran."""
         known = getattr(item, "fixturenames", ())
-        return [_GIVEN + name, *(f"{_LOOKUP}{one} for {name}" for one in fixtures if one not in known)]
+        return [f"{_LOOKUP}{one} for {name}" for one in fixtures if one not in known]
 
     def modules(self, item: "Any") -> "set[str]":
         return self._around(item).modules

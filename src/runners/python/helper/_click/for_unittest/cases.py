@@ -11,7 +11,6 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-GIVEN = "what unittest gives "
 _SUITE_METHODS = ("__call__", "__iter__", "_handleClassSetUp", "_handleModuleFixture", "_handleModuleTearDown",
                   "_tearDownPreviousClass")  # fmt: skip
 _STANDARD_FIELDS = frozenset(
@@ -26,14 +25,13 @@ _DJANGO_WITHOUT_MEANING = frozenset(
 
 
 class Case:
-    __slots__ = ("cls", "index", "name", "suite", "test")
+    __slots__ = ("cls", "index", "suite", "test")
 
     def __init__(self, suite: "Any", index: int, test: "Any") -> None:
         self.suite = suite
         self.index = index
         self.test = test
         self.cls = type(test)
-        self.name = ""
 
     def release(self) -> None:
         """Lets go of a test that is over, as its suite would."""

@@ -34,11 +34,11 @@ def begin(process: "Process", top: "Any", result: "Any", run: object) -> "Driver
         suite = Suite("unittest", cases.setting(process, result))
         suite.all = cases.needs_every_test(result)
         for position, case in enumerate(found):
-            case.name = suite.add(case.test.id(), cases.file_of(case))
+            suite.add(case.test.id(), cases.file_of(case))
             if cases.stands_for_a_module(case):
                 suite.always[position] = "its module was not imported"
             else:
-                process.facts.texts[cases.GIVEN + case.name] = cases.describe(process, case)
+                process.facts.texts[suite.own_fact(position)] = cases.describe(process, case)
         colours = getattr(getattr(result, "_theme", None), "fail", "")
         process.facts.texts[_FAILURES] = f"{result.tb_locals} {bool(colours)}"
         process.plan = Plan(process, suite)
@@ -127,7 +127,7 @@ class Driver:
             self._database.note_writes(rows)
         result.outcome = broken if broken and notes.outcome == "passed" else notes.outcome
         result.is_certain = result.outcome == "skipped" and _is_marked_skipped(case)
-        texts = self._plan.keep(result, notes.report(), _facts(case, notes))
+        texts = self._plan.keep(position, result, notes.report(), _facts(notes))
         self._tracker.leave_test(modules, _keys(case), texts, ())
         self._scopes.use(_keys(case), result)
         if notes.loss:
@@ -243,9 +243,9 @@ class Driver:
         self._result.startTest(self._cases[position].test)
 
 
-def _facts(case: cases.Case, notes: "Notes") -> "list[str]":
+def _facts(notes: "Notes") -> "list[str]":
     quotes = facts.quoted_in("\n".join(part for event in notes.events for part in event if type(part) is str))
-    return [cases.GIVEN + case.name, *([_FAILURES] if notes.has_traceback else []), *quotes]
+    return [_FAILURES, *quotes] if notes.has_traceback else quotes
 
 
 def _keys(case: cases.Case) -> "tuple[str, str]":
