@@ -27,6 +27,11 @@ class Launch:
         self._pid = os.getpid()
         self._report = self.variables.get("CLICK_PYTHON_REPORT")
 
+    @property
+    def is_in_test(self) -> bool:
+        """No listing is excused there, since only a strict one counts for a single test."""
+        return self.process is not None and self.process.is_in_test
+
     def claim(self) -> bool:
         """Whether the caller is this process's first runner. Any other is a test's own business."""
         if self._is_claimed or os.getpid() != self._pid:

@@ -33,6 +33,15 @@ class Facts:
                 return tell(name[len(start) :])
         return None
 
+    def tell_of_paths(self, start: str, tell: "Callable[[str], str | None]") -> None:
+        """For the facts whose names go on with a path, as `places.relative` gives it."""
+
+        def tell_aside(label: str) -> "str | None":
+            with self._tracker.aside():
+                return tell(label if label[:1] == "/" else places.ROOT + label)
+
+        self.tellers[start] = tell_aside
+
     def named(self, names: "Iterable[str]") -> "dict[str, str]":
         return {name: self.text(name) or "" for name in names}
 

@@ -45,6 +45,11 @@ class Process:
         if system.pid() == self.pid:
             self.tracker.depend(fact, self.facts.text(fact) or "")
 
+    def depend_on_path(self, start: str, path: str) -> None:
+        """What the runner looks for on its own behalf, it looks for anew in every run."""
+        if places.actor(real.frame_at(1)) is not None:
+            self.depend(start + places.relative(path))
+
     def is_reader(self, frame: "Any") -> bool:
         """Whether the code in this frame could make a result depend on how the runner was called."""
         if self.is_reporting:

@@ -17,7 +17,7 @@ def install(launch: "Launch", config_module: "Any") -> None:
         __tracebackhide__ = True
         config = get_config(*args, **keywords)
         if launch.claim():
-            discovery.excuse_folders()
+            discovery.excuse_folders(launch)
             _report_history(launch, config)
             if launch.process is not None:
                 launch.load("_click.for_pytest.driver").Driver(launch.process, config)

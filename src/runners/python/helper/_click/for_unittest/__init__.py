@@ -13,7 +13,7 @@ __unittest = True
 
 
 def install(launch: "Launch", unittest: "Any") -> None:
-    discovery.excuse(unittest.loader)
+    discovery.excuse(launch, unittest.loader)
     run = unittest.TestSuite.run
 
     def run_watched(suite: "Any", result: "Any", debug: bool = False) -> "Any":
