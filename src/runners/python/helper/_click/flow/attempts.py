@@ -80,7 +80,7 @@ def _attempt(plan: "Plan", driver: "Driver", chosen: "list[int]") -> "list[int] 
     """Returns the held tests that must run as well, in a process in which no test has run; or `None`."""
     try:
         with plan.process.tracker.aside():
-            journal = system.memory_file()
+            journal = system.nameless_file()
             driver.output.prepare()
             sleeper = spare.fork()
     except OSError:

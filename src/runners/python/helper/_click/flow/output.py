@@ -90,7 +90,7 @@ class Output:
         if self._is_captured is None:
             for file in self._files.values():
                 system.close(file)
-            self._files = {number: system.memory_file() for number in (1, 2)}
+            self._files = {number: system.nameless_file() for number in (1, 2)}
 
     def show_rest(self) -> None:
         """Prints what a process left in those files as it died."""

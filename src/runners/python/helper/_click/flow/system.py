@@ -3,6 +3,7 @@
 import os
 import sys
 
+from ..launch import FOLDER
 from ..tracking import real
 
 __builtins__ = real.BUILTINS
@@ -13,7 +14,7 @@ fork, pid, kill, wait_for, end = os.fork, os.getpid, os.kill, os.waitpid, os._ex
 list_folder = os.listdir
 clock, now = real.clock, real.built_in("time").time
 signals = real.built_in("_signal")
-_write, _memory_file = os.write, getattr(os, "memfd_create", None)
+_write = os.write
 _FIRST_OWN_DESCRIPTOR = 200
 
 
@@ -57,10 +58,11 @@ def move_aside(descriptor: int) -> int:
         close(descriptor)
 
 
-def memory_file() -> int:
-    if _memory_file is None:
-        raise OSError("this Python has no memfd_create")
-    return move_aside(_memory_file("click"))
+def nameless_file() -> int:
+    path = f"{FOLDER}/scratch-{pid()}"
+    descriptor = open_file(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+    remove(path)
+    return move_aside(descriptor)
 
 
 def flush_streams() -> None:

@@ -15,8 +15,12 @@ def install(launch: "Launch", config_module: "Any") -> None:
 
     def get_watched_config(*args: "Any", **keywords: "Any") -> "Any":
         __tracebackhide__ = True
+        is_first = launch.claim()
+        if is_first and launch.process is not None:
+            launch.load("_click.for_pytest.loading").follow(launch.process.tracker)
+            imports.after_import("xdist.workermanage", lambda it: workers.equip(launch, it))
         config = get_config(*args, **keywords)
-        if launch.claim():
+        if is_first:
             discovery.excuse_folders(launch)
             _report_history(launch, config)
             if launch.process is not None:
@@ -25,11 +29,6 @@ def install(launch: "Launch", config_module: "Any") -> None:
 
     config_module.get_config = get_watched_config
     discovery.excuse_conftests(config_module)
-    if launch.process is not None:
-        loading = launch.load("_click.for_pytest.loading")
-        loading.set_configuration_aside(launch.process.tracker, config_module)
-        imports.after_import("_pytest.assertion.rewrite", lambda it: loading.follow(launch.process, it))
-        imports.after_import("xdist.workermanage", lambda it: workers.equip(launch, it))
 
 
 def _report_history(launch: "Launch", config: "Any") -> None:

@@ -8,7 +8,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from ..flow.process import Process
     from ..tracking import Tracker
 
 __builtins__ = real.BUILTINS
@@ -30,15 +29,24 @@ def _inside(scope: "Callable[..., Any]", function: "Callable[..., Any]") -> "Cal
     return scoped
 
 
-def follow(process: "Process", rewrite: "Any") -> None:
-    tracker, hook = process.tracker, rewrite.AssertionRewritingHook
+def follow(tracker: "Tracker") -> None:
+    try:
+        _follow_rewriter(tracker, real.modules["_pytest.assertion.rewrite"])
+        _set_configuration_aside(tracker, real.modules["_pytest.config"])
+    except (AttributeError, KeyError):
+        # With a pytest whose internals differ, whole files count.
+        pass
+
+
+def _follow_rewriter(tracker: "Tracker", rewrite: "Any") -> None:
+    hook = rewrite.AssertionRewritingHook
     for name in ("_read_pyc", "_rewrite_test"):
         setattr(rewrite, name, _inside(lambda path, *_: tracker.loading(path), getattr(rewrite, name)))
     hook.find_spec = real.as_import_machinery(marks.within(("import",), hook.find_spec))
     hook.exec_module = _inside(lambda _, module: tracker.importing(module.__spec__.origin), hook.exec_module)
 
 
-def set_configuration_aside(tracker: "Tracker", config_module: "Any") -> None:
+def _set_configuration_aside(tracker: "Tracker", config_module: "Any") -> None:
     """What the configuration says counts by its values, and the distributions by the plugins they bring."""
     config_module.determine_setup = _inside(lambda *_: tracker.aside(), config_module.determine_setup)
     config = config_module.Config
