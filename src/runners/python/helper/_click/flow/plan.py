@@ -68,7 +68,6 @@ class Plan:
         self.before = {position: Result(outcome, 0, report) for position, outcome, report in answer["before"]}
         self.skipped = set(answer["skip"])
         self.order = [position for position in range(len(suite.tests)) if position not in self.skipped]
-        self.notes = answer.get("notes", [])
         self.results: dict[int, Result] = {}
         self.handed: list[int] = []
         # Whether the engine has yet to say what the tests that ran can reach.
@@ -114,7 +113,7 @@ class Plan:
             return list(self.held)
 
     def _concerns(self) -> "dict[str, Any]":
-        question = self.process.tracker.concerns(self.notes)
+        question = self.process.tracker.concerns()
         if self.suite.is_in_worker:
             # It may yet be given any test.
             later = [concern for concern in question["concerns"] if concern["later"]]
@@ -161,7 +160,7 @@ class Plan:
             self.coverage.put_back()
 
     def record(self) -> None:
-        tables, verdicts = self.process.tracker.describe(self.notes, {})
+        tables, verdicts = self.process.tracker.describe({})
         loans = self.process.tracker.loans() if self.coverage is not None else {}
         tests = []
         for position, result in self.results.items():

@@ -116,6 +116,9 @@ class Driver:
         suite = Suite("pytest", [*options.setting(config), *self._plugins.setting()])
         suite.all = options.needs_every_test(config) or self._plugins.need_every_test
         suite.is_in_worker = hasattr(config, "workerinput")
+        # A worker sets these once it has started.
+        marks_of_worker = {name: it for name, it in real.environment.items() if name.startswith(b"PYTEST_XDIST_")}
+        self._process.launch.environment.update((name.decode(), it.decode()) for name, it in marks_of_worker.items())
         if len(self._positions) < len(self._items):
             raise ValueError("a test is listed twice")
         self._given = items.Items(self._process, session, self._plugins.judges)

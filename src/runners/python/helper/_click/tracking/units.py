@@ -98,7 +98,7 @@ class Shared(Unit):
 
 
 class Test(Unit):
-    __slots__ = ("never", "position", "shared", "within")
+    __slots__ = ("keys", "never", "position", "shared", "within")
 
     def __init__(self, position: int, label: str) -> None:
         super().__init__(label)
@@ -106,6 +106,8 @@ class Test(Unit):
         self.shared: tuple[Shared, ...] = ()
         # The imports, set-ups and teardowns that happened during it.
         self.within: tuple[Unit, ...] = ()
+        # The keys of the watched state that its parameters are part of.
+        self.keys: tuple[str, ...] = ()
         self.never: str | None = None
 
 
@@ -164,7 +166,7 @@ def words_of(text: str) -> "list[str]":
 def names_in(text: str) -> "list[str]":
     """What a string can name: by being a dotted name, or in a format's fields."""
     if len(text) < _LONGEST_NAME and " " not in text:
-        return [text] if text.isidentifier() else [text, *words_of(text)]
+        return [text] if text.isidentifier() else words_of(text)
     fields = [piece.partition("}")[0] for piece in text.split("{")[1:]]
     return [word for field in fields if "." in field for word in words_of(field)]
 
