@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     observe::bytecode,
-    runners::{Launch, Orders},
+    runners::{Launch, Orders, Project},
 };
 
 /// A group's command as its adapter wants it started, and whether it is to be observed.
@@ -21,10 +21,12 @@ pub fn job_for(
     is_observed: bool,
     orders: Orders,
 ) -> Job {
-    let mut launch = Launch { argv: group.argv.clone(), env: Vec::new() };
+    let mut launch = Launch::new(group.argv.clone());
     subject.adapter.prepare(&mut launch);
     let helpers = Unpacked::outside(session.workspace.root(), orders);
-    if let Err(error) = subject.adapter.load_helper(&mut launch, &helpers) {
+    let project =
+        Project { root: session.workspace.root(), folder: &subject.folder, snapshot: &view.snapshot };
+    if let Err(error) = subject.adapter.load_helper(&mut launch, &helpers, &project) {
         tracing::debug!(%error, "the command runs without its helpers");
     }
     if !is_observed {

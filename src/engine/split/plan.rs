@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::BString;
 use rayon::prelude::*;
 
-use super::{NEED, Splitter, shard::portable_groups};
+use super::{NEED, Splitter};
 use crate::{
     engine::{
         replay::{recorded_output, unavailable},
@@ -13,7 +13,7 @@ use crate::{
         view::{Judgement, View},
     },
     lang,
-    model::{Cause, Reason, Stream},
+    model::{Cause, Digest, Reason, Stream},
     reuse::Evidence,
     runners::suite::{Output, Report, Step},
 };
@@ -105,7 +105,9 @@ impl Splitter<'_> {
         let judge = |(files, took_ms, is_bound): (Vec<BString>, Option<u64>, bool)| match self
             .judge_files(view, &files)
         {
-            Err(stale) if files.len() > 1 && !is_bound => self.carve(view, Stale { took_ms, ..stale }),
+            Err(stale) if files.len() > 1 && !is_bound => {
+                self.without_files_run_alone(view, Stale { took_ms, ..stale })
+            }
             judged => vec![judged.map_err(|stale| Stale { took_ms, is_bound, ..stale })],
         };
         let mut plan = Plan::default();
@@ -129,7 +131,7 @@ impl Splitter<'_> {
     }
 
     /// Takes out of a stale group the files that have since been run alone.
-    fn carve(&self, view: &View, mut stale: Stale) -> Vec<Judged> {
+    fn without_files_run_alone(&self, view: &View, mut stale: Stale) -> Vec<Judged> {
         let alone: Vec<_> = stale
             .files
             .iter()
@@ -259,4 +261,18 @@ impl Splitter<'_> {
             plan.skip_unreached();
         }
     }
+}
+
+/// Groups that every machine arrives at from the suite's files alone.
+pub fn portable_groups(units: &[BString]) -> Vec<Vec<BString>> {
+    const MOST: usize = 16;
+    if units.len() <= MOST {
+        return units.iter().map(|unit| vec![unit.clone()]).collect();
+    }
+    let mut groups = vec![Vec::new(); MOST];
+    for unit in units {
+        groups[usize::from(Digest::of(unit).0[0]) % MOST].push(unit.clone());
+    }
+    groups.retain(|files| !files.is_empty());
+    groups
 }

@@ -8,8 +8,9 @@ use rustc_hash::FxHashSet;
 
 use super::{
     footprint::footprint,
+    found::{Found, as_path},
     paths::{Judged, Role},
-    trace::{Found, Trace, as_path},
+    trace::Trace,
 };
 use crate::{
     model::{Anchor, Condition, Input, Lookup, Observation, State, bytes_of},

@@ -5,8 +5,9 @@ use std::{collections::BTreeSet, path::Path};
 use bstr::ByteSlice;
 
 use super::{
+    found::{Found, Revealed, as_path},
     paths::Judged,
-    trace::{Found, Sight, Trace, as_path},
+    trace::Trace,
 };
 use crate::{
     model::bytes_of,
@@ -40,7 +41,7 @@ pub fn footprint(trace: &Trace, judged: &[Judged], addresses: BTreeSet<String>) 
             .collect(),
         retimed: written(false),
         seen: counted()
-            .filter(|one| one.touch.sight > Sight::Nothing)
+            .filter(|one| one.touch.revealed > Revealed::Nothing)
             .map(|one| one.path.to_owned())
             .collect(),
         listed: strict.map(|(folder, _)| as_path(folder).to_owned()).collect(),

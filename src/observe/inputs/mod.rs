@@ -2,6 +2,7 @@
 
 pub mod conclude;
 mod footprint;
+pub mod found;
 mod listings;
 pub mod names;
 mod paths;
