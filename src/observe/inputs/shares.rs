@@ -21,6 +21,9 @@ use crate::{
     workspace::passes,
 };
 
+/// The segment of what a runner does anew in every run, and whose effect its helper tells by itself.
+const REDONE: u32 = u32::MAX;
+
 /// `is_source` tells the files that the helper follows function by function.
 pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl Fn(&[u8]) -> bool) -> Shares {
     let mut users = FxHashMap::<&[u8], Vec<(u32, &Use)>>::default();
@@ -97,7 +100,7 @@ fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &
         }
         _ => false,
     };
-    if users.iter().any(|(_, used)| is_common(used)) && !is_source {
+    if users.iter().any(|(number, used)| *number != REDONE && is_common(used)) && !is_source {
         return shares.of(0).dependencies.extend(whole);
     }
     for &(number, used) in users {
