@@ -23,7 +23,7 @@ class Process:
     def __init__(self, launch: "Launch", script: str) -> None:
         self.launch = launch
         self.tracker = Tracker("CLICK_PYTHON_FUNCTIONS" in launch.variables)
-        self.facts = Facts()
+        self.facts = Facts(self.tracker)
         self.plan: Plan | None = None
         self.pid = system.pid()
         self.is_in_test = False
@@ -44,6 +44,11 @@ class Process:
         """Has whatever is running depend on a fact."""
         if system.pid() == self.pid:
             self.tracker.depend(fact, self.facts.text(fact) or "")
+
+    def depend_on_path(self, start: str, path: str) -> None:
+        """What the runner looks for on its own behalf, it looks for anew in every run."""
+        if places.actor(real.frame_at(1)) is not None:
+            self.depend(start + places.relative(path))
 
     def is_reader(self, frame: "Any") -> bool:
         """Whether the code in this frame could make a result depend on how the runner was called."""

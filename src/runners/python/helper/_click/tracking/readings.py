@@ -42,7 +42,7 @@ def follow_variables(ledger: Ledger, recorder: Recorder, imports: ImportGraph) -
         def encodekey(key: object) -> bytes:
             __tracebackhide__ = True
             encoded = encode(key)
-            if not encoded.startswith(b"PYTEST_"):
+            if encoded not in (b"PYTEST_CURRENT_TEST", b"PYTEST_VERSION"):
                 note(encoded.decode("utf-8", "replace"))
             return encoded
 

@@ -2,6 +2,7 @@
 
 from .. import marks
 from . import objects, places, readings, real
+from .aside import Aside
 from .audit import Audit
 from .changes import Changes
 from .concerns import Concerns
@@ -11,6 +12,7 @@ from .facts import LAZY, LEFT, Facts
 from .implications import Implications
 from .import_graph import ImportGraph
 from .leaning import lean
+from .lending import loans
 from .libraries import Libraries
 from .process import Process
 from .recorder import Recorder
@@ -31,7 +33,6 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _UNFINISHED = "the test did not end"
-_NO_UNIT = 4294967295
 
 
 class _Scope:
@@ -67,6 +68,7 @@ class Tracker:
         marks.send("runner")
         ledger = self._ledger = Ledger()
         self._guard = _Guard(ledger)
+        self._aside = Aside(ledger)
         self._recorder = Recorder(ledger, functions)
         self._members = Members(ledger)
         self._reflection = Reflection(ledger, self._recorder, self._members)
@@ -101,14 +103,8 @@ class Tracker:
 
         return _Scope(self._ledger, begin, self._imports.end)
 
-    def aside(self) -> _Scope:
-        """For work that is done anew in every run, and so counts for no test."""
-        ledger = self._ledger
-
-        def begin() -> bool:
-            return not ledger.is_forked_child and marks.send("segment", f"{_NO_UNIT}")
-
-        return _Scope(ledger, begin, lambda _: marks.send("segment", f"{ledger.current.segments[0]}"))
+    def aside(self) -> Aside:
+        return self._aside
 
     def depend(self, fact: str, text: str) -> None:
         """Has whatever is at work depend on one of the driver's facts."""
@@ -127,6 +123,17 @@ class Tracker:
     def spawns(self) -> int:
         """How many programs were started with this process's output for their own."""
         return self._audit.spawns
+
+    @property
+    def programs(self) -> int:
+        """How many were started in all."""
+        return self._audit.programs
+
+    def loans(self) -> "dict[int, dict[str, Any]]":
+        """To be called after `describe`."""
+        with self._guard:
+            return loans(self._ledger)
+        return {}
 
     def segments_of_tests(self) -> "list[int]":
         units = (unit for test in self._ledger.tests for unit in (test, *test.within))
