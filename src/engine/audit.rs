@@ -7,11 +7,11 @@ use bstr::BString;
 
 use super::{
     Options, entries,
+    execute::execute,
     explain::{subject_of, with_view},
     split::Splitter,
     tests::{Claim, Wishes},
     view::Judgement,
-    whole,
 };
 use crate::{
     model::{Cause, Exit, GroupEntry, ObjectId, Reason, Request},
@@ -63,8 +63,7 @@ pub fn audit(argv: &[OsString], agent: &str) -> anyhow::Result<Audit> {
         if evidence.is_some() || (!judgement.processes.is_empty() && subject.may_select(session)) {
             let (route, cause) = (judgement.cause.clone(), Reason::Forced.because("audit"));
             let wishes = Wishes { cause: cause.clone(), runs_all: true, shard: None };
-            let (real, claims) =
-                whole::execute(session, &subject, view, Judgement { cause, ..judgement }, &wishes);
+            let (real, claims) = execute(session, &subject, view, Judgement { cause, ..judgement }, &wishes);
             audit.receipt = real.groups.iter().find_map(|group| group.receipt);
             audit.tests = claims.into_iter().filter(|claim| claim.real.is_some()).collect();
             let run = GroupEntry { exit: Some(real.exit), ..real.groups[0].clone() };

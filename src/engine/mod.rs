@@ -6,9 +6,11 @@
 mod audit;
 mod console;
 mod entries;
+mod execute;
 mod explain;
 mod helpers;
 mod job;
+mod kept;
 mod process;
 mod record;
 mod replay;
@@ -22,7 +24,6 @@ mod subject;
 mod tests;
 mod unseen;
 mod view;
-mod whole;
 
 use std::{ffi::OsString, path::Path};
 

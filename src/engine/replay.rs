@@ -1,16 +1,58 @@
-//! Showing what a receipt recorded.
+//! Answering a request from one receipt, and showing what that recorded.
 
 use std::io::{self, Write};
 
 use bstr::ByteSlice;
 
-use super::session::Session;
+use super::{
+    console::ReuseLine,
+    entries::{request_of, reused_entry},
+    session::Session,
+    subject::Subject,
+    view::View,
+};
 use crate::{
-    model::{Cause, Exit, Reason, Stream, bytes_of},
+    model::{Cause, Exit, Reason, Request, Stream, TestCounts, bytes_of},
     reuse::Evidence,
     store::ReadError,
     workspace::replace_path,
 };
+
+/// Nothing has been printed if this fails.
+pub fn reuse(
+    session: &Session,
+    subject: &Subject,
+    view: &View,
+    evidence: &Evidence,
+    route: Cause,
+) -> Result<Request, ReadError> {
+    let (console, receipt) = (session.console, &evidence.receipt);
+    let mut request =
+        request_of(subject, view, receipt.exit, vec![reused_entry(&subject.whole, evidence, route)]);
+    let spared_ms = receipt.suite.as_ref().map_or(0, |suite| suite.spared_ms);
+    request.saved_ms = (receipt.duration_ms + spared_ms).try_into().unwrap_or(i64::MAX);
+    if let Some(suite) = &receipt.suite {
+        request.tests = Some(TestCounts { reused: suite.tests, ..TestCounts::default() });
+        request.groups[0].files.clone_from(&suite.files);
+    }
+    let mut line = Some(ReuseLine::of(evidence));
+    if fits_one_line(session, evidence) {
+        request.saved_bytes = receipt.output.bytes;
+        line.inspect(|line| console.announce(line, true));
+        return Ok(request);
+    }
+    let mut announce = || line.take().inspect(|line| console.announce(line, false));
+    let mut screen = console.screen();
+    let shown = recorded_output(session, evidence, |stream, bytes| {
+        announce();
+        screen.write(stream, bytes)
+    })?;
+    announce();
+    let shown =
+        shown.and(screen.finish(receipt.exit.passed(), Some(format!("click show {}", evidence.id.short()))));
+    request.exit = after_showing(session, receipt.exit, shown);
+    Ok(request)
+}
 
 pub fn unavailable(error: &ReadError) -> Cause {
     match error {
@@ -20,7 +62,7 @@ pub fn unavailable(error: &ReadError) -> Cause {
 }
 
 /// Whether one line may stand in for a receipt's output.
-pub fn fits_one_line(session: &Session, evidence: &Evidence) -> bool {
+fn fits_one_line(session: &Session, evidence: &Evidence) -> bool {
     /// Longer output is not worth holding in memory to look at.
     const LONGEST: u64 = 1 << 20;
     let (console, output) = (session.console, evidence.receipt.output);

@@ -7,13 +7,13 @@ use std::{
 
 use super::{
     Options,
-    replay::unavailable,
+    execute::execute,
+    replay::{self, unavailable},
     session::Session,
     split::{Answer, Splitter, Unsplit},
     subject::Subject,
     tests::Wishes,
     view::{Judgement, View},
-    whole,
 };
 use crate::{
     model::{Cause, Digest, Exit, Reason, Request},
@@ -47,7 +47,7 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
         }
     }
     if let Some(evidence) = judgement.reuse.take() {
-        match whole::reuse(session, subject, &view, &evidence, judgement.cause.clone()) {
+        match replay::reuse(session, subject, &view, &evidence, judgement.cause.clone()) {
             Ok(request) => {
                 // The process is about to end, and freeing a large tree is a good part of a reuse.
                 std::mem::forget(view);
@@ -86,7 +86,7 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
         runs_all: demanded.is_some() || !may_select || judgement.cause.reason == Reason::Flaky,
         shard: options.shard.filter(|_| is_shared_out),
     };
-    let (mut request, _) = whole::execute(session, subject, &view, judgement, &wishes);
+    let (mut request, _) = execute(session, subject, &view, judgement, &wishes);
     if let Ok(splitter) = splitter {
         request.duration_ms += attempt.as_ref().map_or(0, |attempt| attempt.ran_ms);
         splitter.learn_from_whole(view, &request, attempt);

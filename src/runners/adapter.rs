@@ -66,6 +66,8 @@ pub struct Orders {
     pub follows_functions: bool,
     /// Where to write what it knows of the whole run.
     pub report: Option<PathBuf>,
+    /// A folder whose files it finds again in its next run.
+    pub kept: Option<PathBuf>,
 }
 
 /// How a runner's interpreter is made to describe sources.

@@ -37,7 +37,8 @@ impl Process {
 
     /// None under a foreign `/proc`.
     pub fn all() -> impl Iterator<Item = Self> {
-        let all = procfs::process::all_processes().into_iter().filter(|_| Self::ids_are_ours()).flatten().flatten();
+        let all =
+            procfs::process::all_processes().into_iter().filter(|_| Self::ids_are_ours()).flatten().flatten();
         all.filter_map(|process| Self::read(process.pid.cast_unsigned()))
     }
 

@@ -4,7 +4,10 @@ use std::{env, io};
 
 use include_dir::{Dir, include_dir};
 
-use crate::runners::{Helpers, Launch};
+use crate::{
+    model::Digest,
+    runners::{Helpers, Launch},
+};
 
 static HELPER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/runners/python/helper");
 
@@ -16,7 +19,8 @@ fn sources_in(folder: &'static Dir) -> Vec<(&'static str, &'static str)> {
 
 /// Puts the helper first on `PYTHONPATH`, from which it removes itself.
 pub fn inject(runner: &str, launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<()> {
-    let folder = helpers.unpack(&sources_in(&HELPER))?;
+    let sources = sources_in(&HELPER);
+    let folder = helpers.unpack(&sources)?;
     let own = env::var_os("PYTHONPATH");
     // As one entry among others, an empty value would stand for the current folder.
     let others = own.clone().filter(|path| !path.is_empty());
@@ -28,5 +32,8 @@ pub fn inject(runner: &str, launch: &mut Launch, helpers: &dyn Helpers) -> io::R
     launch.env.extend(orders.follows_tests.then(|| ("CLICK_PYTHON_TESTS".into(), "1".into())));
     launch.env.extend(orders.follows_functions.then(|| ("CLICK_PYTHON_FUNCTIONS".into(), "1".into())));
     launch.env.extend(orders.report.clone().map(|file| ("CLICK_PYTHON_REPORT".into(), file.into())));
+    let version = Digest::of(sources.iter().map(|(_, text)| *text).collect::<String>().as_bytes());
+    let bytecode = orders.kept.as_ref().map(|folder| folder.join(version.to_string()));
+    launch.env.extend(bytecode.map(|stem| ("CLICK_PYTHON_BYTECODE".into(), stem.into())));
     Ok(())
 }

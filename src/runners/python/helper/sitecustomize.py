@@ -73,17 +73,38 @@ class _Loader:
     def __init__(self) -> None:
         self._modules: dict[str, Any] = {}
         self._import = __import__
+        self._marshal = sys.modules["marshal"]
+        magic = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER.hex()
+        stem = os.environ.get("CLICK_PYTHON_BYTECODE")
+        self._kept_in = f"{stem}-{magic}-{sys.flags.optimize}" if stem else ""
+        try:
+            with open(self._kept_in, "rb") as file:
+                self._code: dict[str, Any] = self._marshal.loads(file.read())
+        except (OSError, EOFError, ValueError):
+            self._code = {}
 
     def load(self, name: str) -> "Any":
         sys.modules.update(self._modules)
         sys.meta_path.insert(0, self)
         try:
+            known = len(self._code)
             self._import(name)
+            if self._kept_in and len(self._code) > known:
+                self._keep_code()
             return sys.modules[name]
         finally:
             sys.meta_path.remove(self)
             for own in [own for own in sys.modules if own.partition(".")[0] == "_click"]:
                 self._modules[own] = sys.modules.pop(own)
+
+    def _keep_code(self) -> None:
+        staged = f"{_HERE}/bytecode-{os.getpid()}"
+        try:
+            with open(staged, "wb") as file:
+                file.write(self._marshal.dumps(self._code))
+            os.replace(staged, self._kept_in)
+        except OSError:
+            pass
 
     def find_spec(self, name: str, _path: object, _target: object = None) -> "Any":
         if name.partition(".")[0] != "_click":
@@ -98,8 +119,11 @@ class _Loader:
 
     def exec_module(self, module: "Any") -> None:
         module.__file__ = module.__spec__.origin
-        with open(module.__file__, "rb") as file:
-            exec(compile(file.read(), f"<{module.__name__}>", "exec", dont_inherit=True), vars(module))
+        name = module.__name__
+        if name not in self._code:
+            with open(module.__file__, "rb") as file:
+                self._code[name] = compile(file.read(), f"<{name}>", "exec", dont_inherit=True)
+        exec(self._code[name], vars(module))
 
 
 def _remove_own_bytecode() -> None:

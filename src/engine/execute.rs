@@ -1,15 +1,16 @@
-//! Answering a request with one receipt or one run of the command as it was typed.
+//! Running a command once, as it was typed, and recording it.
 
 use std::io;
 
 use super::{
-    console::{ReuseLine, Screen},
-    entries::{ran_entry, request_of, reused_entry},
+    console::Screen,
+    entries::{ran_entry, request_of},
     helpers::scratch_folder,
     job::job_for,
+    kept::Kept,
     process::{self, Sink},
     record::{FinishedRun, record},
-    replay::{after_showing, fits_one_line, recorded_output},
+    replay::after_showing,
     scanner::Scanner,
     session::Session,
     streams::Streams,
@@ -18,48 +19,11 @@ use super::{
     view::{Judgement, View},
 };
 use crate::{
-    model::{Cause, Exit, Reason, Request, StdinUse, Stream, TestCounts},
+    model::{Exit, Reason, Request, StdinUse, Stream},
     observe::Disturbance,
-    reuse::{Evidence, Stdin},
+    reuse::Stdin,
     runners::Orders,
-    store::ReadError,
 };
-
-/// Nothing has been printed if this fails.
-pub fn reuse(
-    session: &Session,
-    subject: &Subject,
-    view: &View,
-    evidence: &Evidence,
-    route: Cause,
-) -> Result<Request, ReadError> {
-    let (console, receipt) = (session.console, &evidence.receipt);
-    let mut request =
-        request_of(subject, view, receipt.exit, vec![reused_entry(&subject.whole, evidence, route)]);
-    let spared_ms = receipt.suite.as_ref().map_or(0, |suite| suite.spared_ms);
-    request.saved_ms = (receipt.duration_ms + spared_ms).try_into().unwrap_or(i64::MAX);
-    if let Some(suite) = &receipt.suite {
-        request.tests = Some(TestCounts { reused: suite.tests, ..TestCounts::default() });
-        request.groups[0].files.clone_from(&suite.files);
-    }
-    let mut line = Some(ReuseLine::of(evidence));
-    if fits_one_line(session, evidence) {
-        request.saved_bytes = receipt.output.bytes;
-        line.inspect(|line| console.announce(line, true));
-        return Ok(request);
-    }
-    let mut announce = || line.take().inspect(|line| console.announce(line, false));
-    let mut screen = console.screen();
-    let shown = recorded_output(session, evidence, |stream, bytes| {
-        announce();
-        screen.write(stream, bytes)
-    })?;
-    announce();
-    let shown =
-        shown.and(screen.finish(receipt.exit.passed(), Some(format!("click show {}", evidence.id.short()))));
-    request.exit = after_showing(session, receipt.exit, shown);
-    Ok(request)
-}
 
 struct Live {
     screen: Screen,
@@ -140,6 +104,7 @@ fn attempt(
     let (group, cause) = (&subject.whole, judgement.cause.clone());
     let scratch = scratch_folder(&session.store).ok();
     let report = scratch.as_ref().map(|scratch| scratch.path().join("report"));
+    let kept = scratch.as_ref().and_then(|scratch| Kept::lend(session, scratch.path()));
     let follows_tests = is_observed && session.key.is_ok() && subject.must_run(session, group).is_none();
     let follows_functions = follows_tests && session.settings.function_level;
     let job = job_for(
@@ -148,7 +113,12 @@ fn attempt(
         group,
         view,
         is_observed,
-        Orders { follows_tests, follows_functions, report: report.clone() },
+        Orders {
+            follows_tests,
+            follows_functions,
+            report: report.clone(),
+            kept: kept.as_ref().map(|kept| kept.folder().into()),
+        },
     );
     let read_report = job.launch.read_report;
 
@@ -171,6 +141,7 @@ fn attempt(
             };
         }
     };
+    kept.into_iter().for_each(Kept::take_back);
     let (exit, lost_output) = (ended.exit, ended.output_error.take());
     let mut entry = ran_entry(group, cause, exit, ended.duration_ms);
     let findings = ended.findings.as_ref();
