@@ -17,6 +17,8 @@ mod history;
 #[cfg(target_os = "linux")]
 mod hosts;
 #[cfg(target_os = "linux")]
+mod names;
+#[cfg(target_os = "linux")]
 mod parsers;
 mod portable;
 #[cfg(target_os = "linux")]

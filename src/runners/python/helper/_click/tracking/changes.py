@@ -58,7 +58,6 @@ class Changes:
         self.leaks: dict[Test, list[tuple[Unit, str, str]]] = {}
         self.is_started = False
         self._stretches: Window = []
-        self._retired: set[str] = set()
         self._started = 0.0
         # What has changed once is likely to change again, and is little.
         self._restless = _Walk(lambda window: self._look_at_state(window, is_restless=True), 0.01)
@@ -74,18 +73,14 @@ class Changes:
             self._started = real.clock()
 
     def add_fixture(self, key: str, label: str, value: object) -> None:
-        if key in self._retired:
-            self._make(self._quiet)
-            self._retired.discard(key)
         self.state.add_fixture(key, label, value)
         self._note_opaque()
 
     def retire(self, key: str) -> None:
         """Lets go of a fixture's value, once a look has seen what its tests did to it."""
-        if self._quiet.seen < len(self._stretches):
-            self._retired.add(key)
-        else:
-            self.state.remove_fixture(key)
+        self.state.retire_fixture(key)
+        if self._quiet.seen == len(self._stretches):
+            self.state.drop_retired()
 
     def _note_opaque(self) -> None:
         opaque = self.state.take_opaque()
@@ -117,8 +112,7 @@ class Changes:
     def _look_at_quiet(self, window: "Window") -> None:
         self._make(self._restless)
         self._look_at_state(window, is_restless=False)
-        while self._retired:
-            self.state.remove_fixture(self._retired.pop())
+        self.state.drop_retired()
 
     def _look_at_state(self, window: "Window", is_restless: bool) -> None:
         for keys, is_pollution in self.state.look(is_restless):

@@ -69,7 +69,7 @@ def is_deed(statement: Statement, module: Module) -> bool:
         return bool(node.decorator_list) and is_bare and objects.code_of(value).co_name == node.name
     inner = [one for one in _walk(node) if isinstance(one, ast.stmt)]
     stores = (one for one in _walk(node) if isinstance(one, (ast.Attribute, ast.Subscript)))
-    return any(isinstance(one, ast.Expr) for one in inner) or any(type(one.ctx) is not ast.Load for one in stores)
+    return any(isinstance(one, ast.Expr) and not isinstance(one.value, ast.Attribute) for one in inner) or any(type(one.ctx) is not ast.Load for one in stores)
 
 
 def _parse(path: str) -> "Any":

@@ -6,6 +6,7 @@ from .members import Members
 from .protocols import is_method
 from .readings import LOCALE_VARIABLES, NATIVE_READERS
 from .units import Code, Ledger, Module, Test, Unit, words_of
+from .values import Member
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Implications:
         for member, key in self._keys.items():
             for name in (key, "*", f"*{member.module and member.module.path}") if member.opaque and key != "*" else ():
                 self._opaque.setdefault(name, set()).update(member.opaque)
+        self._globals = {member for whole in members.wholes.values() for member in whole.edges}
         self._tests: dict[str, Unit] = {}
         self.line_words: dict[Code, frozenset[str]] = {}
         ledger.common.mentions |= frozenset(_RUNNERS_NAMES)
@@ -86,15 +88,20 @@ class Implications:
 
     def add_library_reads(self, library_code: "list[CodeType]") -> None:
         """Data that a library's code, a format or a getter names counts for all who need its source."""
-        data = {key for member, key in self._keys.items() if _is_data(member.value) and key[0] != "_"}
+        data = {key for member, key in self._keys.items() if self._is_own_data(member) and key[0] != "_"}
         read = data & self._members.describer.named_in_values
         for raw in library_code:
             if not (data.isdisjoint(raw.co_names) or read.issuperset(data.intersection(raw.co_names))):
                 read.update(step.argument for step in bytecode.decode(raw) if step.kind == "attribute")
         in_cores = {edge for one in self._members.classes.values() for edge in one.core.edges}
         for member, key in self._keys.items():
-            if key in read and member.module and member not in in_cores and _is_data(member.value):
+            if key in read and member.module and member not in in_cores and self._is_own_data(member):
                 member.module.facts[VALUE + member.label] = None
+
+    def _is_own_data(self, member: Member) -> bool:
+        """Under a second name, it was most likely imported."""
+        owner, _ = self._members.describer.owners.get(real.address(member.value), (member, 0))
+        return _is_data(member.value) and (owner.module is member.module or member not in self._globals)
 
 
 def _is_data(value: object) -> bool:

@@ -21,7 +21,9 @@ _UNFOLLOWED = frozenset(
      "sys.dont_write_bytecode", "threading.excepthook", "warnings.filters", "warnings.showwarning",
      "tempfile.tempdir", "builtins._", "mimetypes.inited", "mimetypes.types_map", "mimetypes.suffix_map",
      "mimetypes.encodings_map", "mimetypes.common_types", "os.environ", "pdb.set_trace",
-     "linecache.getlines", "doctest.master")
+     "linecache.getlines", "doctest.master", "time.tzname", "time.timezone", "time.daylight", "time.altzone",
+     "django.core.mail.outbox", "django.contrib.sites.models.SITE_CACHE",
+     "django.db.backends.base.base.BaseDatabaseWrapper.ensure_connection")
 )  # fmt: skip
 
 
@@ -91,7 +93,8 @@ class Libraries:
         if _is_constant(old) and _is_constant(new) and atom_text(old) == atom_text(new):
             return False
         # A library keeps its own books under private names, and adds names as they are asked for.
-        is_private = name.startswith("_") and not name.endswith("__")
+        is_private = name.endswith("_counter") and type(new) is int
+        is_private |= name.startswith("_") and not name.endswith("__")
         return not is_private and (old is not _ABSENT or objects.is_atom(new))
 
     def _text(self, value: object) -> str:

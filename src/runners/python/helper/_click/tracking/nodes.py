@@ -15,7 +15,7 @@ __builtins__ = real.BUILTINS
 
 
 class Node:
-    __slots__ = ("batch", "cache_name", "key", "module", "parents", "parts", "shape", "title", "value")
+    __slots__ = ("batch", "cache_name", "is_test_case", "key", "module", "parents", "parts", "shape", "title", "value")
 
     def __init__(self, value: object, cache_name: "str | None") -> None:
         self.value: Any = value
@@ -29,6 +29,7 @@ class Node:
         self.title: str | None = None
         self.key: str | None = None
         self.module: Module | None = None
+        self.is_test_case = False
 
 
 class Batch:

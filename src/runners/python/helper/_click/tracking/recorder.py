@@ -31,6 +31,8 @@ class Recorder:
         self._calls: dict[int, int] = {}
         self._disarmed: list[Code] = []
         self._allowance = _REARMING_ALLOWANCE
+        # The cached functions that are known to keep all the code that is disarmed.
+        self._with_all_disarmed: set[Unit] = set()
         self._cached: dict[int, Unit] = {}
         # Many tests enter the same code, and share one set of it.
         self._sets: dict[frozenset[int], frozenset[Code]] = {}
@@ -90,6 +92,7 @@ class Recorder:
         """Counts code as entered, if it is the project's."""
         if address(raw) in self._ledger.code:
             self._calls.setdefault(address(raw), 0)
+            self._keep(self._ledger.code[address(raw)])
 
     def count_other_threads(self) -> None:
         """A thread can serve a test from within a call that began long before."""
@@ -104,6 +107,7 @@ class Recorder:
             return
         ledger = self._ledger
         self.flush()
+        self._rearm([code])
         earlier = [unit for unit in (*ledger.shared.values(), *ledger.tests) if code in unit.code]
         imports = [module.work for module in ledger.modules.values() if code in module.code]
         code.kept = self._cached[address(code.raw)] = Unit(code.key, (*earlier, *imports))
@@ -113,32 +117,33 @@ class Recorder:
             self._arm(code)
 
     def flush(self) -> None:
-        """Gives the calls so far to the unit at work, and to the caches that are being filled."""
-        calls = self._calls
+        """Gives the calls so far to the unit at work, and to the caches that they filled."""
+        calls, known, unit = self._calls, self._ledger.code, self._ledger.current
         if calls:
             addresses = frozenset(calls)
             for one in addresses:
                 calls.pop(one, None)
             entered = self._sets.get(addresses)
             if entered is None:
-                entered = self._sets[addresses] = frozenset(map(self._ledger.code.__getitem__, addresses))
-            for unit in (self._ledger.current, *self.keepers):
-                if not entered <= unit.code:
-                    unit.code = unit.code | entered if unit.code else entered
+                entered = self._sets[addresses] = frozenset(map(known.__getitem__, addresses))
+            unit.code = unit.code | entered if unit.code else entered
 
     def _counter(self) -> "Callable[[CodeType, int], object]":
-        calls, ledger, cached = self._calls, self._ledger, self._cached
+        calls, ledger, cached, keepers = self._calls, self._ledger, self._cached, self.keepers
         calls_of, known = calls.get, ledger.code
 
         def entered(raw: "CodeType", _offset: int) -> object:
             try:
                 key = address(raw)
+                if keepers:
+                    self._keep(known[key])
                 count = calls_of(key)
                 if count:
                     if count < _OFTEN:
                         calls[key] = count + 1
                         return None
                     self._disarmed.append(known[key])
+                    self._with_all_disarmed.clear()
                     return DISABLE
                 code = known[key]
                 if code.is_new:
@@ -158,29 +163,34 @@ class Recorder:
 
         return entered
 
+    def _keep(self, code: Code) -> None:
+        for kept in self.keepers:
+            if code not in kept.code:
+                kept.code |= {code}
+
     def _begin_keeping(self, code: Code, kept: Unit) -> None:
-        unseen = [one for one in self._disarmed if one not in kept.code]
-        self._allowance -= len(unseen)
-        if self._allowance < 0 or code.raw.co_flags & _RESUMABLE:
-            kept.needs.add(_work_of(self._ledger.current))
-            return
-        if kept not in self.keepers:
-            self.flush()
+        if kept not in self._with_all_disarmed:
+            unseen = [one for one in self._disarmed if one not in kept.code]
+            self._allowance -= len(unseen)
+            if code.raw.co_flags & _RESUMABLE:
+                kept.needs.add(_work_of(self._ledger.current))
+                return
+            if self._allowance < 0:
+                kept.code = kept.code.union(unseen)
+            elif unseen:
+                self._disarmed = [one for one in self._disarmed if one in kept.code]
+                self._rearm(unseen)
+                self._calls.update({address(one.raw): 1 for one in unseen})
+            self._with_all_disarmed.add(kept)
         self.keepers.append(kept)
-        if unseen:
-            self._disarmed = [one for one in self._disarmed if one in kept.code]
-            self._rearm(unseen)
 
     def _left(self, raw: "CodeType", _offset: int, _result: object) -> None:
         if self.keepers:
-            try:
-                kept = self._cached.get(address(raw))
-                if kept is not None and kept in self.keepers:
-                    if self.keepers.count(kept) == 1:
-                        self.flush()
-                    self.keepers.remove(kept)
+            try:  # noqa: SIM105
+                self.keepers.remove(self._cached[address(raw)])
             except Exception:
-                self._ledger.current.is_blind = True
+                # It is other code, or it was entered before it was known to keep anything.
+                pass
 
     def _switch(self, following: Unit) -> None:
         self.flush()

@@ -6,6 +6,7 @@ holds it, or a fixture.
 """
 
 from . import bytecode, monitoring, objects, places, real
+from .lazy import LazyAttributes
 from .nodes import Batch, Node, difference, is_lazy
 from .units import Code, Ledger, Module
 from .values import is_submodule
@@ -23,6 +24,12 @@ __builtins__ = real.BUILTINS
 
 _MOST_NODES = 300_000
 _BATCH = 64
+# These change only by filling caches of their own. A driver follows what is in a database.
+_SELF_KEEPING = ("typing.", "re.", "pygments.token.", "django.db.models.options.", "django.db.models.fields.",
+                 "django.db.backends.", "django.db.utils.", "django.utils.connection.", "django.urls.",
+                 "django.apps.")  # fmt: skip
+# Django gives each of its test cases these anew.
+_SET_ANEW = ("client", "async_client", "atomics", "cls_atomics", "_pre_setup_ran_eagerly")
 _WEAK_TABLE = "weakref.WeakKeyDictionary"
 
 
@@ -37,6 +44,8 @@ class State:
         self._new_opaque: list[Node] = []
         self._fixtures: dict[str, Node] = {}
         self._caches: dict[Node, Code] = {}
+        self._retired: list[Node] = []
+        self._lazy = LazyAttributes(self._users_of, on_cached)
         self._users: dict[str, list[Code]] = {}
         # The modules in which each key is a name.
         self.homes: dict[str, set[Module]] = {}
@@ -46,15 +55,20 @@ class State:
         self._settle()
 
     def add_fixture(self, key: str, label: str, value: object) -> None:
-        self.remove_fixture(key)
+        self.retire_fixture(key)
+        if objects.is_atom(value) and not _is_temporary(value):
+            return
         node = self._fixtures[key] = self._namespace({"value": value}, label, None, key)
         self._explore([node])
         self._settle()
 
-    def remove_fixture(self, key: str) -> None:
-        if key in self._fixtures:
-            self._drop(self._fixtures.pop(key))
-            self._settle()
+    def retire_fixture(self, key: str) -> None:
+        self._retired += [self._fixtures.pop(key)] if key in self._fixtures else []
+
+    def drop_retired(self) -> None:
+        while self._retired:
+            self._drop(self._retired.pop())
+        self._settle()
 
     def take_opaque(self) -> "dict[str, str]":
         """The keys, with their labels, of the objects found since whose changes cannot be seen."""
@@ -67,7 +81,7 @@ class State:
         return found
 
     def caches(self) -> "list[tuple[Code, dict[str, str]]]":
-        return [(code, self._keys([node], is_pollution=False)) for node, code in self._caches.items()]
+        return [(code, self._keys([node], is_pollution=False)) for node, code in self._caches.items()] + self._lazy.caches()
 
     def keys_of(self, value: object) -> "tuple[str, ...]":
         node = self._nodes.get(address(value))
@@ -98,7 +112,10 @@ class State:
     def _changes_of(self, node: Node, parts: "Parts") -> "list[tuple[dict[str, str], bool]]":
         names, is_growth = difference(node, parts)
         if node.title is not None:
+            names = [name for name in names if not _is_routine(node, name)]
             return [(self._named_keys(node, [name], is_pollution=True), True) for name in names]
+        if is_growth and not node.shape.is_installed and all(map(self._lazy.is_lazy, names)):
+            return [(keys, True) for keys in map(self._lazy.keys_of_readers, names) if keys]
         if names and not self._is_transparent(node, parts, names, is_growth):
             return [(self._keys([node], is_pollution=True), True)]
         if names and node not in self._caches and not node.parents & self._caches.keys():
@@ -224,7 +241,11 @@ class State:
         """Makes a node the parent of its parts, and returns those that are new."""
         fresh = []
         for name, value in node.parts:
-            if objects.is_atom(value):
+            if value is None and name and name[0] == "_" and node.title is None and not node.shape.is_installed:
+                self._lazy.is_lazy(name)
+            elif node.title is not None and _is_routine(node, name):
+                continue
+            elif objects.is_atom(value):
                 if _is_temporary(value):
                     self._new_opaque.append(node)
             elif address(value) in self._nodes:
@@ -253,7 +274,7 @@ class State:
         if shape.cls is tuple or shape.cls is frozenset:
             return all(objects.is_atom(one) and not _is_temporary(one) for one in value)
         is_inert = shape.kind in ("module", "sealed") or shape.cls is objects.Slot
-        return is_inert or shape.name.startswith(("typing.", "re.")) or objects.is_process_wide(value)
+        return is_inert or shape.name.startswith(_SELF_KEEPING) or objects.is_process_wide(value)
 
     def _class_nodes(self, cls: object) -> "list[Node]":
         if not objects.is_mutable(cls):
@@ -264,6 +285,7 @@ class State:
             return []
         title = objects.class_name(cls)
         node = self._namespace(variables, title, module, title.rpartition(".")[2])
+        node.is_test_case = objects.class_attribute(cls, "_pre_setup") is not None
         return [node, *(one for base in objects.ancestry(cls)[1:] for one in self._class_nodes(base))]
 
     def _update(self, updates: "list[tuple[Node, Parts]]") -> None:
@@ -301,6 +323,12 @@ class State:
         for batch in self._unsettled:
             batch.settle(is_looked_at)
         self._unsettled.clear()
+
+
+def _is_routine(node: Node, name: "str | None") -> bool:
+    """A creation counter only orders the fields of one class."""
+    is_set_anew = name in _SET_ANEW and node.is_test_case
+    return is_set_anew or f"{name}".endswith("creation_counter")
 
 
 def _stores_what_it_is_given(code: Code) -> bool:

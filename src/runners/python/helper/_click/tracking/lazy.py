@@ -1,0 +1,55 @@
+"""Private attributes that a method computes on first use, and keeps on its object."""
+
+from . import bytecode, monitoring, real
+from .units import Code
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+__builtins__ = real.BUILTINS
+
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__setstate__")
+
+
+class LazyAttributes:
+    def __init__(self, users_of: "Callable[[str], list[Code]]", on_cached: "Callable[[Code], None]") -> None:
+        self._users_of = users_of
+        self._on_cached = on_cached
+        # By name: the methods that fill it, and all that read it.
+        self._known: dict[str, tuple[list[Code], list[Code]]] = {}
+
+    def is_lazy(self, name: "str | None") -> bool:
+        if name is None or name[0] != "_" or not monitoring.IS_THERE:
+            return False
+        if name not in self._known:
+            self._known[name] = self._study(name)
+            for code in self._known[name][0]:
+                self._on_cached(code)
+        return bool(self._known[name][0])
+
+    def _study(self, name: str) -> "tuple[list[Code], list[Code]]":
+        fillers, readers = [], []
+        for code in self._users_of(name):
+            steps = bytecode.decode(code.raw)
+            uses = {step.kind for step in steps if step.argument == name}
+            stores = [at for at, step in enumerate(steps) if (step.kind, step.argument) == ("STORE_ATTR", name)]
+            own = [at for at in stores if bytecode.operand(steps, at)[0] == ("local", "self", ())]
+            # Emptying it, or copying it to another object, computes nothing.
+            filled = [at for at in own if bytecode.operand(steps, at, 1)[0] != ("constant", None, ())]
+            readers += [code] if "attribute" in uses else []
+            if filled and code.raw.co_name not in _CONSTRUCTORS:
+                if "attribute" not in uses:
+                    return [], []
+                fillers.append(code)
+        return fillers, readers
+
+    def keys_of_readers(self, name: str) -> "dict[str, str]":
+        """None if its value follows from its object alone. Otherwise it is left by the first to ask for it."""
+        fillers, readers = self._known[name]
+        is_own = all(code.raw.co_argcount + code.raw.co_kwonlyargcount == 1 for code in fillers)
+        return {} if is_own else {code.key: f"the attribute {name}" for code in readers}
+
+    def caches(self) -> "list[tuple[Code, dict[str, str]]]":
+        found = self._known.values()
+        return [(code, {one.key: one.key for one in readers}) for fillers, readers in found for code in fillers]
