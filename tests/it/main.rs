@@ -20,6 +20,8 @@ mod hosts;
 mod parsers;
 mod portable;
 #[cfg(target_os = "linux")]
+mod python;
+#[cfg(target_os = "linux")]
 mod sharing;
 #[cfg(target_os = "linux")]
 mod shipping;

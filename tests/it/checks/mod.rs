@@ -15,7 +15,6 @@ mod python;
 mod readme;
 mod results;
 mod signals;
-mod split;
 mod surroundings;
 mod trouble;
 mod unobserved;

@@ -1,0 +1,69 @@
+"""Which keys of the watched state a test or a fixture can get at."""
+
+from . import real
+from .recorder import Recorder
+from .units import Code, Ledger, Module, Shared, Test, Unit, closure
+
+__builtins__ = real.BUILTINS
+
+
+class Reaching:
+    def __init__(self, ledger: Ledger, recorder: Recorder, homes: "dict[str, set[Module]]") -> None:
+        self._ledger = ledger
+        self._recorder = recorder
+        self._homes = homes
+        self._users: dict[str, set[Code]] = {}
+        self._modules: dict[frozenset[Unit], set[Unit]] = {}
+        self._code_known = 0
+
+    def touched(self, unit: Unit, keys: "set[str]") -> "set[str]":
+        if unit.is_blind or "*" in unit.mentions:
+            return set(keys)
+        if self._code_known != len(self._ledger.code):
+            self._catch_up()
+        code, given = unit.code, keys & unit.mentions
+        if type(unit) is Shared:
+            given |= keys & {unit.key}
+        elif type(unit) is Test:
+            given |= keys & {*unit.keys, *(shared.key for shared in unit.shared)}
+            code = code.union(*(one.code for one in unit.within if type(one) is Module)) if unit.within else code
+        if self._recorder.lack is not None:
+            # Without a recorder, a unit is taken to run all the code of the modules that it can reach.
+            modules = self._reached(frozenset(unit.needs))
+            return given | {key for key in keys if any(one.module in modules for one in self._users_of(key))}
+        for name in unit.mentions:
+            if name[:1] == "*":
+                given.update(key for key in keys if any(name[1:] == one.path for one in self._homes.get(key, ())))
+        named = [key for key in keys if not self._users_of(key).isdisjoint(code)]
+        return given.union(key for key in named if self._is_in_reach(key, unit, code))
+
+    def _catch_up(self) -> None:
+        fresh = list(self._ledger.code.values())[self._code_known :]
+        self._code_known += len(fresh)
+        self._modules.clear()
+        for key, users in self._users.items():
+            users.update(_mentioning(key, fresh))
+
+    def _is_in_reach(self, key: str, unit: Unit, code: "frozenset[Code]") -> bool:
+        """The same name may well mean something else, in a module that has nothing to do with its home."""
+        homes = self._homes.get(key)
+        if not homes or any(one.module in homes for one in self._users_of(key) & code):
+            return True
+        if any(not self._users_of(home.name.rpartition(".")[2]).isdisjoint(code) for home in homes):
+            return True
+        starts = frozenset(one for one in unit.needs if type(one) is Module).union([one.module for one in code])
+        return not homes.isdisjoint(self._reached(starts))
+
+    def _reached(self, starts: "frozenset[Unit]") -> "set[Unit]":
+        if starts not in self._modules:
+            self._modules[starts] = closure(starts)
+        return self._modules[starts]
+
+    def _users_of(self, key: str) -> "set[Code]":
+        if key not in self._users:
+            self._users[key] = _mentioning(key, list(self._ledger.code.values()))
+        return self._users[key]
+
+
+def _mentioning(key: str, code: "list[Code]") -> "set[Code]":
+    return {one for one in code if key in one.mentions and (one.is_function or not one.module.has_scope)}

@@ -1,0 +1,38 @@
+//! Runs that end early, while results are being withheld.
+
+use super::{PYTEST, UNITTEST, add_modules, like_bare, project, shape};
+use crate::support::Repo;
+
+/// The tests in front of b's hold, and b's does this.
+fn ending_with(argv: &[&str], statement: &str) -> Repo {
+    let repo = add_modules(project(&[]));
+    like_bare(&repo, argv).exits(0);
+    repo.write("b.py", format!("def one():\n    import os, time\n    {statement}\n"));
+    repo
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_crash_shows_how_far_the_run_came() {
+    for argv in [PYTEST, UNITTEST] {
+        like_bare(&ending_with(argv, "os._exit(7)"), argv).exits(7);
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_timeout_shows_which_test_hangs() {
+    let argv = ["timeout", "10", "pytest", "-v"];
+    like_bare(&ending_with(&argv, "time.sleep(600)"), &argv).exits(124);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn an_interrupt_or_an_exit_reports_the_tests_before_it() {
+    like_bare(&ending_with(PYTEST, "os.kill(os.getpid(), 2); time.sleep(600)"), PYTEST).exits(2);
+    like_bare(&ending_with(PYTEST, "__import__('pytest').exit('enough', 9)"), PYTEST).exits(9);
+    let repo = ending_with(UNITTEST, "raise KeyboardInterrupt");
+    let progress = |text: &str| shape(text).split("Traceback").next().unwrap().to_owned();
+    let answer = repo.ask_with(&["--output", "full"], UNITTEST);
+    assert_eq!(progress(&answer.done.stderr), progress(&repo.run(UNITTEST).stderr));
+}

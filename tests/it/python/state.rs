@@ -1,0 +1,72 @@
+//! What one test leaves for another.
+
+use super::{PYTEST, add_modules, append, counts, like_bare, project, rewrite};
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_new_test_that_pollutes_fails_a_later_one() {
+    let repo = add_modules(project(&[("app.py", "SETTINGS = {'debug': False}\n")]));
+    append(&repo, "test_c.py", "import app\ndef test_default(): assert not app.SETTINGS['debug']\n");
+    like_bare(&repo, PYTEST).exits(0);
+    append(&repo, "test_b.py", "import app\ndef test_on(): app.SETTINGS['debug'] = True\n");
+    like_bare(&repo, PYTEST).exits(1);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_failure_is_believed_only_behind_its_predecessors() {
+    let repo = add_modules(project(&[]));
+    // The tracker does not look inside a library's objects.
+    append(&repo, "test_a.py", "import decimal\ndef test_sets(): decimal.getcontext().prec = 5\n");
+    like_bare(&repo, PYTEST).exits(0);
+    let test = "import decimal, os\ndef test_needs():\n    os.mkdir('made')\n    assert decimal.getcontext().prec == 5\n    os.rmdir('made')\n";
+    repo.write("test_bb.py", test);
+    like_bare(&repo, PYTEST).exits(0);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_wide_fixture_is_set_up_once_for_the_tests_that_run() {
+    let conftest = "import pytest, sqlite3\n@pytest.fixture(scope='session')\ndef db():\n    connection = sqlite3.connect(':memory:')\n    connection.execute('create table users(name unique)')\n    yield connection\n    connection.close()\n";
+    let insert = "def test_insert(db): db.execute('insert into users values (1)')\n";
+    let repo = add_modules(project(&[("conftest.py", conftest)]));
+    append(&repo, "test_c.py", insert);
+    like_bare(&repo, PYTEST).exits(0);
+    append(&repo, "test_b.py", insert);
+    like_bare(&repo, PYTEST).exits(1);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_wide_fixtures_failed_teardown_goes_to_its_last_test() {
+    let conftest = "import pytest\n@pytest.fixture(scope='session', autouse=True)\ndef wide():\n    yield\n    assert open('flag').read() == 'up'\n";
+    let repo = add_modules(project(&[("conftest.py", conftest), ("flag", "up")]));
+    like_bare(&repo, PYTEST).exits(0);
+    rewrite(&repo, "a");
+    counts(like_bare(&repo, PYTEST).exits(0), 1, 5);
+    repo.write("flag", "down");
+    like_bare(&repo, PYTEST).exits(1);
+    like_bare(&repo, &["pytest", "-v", "test_a.py"]).exits(1);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_fixture_that_a_test_asks_for_as_it_runs_can_be_overridden() {
+    let fixture = |value| format!("import pytest\n@pytest.fixture\ndef value(): return {value}\n");
+    let test = "def test_asks(request): assert request.getfixturevalue('value') == 1\n";
+    let repo = project(&[("conftest.py", &fixture(1)), ("unit/test_it.py", test)]);
+    like_bare(&repo, PYTEST).exits(0);
+    repo.write("unit/conftest.py", fixture(2));
+    like_bare(&repo, PYTEST).exits(1);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn with_a_thread_running_nothing_is_left_out_in_front_of_a_test() {
+    let conftest =
+        "import threading, time\nthreading.Thread(target=time.sleep, args=(600,), daemon=True).start()\n";
+    let repo = add_modules(project(&[("conftest.py", conftest)]));
+    like_bare(&repo, PYTEST);
+    rewrite(&repo, "b");
+    counts(like_bare(&repo, PYTEST), 3, 3);
+}
