@@ -39,7 +39,10 @@ fn run_reuse_edit_rerun(host: Host, sandboxed: bool) {
     ];
     let second = talk.say("again", &calls).calls;
     assert_eq!(second[3].shows("1 failed").exit_code(), Some(1));
-    assert_eq!(history(&repo), ["no-receipt", "reused", "repeated", "reused", "input-changed"]);
+    // Root's sandbox cannot mount a `/proc` of its own, and so has no observer.
+    let is_blind = sandboxed && matches!(host, Host::Claude) && repo.sh("id -u") == "0\n";
+    let after_edits = if is_blind { ["workspace-changed"; 2] } else { ["reused", "input-changed"] };
+    assert_eq!(history(&repo), [&["no-receipt", "reused", "repeated"][..], &after_edits].concat());
     let newest = &repo.log()[0];
     assert_eq!(newest["groups"][0]["detail"], "calc.py");
     let shown = repo.click(&["show", newest["id"].as_str().unwrap()]).ok().stdout;
@@ -136,8 +139,9 @@ fn full_claude_routes_checks_after_compacting_and_has_commands() {
     talk.say("/compact", &[]);
     talk.say("go on", &[shell("make test")]).calls[0].shows("click: reused");
     assert!(talk.say("/click:status", &[]).context.unwrap().concat().contains("make test"));
-    talk.say("/click:dashboard", &[]);
-    assert!(repo.read(".click/cache/dashboard.html").contains("make test"));
+    let context = talk.say("/click:dashboard", &[]).context.unwrap().concat();
+    let page = regex::Regex::new(r"/[\w/.-]*dashboard\.html").unwrap().find(&context).unwrap();
+    assert!(repo.read(page.as_str()).contains("make test"));
     for mode in ["guarded", "off", "evidence"] {
         let context = talk.say(&format!("/click:mode {mode}"), &[]).context.unwrap().concat();
         assert!(context.contains(&format!("mode is {mode}.")), "{context}");
