@@ -144,7 +144,11 @@ def _start() -> None:
     guess = _guess() if "CLICK_PYTHON_RUNNER" in os.environ else None
     if guess is not None:
         load = _Loader().load
-        load("_click.start").start(*guess, load)
+        try:  # noqa: SIM105
+            load("_click.start").start(*guess, load)
+        except Exception:
+            # The helper's own trouble costs only reuse.
+            pass
     # The interpreter's own takes this one's place. If it has none, `site` passes over the error.
     del sys.modules["sitecustomize"]
     __import__("sitecustomize")

@@ -22,8 +22,11 @@ if TYPE_CHECKING:
 
         def is_stopping(self) -> bool: ...
 
-        def end_attempt(self) -> bool:
-            """Tears down what is left. Returns whether later tests would find things as they do bare."""
+        def can_go_on(self, position: int, later: int) -> bool:
+            """Whether the last test's teardown has left all that a later test would find bare."""
+
+        def end_attempt(self) -> None:
+            """Tears down what is left, and has the runner forget the attempt."""
 
         def hand(self, position: int, result: Result) -> None: ...
 
@@ -33,7 +36,10 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_MOST_ATTEMPTS = 2
+# For each attempt, how much it must be able to spare, as a share of what it runs.
+_LEAST_GAINS = (0.2, 1.0)
+_BRIEF_MICROSECONDS, _FEW = 200_000, 20
+_SHARE_FOR_ASKING = 0.1
 
 
 class Misplaced(Exception):
@@ -52,14 +58,16 @@ def settle(plan: "Plan", driver: "Driver", may_withhold: bool) -> None:
             plan.release(reached)
         elif min(plan.held) > chosen[-1]:
             return
-        elif may_withhold and attempts < _MOST_ATTEMPTS:
+        elif not may_withhold:
+            plan.demand(range(chosen[-1]), IN_FRONT)
+        elif attempts < len(_LEAST_GAINS) and _is_worth_trying(plan, chosen, attempts):
             attempts += 1
             wanted = _attempt(plan, driver, chosen)
             if wanted is None:
                 return
             plan.release(wanted)
         else:
-            plan.demand(range(chosen[-1]), IN_FRONT)
+            plan.demand(range(chosen[-1]), "most of the tests around it run")
 
 
 def _chosen(plan: "Plan", driver: "Driver") -> "list[int]":
@@ -97,6 +105,7 @@ def _attempt(plan: "Plan", driver: "Driver", chosen: "list[int]") -> "list[int] 
             return wanted
     with driver.output.withheld():
         wanted = _run(plan, driver, chosen, journal)
+        driver.end_attempt()
     if wanted:
         _undo(plan)
         with plan.process.tracker.aside():
@@ -109,35 +118,45 @@ def _attempt(plan: "Plan", driver: "Driver", chosen: "list[int]") -> "list[int] 
 
 
 def _run(plan: "Plan", driver: "Driver", chosen: "list[int]", journal: int) -> "list[int]":
-    first_held = min(plan.held)
-    while True:
-        for position, following in zip(chosen, (*chosen[1:], None)):
-            result = driver.withhold(position, following)
-            plan.add(position, result)
-            if isinstance(result.error, KeyboardInterrupt):
-                plan.is_unchecked = False
-                driver.end_attempt()
-                return []
-            if isinstance(result.error, Misplaced):
-                result.error = None
-                driver.end_attempt()
-                return list(plan.held)
-            if first_held < position and not _is_believed(plan, position, result):
-                driver.end_attempt()
-                return [*range(position), *plan.reach()]
-            _note(journal, position, result)
-            if result.error is not None or driver.is_stopping():
-                driver.end_attempt()
-                return [earlier for earlier in plan.reach() if earlier < position]
-        can_go_on = driver.end_attempt()
-        reached = plan.reach()
-        if not reached or not can_go_on or min(reached) < chosen[-1]:
-            return reached
-        plan.release(reached)
-        more = _chosen(plan, driver)
-        if not more:
-            return []
-        chosen = more
+    """Returns the held tests that must run in front of some that have run."""
+    first_held, began, spent = min(plan.held), system.clock(), 0.0
+    waiting = chosen[::-1]
+    while waiting:
+        position = waiting.pop()
+        following = waiting[-1] if waiting else None
+        result = driver.withhold(position, following)
+        plan.add(position, result)
+        if isinstance(result.error, KeyboardInterrupt):
+            plan.is_unchecked = False
+            break
+        if isinstance(result.error, Misplaced):
+            result.error = None
+            return list(plan.held)
+        if first_held < position and not _is_believed(plan, position, result):
+            return [*range(position), *plan.reach()]
+        _note(journal, position, result)
+        if result.error is not None or driver.is_stopping():
+            driver.end_attempt()
+            return [earlier for earlier in plan.reach() if earlier < position]
+        # The sooner it is known that a held test must run, the less is done twice.
+        asked = system.clock()
+        if following is None or (following > position + 1 and spent < _SHARE_FOR_ASKING * (asked - began)):
+            reached = plan.reach()
+            spent += system.clock() - asked
+            if reached and (min(reached) < position or not driver.can_go_on(position, min(reached))):
+                return reached
+            if reached:
+                plan.release(reached)
+                waiting = _chosen(plan, driver)[::-1]
+    return []
+
+
+def _is_worth_trying(plan: "Plan", chosen: "list[int]", attempts: int) -> bool:
+    """An attempt that is discarded costs its time again, which must not dwarf what it could spare."""
+    times = [(position, held.microseconds) for position, held in plan.held.items()]
+    at_stake = len(chosen) * sorted(time for _, time in times)[len(times) // 2]
+    spared = sum(time for position, time in times if position < chosen[-1])
+    return at_stake < _BRIEF_MICROSECONDS or len(chosen) < _FEW or spared > at_stake * _LEAST_GAINS[attempts]
 
 
 def _is_believed(plan: "Plan", position: int, result: Result) -> bool:

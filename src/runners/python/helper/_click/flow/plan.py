@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-IN_FRONT = "it comes before a test that runs, and the runner cannot be copied to try without it"
+IN_FRONT = "it comes before a test that runs, which this runner cannot try alone"
 _SHARES = "shares state"
 
 
@@ -170,7 +170,4 @@ class Plan:
                 never = self.process.never or result.never or never
                 row = (position, result.outcome, result.microseconds, unit, result.report)
                 tests.append((*row, leaves_state, shares_state, after, never))
-        try:  # noqa: SIM105
-            engine.ask("record", **tables, tests=tests, handed=self.handed)
-        except engine.NoAnswer:
-            pass
+        engine.ask("record", **tables, tests=tests, handed=self.handed)

@@ -69,4 +69,8 @@ class Process:
     def end(self) -> None:
         if self.plan is not None and system.pid() == self.pid:
             plan, self.plan = self.plan, None
-            plan.record()
+            try:  # noqa: SIM105
+                plan.record()
+            except Exception:
+                # With no record nothing of this run is reused.
+                pass

@@ -37,7 +37,6 @@ class Driver:
         self._notes: reports.Notes | None = None
         self._withheld: list[Any] | None = None
         self._failures = 0
-        self._can_go_on = True
         self._is_misplaced = False
         hooks = config.pluginmanager.hook
         self._call = hooks.pytest_runtest_protocol._hookexec
@@ -266,10 +265,9 @@ class Driver:
             self._failures = self._session.testsfailed
         calls = self._withheld = []
         hooks = self._protocol_hooks.get_hookimpls()
-        result = self._run(position, self._boundary(position, following), hooks)
+        self._following = self._boundary(position, following)
+        result = self._run(position, self._following, hooks)
         result.calls = calls
-        if following is None:
-            self._can_go_on = not self._scopes.closed
         if self._is_misplaced and following != position + 1 and position + 1 < len(self._items):
             # Bare, the failure may belong to a later test.
             result.error = result.error or attempts.Misplaced()
@@ -279,9 +277,9 @@ class Driver:
 
     def _boundary(self, position: int, following: "int | None") -> "Any":
         """The next test to run, or a held one before it that would end more of the open scopes."""
-        if following is None:
-            return None
-        chain = set(self._items[position].listchain()) if following > position + 1 else ()
+        if following is None or following == position + 1:
+            return following and self._items[following]
+        chain = set(self._items[position].listchain())
         by_parent = {item.parent: item for item in self._items[position + 1 : following + 1]}
         candidates = reversed(by_parent.values())
         return min(candidates, key=lambda item: sum(node in chain for node in item.listchain()))
@@ -289,7 +287,13 @@ class Driver:
     def is_stopping(self) -> bool:
         return any(self._stop)
 
-    def end_attempt(self) -> bool:
+    def can_go_on(self, position: int, later: int) -> bool:
+        chain = set(self._items[position].listchain())
+        kept = chain.intersection(self._following.listchain() if self._following else ())
+        needed = chain.intersection(self._boundary(position, later).listchain())
+        return kept == needed or (kept < needed and not self._scopes.closed)
+
+    def end_attempt(self) -> None:
         session = self._session
         if session._setupstate.stack:
             self._tear_down(next(reversed(session._setupstate.stack)), None)
@@ -298,7 +302,6 @@ class Driver:
         # From pytest 8 these are properties that refuse to be unset.
         for name in vars(session).keys() & {"shouldfail", "shouldstop", "_shouldfail", "_shouldstop"}:
             setattr(session, name, False)
-        return self._can_go_on
 
     def _tear_down(self, node: "Any", following: "Any") -> "Any":
         """Ends the scopes that `following` does not need, as if during the teardown of `node`."""

@@ -66,7 +66,6 @@ class Driver:
         self._in_module: cases.Case | None = None
         # What the set-up of each gave, if that was no success.
         self._broken: dict[str, str] = {}
-        self._can_go_on = True
         self._is_misplaced = False
 
     def run(self) -> "Any":
@@ -202,9 +201,6 @@ class Driver:
         self._results.withhold()
         case = self._cases[position]
         result = self._run(position, self._boundary(position, following))
-        if following is None:
-            module = case.cls.__module__
-            self._can_go_on = all(later.cls.__module__ != module for later in self._cases[position + 1 : position + 2])
         if not result.is_whole or (self._is_misplaced and self._has_held_neighbour(case)):
             result.error = result.error or attempts.Misplaced()
         return result
@@ -229,10 +225,14 @@ class Driver:
     def is_stopping(self) -> bool:
         return bool(self._result.shouldStop)
 
-    def end_attempt(self) -> bool:
+    def can_go_on(self, position: int, later: int) -> bool:
+        own, other = self._cases[position].cls, self._cases[self._boundary(position, later) or 0].cls
+        needed = (other is own, other.__module__ == own.__module__)
+        return needed == (self._in_class is not None, self._in_module is not None)
+
+    def end_attempt(self) -> None:
         self._tear_down(None)
         self._results.restore()
-        return self._can_go_on
 
     def hand(self, position: int, result: Result) -> None:
         self._results.tell(self._cases[position].test, codec.unpack(result.report))
