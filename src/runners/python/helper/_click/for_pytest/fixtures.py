@@ -50,7 +50,8 @@ class Fixtures:
         return key
 
     def _leave(self, definition: "Any", request: "Any", key: str, value: object) -> None:
-        self._scopes.end_set_up(key, value)
+        # pytest-django opens and closes this for each test.
+        self._scopes.end_set_up(key, None if definition.argname == "django_db_blocker" else value)
         definition.addfinalizer(lambda: self._scopes.begin(key, f"the fixture {definition.argname}"))
         if "request" in definition.argnames:
             others = [other for other in request._fixture_defs.values() if other is not definition]

@@ -21,7 +21,10 @@ _UNFOLLOWED = frozenset(
      "sys.dont_write_bytecode", "threading.excepthook", "warnings.filters", "warnings.showwarning",
      "tempfile.tempdir", "builtins._", "mimetypes.inited", "mimetypes.types_map", "mimetypes.suffix_map",
      "mimetypes.encodings_map", "mimetypes.common_types", "os.environ", "pdb.set_trace",
-     "linecache.getlines", "doctest.master")
+     "linecache.getlines", "doctest.master", "django.core.mail.outbox", "django.test.utils._TestState.saved_data",
+     "django.db.backends.base.base.BaseDatabaseWrapper.ensure_connection",
+     "django.db.models.fields.Field.creation_counter", "django.db.models.fields.Field.auto_creation_counter",
+     "django.db.models.manager.BaseManager.creation_counter")
 )  # fmt: skip
 
 

@@ -31,6 +31,7 @@ class State:
         self._ledger = ledger
         self._on_cached = on_cached
         self._nodes: dict[int, Node] = {}
+        self._django_cases: set[int] = set()
         self._batches = [Batch()]
         self._unsettled: set[Batch] = set()
         self._polled: set[Node] = set()
@@ -211,6 +212,8 @@ class State:
             return []
         if node.title is None:
             return objects.parts(node.value, node.shape)
+        if address(node.value) in self._django_cases:
+            return [part for part in objects.named(node.value) if not _is_renewed_by_django(*part)]
         return [part for part in objects.named(node.value) if not is_submodule(node.value, *part)]
 
     def _explore(self, waiting: "list[Node]") -> None:
@@ -259,6 +262,8 @@ class State:
         if not objects.is_mutable(cls):
             return []
         variables = objects.class_variables(cls)
+        if any(objects.class_module(base) == "django.test.testcases" for base in objects.ancestry(cls)):
+            self._django_cases.add(address(variables))
         module = None if address(variables) in self._nodes else self._ledger.module_of(objects.home(cls))
         if module is None:
             return []
@@ -314,3 +319,9 @@ def _stores_what_it_is_given(code: Code) -> bool:
 
 def _is_temporary(value: object) -> bool:
     return type(value) is str and places.is_temporary(value)
+
+
+def _is_renewed_by_django(name: "str | None", value: object) -> bool:
+    """Django puts these on a test's class anew for each test, or gives each test a copy."""
+    names = ("client", "async_client", "atomics", "cls_atomics", "databases", "_pre_setup_ran_eagerly")
+    return name in names or objects.class_name(type(value)) == "django.test.testcases.TestData"
