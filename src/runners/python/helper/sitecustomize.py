@@ -48,7 +48,15 @@ def _guess() -> "tuple[str, str] | None":
         return os.environ["CLICK_PYTHON_RUNNER"], ""
     way, program, words = _program(command[1:], ("-W", "-X", "--check-hash-based-pycs"))
     if os.path.basename(program).startswith("coverage") and words[:1] == ["run"]:
-        with_value = ("--source", "--include", "--omit", "--rcfile", "--data-file", "--context", "--concurrency")
+        with_value = (
+            "--source",
+            "--include",
+            "--omit",
+            "--rcfile",
+            "--data-file",
+            "--context",
+            "--concurrency",
+        )
         way, program, words = _program(words[1:], with_value)
     if way == "-c":
         if program == _XDIST_WORKER and "CLICK_PYTHON_WORKER" in os.environ:

@@ -71,4 +71,4 @@ def _matches(place: str) -> "str | None":
         names = marks.within(("discover", "n" + pattern), _list_folder)(folder or "/")
     except (OSError, ValueError):
         names = []
-    return fnmatch and f"{sorted(fnmatch.filter(names, pattern))}"
+    return f"{sorted(fnmatch.filter(names, pattern))}" if fnmatch else None

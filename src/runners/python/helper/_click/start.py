@@ -23,6 +23,10 @@ def start(runner: str, script: str, load: "Callable[[str], Any]") -> None:
         launch.process = load("_click.flow.process").Process(launch, script)
     globs.excuse(launch)
     if runner != "unittest":
-        imports.after_import("_pytest.config", lambda config: load("_click.for_pytest").install(launch, config))
+        imports.after_import(
+            "_pytest.config", lambda config: load("_click.for_pytest").install(launch, config)
+        )
     if runner != "pytest":
-        imports.after_import("unittest", lambda unittest: load("_click.for_unittest").install(launch, unittest))
+        imports.after_import(
+            "unittest", lambda unittest: load("_click.for_unittest").install(launch, unittest)
+        )

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_MEASURING_OPTIONS = ("branch", "source", "source_pkgs", "source_dirs", "run_include", "run_omit", "cover_pylib",
-                      "timid", "concurrency")  # fmt: skip
+_MEASURING_OPTIONS = ("branch", "source", "source_pkgs", "source_dirs", "run_include", "run_omit",
+                      "cover_pylib", "timid", "concurrency")  # fmt: skip
 _FOR_CHILDREN = (b"COVERAGE_PROCESS_START", b"COVERAGE_PROCESS_CONFIG", b"COV_CORE_SOURCE")
 
 

@@ -34,7 +34,9 @@ class Database:
 
 def is_flushing(cls: "type | None") -> bool:
     cases = real.modules.get("django.test.testcases")
-    return bool(cases and cls and issubclass(cls, cases.TransactionTestCase) and not issubclass(cls, cases.TestCase))
+    return bool(
+        cases and cls and issubclass(cls, cases.TransactionTestCase) and not issubclass(cls, cases.TestCase)
+    )
 
 
 def is_guarded(cls: type) -> bool:

@@ -25,7 +25,9 @@ def ask(name: str, **fields: object) -> "dict[str, Any]":
         try:
             system.write_all(descriptor, codec.encode({name: fields}))
             is_heard = marks.send("ask", path)
-            answer: dict[str, Any] = codec.decode(system.read_file(path)) if is_heard else {"error": "unheard"}
+            answer: dict[str, Any] = (
+                codec.decode(system.read_file(path)) if is_heard else {"error": "unheard"}
+            )
         finally:
             system.close(descriptor)
             system.remove(path)

@@ -85,7 +85,9 @@ class Plan:
         tests, last = self.suite.tests, max(running, default=0)
         last_in_file = {tests[position][1]: position for position in sorted(running)}
         needed = [position for position in self.held if position <= last_in_file.get(tests[position][1], -1)]
-        needed += [position for position, it in self._held_reports().items() if position < last and _SHARES in it]
+        needed += [
+            position for position, it in self._held_reports().items() if position < last and _SHARES in it
+        ]
         self.demand(needed, "a worker cannot run a test again with those before it")
 
     def demand(self, positions: "Iterable[int]", why: str) -> None:
@@ -95,7 +97,9 @@ class Plan:
         concern = {"position": 0, "later": True, "why": why, "everything": False, "sources": [], "code": []}
         if wanted:
             self.release(wanted)
-            self.release(self._ask_reach({"ran": [], "sources": [], "concerns": [{**concern, "facts": facts}]}))
+            self.release(
+                self._ask_reach({"ran": [], "sources": [], "concerns": [{**concern, "facts": facts}]})
+            )
 
     def release(self, positions: "Iterable[int]") -> None:
         for position in positions:
@@ -108,7 +112,9 @@ class Plan:
 
     def _ask_reach(self, question: "dict[str, Any]") -> "list[int]":
         try:
-            return [position for position in engine.ask("reach", **question)["tests"] if position in self.held]
+            return [
+                position for position in engine.ask("reach", **question)["tests"] if position in self.held
+            ]
         except engine.NoAnswer:
             return list(self.held)
 
@@ -146,7 +152,9 @@ class Plan:
         self.process.tracker.enter_test(position, self.suite.tests[position][0])
         self.process.is_in_test = True
 
-    def keep(self, position: int, result: Result, report: "dict[str, Any]", facts: "list[str]") -> "dict[str, str]":
+    def keep(
+        self, position: int, result: Result, report: "dict[str, Any]", facts: "list[str]"
+    ) -> "dict[str, str]":
         """Gives a test's result its report. Returns the texts of the facts that it depends on."""
         self.process.is_in_test = False
         if self.coverage is not None:

@@ -68,7 +68,7 @@ def follow_distributions(process: "Process") -> None:
         search = metadata.FastPath.search
 
         def noting(self: object, sought: "Any") -> object:
-            caller = real.frame_at(1)
+            caller: Any = real.frame_at(1)
             if places.actor(caller) is not None:
                 name = getattr(sought, "name", sought)
                 while caller is not None and caller.f_code.co_name != "entry_points":

@@ -84,6 +84,8 @@ def _scope(folder: "Any") -> "tuple[str, ...] | None":
     if collects_anything:
         wanted.append("*")
     wanted = [pattern.rpartition("/")[2] for pattern in wanted]
-    pruned = [pattern for pattern in config.getini("norecursedirs") if "/" not in pattern and not enters_anything]
+    pruned = [
+        pattern for pattern in config.getini("norecursedirs") if "/" not in pattern and not enters_anything
+    ]
     names = [kind + pattern for pattern in wanted for kind in "nb"]
     return ("discover", "n__init__.py", *names, *("p" + pattern for pattern in pruned))

@@ -42,7 +42,9 @@ class Driver:
         self._call = hooks.pytest_runtest_protocol._hookexec
         hooks.pytest_runtestloop._hookexec = self._loop
         hooks.pytest_runtest_protocol._hookexec = self._protocol
-        hooks.pytest_fixture_setup._hookexec = real.built_in("_functools").partial(self._fixtures.set_up, self._call)
+        hooks.pytest_fixture_setup._hookexec = real.built_in("_functools").partial(
+            self._fixtures.set_up, self._call
+        )
         for name in (reports.START, reports.REPORT, reports.FINISH, reports.WARNING):
             getattr(hooks, name)._hookexec = self._log
         options.follow_readers(process, config)
@@ -94,7 +96,9 @@ class Driver:
             return
         self._plan = self._process.plan = plan
         if plan.skipped and not plan.suite.is_in_worker:
-            self._config.hook.pytest_deselected(items=[self._items[position] for position in sorted(plan.skipped)])
+            self._config.hook.pytest_deselected(
+                items=[self._items[position] for position in sorted(plan.skipped)]
+            )
             session.items[:] = [self._items[position] for position in plan.order]
             session.testscollected = len(plan.order)
         self._watch_session(session)
@@ -116,8 +120,12 @@ class Driver:
         suite.all = options.needs_every_test(config) or self._plugins.need_every_test
         suite.is_in_worker = hasattr(config, "workerinput")
         # A worker sets these once it has started.
-        marks_of_worker = {name: it for name, it in real.environment.items() if name.startswith(b"PYTEST_XDIST_")}
-        self._process.launch.environment.update((name.decode(), it.decode()) for name, it in marks_of_worker.items())
+        marks_of_worker = {
+            name: it for name, it in real.environment.items() if name.startswith(b"PYTEST_XDIST_")
+        }
+        self._process.launch.environment.update(
+            (name.decode(), it.decode()) for name, it in marks_of_worker.items()
+        )
         if len(self._positions) < len(self._items):
             raise ValueError("a test is listed twice")
         self._given = items.Items(self._process, session, self._plugins.judges)
@@ -366,6 +374,12 @@ def _is_worker(plugin: object) -> bool:
 def _flushes_database(item: "Any", fixtures: "dict[str, Any]") -> bool:
     """As pytest-django decides it."""
     mark = item.get_closest_marker("django_db")
-    is_marked = mark and (any(mark.args[:2]) or mark.kwargs.get("transaction") or mark.kwargs.get("reset_sequences"))
+    is_marked = mark and (
+        any(mark.args[:2]) or mark.kwargs.get("transaction") or mark.kwargs.get("reset_sequences")
+    )
     cls = getattr(item, "cls", None)
-    return bool(is_marked or database.is_flushing(cls) or fixtures.keys() & {"transactional_db", "live_server", "django_db_reset_sequences"})
+    return bool(
+        is_marked
+        or database.is_flushing(cls)
+        or fixtures.keys() & {"transactional_db", "live_server", "django_db_reset_sequences"}
+    )

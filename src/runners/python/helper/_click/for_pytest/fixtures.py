@@ -23,7 +23,9 @@ class Fixtures:
         # A warning from a set-up or teardown belongs to whichever test comes first or last.
         self.has_warned = False
 
-    def set_up(self, call: "Callable[..., object]", name: str, hooks: object, given: "Any", first: bool) -> object:
+    def set_up(
+        self, call: "Callable[..., object]", name: str, hooks: object, given: "Any", first: bool
+    ) -> object:
         __tracebackhide__ = True
         definition, request = given["fixturedef"], given["request"]
         is_wide = definition.scope != "function" and not _is_parameter(definition)
@@ -83,7 +85,9 @@ class Fixtures:
         package.setup = setup
 
     def used_by(self, item: "Any", asked: "dict[str, Any]") -> "set[str]":
-        named = (one for name in getattr(item, "fixturenames", ()) for one in items.definitions_of(item, name))
+        named = (
+            one for name in getattr(item, "fixturenames", ()) for one in items.definitions_of(item, name)
+        )
         keys = {key for one in (*named, *asked.values()) for key in self._keys.get(one, ())}
         node = item.parent
         while node is not None:

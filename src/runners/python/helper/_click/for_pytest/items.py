@@ -87,9 +87,17 @@ class Items:
             names = list(getattr(item, "fixturenames", ()))
             definitions = [one for name in names for one in definitions_of(item, name)]
             functions = [getattr(item, "function", None), *(one.func for one in definitions)]
-            words = [type(item).__qualname__, hooks, *names, *map(_describe, definitions), _name(functions[0])]
+            words = [
+                type(item).__qualname__,
+                hooks,
+                *names,
+                *map(_describe, definitions),
+                _name(functions[0]),
+            ]
             words += [text for node in item.listchain()[:-1] for text in self._marks(node.own_markers)]
-            always = next((f"it uses the fixture {name}" for name in _WRITING_FIXTURES.intersection(names)), None)
+            always = next(
+                (f"it uses the fixture {name}" for name in _WRITING_FIXTURES.intersection(names)), None
+            )
             for package in self._judges.intersection(plugins.package_of(one.func) for one in definitions):
                 always = f"the plugin {package} reports on the tests that use it"
             if plugins.package_of(item) != "_pytest" and not hasattr(item, "function"):
@@ -102,7 +110,9 @@ class Items:
         if item.path not in self._hooks:
             relay, manager = item.ihook, self._session.config.pluginmanager
             absent = set(getattr(relay, "remove_mods", ()))
-            hooks = [hook for name in plugins.LIVE_HOOKS for hook in getattr(manager.hook, name).get_hookimpls()]
+            hooks = [
+                hook for name in plugins.LIVE_HOOKS for hook in getattr(manager.hook, name).get_hookimpls()
+            ]
             functions = [plugins.function_of(hook) for hook in hooks if hook.plugin not in absent]
             own = [function for function in functions if not plugins.package_of(function)]
             namespaces = map(objects.module_variables, manager.get_plugins() - absent)
@@ -118,7 +128,8 @@ class Items:
             return None
         # Before pytest 8.1 it takes the node's id.
         takes_id = "nodeid" in manager.getfixturedefs.__code__.co_varnames
-        return f"{list(map(_describe, manager.getfixturedefs(fixture, item.nodeid if takes_id else item) or ()))}"
+        found = manager.getfixturedefs(fixture, item.nodeid if takes_id else item)
+        return f"{list(map(_describe, found or ()))}"
 
 
 def parameters(item: "Any") -> "dict[str, object]":

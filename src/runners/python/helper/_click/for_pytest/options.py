@@ -44,7 +44,15 @@ _SHAPE_FAILURES = ("tbstyle", "showlocals", "fulltrace", "doctestreport")
 _SHAPE_ASSERTIONS = ("verbosity_assertions", "truncation_limit_lines", "truncation_limit_chars",
                      "assertion_text_diff_style")  # fmt: skip
 _OPTION, _VALUE, _EVERY_OPTION = "the option ", "the configuration's ", "pytest's options"
-_ACCESSORS = ("getoption", "getvalue", "getvalueorskip", "get_verbosity", "getini", "verbosity", "showlongtestinfo")
+_ACCESSORS = (
+    "getoption",
+    "getvalue",
+    "getvalueorskip",
+    "get_verbosity",
+    "getini",
+    "verbosity",
+    "showlongtestinfo",
+)
 FAILURES, EXPECTED_FAILURES = "how failures are shown", "how expected failures are shown"
 
 
@@ -52,11 +60,16 @@ def values(config: "Any") -> "dict[str, object]":
     """What the configuration file and `-o` set."""
     found = config._inicfg if hasattr(config, "_inicfg") else config.inicfg
     overrides = (word.partition("=") for word in getattr(config, "_override_ini", ()))
-    return {**{name: getattr(it, "value", it) for name, it in found.items()}, **{it[0]: it[2] for it in overrides}}
+    return {
+        **{name: getattr(it, "value", it) for name, it in found.items()},
+        **{it[0]: it[2] for it in overrides},
+    }
 
 
 def setting(config: "Any") -> "list[str]":
-    options = [f"{name}={_text(it)}" for name, it in vars(config.option).items() if name not in _WITHOUT_MEANING]
+    options = [
+        f"{name}={_text(it)}" for name, it in vars(config.option).items() if name not in _WITHOUT_MEANING
+    ]
     stated = [f"-o {name}={it!r}" for name, it in values(config).items() if name not in _WITHOUT_MEANING]
     folders = [f"rootdir={config.rootpath}", f"inifile={config.inipath}"]
     return [places.portable(text) for text in sorted((*options, *stated, *folders))]

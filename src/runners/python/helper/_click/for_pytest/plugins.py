@@ -32,7 +32,9 @@ def function_of(hook: "Any") -> "Any":
 def package_of(function: object) -> str:
     """Empty for the project's own."""
     variables = getattr(function, "__globals__", None) or objects.home(type(function))
-    return "__channelexec__" if variables.get("__name__") == "__channelexec__" else places.package_of(variables)
+    return (
+        "__channelexec__" if variables.get("__name__") == "__channelexec__" else places.package_of(variables)
+    )
 
 
 class Plugins:
@@ -66,18 +68,28 @@ class Plugins:
 
     def setting(self) -> "list[str]":
         listed = self._manager.list_plugin_distinfo()
-        return sorted({f"plugin {getattr(plugin, '__name__', type(plugin).__name__)}" for plugin, _ in listed})
+        return sorted(
+            {f"plugin {getattr(plugin, '__name__', type(plugin).__name__)}" for plugin, _ in listed}
+        )
 
     def _watch(self) -> None:
         session, config = self._session, self._session.config
         self._holders = [vars(config), vars(session), config.stash._storage, session.stash._storage]
-        self._pytests_own: set[object] = {"testsfailed", "testscollected", "shouldfail", "shouldstop", "exitstatus"}
+        self._pytests_own: set[object] = {
+            "testsfailed",
+            "testscollected",
+            "shouldfail",
+            "shouldstop",
+            "exitstatus",
+        }
         for cls in (*type(config).__mro__, *type(session).__mro__):
             self._pytests_own.update(getattr(vars(cls).get("__init__"), "__code__", _NO_CODE).co_names)
         for plugin in self._manager.get_plugins():
             variables = objects.module_variables(plugin)
             if variables is not None and places.package_of(variables):
-                self._pytests_own.update(key for key in variables.values() if type(key).__name__ == "StashKey")
+                self._pytests_own.update(
+                    key for key in variables.values() if type(key).__name__ == "StashKey"
+                )
             elif variables is None and not objects.is_class(plugin) and not package_of(plugin):
                 self._holders.append(getattr(plugin, "__dict__", {}))
         self._seen = self._view()

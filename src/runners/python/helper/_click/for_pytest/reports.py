@@ -16,9 +16,11 @@ START, REPORT, FINISH = "pytest_runtest_logstart", "pytest_runtest_logreport", "
 WARNING, PRINT = "pytest_warning_recorded", "print"
 OUTPUT = "who reads what passing tests print"
 _PLAIN = [[START], *([REPORT, {"when": when}] for when in ("setup", "call", "teardown")), [FINISH]]
-_DEFAULTS = {"outcome": "passed", "longrepr": None, "sections": [], "user_properties": []}
+_DEFAULTS: "dict[str, Any]" = {"outcome": "passed", "longrepr": None, "sections": [], "user_properties": []}
 # These come from the collected test and from the clock.
-_LIVE_FIELDS = frozenset(("_id", "nodeid", "location", "keywords", "duration", "start", "stop", "$report_type"))
+_LIVE_FIELDS = frozenset(
+    ("_id", "nodeid", "location", "keywords", "duration", "start", "stop", "$report_type")
+)
 _PLAIN_FIELDS = _LIVE_FIELDS.union(_DEFAULTS, ("when",))
 _MOST_SECTION_TEXT = 1 << 14
 
@@ -79,7 +81,10 @@ class Notes:
         self.facts.add(OUTPUT)
         if self._reports.readers == "user":
             self.never = "what it prints is shown"
-        elif self._reports.readers == "plugins" and sum(len(it[1]) for it in report.sections) > _MOST_SECTION_TEXT:
+        elif (
+            self._reports.readers == "plugins"
+            and sum(len(it[1]) for it in report.sections) > _MOST_SECTION_TEXT
+        ):
             self.never = "it prints much, which a plugin may read"
         return self._reports.readers != "nobody"
 
@@ -104,7 +109,9 @@ class Notes:
             self.facts.add(options.EXPECTED_FAILURES if is_expected else options.FAILURES)
             if not is_expected or getattr(self._reports.config.option, "xfail_tb", False):
                 self._quote(account)
-            self.messages.append(getattr(getattr(account, "reprcrash", None), "message", None) or f"{account}")
+            self.messages.append(
+                getattr(getattr(account, "reprcrash", None), "message", None) or f"{account}"
+            )
 
     def _quote(self, account: "Any") -> None:
         tracebacks = [link[0] for link in getattr(account, "chain", ())]
@@ -128,7 +135,9 @@ class Reports:
     def __init__(self, config: "Any", output: "Output", have_readers: bool) -> None:
         self.config = config
         self.kind = real.modules["_pytest.reports"].TestReport
-        self.readers = "user" if options.shows_output_of_passes(config) else "plugins" if have_readers else "nobody"
+        self.readers = (
+            "user" if options.shows_output_of_passes(config) else "plugins" if have_readers else "nobody"
+        )
         self._output = output
 
     def tell(self, item: "Any", report: "dict[str, Any]", seconds: float, teardown: "Any") -> None:
@@ -144,14 +153,21 @@ class Reports:
                 if when == "teardown" and teardown is not None:
                     made = teardown
                 elif len(fields) == 1:
-                    made = self.kind(getattr(item, "id", name), location, keywords, "passed", None, when, **times)
+                    made = self.kind(
+                        getattr(item, "id", name), location, keywords, "passed", None, when, **times
+                    )
                 else:
                     data = {"nodeid": name, "location": location, "keywords": keywords, **times}
                     data.update({"$report_type": "TestReport", **_DEFAULTS, **fields})
                     made = self.config.hook.pytest_report_from_serializable(config=self.config, data=data)
                 hooks.pytest_runtest_logreport(report=made)
             elif kind == WARNING:
-                given = {"warning_message": _warning(*rest[1:]), "when": rest[0], "nodeid": name, "location": None}
+                given = {
+                    "warning_message": _warning(*rest[1:]),
+                    "when": rest[0],
+                    "nodeid": name,
+                    "location": None,
+                }
                 hooks.pytest_warning_recorded.call_historic(kwargs=given)
             elif kind == PRINT:
                 self._output.show(*rest)

@@ -20,7 +20,9 @@ def install(launch: "Launch", unittest: "Any") -> None:
         __tracebackhide__ = True
         driver = None
         if not debug and not getattr(result, "_testRunEntered", False) and launch.claim() and launch.process:
-            driver = launch.load("_click.for_unittest.driver").begin(launch.process, suite, result, run_watched)
+            driver = launch.load("_click.for_unittest.driver").begin(
+                launch.process, suite, result, run_watched
+            )
         try:
             return run(suite, result, debug) if driver is None else driver.run()
         except BaseException as error:

@@ -11,16 +11,16 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_SUITE_METHODS = ("__call__", "__iter__", "_handleClassSetUp", "_handleModuleFixture", "_handleModuleTearDown",
-                  "_tearDownPreviousClass")  # fmt: skip
+_SUITE_METHODS = ("__call__", "__iter__", "_handleClassSetUp", "_handleModuleFixture",
+                  "_handleModuleTearDown", "_tearDownPreviousClass")  # fmt: skip
 _STANDARD_FIELDS = frozenset(
     ("_testMethodDoc", "_outcome", "_cleanups", "_subtest", "_type_equality_funcs", "_asyncioRunner",
      "_asyncioTestContext", "_asyncioTestLoop", "_asyncioCallsQueue", "_dt_test", "_dt_globs")
 )  # fmt: skip
 # The options of Django's runner that choose, order or show tests.
 _DJANGO_WITHOUT_MEANING = frozenset(
-    ("pattern", "top_level", "tags", "exclude_tags", "test_name_patterns", "verbosity", "interactive", "failfast",
-     "reverse", "shuffle", "_shuffler", "parallel", "time_keeper", "logger", "durations")
+    ("pattern", "top_level", "tags", "exclude_tags", "test_name_patterns", "verbosity", "interactive",
+     "failfast", "reverse", "shuffle", "_shuffler", "parallel", "time_keeper", "logger", "durations")
 )  # fmt: skip
 
 
@@ -47,7 +47,9 @@ def flatten(top: "Any", run: object) -> "list[Case]":
 
     def enter(suite: "Any") -> None:
         kind = type(suite)
-        is_plain = all(getattr(kind, name, None) is getattr(unittest.TestSuite, name) for name in _SUITE_METHODS)
+        is_plain = all(
+            getattr(kind, name, None) is getattr(unittest.TestSuite, name) for name in _SUITE_METHODS
+        )
         if not is_plain or (suite is not top and kind.run is not run):
             raise TypeError(kind)
         for index, member in enumerate(suite):

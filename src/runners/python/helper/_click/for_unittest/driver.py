@@ -49,7 +49,9 @@ def begin(process: "Process", top: "Any", result: "Any", run: object) -> "Driver
 
 
 class Driver:
-    def __init__(self, process: "Process", plan: Plan, top: "Any", result: "Any", found: "list[cases.Case]") -> None:
+    def __init__(
+        self, process: "Process", plan: Plan, top: "Any", result: "Any", found: "list[cases.Case]"
+    ) -> None:
         self._process = process
         self._tracker = process.tracker
         self._plan = plan
@@ -208,7 +210,9 @@ class Driver:
     def _has_held_neighbour(self, case: cases.Case) -> bool:
         is_class_only = not self._result._moduleSetUpFailed and _keys(case)[0] not in self._scopes.closed
         others = (self._cases[position].cls for position in self._plan.held)
-        return any(cls is case.cls or (not is_class_only and cls.__module__ == case.cls.__module__) for cls in others)
+        return any(
+            cls is case.cls or (not is_class_only and cls.__module__ == case.cls.__module__) for cls in others
+        )
 
     def _boundary(self, position: int, following: "int | None") -> "int | None":
         """The next test to run, or a held one before it that would end more of the open scopes."""

@@ -130,7 +130,8 @@ class Results:
             if args[2] is None:
                 return
             args = args[1:]
-        about, details = args[0], []
+        about = args[0]
+        details: list[Any] = []
         if about is notes.test:
             who: Any = _TEST
         elif type(about).__name__ == "_SubTest" and about.test_case is notes.test:

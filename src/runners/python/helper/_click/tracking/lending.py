@@ -24,7 +24,9 @@ def loans(ledger: Ledger) -> "dict[int, dict[str, Any]]":
                 fresh = reached.get(unit, unit.needs) - seen if type(unit) is not Test else set()
                 seen |= fresh
                 waiting += fresh if unit not in reached else ()
-            reached[start] = frozenset(it for it in seen if type(it) is Test or it in in_tests or it in caches)
+            reached[start] = frozenset(
+                it for it in seen if type(it) is Test or it in in_tests or it in caches
+            )
         return reached[start]
 
     found: dict[int, dict[str, Any]] = {}
