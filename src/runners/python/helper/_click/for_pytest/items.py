@@ -98,7 +98,9 @@ class Items:
             always = next(
                 (f"it uses the fixture {name}" for name in _WRITING_FIXTURES.intersection(names)), None
             )
-            for package in self._judges.intersection(plugins.package_of(one.func) for one in definitions):
+            # A wide fixture that every test gets unasked learns nothing of any one of them.
+            asked = (one for one in definitions if one.scope == "function" or not _is_automatic(one))
+            for package in self._judges.intersection(plugins.package_of(one.func) for one in asked):
                 always = f"the plugin {package} reports on the tests that use it"
             if plugins.package_of(item) != "_pytest" and not hasattr(item, "function"):
                 always = "a plugin made it, from what only that plugin knows"
@@ -140,6 +142,11 @@ def parameters(item: "Any") -> "dict[str, object]":
 
 def definitions_of(item: "Any", name: str) -> "Any":
     return item._fixtureinfo.name2fixturedefs.get(name, ()) if hasattr(item, "_fixtureinfo") else ()
+
+
+def _is_automatic(definition: "Any") -> bool:
+    mark = getattr(definition.func, "_pytestfixturefunction", None)
+    return bool(getattr(definition, "_autouse", False) or getattr(mark, "autouse", False))
 
 
 def _describe(definition: "Any") -> str:

@@ -41,7 +41,8 @@ class Plugins:
     def __init__(self, session: "Any") -> None:
         self._session = session
         self._manager = session.config.pluginmanager
-        live, final, logging = (self._strangers(names) for names in (LIVE_HOOKS, _FINAL_HOOKS, _LOG_HOOKS))
+        watching = tuple(name for name in LIVE_HOOKS if name != "pytest_assertrepr_compare")
+        live, final, logging = (self._strangers(names) for names in (watching, _FINAL_HOOKS, _LOG_HOOKS))
         # The packages that have something to say at the end.
         self.judges = set(final) - {""}
         self.own_final = [*final.get("", ()), *self._strangers(("pytest_unconfigure",)).get("", ())]

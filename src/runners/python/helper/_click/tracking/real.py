@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
     Function = TypeVar("Function", bound=Callable[..., Any])
 
-BUILTINS = __builtins__ = dict(vars(builtins))
+BUILTINS: "Any" = dict(vars(builtins))
+__builtins__ = BUILTINS
 
 
 def built_in(name: str) -> "Any":
