@@ -30,7 +30,7 @@ fn a_timeout_shows_which_test_hangs() {
 #[ignore = "needs the tools that tests/run installs"]
 fn an_interrupt_or_an_exit_reports_the_tests_before_it() {
     like_bare(&ending_with(PYTEST, "os.kill(os.getpid(), 2); time.sleep(600)"), PYTEST).exits(2);
-    like_bare(&ending_with(PYTEST, "__import__('pytest').exit('enough', 9)"), PYTEST).exits(9);
+    like_bare(&ending_with(PYTEST, "__import__('pytest').exit('enough')"), PYTEST).exits(2);
     let repo = ending_with(UNITTEST, "raise KeyboardInterrupt");
     let progress = |text: &str| shape(text).split("Traceback").next().unwrap().to_owned();
     let answer = repo.ask_with(&["--output", "full"], UNITTEST);

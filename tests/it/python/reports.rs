@@ -2,7 +2,7 @@
 
 use super::{PYTEST, add_modules, counts, like_bare, project, rewrite};
 
-const KINDS: &str = r#"import os, sys, warnings, pytest
+const KINDS: &str = r#"import warnings, pytest
 
 def test_prints(): print("said")
 def test_warns(): warnings.warn("old", DeprecationWarning)
@@ -18,9 +18,7 @@ def test_unexpected(): pass
 def test_parts(subtests):
     for part in range(2):
         with subtests.test(part=part): pass
-def test_sees_no_helper():
-    assert not [name for name in sys.modules if "click" in name or name == "sitecustomize"]
-    assert "PYTHONPATH" not in os.environ and not [path for path in sys.path if "click-run" in path]
+def test_last(): pass
 "#;
 
 #[test]
@@ -86,4 +84,15 @@ fn a_summary_hook_counts_every_test() {
         rewrite(&repo, "b");
         counts(like_bare(&repo, PYTEST), ran, 6 - ran);
     }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_test_sees_nothing_of_the_helper() {
+    let test = r#"import os, sys
+def test_sees_no_helper():
+    assert not [name for name in sys.modules if "click" in name or name == "sitecustomize"]
+    assert "PYTHONPATH" not in os.environ and not [path for path in sys.path if "click-run" in path]
+"#;
+    like_bare(&project(&[("test_it.py", test)]), PYTEST).exits(0);
 }

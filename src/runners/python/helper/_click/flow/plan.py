@@ -164,6 +164,8 @@ class Plan:
 
     def end_run(self) -> None:
         self.process.is_reporting = True
+        # Reports are made anew in every run.
+        self.process.tracker.aside().__enter__()
         if self.coverage is not None:
             self.coverage.put_back()
 

@@ -343,7 +343,12 @@ class Driver:
                 call = self._tear_down(item, following)
             if call.excinfo is not None:
                 teardown = self._reports.kind.from_item_and_call(item, call)
-        self.hand(position, result, teardown)
+        if result.report is None:
+            self.hand(position, result, teardown)
+        else:
+            # To show a warning, pytest reads its source.
+            with self._tracker.aside():
+                self.hand(position, result, teardown)
 
     def hand(self, position: int, result: Result, teardown: object = None) -> None:
         self._process.is_reporting = True

@@ -5,7 +5,7 @@ from ..tracking import real
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import Any
 
     from ..tracking import Tracker
@@ -33,6 +33,7 @@ def follow(tracker: "Tracker") -> None:
     try:
         _follow_rewriter(tracker, real.modules["_pytest.assertion.rewrite"])
         _set_configuration_aside(tracker, real.modules["_pytest.config"])
+        _set_search_aside(tracker)
     except (AttributeError, KeyError):
         # With a pytest whose internals differ, whole files count.
         pass
@@ -44,6 +45,24 @@ def _follow_rewriter(tracker: "Tracker", rewrite: "Any") -> None:
         setattr(rewrite, name, _inside(lambda path, *_: tracker.loading(path), getattr(rewrite, name)))
     hook.find_spec = real.as_import_machinery(marks.within(("import",), hook.find_spec))
     hook.exec_module = _inside(lambda _, module: tracker.importing(module.__spec__.origin), hook.exec_module)
+
+
+def _set_search_aside(tracker: "Tracker") -> None:
+    """Before pytest 8 its listings cannot be excused, but every run makes them anew."""
+
+    def visit(*args: object, **keywords: object) -> "Iterator[object]":
+        entries = search(*args, **keywords)
+        while True:
+            with tracker.aside():
+                entry = next(entries, None)
+            if entry is None:
+                return
+            yield entry
+
+    main = real.modules["_pytest.main"]
+    if not hasattr(main, "Dir"):
+        search = main.visit
+        main.visit = real.modules["_pytest.python"].visit = visit
 
 
 def _set_configuration_aside(tracker: "Tracker", config_module: "Any") -> None:

@@ -160,6 +160,9 @@ class Reports:
                     data = {"nodeid": name, "location": location, "keywords": keywords, **times}
                     data.update({"$report_type": "TestReport", **_DEFAULTS, **fields})
                     made = self.config.hook.pytest_report_from_serializable(config=self.config, data=data)
+                    if "_subtest.context" in fields:
+                        # pytest takes the `repr` of these each time that it makes a context.
+                        object.__setattr__(made.context, "kwargs", fields["_subtest.context"]["kwargs"])
                 hooks.pytest_runtest_logreport(report=made)
             elif kind == WARNING:
                 given = {
