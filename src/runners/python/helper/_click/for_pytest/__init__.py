@@ -15,16 +15,14 @@ def install(launch: "Launch", config_module: "Any") -> None:
 
     def get_watched_config(*args: "Any", **keywords: "Any") -> "Any":
         __tracebackhide__ = True
-        is_first = launch.claim()
-        if is_first and launch.process is not None:
-            launch.load("_click.for_pytest.loading").follow(launch.process.tracker)
-            imports.after_import("xdist.workermanage", lambda it: workers.equip(launch, it))
         config = get_config(*args, **keywords)
-        if is_first:
+        if launch.claim():
             discovery.excuse_folders(launch)
             _report_history(launch, config)
             if launch.process is not None:
                 launch.load("_click.for_pytest.driver").Driver(launch.process, config)
+                launch.load("_click.for_pytest.loading").follow(launch.process.tracker)
+                imports.after_import("xdist.workermanage", lambda it: workers.equip(launch, it))
         return config
 
     config_module.get_config = get_watched_config

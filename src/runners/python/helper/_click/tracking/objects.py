@@ -46,6 +46,7 @@ _PLAIN_PACKAGES = frozenset(
 )  # fmt: skip
 _STATEFUL = ("generator", "coroutine", "iterator", "memoryview", ".map", ".filter", ".zip", ".enumerate")
 _SEALED = (
+    *("unittest.suite.BaseTestSuite", "unittest.result.TestResult"),
     *("builtins.frame", "builtins.traceback", "builtins.code", "_abc._abc_data", "builtins._abc_data"),
     *("weakref.ReferenceType", "builtins.weakref", "_thread.lock", "_thread.RLock", "os._Environ"),
     *("functools._lru_list_elem", "logging.Handler", "logging.Manager", "importlib.machinery.ModuleSpec"),
