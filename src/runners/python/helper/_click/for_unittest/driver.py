@@ -40,7 +40,8 @@ def begin(process: "Process", top: "Any", result: "Any", run: object) -> "Driver
             else:
                 process.facts.texts[suite.own_fact(position)] = cases.describe(process, case)
         colours = getattr(getattr(result, "_theme", None), "fail", "")
-        process.facts.texts[_FAILURES] = f"{result.tb_locals} {bool(colours)}"
+        # With `failfast` a test ends at its first failed subtest.
+        process.facts.texts[_FAILURES] = f"{result.tb_locals} {bool(colours)} {bool(result.failfast)}"
         process.plan = Plan(process, suite)
     except Exception:
         # With no engine, or a suite that runs in its own way, every test runs.
