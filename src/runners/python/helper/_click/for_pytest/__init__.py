@@ -1,6 +1,7 @@
 """The driver for pytest."""
 
-from .. import imports
+import sys
+
 from . import discovery, workers
 
 TYPE_CHECKING = False
@@ -18,25 +19,26 @@ def install(launch: "Launch", config_module: "Any") -> None:
         config = get_config(*args, **keywords)
         if launch.claim():
             discovery.excuse_folders(launch)
-            _report_history(launch, config)
+            _watch_start(launch, config)
             if launch.process is not None:
                 launch.load("_click.for_pytest.driver").Driver(launch.process, config)
                 launch.load("_click.for_pytest.loading").follow(launch.process.tracker)
-                imports.after_import("xdist.workermanage", lambda it: workers.equip(launch, it))
         return config
 
     config_module.get_config = get_watched_config
     discovery.excuse_conftests(config_module)
 
 
-def _report_history(launch: "Launch", config: "Any") -> None:
-    """Reports an option that picks tests by the last run's results, wherever it was set."""
+def _watch_start(launch: "Launch", config: "Any") -> None:
     hook = config.pluginmanager.hook.pytest_sessionstart
     call = hook._hookexec
 
     def start_session(*args: "Any") -> object:
         __tracebackhide__ = True
+        # These pick tests by the last run's results, wherever they were set.
         launch.report(*(f"--{name}" for name in ("lf", "stepwise") if config.getoption(name, False)))
+        if launch.process is not None and "xdist.workermanage" in sys.modules:
+            workers.equip(launch, sys.modules["xdist.workermanage"])
         return call(*args)
 
     hook._hookexec = start_session

@@ -30,7 +30,8 @@ def follow_variables(ledger: Ledger, recorder: Recorder, imports: ImportGraph) -
     def note(name: str) -> None:
         try:
             reader = places.actor(real.frame_at(2))
-            if reader is not None:
+            # A library asks which worker it is in only to keep its files apart.
+            if reader is not None and not (reader and name.startswith("PYTEST_XDIST_")):
                 # A library is imported once, for all who use it.
                 unit = ledger.common if reader and imports.library_depth else ledger.current
                 for one in (unit, *recorder.keepers):
