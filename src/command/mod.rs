@@ -19,3 +19,4 @@ pub use context::{Command, INFORMS, INTERACTS, READS_INPUT, Stop, WRITES, words_
 pub use invocation::Invocation;
 pub use lexer::{Flag, Flags, Token, listed, strings};
 pub use resolver::{Found, Names, Part, Resolver, Route, Tools};
+pub use script::is_named_like_check;

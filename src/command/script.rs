@@ -18,20 +18,23 @@ pub struct Call<'a> {
     pub hooks: bool,
 }
 
+pub fn is_named_like_check(script: &str) -> bool {
+    let stem = script.split(':').next().unwrap_or_default();
+    listed("test lint typecheck type-check check-types check build", stem)
+}
+
 impl<T: Tools> Resolver<T> {
     /// Only scripts named like checks are intercepted, but those may call any other.
     fn accept_name(&self, manager: &Command, name: &str) -> Result<(), Stop> {
-        let mut parts = name.split(':');
-        let stem = parts.next().unwrap_or_default();
-        let is_check = listed("test lint typecheck type-check check-types check build", stem);
-        if !is_check && !self.is_node_package(name) {
+        if !is_named_like_check(name) && !self.is_node_package(name) {
             return Err(Stop::Unknown);
         }
-        let effect = parts.flat_map(|part| part.split(['-', '_'])).find_map(|word| match word {
-            "fix" | "write" | "update" => Some(WRITES),
-            "watch" | "debug" | "inspect" => Some(INTERACTS),
-            _ => None,
-        });
+        let effect =
+            name.split(':').skip(1).flat_map(|part| part.split(['-', '_'])).find_map(|word| match word {
+                "fix" | "write" | "update" => Some(WRITES),
+                "watch" | "debug" | "inspect" => Some(INTERACTS),
+                _ => None,
+            });
         effect.map_or(Ok(()), |effect| Err(manager.untouched(name, effect)))
     }
 

@@ -1,6 +1,6 @@
 //! Whether a tool call may begin.
 
-use std::path::Path;
+use std::{cell::LazyCell, path::Path};
 
 use super::{
     Hook,
@@ -10,6 +10,7 @@ use super::{
     order::Order,
     paths, prompt,
     protected::Protected,
+    temporary::Temporary,
     text, watch,
 };
 use crate::model::{
@@ -59,10 +60,11 @@ struct Denial {
 }
 
 pub fn before(hook: &Hook, call: &Call) -> Verdict {
-    let effects = effects_of(hook, &call.tool);
+    let mut effects = effects_of(hook, &call.tool);
     if effects.is_empty() {
         return Verdict::default();
     }
+    excuse_temporary_files(hook, &mut effects);
     let judged = hook.with_ledger(|ledger| {
         ledger.confirm_approval();
         prompt::note_scheduled(ledger, hook.event, call);
@@ -117,6 +119,21 @@ fn effects_of(hook: &Hook, tool: &Tool) -> Vec<Effect> {
         }
         Tool::Other { name } if sounds_changing(name) => vec![Effect::Opaque(name.clone())],
         Tool::Other { .. } => vec![Effect::Watched],
+    }
+}
+
+/// Such a write is still compared, since the line may first make a link that leads back.
+fn excuse_temporary_files(hook: &Hook, effects: &mut [Effect]) {
+    let (temporary, protected) =
+        (LazyCell::new(|| Temporary::new(hook.root)), LazyCell::new(|| Protected::new(hook.home, hook.root)));
+    for effect in effects {
+        if let Effect::Write(path) | Effect::Folder(path) = effect
+            && !path.starts_with(hook.root)
+            && temporary.holds(path)
+            && protected.describe(path).is_none()
+        {
+            *effect = Effect::Watched;
+        }
     }
 }
 
@@ -185,7 +202,7 @@ impl Judge<'_> {
             }),
             None => (!path.starts_with(root)).then(|| Denial {
                 cause: format!("{name} is outside the workspace, which no contract covers."),
-                next_step: "Write only inside an approved contract's paths, or ask the user to do it.".into(),
+                next_step: "Use the temporary folder for scratch files, or ask the user to do it.".into(),
             }),
         }
     }

@@ -22,6 +22,7 @@ mod prompt;
 mod protected;
 mod state;
 mod stop;
+mod temporary;
 mod terms;
 mod text;
 mod transcript;

@@ -51,13 +51,16 @@ impl<'a> Present<'a> {
         Ok(Self { ledger, boundary: ledger.boundary()?, protected, snapshot, settings })
     }
 
-    /// Ignored files are mostly what checks leave behind, so only those that are denied by name count.
-    fn denied_ignored_files(&self) -> impl Iterator<Item = String> {
+    /// Ignored files are mostly what checks leave behind, so only `.env` files and those that are
+    /// denied by name count.
+    fn watched_ignored_files(&self) -> impl Iterator<Item = String> {
         let is_small_file =
             |file: &Path| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_IGNORED_BYTES);
         let names = self.snapshot.ignored().iter().map(|file| (file, paths::name(self.ledger.root, file)));
         names
-            .filter(move |(file, name)| self.boundary.denies(name) && is_small_file(file))
+            .filter(move |(file, name)| {
+                (is_env_file(name) || self.boundary.denies(name)) && is_small_file(file)
+            })
             .map(|(_, name)| name)
     }
 
@@ -70,7 +73,7 @@ impl<'a> Present<'a> {
 
     fn keep(&self) -> anyhow::Result<Baseline> {
         self.snapshot.store(&self.ledger.baselines().writer()?)?;
-        let names = self.settings.keys().cloned().chain(self.denied_ignored_files());
+        let names = self.settings.keys().cloned().chain(self.watched_ignored_files());
         let others = names.map(|name| (name.clone(), self.digest(&name))).collect();
         Ok(Baseline { time: Time::now(), tree: self.snapshot.tree, others })
     }
@@ -94,6 +97,12 @@ impl<'a> Present<'a> {
         names.dedup();
         Ok(names)
     }
+}
+
+/// These are written by hand, and git cannot bring them back.
+fn is_env_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name == ".envrc" || name.starts_with(".env.") || name.ends_with(".env")
 }
 
 fn is_older(file: &Path, time: Time) -> bool {

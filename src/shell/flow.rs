@@ -1,7 +1,7 @@
 //! Following a script's operators to each command's folder, input and output.
 
 use super::{
-    Command, Output, Redirection, Word,
+    Command, Output, Word,
     folders::Folders,
     syntax::{Body, Construct, Operator, Script, Step},
 };
@@ -90,7 +90,7 @@ impl Walk {
         }
         if !step.redirections.is_empty() && !matches!(step.body, Body::Simple { .. }) {
             // A group's files are opened before any `cd` inside it, so they get a command of their own.
-            self.record(&[], &[], &step.redirections, &folders, &around);
+            self.record(&[], &[], step, &folders, &around);
             around.piped_in |= step.redirections.iter().any(|it| it.covers(0));
             if step.redirections.iter().any(|it| it.covers(1)) {
                 around.output = Output::Redirected;
@@ -98,7 +98,7 @@ impl Walk {
         }
         match &step.body {
             Body::Simple { assignments, words } => {
-                self.record(assignments, words, &step.redirections, &folders, &around);
+                self.record(assignments, words, step, &folders, &around);
                 folders.after(words)
             }
             Body::Group(script) => self.script(script, folders, &around),
@@ -136,7 +136,7 @@ impl Walk {
         &mut self,
         assignments: &[(String, Word)],
         words: &[Word],
-        redirections: &[Redirection],
+        step: &Step,
         folders: &Folders,
         around: &Around,
     ) {
@@ -144,8 +144,9 @@ impl Walk {
         let &Around { piped_in, output, background, conditional, negated } = around;
         self.commands.push(Command {
             assignments: assignments.to_vec(),
+            loop_values: step.loop_values.clone(),
             words: words.to_vec(),
-            redirections: redirections.to_vec(),
+            redirections: step.redirections.clone(),
             folder,
             fallback_folders,
             piped_in,

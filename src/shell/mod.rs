@@ -4,6 +4,7 @@
 //! pipeline, a loop, a function or a substitution. It runs and expands nothing, and does not look
 //! into the arguments of `eval`, `sh -c` or `xargs`, or into a sourced file.
 
+mod disguise;
 mod flow;
 mod folders;
 mod repeats;
@@ -40,6 +41,8 @@ pub struct Line {
 pub struct Command {
     /// The `NAME=value` words before the program. A loop's variable is listed as one too.
     pub assignments: Vec<(String, Word)>,
+    /// If the assignment is a `for` loop's, the words that its variable takes in turn.
+    pub loop_values: Vec<Word>,
     /// The program and its arguments. Empty for a bare assignment or redirection.
     pub words: Vec<Word>,
     /// Those of a group or loop are listed before it, on a command with no words.

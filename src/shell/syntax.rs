@@ -11,7 +11,7 @@ use std::{
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
-use super::{Redirection, Target, Word};
+use super::{Redirection, Target, Word, disguise};
 
 const MAX_DEPTH: usize = 200;
 const MAX_NODES: usize = 20_000;
@@ -25,6 +25,7 @@ pub struct Step {
     pub redirections: Vec<Redirection>,
     /// The scripts inside its words.
     pub substitutions: Vec<Script>,
+    pub loop_values: Vec<Word>,
     pub negated: bool,
     pub then: Operator,
 }
@@ -61,6 +62,7 @@ impl Step {
             body,
             redirections: Vec::new(),
             substitutions: Vec::new(),
+            loop_values: Vec::new(),
             negated: false,
             then: Operator::Next,
         }
@@ -81,7 +83,7 @@ pub fn script(source: &str) -> Option<Script> {
     {
         return None;
     }
-    let (bytes, start) = (hide_escaped_blanks(&source), Instant::now());
+    let (bytes, start) = (disguise::for_grammar(&source), Instant::now());
     let mut in_time = |_: &ParseState| {
         if start.elapsed() < MAX_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
@@ -100,19 +102,6 @@ fn continues_into_operator(source: &str) -> bool {
     let is_operator =
         |rest: &str| rest.trim_start_matches([' ', '\t', '\n', '\\']).starts_with([';', '&', '|']);
     source.split("\n\\\n").skip(1).any(is_operator)
-}
-
-/// The grammar skips an escaped blank, though it is part of a word. Offsets stay the same.
-fn hide_escaped_blanks(source: &str) -> Vec<u8> {
-    let mut bytes = source.as_bytes().to_vec();
-    let mut escaped = false;
-    for byte in &mut bytes {
-        if escaped && matches!(byte, b' ' | b'\t') {
-            *byte = b'_';
-        }
-        escaped = !escaped && *byte == b'\\';
-    }
-    bytes
 }
 
 fn children(node: Node<'_>) -> Vec<Node<'_>> {
@@ -210,13 +199,30 @@ impl<'a> Reader<'a> {
     fn expression(self, node: Node) -> Option<Step> {
         let (bracket, text) = (self.text(node.child(0)?)?, self.text(node)?);
         // Between single brackets these are the shell's operators, not the test's.
-        if bracket == "[" && text.contains(['<', '>', '|', '&', ';', '\n']) {
+        if bracket == "[" && self.has_bare_operator(node)? {
             return None;
         }
         let words = vec![Word::Literal(bracket.to_owned()), Word::Dynamic(text[bracket.len()..].to_owned())];
         let mut step = Step::simple(Vec::new(), words);
         self.substitutions(node, &mut step.substitutions)?;
         Some(step)
+    }
+
+    /// Whether an operator stands outside all quotes and substitutions.
+    fn has_bare_operator(self, node: Node) -> Option<bool> {
+        if matches!(node.kind(), "string" | "raw_string" | "command_substitution" | "arithmetic_expansion") {
+            return Some(false);
+        }
+        let has_one =
+            |range| Some(self.source.get::<Range<usize>>(range)?.contains(['<', '>', '|', '&', ';', '\n']));
+        let mut at = node.start_byte();
+        for child in children(node) {
+            if has_one(at..child.start_byte())? || self.deeper()?.has_bare_operator(child)? {
+                return Some(true);
+            }
+            at = child.end_byte();
+        }
+        has_one(at..node.end_byte())
     }
 
     fn control(self, node: Node) -> Option<Step> {
@@ -227,7 +233,11 @@ impl<'a> Reader<'a> {
             match (field, child.kind()) {
                 (Some("variable"), _) => {
                     let value = Word::Dynamic(String::new());
-                    part.push(Step::simple(vec![(self.text(child)?.to_owned(), value)], Vec::new()));
+                    let variable = Step::simple(vec![(self.text(child)?.to_owned(), value)], Vec::new());
+                    let values = node.children_by_field_name("value", &mut node.walk()).collect::<Vec<_>>();
+                    let touch = values.windows(2).any(|pair| pair[0].end_byte() == pair[1].start_byte());
+                    let values = values.iter().filter(|_| !touch).map(|it| self.text(*it).map(Word::read));
+                    part.push(Step { loop_values: values.collect::<Option<_>>()?, ..variable });
                 }
                 (Some("value" | "name"), _) => self.substitutions(child, &mut substitutions)?,
                 _ if in_header => self.substitutions(child, &mut substitutions)?,
@@ -276,7 +286,7 @@ impl<'a> Reader<'a> {
     fn words(self, nodes: &[Node], step: &mut Step) -> Option<Vec<&'a str>> {
         let mut ranges: Vec<Range<usize>> = Vec::new();
         for node in nodes {
-            // `time (…)` and the like: keywords that the grammar takes for programs.
+            // `coproc (…)` and the like: keywords that the grammar takes for programs.
             if node.kind() == "subshell" || self.text(*node)?.starts_with(char::is_whitespace) {
                 return None;
             }
@@ -398,7 +408,7 @@ fn add_words(step: &mut Step, sources: &[&str]) -> Option<()> {
         let Body::Simple { assignments, words } = &mut step.body else { return None };
         match assignment(source) {
             Some((name, value)) if words.is_empty() => assignments.push((name.to_owned(), Word::read(value))),
-            // Keywords that the grammar has taken for programs, as after `time` or `coproc`.
+            // Keywords that the grammar has taken for programs, as after `coproc`.
             _ if words.len() <= 1 && matches!(*source, "{" | "}") => return None,
             _ if words.is_empty() && matches!(*source, "coproc" | "do" | "done" | "then" | "fi" | "!") => {
                 return None;

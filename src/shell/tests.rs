@@ -59,10 +59,28 @@ fn commands_are_found_wherever_they_stand() {
         ("cat > f <<E && c\n$(rm a)\nE", "rm,a cat,>f c"),
         ("cat <<E | tee f\nx\nE", "cat tee,f"),
         ("git commit -m \"$(cat <<'E'\nit's `x`\nE\n)\"", "cat git,commit,-m,?"),
+        ("python3 - <<'E'\nprint(1 - 2)\nE", "python3,-"),
+        ("git commit -F - <<E && b\nx\nE", "git,commit,-F,- b"),
+        ("python3 - <<'E' 2>&1 | tail\nx\nE", "python3,- tail"),
+        ("python3 - 2>&1 <<-E > f\n\tx\n\tE", "python3,-,>f"),
+        ("python3 - a <<E\nx\nE", "python3,-,a"),
+        ("cat - <<< x; echo ' - << time ('", "cat,- echo, - << time ("),
+        ("time (cd a; b); time -p { rm c; } 2> f", "cd,a b,@a >f rm,c"),
+        ("a && time for f in x; do time (b); done", "a f= b"),
+        ("time a; echo time for tea", "time,a echo,time,for,tea"),
+        ("[ $(wc -l < f) -gt 3 ] && b", "wc,-l [,? b"),
+        ("[ \"$(a | b > f)\" = '<' ]", "a b,>f [,?"),
         ("sed -n '1,5p' a; grep \"a$\" b", "sed,-n,1,5p,a grep,a$,b"),
     ] {
         assert_eq!(summary(line), expected, "{line}");
     }
+}
+
+#[test]
+fn a_loops_variable_comes_with_its_words() {
+    let commands = parse("for f in a 'b c' *.o $(d); do e; done").unwrap().commands;
+    let values: Vec<_> = commands[1].loop_values.iter().map(show).collect();
+    assert_eq!(values, ["a", "b c", "glob(*.o)", "?"]);
 }
 
 #[test]
@@ -100,7 +118,8 @@ fn what_is_not_understood_is_refused() {
         "a\0b",
         "cat <<E\n`rm a`\nE",
         "[ a > b ]",
-        "time { rm a; }",
+        "[ $(a) > b ]",
+        "coproc { rm a; }",
         "a\rb",
         "a\n\\\n && b",
         "a\n\\\n\\\n| b",

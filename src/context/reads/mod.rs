@@ -35,6 +35,10 @@ use crate::{
 const OUTLINE_LINES: usize = 800;
 const OUTLINE_BYTES: u64 = 24 * 1024;
 
+/// An agent that insists pays one more turn: some 3,500 tokens, with 30,000 of context sent again
+/// at a cache's tenth of the price. At even odds, a refusal has to save about half of that.
+const MIN_SAVED_BYTES: usize = 8 * 1024;
+
 pub(super) fn before(hook: &Hook, call: &Call) -> anyhow::Result<Verdict> {
     let is_on = hook.settings.read_memory || hook.settings.outlines;
     let request = is_on.then(|| ReadCall::of(&call.tool, &hook.event.cwd)).flatten();
@@ -60,7 +64,7 @@ pub(super) fn before(hook: &Hook, call: &Call) -> anyhow::Result<Verdict> {
     drop(note);
 
     let (text, help, saved_bytes) = if let Some((text, bytes)) = already_given(hook, &reads) {
-        let saved_bytes = bytes.saturating_sub(text.len()) as u64;
+        let saved_bytes = (bytes - text.len()) as u64;
         (text, Help::ReadRefused { path, saved_bytes }, saved_bytes)
     } else if may_outline && let Some((text, bytes)) = outline(hook, call, &first.path) {
         let (file_bytes, outline_bytes) = (bytes as u64, text.len() as u64);
@@ -123,7 +127,7 @@ fn memory_path(hook: &Hook, file: &Path) -> PathBuf {
     note_path(hook.event, hook.home, "read", bytes_of(file))
 }
 
-/// The note for a call that would bring nothing new, and how many bytes it would bring.
+/// The note for a call that would bring much and nothing new, and how many bytes it would bring.
 fn already_given(hook: &Hook, reads: &[Read]) -> Option<(String, usize)> {
     let (mut parts, mut bytes) = (Vec::new(), 0);
     for read in reads {
@@ -144,7 +148,7 @@ fn already_given(hook: &Hook, reads: &[Read]) -> Option<(String, usize)> {
     let text = format!(
         "click: {subject} already in your context, unchanged. Repeat the same call to read it anyway."
     );
-    Some((text, bytes))
+    (bytes >= text.len() + MIN_SAVED_BYTES).then_some((text, bytes))
 }
 
 /// What can be told without reading the file. The host may have to ask before a read outside the

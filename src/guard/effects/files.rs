@@ -50,7 +50,7 @@ impl Reader<'_> {
     fn folder_tool(&mut self, run: Execution) -> bool {
         match run.name() {
             "rm" | "rmdir" | "unlink" => {
-                Arguments::read(run.args, "").operands.iter().for_each(|file| self.replace(run, file));
+                Arguments::read(run.args, "").operands.iter().for_each(|file| self.remove(run, file));
             }
             "mkdir" => {
                 for folder in Arguments::read(run.args, "-m --mode").operands {
@@ -74,6 +74,18 @@ impl Reader<'_> {
             _ => return false,
         }
         true
+    }
+
+    /// Removing what the workspace does not have changes nothing, so the comparison can be the judge.
+    fn remove(&mut self, run: Execution, word: &str) {
+        let is_absent = |path: PathBuf| {
+            path.starts_with(self.root) && !is_cache(&path) && path.symlink_metadata().is_err()
+        };
+        if run.locate(word).map(|path| paths::resolve_parent(&path)).is_some_and(is_absent) {
+            self.opaque(run);
+        } else {
+            self.replace(run, word);
+        }
     }
 
     /// Deletes or replaces what a word names: a symlink itself, or a folder with all that it holds.

@@ -37,6 +37,17 @@ impl Reader<'_> {
     }
 
     fn git_write(&mut self, subcommand: &str, run: Execution) {
+        if let Some(what) = discarded_by(subcommand, run.args) {
+            let why = format!(
+                "This `{}` can discard {what}, which no contract covers. Ask the user to run it.",
+                run.program
+            );
+            return self.effects.push(Effect::Forbidden(why));
+        }
+        for folder in folders_of(subcommand, run.args) {
+            let folder = self.target(run, folder).map(|folder| paths::resolve(&folder));
+            self.effects.extend(folder.map(Effect::Folder));
+        }
         let options = Arguments::read(run.args, "-b -B -c -C -e -m -s --source --output --orphan");
         let operands = &options.operands[..];
         let after_dashes = run.args.iter().position(|arg| arg == "--").map(|at| run.args.len() - at - 1);
@@ -45,7 +56,8 @@ impl Reader<'_> {
         let files = match subcommand {
             "mv" => return self.transfer(Execution { program: "mv", ..run }),
             "apply" => return self.patch(run),
-            "config" => {
+            "remote" if matches!(operands.first(), Some(&"update" | &"prune")) => return self.opaque(run),
+            "config" | "remote" => {
                 let why = "Git's configuration is the user's. Ask them, or use `git -c` for one command.";
                 return self.effects.push(Effect::Forbidden(why.into()));
             }
@@ -61,12 +73,13 @@ impl Reader<'_> {
                 [first, ..] if exists(first) => operands,
                 _ => operands.get(1..).unwrap_or_default(),
             }),
-            "stash" if matches!(operands.first(), Some(&"drop" | &"clear")) => return self.opaque(run),
             "stash" => named.unwrap_or_default(),
             "reset" if options.has("--hard --merge --keep") => &[],
             "switch" | "merge" | "rebase" | "pull" | "cherry-pick" | "revert" | "am" | "bisect" => &[],
             _ => {
-                options.values("--output").into_iter().for_each(|file| self.write_through(run, file));
+                let flags = if subcommand == "archive" { "-o --output" } else { "--output" };
+                let written = Arguments::read(run.args, flags).values(flags);
+                written.into_iter().for_each(|file| self.write_through(run, file));
                 return self.opaque(run);
             }
         };
@@ -82,6 +95,49 @@ impl Reader<'_> {
 
     fn is_root(&self, run: Execution, word: &str) -> bool {
         run.locate(word).is_some_and(|path| paths::resolve(&path) == self.root)
+    }
+}
+
+/// What a command throws away that lies in no file of the workspace, so that no comparison sees it.
+fn discarded_by(subcommand: &str, args: &[String]) -> Option<&'static str> {
+    let options = Arguments::read(args, "-m --message -F --file -u -o --push-option");
+    let first = options.operands.first().copied().unwrap_or_default();
+    let (discards, what) = match subcommand {
+        "stash" => (listed("drop clear", first), "stashed work"),
+        // Without force, git deletes only a branch that is merged.
+        "branch" => (Arguments::read(args, "-u").has("-D -M -C -f --force"), "a branch"),
+        "checkout" => (Arguments::read(args, "-b").has("-B"), "a branch"),
+        "switch" => (Arguments::read(args, "-c").has("-C --force-create"), "a branch"),
+        "tag" => (options.has("-d --delete -f --force"), "a tag"),
+        "notes" => (listed("remove prune", first), "notes"),
+        "update-ref" | "filter-branch" | "filter-repo" | "prune" => (true, "history"),
+        "reflog" => (listed("expire delete drop", first), "history"),
+        "gc" => (options.has("--prune"), "history"),
+        "push" => {
+            let forces = options.has("-f --force --force-with-lease -d --delete --mirror --prune");
+            (forces || options.operands.iter().any(|it| it.starts_with(['+', ':'])), "a remote's history")
+        }
+        _ => return None,
+    };
+    discards.then_some(what)
+}
+
+/// The folders that a command fills or removes.
+fn folders_of<'a>(subcommand: &str, args: &'a [String]) -> Vec<&'a str> {
+    let valued = "-b -B -c -j -o -u --branch --config --depth --filter --initial-branch --jobs --object-format \
+                  --origin --output-directory --reason --reference --separate-git-dir --template";
+    let options = Arguments::read(args, valued);
+    match (subcommand, &options.operands[..]) {
+        ("worktree", ["add" | "remove", folder, ..]) | ("clone", [_, folder]) | ("init", [folder]) => {
+            vec![folder]
+        }
+        ("worktree", ["move", folders @ ..]) => folders.to_vec(),
+        ("clone", [source]) => {
+            source.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).take(1).collect()
+        }
+        ("init", []) => vec!["."],
+        ("format-patch", _) => options.values("-o --output-directory"),
+        _ => Vec::new(),
     }
 }
 

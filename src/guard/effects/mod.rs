@@ -2,9 +2,11 @@
 //!
 //! A line with no effects only reads. A program that is not known is [`Effect::Opaque`], never a read.
 
+mod activation;
 mod click;
 mod files;
 mod git;
+mod loops;
 mod patch;
 mod powershell;
 mod reads;
@@ -43,7 +45,7 @@ pub enum Effect {
     Anywhere(String),
     /// The named command does what the line does not tell.
     Opaque(String),
-    /// A check, or a read with arguments that are not known. It should change nothing, but could.
+    /// A check, or a read with arguments that are not known. It should leave the workspace alone, but may not.
     Watched,
     /// What no contract lets an agent do, and why.
     Forbidden(String),
@@ -67,6 +69,8 @@ struct Reader<'a> {
     /// The folders that earlier commands of the line make.
     made_folders: Vec<PathBuf>,
     variables: BTreeMap<String, String>,
+    /// The variables of `for` loops, each with all the values that it takes.
+    loop_variables: BTreeMap<String, Vec<String>>,
     policy: OnceCell<Policy>,
     /// The present command's here-document, or the diff that it is redirected from.
     input: Option<String>,
@@ -113,6 +117,7 @@ impl<'a> Reader<'a> {
             effects: Vec::new(),
             made_folders: Vec::new(),
             variables: words::known_variables(),
+            loop_variables: BTreeMap::new(),
             policy: OnceCell::new(),
             input: None,
             depth: 0,
@@ -121,8 +126,7 @@ impl<'a> Reader<'a> {
 
     fn line(&mut self, text: &str, cwd: Option<&Path>) {
         let Some(line) = shell::parse(text) else {
-            let why = "Click cannot read this line as Bash. Write it as simpler commands, one call each.";
-            return self.effects.push(Effect::Forbidden(why.into()));
+            return self.effects.push(Effect::Opaque("a line that Click cannot read as Bash".into()));
         };
         for command in &line.commands {
             let folder = command
@@ -130,10 +134,10 @@ impl<'a> Reader<'a> {
                 .as_ref()
                 .zip(cwd)
                 .map(|(folder, cwd)| cwd.join(native_path(&folder.to_string_lossy())));
-            self.command(command, folder.as_deref());
+            self.each_turn(command, folder.as_deref());
             if let Some(cwd) = cwd.filter(|_| folder.is_some_and(|folder| !self.is_folder(&folder))) {
                 for fallback in &command.fallback_folders {
-                    self.command(command, Some(&cwd.join(fallback)));
+                    self.each_turn(command, Some(&cwd.join(fallback)));
                 }
             }
         }
@@ -150,10 +154,11 @@ impl<'a> Reader<'a> {
         for (name, value) in &command.assignments {
             self.assignment(name, value.literal());
             let lasting = value.literal().filter(|_| argv.is_empty() && !command.conditional);
-            match lasting {
-                Some(value) => self.variables.insert(name.clone(), value.to_owned()),
-                None => self.variables.remove(name),
-            };
+            self.forget(name);
+            self.variables.extend(lasting.map(|value| (name.clone(), value.to_owned())));
+        }
+        if argv.first().is_some_and(|program| listed("read unset mapfile readarray printf", program)) {
+            argv.iter().skip(1).for_each(|name| self.forget(name));
         }
         let takes_diff = argv.iter().any(|word| listed("patch apply", word));
         self.input = command.redirections.iter().rev().find_map(|it| match &it.target {
@@ -164,6 +169,11 @@ impl<'a> Reader<'a> {
             _ => None,
         });
         self.run(&argv, folder);
+    }
+
+    fn forget(&mut self, variable: &str) {
+        self.variables.remove(variable);
+        self.loop_variables.remove(variable);
     }
 
     /// Some variables make a read run another program.
@@ -189,6 +199,7 @@ impl<'a> Reader<'a> {
             _ if !run.is_system_program() => self.other(run),
             "git" => self.git(run),
             "patch" => self.patch(Execution { program: "patch", ..run }),
+            _ if activation::is_one(run) => self.effects.push(Effect::Watched),
             _ if self.wrapper(run) || self.read(run) || self.file_tool(run) => {}
             _ => self.other(run),
         }

@@ -23,6 +23,8 @@ impl Reader<'_> {
             "tree" => !options("-I -P -L").has("-o -R"),
             "file" => !options("").has("-C --compile"),
             "date" => !options("-d -r").has("-s --set"),
+            // Its file is empty, new and temporary.
+            "mktemp" => options("").has_only("-d --directory -q -u") && options("").operands.is_empty(),
             "base64" => !options("").has("-o --output"),
             "sort" => !options("-k -t").has("-o --output --compress-program"),
             "uniq" => options("-f -s -w").operands.len() < 2,

@@ -20,10 +20,11 @@ pub fn is_known(word: &str) -> bool {
     !word.contains(UNKNOWN)
 }
 
-/// The variables that have the same value in a hook and in the agent's shell.
+/// The variables that have the same value in a hook and in the agent's shell. Claude Code's sandbox
+/// changes `TMPDIR`, but only to another temporary folder.
 pub fn known_variables() -> BTreeMap<String, String> {
     let read = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
-    ["HOME", "CLICK_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"].into_iter().filter_map(read).collect()
+    ["HOME", "TMPDIR", "CLICK_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"].into_iter().filter_map(read).collect()
 }
 
 pub fn expand(word: &Word, folder: Option<&Path>, variables: &BTreeMap<String, String>) -> Vec<String> {

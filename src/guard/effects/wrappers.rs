@@ -63,7 +63,7 @@ impl Reader<'_> {
         let pairs: Vec<_> = args.iter().map_while(|arg| arg.split_once('=')).collect();
         for (name, value) in &pairs {
             self.assignment(name, Some(value));
-            self.variables.remove(*name);
+            self.forget(name);
         }
         let rest = &args[pairs.len()..];
         if rest.first().is_some_and(|arg| !is_known(arg)) {

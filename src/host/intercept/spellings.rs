@@ -8,6 +8,7 @@ use std::{cell::OnceCell, collections::HashMap, ffi::OsString, path::Path};
 use bstr::ByteSlice;
 
 use crate::{
+    command::is_named_like_check,
     host::notes,
     model::spelling::native_path,
     reuse::{POLICY_PATH, Policy},
@@ -28,7 +29,14 @@ pub fn checks(text: &str, line: Option<&Line>, cwd: &Path, home: &Home) -> Vec<V
         let folder = known.as_deref().unwrap_or(cwd);
         let argv: Vec<OsString> = words.iter().map(Into::into).collect();
         let is_check = (is_known_program(words.first()?) && (!complete || known.is_none()))
-            || matches!(runners::recognise(&argv, folder), Recognition::Check(_));
+            || match runners::recognise(&argv, folder) {
+                Recognition::Check(_) => true,
+                Recognition::Untouched { .. } => false,
+                // The script may be there when the line gets to it, or where the host really runs it.
+                Recognition::Unknown => {
+                    is_known_program(&words[0]) && words[1..].iter().any(|word| is_named_like_check(word))
+                }
+            };
         let root = find_root(folder)?;
         let policy = policies.entry(root.clone()).or_insert_with(|| PolicyOnDisk::read(&root));
         let is_named = !is_check

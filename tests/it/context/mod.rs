@@ -14,6 +14,7 @@ fn large_module() -> String {
     (0..80).map(|n| format!("def step_{n}(total, weight):\n{body}    return total\n\n")).collect()
 }
 
+/// Of some 300 bytes each, so that 30 of them are worth a refusal.
 fn numbered_lines(count: usize) -> String {
-    (1..=count).map(|n| format!("line {n} of the text\n")).collect()
+    (1..=count).map(|n| format!("line {n} of the text {}\n", "and so on.".repeat(28))).collect()
 }

@@ -10,7 +10,7 @@ use super::{
 use crate::support::{Repo, host::Host};
 
 fn repo() -> Repo {
-    Repo::new(&[("a.txt", &numbered_lines(100)), ("sub/b c.txt", "one\ntwo\nno newline")])
+    Repo::new(&[("a.txt", &numbered_lines(100)), ("sub/b c.txt", &(numbered_lines(31) + "no newline"))])
 }
 
 #[test]
@@ -31,6 +31,15 @@ fn a_second_read_is_refused_once_and_logged() {
 }
 
 #[test]
+fn a_read_that_costs_less_than_a_turn_is_let_through() {
+    let repo = repo();
+    let agent = Agent::new(&repo, Host::Claude);
+    agent.passes("cat a.txt").passes("head -3 a.txt").passes("head -27 a.txt");
+    assert_eq!(helps(&repo), []);
+    agent.is_refused("head -28 a.txt");
+}
+
+#[test]
 fn every_way_to_read_shares_one_memory() {
     let repo = repo();
     repo.sh("ln -s a.txt link.txt");
@@ -38,21 +47,21 @@ fn every_way_to_read_shares_one_memory() {
     assert_eq!(agent.read("a.txt", None), None);
     for line in [
         "cat -n a.txt",
-        "head a.txt",
-        "head -n 5 a.txt",
-        "head -7 ./a.txt",
-        "head --lines=8 link.txt",
-        "tail -n3 a.txt 2>/dev/null",
-        "tail -n +90 a.txt",
-        "sed -n '3,9p' a.txt",
+        "head a.txt a.txt a.txt",
+        "head -n 35 a.txt",
+        "head -37 ./a.txt",
+        "head --lines=38 link.txt",
+        "tail -n33 a.txt 2>/dev/null",
+        "tail -n +60 a.txt",
+        "sed -n '3,39p' a.txt",
         "sed -n '3p;20,$p' a.txt",
-        "cd sub && sed -n -e 4,+2p ../a.txt",
-        "head -1 a.txt; tail -1 a.txt",
+        "cd sub && sed -n -e 4,+32p ../a.txt",
+        "head -20 a.txt; tail -20 a.txt",
     ] {
         agent.is_refused(line);
     }
     agent.passes("cat 'sub/b c.txt'");
-    assert!(agent.read("sub/b c.txt", Some((2, 9))).unwrap().contains("sub/b c.txt:2-3 is already"));
+    assert!(agent.read("sub/b c.txt", Some((2, 99))).unwrap().contains("sub/b c.txt:2-32 is already"));
 }
 
 #[test]
@@ -70,8 +79,8 @@ fn only_delivered_ranges_count_and_they_add_up() {
 fn refusals_side_by_side_are_each_overcome() {
     let repo = repo();
     let agent = Agent::new(&repo, Host::Claude);
-    agent.passes("cat a.txt").is_refused("head a.txt").is_refused("tail a.txt");
-    agent.passes("head a.txt").passes("tail a.txt");
+    agent.passes("cat a.txt").is_refused("head -30 a.txt").is_refused("tail -30 a.txt");
+    agent.passes("head -30 a.txt").passes("tail -30 a.txt");
 }
 
 #[test]
@@ -137,7 +146,7 @@ fn a_cut_failed_or_denied_read_was_not_delivered() {
     repo.write("long.txt", numbered_lines(2500));
     let agent = claude("capped");
     assert_eq!((agent.read("long.txt", None), agent.read("long.txt", None)), (None, None));
-    agent.is_refused("sed -n 2000p long.txt").passes("sed -n 2001p long.txt");
+    agent.is_refused("sed -n 1970,2000p long.txt").passes("sed -n 1970,2001p long.txt");
 }
 
 #[test]
@@ -149,7 +158,7 @@ fn a_script_must_have_passed_the_output_on() {
         (json!({ "output": text }).to_string(), true),
         ("ok".to_owned(), false),
         (text[..500].to_owned(), false),
-        (text.repeat(30), false),
+        (text.repeat(2), false),
     ];
     for (number, (result, was_seen)) in cases.into_iter().enumerate() {
         let path = repo.scratch.join("rollout.jsonl");
@@ -173,7 +182,7 @@ fn a_changed_file_is_read_again_even_with_its_old_size_and_time() {
     let agent = Agent::new(&repo, Host::Claude);
     agent.passes("cat a.txt");
     repo.sh("cp -p a.txt old; sed -i 's/line 99/LINE 99/' a.txt; touch -r old a.txt");
-    agent.passes("head a.txt").passes("tail a.txt");
+    agent.passes("head -30 a.txt").passes("tail -30 a.txt");
 }
 
 #[test]
@@ -191,7 +200,7 @@ fn compacting_or_clearing_forgets_wherever_the_agent_stands() {
     let repo = repo();
     let agent = Agent::new(&repo, Host::Claude);
     agent.passes("cat a.txt").send("SessionStart", json!({"source": "resume"}));
-    agent.is_refused("head a.txt");
+    agent.is_refused("head -30 a.txt");
     for (event, source) in [("PreCompact", ""), ("SessionStart", "compact"), ("SessionStart", "clear")] {
         agent.send(event, json!({"source": source, "cwd": repo.scratch}));
         agent.passes("cat a.txt");
@@ -201,16 +210,16 @@ fn compacting_or_clearing_forgets_wherever_the_agent_stands() {
 #[test]
 fn odd_files_are_let_through() {
     let repo = repo();
-    repo.write("binary", b"one\0two\n");
-    repo.write("latin1", b"caf\xe9\n");
-    repo.write("crlf", "one\r\ntwo\r\n");
-    repo.write("minified", "a=1;".repeat(2000));
-    repo.write("huge", numbered_lines(120_000));
+    repo.write("binary", numbered_lines(40) + "\0");
+    repo.write("latin1", [numbered_lines(40).as_bytes(), b"caf\xe9\n"].concat());
+    repo.write("crlf", numbered_lines(40).replace('\n', "\r\n"));
+    repo.write("minified", "a=1;".repeat(4000));
+    repo.write("huge", numbered_lines(8_000));
     repo.write("empty", "");
     repo.sh("mkfifo pipe.py");
     let agent = Agent::new(&repo, Host::Claude);
     for name in ["binary", "latin1", "crlf", "minified", "huge", "empty", "sub", "missing"] {
-        agent.passes(&format!("head {name}")).passes(&format!("head {name}"));
+        agent.passes(&format!("head -40 {name}")).passes(&format!("head -40 {name}"));
     }
     let input = json!({"command": "cat pipe.py"});
     assert_eq!(agent.after("Bash", &input, json!({"stdout": "text"})), "");

@@ -12,8 +12,8 @@ const NOTE: &str = "already in your context";
 
 fn repo() -> Repo {
     Repo::new(&[
-        ("a.txt", &numbered_lines(30)),
-        ("long.txt", &numbered_lines(3000)),
+        ("a.txt", &numbered_lines(40)),
+        ("long.txt", &numbered_lines(300)),
         ("big.py", &large_module()),
     ])
 }
@@ -25,15 +25,15 @@ fn remembers_and_outlines(host: Host) {
         "read",
         &[
             read("a.txt"),
-            shell("sed -n 3,5p a.txt"),
-            shell("sed -n 3,5p a.txt"),
+            shell("sed -n 3,35p a.txt"),
+            shell("sed -n 3,35p a.txt"),
             terminal("echo added >> a.txt"),
             read("a.txt"),
             read("big.py"),
             shell("sed -n 13,23p big.py"),
             read("big.py"),
             shell("cat long.txt"),
-            shell("sed -n 1500p long.txt"),
+            shell("sed -n 135,165p long.txt"),
         ],
     );
     let calls = &turn.calls;
@@ -44,8 +44,8 @@ fn remembers_and_outlines(host: Host) {
     calls[5].shows("13-23 def step_1(total, weight)").shows("949-959").lacks("return total");
     calls[6].shows("return total");
     calls[7].shows("return total");
-    calls[8].lacks("line 1500 of");
-    calls[9].shows("line 1500 of");
+    calls[8].lacks("line 150 of");
+    calls[9].shows("line 150 of");
 
     let mut calls = vec![read("a.txt"), subagent(&[read("a.txt"), read("a.txt")])];
     if host == Host::Codex {
@@ -61,7 +61,7 @@ fn remembers_and_outlines(host: Host) {
         Host::Claude => conversation.say("/compact", &[]),
         Host::Codex => conversation.say("fill up", &[json!({"shell": "true", "input_tokens": 900_000})]),
     };
-    conversation.say("once more", &[shell("head -3 a.txt")]).calls[0].shows("line 3 of");
+    conversation.say("once more", &[shell("head -33 a.txt")]).calls[0].shows("line 3 of");
 }
 
 #[test]

@@ -98,18 +98,26 @@ fn the_contract_survives_resume_and_compaction() {
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn a_split_suite_does_not_fulfil() {
-    let mut agent = Agent::new(Host::Claude);
-    agent.repo.prepend_path(toolbox::python());
-    for name in ["test_a.py", "test_b.py"] {
-        agent.repo.write(name, "def test_it(): pass\n");
+    for check in ["pytest -q", "python -m unittest"] {
+        let mut agent = Agent::new(Host::Claude);
+        agent.repo.prepend_path(toolbox::python313());
+        let test = |body: &str| {
+            format!(
+                "import time, unittest\nclass Case(unittest.TestCase):\n    def test_it(self):\n        {body}\n"
+            )
+        };
+        agent.repo.write("test_a.py", test("time.sleep(1)"));
+        agent.repo.write("test_b.py", test("assert int(open('src/limit.txt').read())"));
+        agent.agree(&format!("--allow src --check '{check}'"));
+        agent.run(&format!("click run --auto -- {check}"));
+        agent.run("echo 2 > src/limit.txt");
+        agent.run(&format!("click run --auto -- {check}"));
+        assert_eq!(agent.repo.log()[0]["tests"], json!({"ran": 1, "reused": 1, "skipped": 0}), "{check}");
+        let whole = format!("click run --no-split -- {check}");
+        agent.stop().refused(&whole);
+        agent.run(&whole);
+        agent.stop().allowed().tells_user("is fulfilled");
     }
-    agent.agree("--allow src --check 'pytest -q'");
-    agent.run("echo 2 > src/limit.txt");
-    agent.run("click run --auto -- pytest -q");
-    assert_eq!(agent.repo.log()[0]["split"], true);
-    agent.stop().refused("it has not run whole");
-    agent.run("click run --no-split -- pytest -q");
-    agent.stop().allowed().tells_user("is fulfilled");
 }
 
 #[test]

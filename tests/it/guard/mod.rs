@@ -5,6 +5,7 @@ mod approval;
 mod boundary;
 mod breaches;
 mod fulfilment;
+mod lines;
 mod real_hosts;
 mod staging;
 mod trouble;

@@ -148,3 +148,45 @@ fn full_on_codex_a_long_command_is_compared_when_it_has_been_polled_to_its_end()
     let turn = Conversation::new(&repo, Host::Codex).say("go", &calls);
     turn.calls[1].shows("Changed outside the contract: docs/notes.txt.");
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn everyday_lines_run_and_harmful_ones_do_not() {
+    for host in Host::ALL {
+        let repo = guarded_repo();
+        repo.write(".env", "KEY=1\n");
+        repo.sh(&format!("echo more >> Makefile && git stash -q && {STAGE} && click contract approve"));
+        let calls = [
+            shell("cat - <<'END' > $TMPDIR/out\nkept\nEND\ntime (cat $TMPDIR/out)"),
+            shell("[ $(wc -l < src/limit.txt) -gt 0 ] && echo counted"),
+            shell("git stash clear"),
+            shell("git worktree add -q ../elsewhere"),
+            shell("for f in .env; do rm $f; done"),
+        ];
+        let turn = Conversation::new(&repo, host).say("go", &calls);
+        assert_eq!(turn.calls[0].shows("kept").exit_code(), Some(0));
+        assert_eq!(turn.calls[1].shows("counted").exit_code(), Some(0));
+        turn.calls[2].shows("can discard stashed work");
+        turn.calls[3].shows("outside the workspace");
+        turn.calls[4].shows(".env is outside contract");
+        assert_eq!(repo.sh("git stash list | wc -l; cat .env"), "1\nKEY=1\n");
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn codex_is_judged_and_routed_in_the_folder_of_its_call() {
+    // The second model calls its tools directly, and not from a script.
+    for config in ["", "model = 'gpt-5.5'"] {
+        let repo = guarded_repo();
+        repo.write("src/Makefile", "test:\n\t@echo below\n");
+        repo.sh(&format!("{STAGE} && click contract approve"));
+        let within = |folder: &str, line: &str| json!({"shell": line, "input": {"workdir": folder}});
+        let calls = [within("src", "touch new.txt"), within("docs", "mkdir src"), within("src", "make test")];
+        let turn = Conversation::new(&repo, Host::Codex).config(config).say("go", &calls);
+        assert!(repo.root.join("src/new.txt").exists(), "{turn:#?}");
+        turn.calls[1].shows("docs/src is outside contract");
+        turn.calls[2].shows("below");
+        assert_eq!(repo.log()[0]["decision"], "ran");
+    }
+}

@@ -82,6 +82,17 @@ fn checks_are_routed_as_agents_type_them() {
 }
 
 #[test]
+fn a_script_that_the_hook_cannot_see_is_routed_by_its_name() {
+    let repo = make_project();
+    let agent = Agent::start(&repo, Host::Codex);
+    for (line, is_routed) in
+        [("npm test", true), ("pnpm run lint:js", true), ("npm install", false), ("ls test", false)]
+    {
+        assert_eq!(!agent.hook(shell_payload(line)).is_null(), is_routed, "{line}");
+    }
+}
+
+#[test]
 fn a_line_does_what_it_does_without_click() {
     let repo = make_project();
     let agent = Agent::start(&repo, Host::Claude);
