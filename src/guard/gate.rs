@@ -150,7 +150,7 @@ fn action(root: &Path, tool: &Tool, effects: &[Effect]) -> String {
     let mut subjects = Vec::new();
     for effect in effects.iter().take(MAX_LOGGED_CHARACTERS) {
         let subject = match effect {
-            Effect::Write(path) | Effect::Folder(path) => paths::name(root, path),
+            Effect::Write(path) | Effect::RemoveAbsent(path) | Effect::Folder(path) => paths::name(root, path),
             Effect::Anywhere(command) | Effect::Opaque(command) => command.clone(),
             Effect::Watched | Effect::Forbidden(_) => continue,
         };
@@ -191,7 +191,7 @@ impl Judge<'_> {
         let root = self.ledger.root;
         let path = match effect {
             Effect::Forbidden(why) => return Some(Denial { cause: why.clone(), next_step: String::new() }),
-            Effect::Write(path) | Effect::Folder(path) => path,
+            Effect::Write(path) | Effect::RemoveAbsent(path) | Effect::Folder(path) => path,
             _ => return None,
         };
         let name = Inert(paths::name(root, path));
@@ -211,7 +211,7 @@ impl Judge<'_> {
         let name = |path| paths::name(self.ledger.root, path);
         match effect {
             Effect::Watched => return None,
-            Effect::Write(path) if self.breached.contains(&name(path)) => return None,
+            Effect::Write(path) | Effect::RemoveAbsent(path) if self.breached.contains(&name(path)) => return None,
             Effect::Folder(folder) if self.holds_a_breach(folder) => return None,
             _ if !self.breached.is_empty() => {
                 let next_step = format!("{} {}", text::HOW_TO_UNDO, self.how_to_widen());
@@ -233,7 +233,7 @@ impl Judge<'_> {
         };
         let subject = match effect {
             Effect::Folder(path) if path == self.ledger.root => return None,
-            Effect::Write(path) if self.boundary.denies(&name(path)) => {
+            Effect::Write(path) | Effect::RemoveAbsent(path) if self.boundary.denies(&name(path)) => {
                 format!("{} is denied by", name(path))
             }
             Effect::Write(path) if !self.boundary.allows(&name(path)) => format!("{} is outside", name(path)),

@@ -1,6 +1,6 @@
 //! Rewriting what the grammar misreads into what it reads right.
 //!
-//! Offsets stay the same, and every word is taken from the line as it was typed. So a change inside
+//! Offsets stay the same, and every word and operator is taken from the line as it was typed. So a change inside
 //! quotes or a here-document has no effect.
 
 /// The words with which a compound command can start, apart from `(`.
@@ -14,6 +14,7 @@ pub fn for_grammar(source: &str) -> Vec<u8> {
     hide_escaped_blanks(&mut bytes);
     hide_dashes_before_input(source, &mut bytes);
     drop_time_before_compounds(source, &mut bytes);
+    chain_pipes_after_here_documents(source, &mut bytes);
     bytes
 }
 
@@ -51,6 +52,18 @@ fn drop_time_before_compounds(source: &str, bytes: &mut [u8]) {
             |word: &&str| timed.strip_prefix(*word).is_some_and(|it| it.starts_with([' ', '\t', '\n']));
         if timed.starts_with('(') || COMPOUND_STARTS.iter().any(is_keyword) {
             bytes[at..source.len() - timed.len()].fill(b' ');
+        }
+    }
+}
+
+/// After `<<END 2>&1` the grammar takes `&&`, but no pipe. The reader goes by the operator as typed.
+fn chain_pipes_after_here_documents(source: &str, bytes: &mut [u8]) {
+    let mut at = 0;
+    for piece in source.split_inclusive(['|', '\n']) {
+        at += piece.len();
+        let is_redirected = piece.split_once("<<").is_some_and(|(_, rest)| rest.contains('>'));
+        if is_redirected && piece.ends_with(" |") && source[at..].starts_with(' ') {
+            bytes[at - 1..=at].fill(b'&');
         }
     }
 }

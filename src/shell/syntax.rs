@@ -138,6 +138,7 @@ impl<'a> Reader<'a> {
         match node.kind() {
             "comment" | ";" | "\n" | "(" | ")" | "{" | "}" | "$(" | "`" | "$`" | "<(" | ">(" | "do"
             | "done" => {}
+            "&&" if self.text(node)? == "| " => script.last_mut()?.then = Operator::Pipe,
             "&&" => script.last_mut()?.then = Operator::And,
             "||" => script.last_mut()?.then = Operator::Or,
             "|" | "|&" => script.last_mut()?.then = Operator::Pipe,

@@ -100,6 +100,7 @@ fn only_plain_output_reaches_the_caller() {
     for line in ["cat a", "cat a 2>/dev/null", "cat a 2>&1", "x && cat a", "cat a && b > f", "x | cat"] {
         assert!(reaches(line), "{line}");
     }
+    assert!(!reaches("cat <<E 2>&1 | x\ny\nE") && reaches("x <<E 2>&1 | cat\ny\nE"));
     for line in
         ["cat a | x", "cat a > b", "cat a &", "x $(cat a)", "{ cat a; } > b", "(cat a) | x", "cat a &>b"]
     {

@@ -76,15 +76,11 @@ impl Reader<'_> {
         true
     }
 
-    /// Removing what the workspace does not have changes nothing, so the comparison can be the judge.
     fn remove(&mut self, run: Execution, word: &str) {
-        let is_absent = |path: PathBuf| {
-            path.starts_with(self.root) && !is_cache(&path) && path.symlink_metadata().is_err()
-        };
-        if run.locate(word).map(|path| paths::resolve_parent(&path)).is_some_and(is_absent) {
-            self.opaque(run);
-        } else {
-            self.replace(run, word);
+        let is_absent = |path: &PathBuf| path.starts_with(self.root) && !is_cache(path) && path.symlink_metadata().is_err();
+        match run.locate(word).map(|path| paths::resolve_parent(&path)).filter(is_absent) {
+            Some(path) => self.effects.push(Effect::RemoveAbsent(path)),
+            None => self.replace(run, word),
         }
     }
 

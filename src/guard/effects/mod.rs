@@ -39,6 +39,8 @@ const MAX_DEPTH: usize = 16;
 pub enum Effect {
     /// Adds, changes or deletes the file at this resolved path.
     Write(PathBuf),
+    /// Deletes a file that the workspace does not have, as `rm -f` may. Only a denial stops that.
+    RemoveAbsent(PathBuf),
     /// Makes or removes a folder. Its files are listed by themselves.
     Folder(PathBuf),
     /// The named command may rewrite any file of the workspace.
