@@ -150,7 +150,9 @@ fn action(root: &Path, tool: &Tool, effects: &[Effect]) -> String {
     let mut subjects = Vec::new();
     for effect in effects.iter().take(MAX_LOGGED_CHARACTERS) {
         let subject = match effect {
-            Effect::Write(path) | Effect::RemoveAbsent(path) | Effect::Folder(path) => paths::name(root, path),
+            Effect::Write(path) | Effect::RemoveAbsent(path) | Effect::Folder(path) => {
+                paths::name(root, path)
+            }
             Effect::Anywhere(command) | Effect::Opaque(command) => command.clone(),
             Effect::Watched | Effect::Forbidden(_) => continue,
         };
@@ -211,7 +213,9 @@ impl Judge<'_> {
         let name = |path| paths::name(self.ledger.root, path);
         match effect {
             Effect::Watched => return None,
-            Effect::Write(path) | Effect::RemoveAbsent(path) if self.breached.contains(&name(path)) => return None,
+            Effect::Write(path) | Effect::RemoveAbsent(path) if self.breached.contains(&name(path)) => {
+                return None;
+            }
             Effect::Folder(folder) if self.holds_a_breach(folder) => return None,
             _ if !self.breached.is_empty() => {
                 let next_step = format!("{} {}", text::HOW_TO_UNDO, self.how_to_widen());

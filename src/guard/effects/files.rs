@@ -77,7 +77,9 @@ impl Reader<'_> {
     }
 
     fn remove(&mut self, run: Execution, word: &str) {
-        let is_absent = |path: &PathBuf| path.starts_with(self.root) && !is_cache(path) && path.symlink_metadata().is_err();
+        let is_absent = |path: &PathBuf| {
+            path.starts_with(self.root) && !is_cache(path) && path.symlink_metadata().is_err()
+        };
         match run.locate(word).map(|path| paths::resolve_parent(&path)).filter(is_absent) {
             Some(path) => self.effects.push(Effect::RemoveAbsent(path)),
             None => self.replace(run, word),
