@@ -1,6 +1,6 @@
 //! Whether a tool call may begin.
 
-use std::path::Path;
+use std::{cell::LazyCell, path::Path};
 
 use super::{
     Hook,
@@ -10,6 +10,7 @@ use super::{
     order::Order,
     paths, prompt,
     protected::Protected,
+    temporary::Temporary,
     text, watch,
 };
 use crate::model::{
@@ -59,10 +60,11 @@ struct Denial {
 }
 
 pub fn before(hook: &Hook, call: &Call) -> Verdict {
-    let effects = effects_of(hook, &call.tool);
+    let mut effects = effects_of(hook, &call.tool);
     if effects.is_empty() {
         return Verdict::default();
     }
+    excuse_temporary_files(hook, &mut effects);
     let judged = hook.with_ledger(|ledger| {
         ledger.confirm_approval();
         prompt::note_scheduled(ledger, hook.event, call);
@@ -120,6 +122,21 @@ fn effects_of(hook: &Hook, tool: &Tool) -> Vec<Effect> {
     }
 }
 
+/// Such a write is still compared, since the line may first make a link that leads back.
+fn excuse_temporary_files(hook: &Hook, effects: &mut [Effect]) {
+    let (temporary, protected) =
+        (LazyCell::new(|| Temporary::new(hook.root)), LazyCell::new(|| Protected::new(hook.home, hook.root)));
+    for effect in effects {
+        if let Effect::Write(path) | Effect::Folder(path) = effect
+            && !path.starts_with(hook.root)
+            && temporary.holds(path)
+            && protected.describe(path).is_none()
+        {
+            *effect = Effect::Watched;
+        }
+    }
+}
+
 /// Reads `mcp__files__write_file` and `NotebookEdit` word by word.
 fn sounds_changing(name: &str) -> bool {
     let own_name = name.rsplit("__").next().unwrap_or(name);
@@ -133,7 +150,9 @@ fn action(root: &Path, tool: &Tool, effects: &[Effect]) -> String {
     let mut subjects = Vec::new();
     for effect in effects.iter().take(MAX_LOGGED_CHARACTERS) {
         let subject = match effect {
-            Effect::Write(path) | Effect::Folder(path) => paths::name(root, path),
+            Effect::Write(path) | Effect::RemoveAbsent(path) | Effect::Folder(path) => {
+                paths::name(root, path)
+            }
             Effect::Anywhere(command) | Effect::Opaque(command) => command.clone(),
             Effect::Watched | Effect::Forbidden(_) => continue,
         };
@@ -174,7 +193,7 @@ impl Judge<'_> {
         let root = self.ledger.root;
         let path = match effect {
             Effect::Forbidden(why) => return Some(Denial { cause: why.clone(), next_step: String::new() }),
-            Effect::Write(path) | Effect::Folder(path) => path,
+            Effect::Write(path) | Effect::RemoveAbsent(path) | Effect::Folder(path) => path,
             _ => return None,
         };
         let name = Inert(paths::name(root, path));
@@ -185,7 +204,7 @@ impl Judge<'_> {
             }),
             None => (!path.starts_with(root)).then(|| Denial {
                 cause: format!("{name} is outside the workspace, which no contract covers."),
-                next_step: "Write only inside an approved contract's paths, or ask the user to do it.".into(),
+                next_step: "Use the temporary folder for scratch files, or ask the user to do it.".into(),
             }),
         }
     }
@@ -194,7 +213,9 @@ impl Judge<'_> {
         let name = |path| paths::name(self.ledger.root, path);
         match effect {
             Effect::Watched => return None,
-            Effect::Write(path) if self.breached.contains(&name(path)) => return None,
+            Effect::Write(path) | Effect::RemoveAbsent(path) if self.breached.contains(&name(path)) => {
+                return None;
+            }
             Effect::Folder(folder) if self.holds_a_breach(folder) => return None,
             _ if !self.breached.is_empty() => {
                 let next_step = format!("{} {}", text::HOW_TO_UNDO, self.how_to_widen());
@@ -216,7 +237,7 @@ impl Judge<'_> {
         };
         let subject = match effect {
             Effect::Folder(path) if path == self.ledger.root => return None,
-            Effect::Write(path) if self.boundary.denies(&name(path)) => {
+            Effect::Write(path) | Effect::RemoveAbsent(path) if self.boundary.denies(&name(path)) => {
                 format!("{} is denied by", name(path))
             }
             Effect::Write(path) if !self.boundary.allows(&name(path)) => format!("{} is outside", name(path)),
