@@ -22,6 +22,8 @@ mod names;
 mod parsers;
 mod portable;
 #[cfg(target_os = "linux")]
+mod python;
+#[cfg(target_os = "linux")]
 mod sharing;
 #[cfg(target_os = "linux")]
 mod shipping;

@@ -63,8 +63,8 @@ fn hold_project(project: &str) {
         let now = stamps(&repo);
         let ran: BTreeSet<_> = now.difference(&first).map(|stamp| stamp.split_once(' ').unwrap().0).collect();
         let bare = repo.run(PYTEST);
-        assert_eq!((served.code, verdicts(&served.out)), (bare.code, verdicts(&bare.out)), "{name}: {:?}", edit.new);
-        assert_eq!(ran, edit.runs, "{name}: {:?}\n{}", edit.new, served.err);
+        assert_eq!((served.code, verdicts(&served.stdout)), (bare.code, verdicts(&bare.stdout)), "{name}: {:?}", edit.new);
+        assert_eq!(ran, edit.runs, "{name}: {:?}\n{}", edit.new, served.stderr);
         repo.write(edit.file, text);
         repo.sh("rm -rf .click && cp -Rp ../recorded .click");
     }
@@ -75,25 +75,25 @@ fn hold(cases: &str) {
 }
 
 #[test]
-#[ignore = "needs the toolbox"]
+#[ignore = "needs the tools that tests/run installs"]
 fn an_edit_reaches_the_tests_that_use_the_definition() {
     hold(include_str!("cases/definitions.txt"));
 }
 
 #[test]
-#[ignore = "needs the toolbox"]
+#[ignore = "needs the tools that tests/run installs"]
 fn a_name_that_is_reached_without_a_mention_counts() {
     hold(include_str!("cases/reflection.txt"));
 }
 
 #[test]
-#[ignore = "needs the toolbox"]
+#[ignore = "needs the tools that tests/run installs"]
 fn what_an_import_does_counts() {
     hold(include_str!("cases/imports.txt"));
 }
 
 #[test]
-#[ignore = "needs the toolbox"]
+#[ignore = "needs the tools that tests/run installs"]
 fn what_an_earlier_test_kept_or_left_counts() {
     hold(include_str!("cases/keeping.txt"));
 }

@@ -48,7 +48,15 @@ def _guess() -> "tuple[str, str] | None":
         return os.environ["CLICK_PYTHON_RUNNER"], ""
     way, program, words = _program(command[1:], ("-W", "-X", "--check-hash-based-pycs"))
     if os.path.basename(program).startswith("coverage") and words[:1] == ["run"]:
-        with_value = ("--source", "--include", "--omit", "--rcfile", "--data-file", "--context", "--concurrency")
+        with_value = (
+            "--source",
+            "--include",
+            "--omit",
+            "--rcfile",
+            "--data-file",
+            "--context",
+            "--concurrency",
+        )
         way, program, words = _program(words[1:], with_value)
     if way == "-c":
         if program == _XDIST_WORKER and "CLICK_PYTHON_WORKER" in os.environ:
@@ -144,7 +152,11 @@ def _start() -> None:
     guess = _guess() if "CLICK_PYTHON_RUNNER" in os.environ else None
     if guess is not None:
         load = _Loader().load
-        load("_click.start").start(*guess, load)
+        try:  # noqa: SIM105
+            load("_click.start").start(*guess, load)
+        except Exception:
+            # The helper's own trouble costs only reuse.
+            pass
     # The interpreter's own takes this one's place. If it has none, `site` passes over the error.
     del sys.modules["sitecustomize"]
     __import__("sitecustomize")

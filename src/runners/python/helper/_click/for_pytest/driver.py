@@ -37,13 +37,14 @@ class Driver:
         self._notes: reports.Notes | None = None
         self._withheld: list[Any] | None = None
         self._failures = 0
-        self._can_go_on = True
         self._is_misplaced = False
         hooks = config.pluginmanager.hook
         self._call = hooks.pytest_runtest_protocol._hookexec
         hooks.pytest_runtestloop._hookexec = self._loop
         hooks.pytest_runtest_protocol._hookexec = self._protocol
-        hooks.pytest_fixture_setup._hookexec = real.built_in("_functools").partial(self._fixtures.set_up, self._call)
+        hooks.pytest_fixture_setup._hookexec = real.built_in("_functools").partial(
+            self._fixtures.set_up, self._call
+        )
         for name in (reports.START, reports.REPORT, reports.FINISH, reports.WARNING):
             getattr(hooks, name)._hookexec = self._log
         options.follow_readers(process, config)
@@ -95,7 +96,9 @@ class Driver:
             return
         self._plan = self._process.plan = plan
         if plan.skipped and not plan.suite.is_in_worker:
-            self._config.hook.pytest_deselected(items=[self._items[position] for position in sorted(plan.skipped)])
+            self._config.hook.pytest_deselected(
+                items=[self._items[position] for position in sorted(plan.skipped)]
+            )
             session.items[:] = [self._items[position] for position in plan.order]
             session.testscollected = len(plan.order)
         self._watch_session(session)
@@ -117,8 +120,12 @@ class Driver:
         suite.all = options.needs_every_test(config) or self._plugins.need_every_test
         suite.is_in_worker = hasattr(config, "workerinput")
         # A worker sets these once it has started.
-        marks_of_worker = {name: it for name, it in real.environment.items() if name.startswith(b"PYTEST_XDIST_")}
-        self._process.launch.environment.update((name.decode(), it.decode()) for name, it in marks_of_worker.items())
+        marks_of_worker = {
+            name: it for name, it in real.environment.items() if name.startswith(b"PYTEST_XDIST_")
+        }
+        self._process.launch.environment.update(
+            (name.decode(), it.decode()) for name, it in marks_of_worker.items()
+        )
         if len(self._positions) < len(self._items):
             raise ValueError("a test is listed twice")
         self._given = items.Items(self._process, session, self._plugins.judges)
@@ -266,10 +273,9 @@ class Driver:
             self._failures = self._session.testsfailed
         calls = self._withheld = []
         hooks = self._protocol_hooks.get_hookimpls()
-        result = self._run(position, self._boundary(position, following), hooks)
+        self._following = self._boundary(position, following)
+        result = self._run(position, self._following, hooks)
         result.calls = calls
-        if following is None:
-            self._can_go_on = not self._scopes.closed
         if self._is_misplaced and following != position + 1 and position + 1 < len(self._items):
             # Bare, the failure may belong to a later test.
             result.error = result.error or attempts.Misplaced()
@@ -279,9 +285,9 @@ class Driver:
 
     def _boundary(self, position: int, following: "int | None") -> "Any":
         """The next test to run, or a held one before it that would end more of the open scopes."""
-        if following is None:
-            return None
-        chain = set(self._items[position].listchain()) if following > position + 1 else ()
+        if following is None or following == position + 1:
+            return following and self._items[following]
+        chain = set(self._items[position].listchain())
         by_parent = {item.parent: item for item in self._items[position + 1 : following + 1]}
         candidates = reversed(by_parent.values())
         return min(candidates, key=lambda item: sum(node in chain for node in item.listchain()))
@@ -289,7 +295,13 @@ class Driver:
     def is_stopping(self) -> bool:
         return any(self._stop)
 
-    def end_attempt(self) -> bool:
+    def can_go_on(self, position: int, later: int) -> bool:
+        chain = set(self._items[position].listchain())
+        kept = chain.intersection(self._following.listchain() if self._following else ())
+        needed = chain.intersection(self._boundary(position, later).listchain())
+        return kept == needed or (kept < needed and not self._scopes.closed)
+
+    def end_attempt(self) -> None:
         session = self._session
         if session._setupstate.stack:
             self._tear_down(next(reversed(session._setupstate.stack)), None)
@@ -298,7 +310,6 @@ class Driver:
         # From pytest 8 these are properties that refuse to be unset.
         for name in vars(session).keys() & {"shouldfail", "shouldstop", "_shouldfail", "_shouldstop"}:
             setattr(session, name, False)
-        return self._can_go_on
 
     def _tear_down(self, node: "Any", following: "Any") -> "Any":
         """Ends the scopes that `following` does not need, as if during the teardown of `node`."""
@@ -332,7 +343,12 @@ class Driver:
                 call = self._tear_down(item, following)
             if call.excinfo is not None:
                 teardown = self._reports.kind.from_item_and_call(item, call)
-        self.hand(position, result, teardown)
+        if result.report is None:
+            self.hand(position, result, teardown)
+        else:
+            # To show a warning, pytest reads its source.
+            with self._tracker.aside():
+                self.hand(position, result, teardown)
 
     def hand(self, position: int, result: Result, teardown: object = None) -> None:
         self._process.is_reporting = True
@@ -363,6 +379,12 @@ def _is_worker(plugin: object) -> bool:
 def _flushes_database(item: "Any", fixtures: "dict[str, Any]") -> bool:
     """As pytest-django decides it."""
     mark = item.get_closest_marker("django_db")
-    is_marked = mark and (any(mark.args[:2]) or mark.kwargs.get("transaction") or mark.kwargs.get("reset_sequences"))
+    is_marked = mark and (
+        any(mark.args[:2]) or mark.kwargs.get("transaction") or mark.kwargs.get("reset_sequences")
+    )
     cls = getattr(item, "cls", None)
-    return bool(is_marked or database.is_flushing(cls) or fixtures.keys() & {"transactional_db", "live_server", "django_db_reset_sequences"})
+    return bool(
+        is_marked
+        or database.is_flushing(cls)
+        or fixtures.keys() & {"transactional_db", "live_server", "django_db_reset_sequences"}
+    )

@@ -40,7 +40,8 @@ def begin(process: "Process", top: "Any", result: "Any", run: object) -> "Driver
             else:
                 process.facts.texts[suite.own_fact(position)] = cases.describe(process, case)
         colours = getattr(getattr(result, "_theme", None), "fail", "")
-        process.facts.texts[_FAILURES] = f"{result.tb_locals} {bool(colours)}"
+        # With `failfast` a test ends at its first failed subtest.
+        process.facts.texts[_FAILURES] = f"{result.tb_locals} {bool(colours)} {bool(result.failfast)}"
         process.plan = Plan(process, suite)
     except Exception:
         # With no engine, or a suite that runs in its own way, every test runs.
@@ -49,7 +50,9 @@ def begin(process: "Process", top: "Any", result: "Any", run: object) -> "Driver
 
 
 class Driver:
-    def __init__(self, process: "Process", plan: Plan, top: "Any", result: "Any", found: "list[cases.Case]") -> None:
+    def __init__(
+        self, process: "Process", plan: Plan, top: "Any", result: "Any", found: "list[cases.Case]"
+    ) -> None:
         self._process = process
         self._tracker = process.tracker
         self._plan = plan
@@ -66,7 +69,6 @@ class Driver:
         self._in_module: cases.Case | None = None
         # What the set-up of each gave, if that was no success.
         self._broken: dict[str, str] = {}
-        self._can_go_on = True
         self._is_misplaced = False
 
     def run(self) -> "Any":
@@ -202,9 +204,6 @@ class Driver:
         self._results.withhold()
         case = self._cases[position]
         result = self._run(position, self._boundary(position, following))
-        if following is None:
-            module = case.cls.__module__
-            self._can_go_on = all(later.cls.__module__ != module for later in self._cases[position + 1 : position + 2])
         if not result.is_whole or (self._is_misplaced and self._has_held_neighbour(case)):
             result.error = result.error or attempts.Misplaced()
         return result
@@ -212,7 +211,9 @@ class Driver:
     def _has_held_neighbour(self, case: cases.Case) -> bool:
         is_class_only = not self._result._moduleSetUpFailed and _keys(case)[0] not in self._scopes.closed
         others = (self._cases[position].cls for position in self._plan.held)
-        return any(cls is case.cls or (not is_class_only and cls.__module__ == case.cls.__module__) for cls in others)
+        return any(
+            cls is case.cls or (not is_class_only and cls.__module__ == case.cls.__module__) for cls in others
+        )
 
     def _boundary(self, position: int, following: "int | None") -> "int | None":
         """The next test to run, or a held one before it that would end more of the open scopes."""
@@ -229,10 +230,14 @@ class Driver:
     def is_stopping(self) -> bool:
         return bool(self._result.shouldStop)
 
-    def end_attempt(self) -> bool:
+    def can_go_on(self, position: int, later: int) -> bool:
+        own, other = self._cases[position].cls, self._cases[self._boundary(position, later) or 0].cls
+        needed = (other is own, other.__module__ == own.__module__)
+        return needed == (self._in_class is not None, self._in_module is not None)
+
+    def end_attempt(self) -> None:
         self._tear_down(None)
         self._results.restore()
-        return self._can_go_on
 
     def hand(self, position: int, result: Result) -> None:
         self._results.tell(self._cases[position].test, codec.unpack(result.report))

@@ -22,7 +22,8 @@ _UNFOLLOWED = frozenset(
      "tempfile.tempdir", "builtins._", "mimetypes.inited", "mimetypes.types_map", "mimetypes.suffix_map",
      "mimetypes.encodings_map", "mimetypes.common_types", "os.environ", "pdb.set_trace",
      "linecache.getlines", "doctest.master", "time.tzname", "time.timezone", "time.daylight", "time.altzone",
-     "django.core.mail.outbox", "django.contrib.sites.models.SITE_CACHE",
+     "django.core.mail.outbox", "django.test.utils._TestState.saved_data",
+     "django.contrib.sites.models.SITE_CACHE",
      "django.db.backends.base.base.BaseDatabaseWrapper.ensure_connection")
 )  # fmt: skip
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 EVERYTHING = "*"
-_operator = real.built_in("_operator")
+_GETTERS = ("operator.attrgetter", "operator.methodcaller")
 _WATCHED = sites.CALLS | sites.ATTRIBUTES
 # They look in tables only for special names, for those of an instance, or for text that they then evaluate.
 _KNOWN_TABLE_READERS = frozenset(
@@ -79,8 +79,6 @@ class Reflection:
             address(vars): lambda watched, _, value, frame: self._reach(watched, value, "__dict__", frame),
             address(dir): lambda watched, _, value, frame: self._reach(watched, value, UNKNOWN, frame),
             address(globals): self._globals,
-            address(_operator.attrgetter): self._getter,
-            address(_operator.methodcaller): self._getter,
         }
         lose = lambda: recorder.lose("the recorder was displaced")  # noqa: E731
         self._tool = monitoring.borrow(lose) if recorder.lack is None else None
@@ -166,6 +164,8 @@ class Reflection:
             try:
                 handler = handlers.get(address(function))
                 if handler is None:
+                    if type(function) is type and objects.class_name(function) in _GETTERS:
+                        return self._getter(first)
                     if objects.shape_of(function).name not in _SLOT_WRAPPERS or function.__name__ != _GET:
                         return DISABLE
                     is_bound = objects.shape_of(function).name == _SLOT_WRAPPERS[1]
@@ -197,9 +197,10 @@ class Reflection:
         self._reach_globals(frame.f_globals)
         return None if watched.is_project else DISABLE
 
-    def _getter(self, _watched: Watched, _offset: int, name: object, _frame: "Any") -> None:
+    def _getter(self, name: object) -> object:
         if type(name) is str:
             self.mention(*words_of(name))
+        return None
 
     def _on_line(self, raw: "CodeType", line: int) -> object:
         try:

@@ -24,12 +24,14 @@ __builtins__ = real.BUILTINS
 
 _MOST_NODES = 300_000
 _BATCH = 64
+# Finding the keys of a changed object is dear, so those of many are found together.
+_MOST_APART = 8
 # These change only by filling caches of their own. A driver follows what is in a database.
 _SELF_KEEPING = ("typing.", "re.", "pygments.token.", "django.db.models.options.", "django.db.models.fields.",
                  "django.db.backends.", "django.db.utils.", "django.utils.connection.", "django.urls.",
                  "django.apps.")  # fmt: skip
 # Django gives each of its test cases these anew.
-_SET_ANEW = ("client", "async_client", "atomics", "cls_atomics", "_pre_setup_ran_eagerly")
+_SET_ANEW = ("databases", "client", "async_client", "atomics", "cls_atomics", "_pre_setup_ran_eagerly")
 _WEAK_TABLE = "weakref.WeakKeyDictionary"
 
 
@@ -38,6 +40,7 @@ class State:
         self._ledger = ledger
         self._on_cached = on_cached
         self._nodes: dict[int, Node] = {}
+        self._django_cases: set[int] = set()
         self._batches = [Batch()]
         self._unsettled: set[Batch] = set()
         self._polled: set[Node] = set()
@@ -93,7 +96,8 @@ class State:
         changed = [batch for batch in batches if batch.has_changed()]
         polled = [node for node in self._polled if node.batch and node.batch.is_restless == is_restless]
         self._unsettled.update(changed)
-        found: dict[tuple[frozenset[str], bool], dict[str, str]] = {}
+        found: list[tuple[dict[str, str], bool]] = []
+        starts: dict[bool, list[Node]] = {True: [], False: []}
         updates = []
         for node in {*polled, *(node for batch in changed for node in batch.nodes)}:
             parts = self._parts(node)
@@ -101,15 +105,20 @@ class State:
                 if [part[0] for part in parts] == [part[0] for part in node.parts]:
                     continue
             for keys, is_pollution in self._changes_of(node, parts):
-                found[frozenset(keys), is_pollution] = keys
+                found += [(keys, is_pollution)] if keys else []
+                starts[is_pollution] += [] if keys else [node]
                 if node.batch is not None:
                     node.batch.is_restless = True
             updates.append((node, parts))
+        for is_pollution, nodes in starts.items():
+            groups = [[node] for node in nodes] if len(nodes) <= _MOST_APART else [nodes]
+            found += [(self._keys(group, is_pollution), is_pollution) for group in groups]
         if updates or changed:
             self._update(updates)
-        return [(keys, is_pollution) for (_, is_pollution), keys in found.items() if keys]
+        return list({(frozenset(change[0]), change[1]): change for change in found if change[0]}.values())
 
     def _changes_of(self, node: Node, parts: "Parts") -> "list[tuple[dict[str, str], bool]]":
+        """Without keys, they are those of whatever holds the node."""
         names, is_growth = difference(node, parts)
         if node.title is not None:
             names = [name for name in names if not _is_routine(node, name)]
@@ -117,9 +126,9 @@ class State:
         if is_growth and not node.shape.is_installed and all(map(self._lazy.is_lazy, names)):
             return [(keys, True) for keys in map(self._lazy.keys_of_readers, names) if keys]
         if names and not self._is_transparent(node, parts, names, is_growth):
-            return [(self._keys([node], is_pollution=True), True)]
+            return [({}, True)]
         if names and node not in self._caches and not node.parents & self._caches.keys():
-            return [(self._keys([node], is_pollution=False), False)]
+            return [({}, False)]
         return []
 
     def _is_transparent(self, node: Node, parts: "Parts", names: "list[Any]", is_growth: bool) -> bool:
@@ -228,6 +237,8 @@ class State:
             return []
         if node.title is None:
             return objects.parts(node.value, node.shape)
+        if address(node.value) in self._django_cases:
+            return [part for part in objects.named(node.value) if not _is_renewed_by_django(*part)]
         return [part for part in objects.named(node.value) if not is_submodule(node.value, *part)]
 
     def _explore(self, waiting: "list[Node]") -> None:
@@ -280,6 +291,8 @@ class State:
         if not objects.is_mutable(cls):
             return []
         variables = objects.class_variables(cls)
+        if any(objects.class_module(base) == "django.test.testcases" for base in objects.ancestry(cls)):
+            self._django_cases.add(address(variables))
         module = None if address(variables) in self._nodes else self._ledger.module_of(objects.home(cls))
         if module is None:
             return []
@@ -342,3 +355,9 @@ def _stores_what_it_is_given(code: Code) -> bool:
 
 def _is_temporary(value: object) -> bool:
     return type(value) is str and places.is_temporary(value)
+
+
+def _is_renewed_by_django(name: "str | None", value: object) -> bool:
+    """Django puts these on a test's class anew for each test, or gives each test a copy."""
+    names = ("client", "async_client", "atomics", "cls_atomics", "databases", "_pre_setup_ran_eagerly")
+    return name in names or objects.class_name(type(value)) == "django.test.testcases.TestData"
