@@ -67,6 +67,11 @@ pub struct Segments {
 }
 
 impl Segments {
+    /// The only program that a runner has started by the time it announces itself is its own.
+    pub fn begin(&mut self, runner: u32) {
+        self.all.entry(SegmentId { runner, number: 0 }).or_default().starts_programs = false;
+    }
+
     pub fn note(&mut self, mut note: impl FnMut(&mut Segment)) {
         self.current.iter().for_each(|id| note(self.all.entry(*id).or_default()));
     }

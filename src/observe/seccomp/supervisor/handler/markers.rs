@@ -32,6 +32,7 @@ impl Handler<'_> {
             Some(Marker::Runner) => {
                 let process = self.identity().process;
                 self.tasks.runners.announce(process);
+                self.trace.segments.begin(process.0);
             }
             Some(Marker::Segment(number)) => {
                 if let Some(runner) = self.speaker() {
