@@ -39,6 +39,8 @@ def _watch_start(launch: "Launch", config: "Any") -> None:
         launch.report(*(f"--{name}" for name in ("lf", "stepwise") if config.getoption(name, False)))
         if launch.process is not None and "xdist.workermanage" in sys.modules:
             workers.equip(launch, sys.modules["xdist.workermanage"])
+        if launch.process is not None and hasattr(config, "workerinput"):
+            workers.describe_machine(launch.process.tracker)
         return call(*args)
 
     hook._hookexec = start_session

@@ -1,12 +1,14 @@
 """Brings the helper into xdist's workers, each of which is a runner of its own."""
 
 import os
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from ..launch import Launch
+    from ..tracking import Tracker
 
 
 def equip(launch: "Launch", management: "Any") -> None:
@@ -29,3 +31,10 @@ def equip(launch: "Launch", management: "Any") -> None:
                     os.unsetenv(name)
 
     management.NodeManager.setup_nodes = setup_nodes
+
+
+def describe_machine(tracker: "Tracker") -> None:
+    """xdist is about to ask for this. It starts a program the first time, which is no test's doing."""
+    if "platform" in sys.modules:
+        with tracker.aside():
+            sys.modules["platform"].platform()
