@@ -260,7 +260,7 @@ class Reflection:
             return
         if not watched.is_project and not self._acts_for_test(frame):
             return
-        if name == "__dict__" and _reads_known_tables(frame.f_globals, watched.raw):
+        if name in sites.TABLES and _reads_known_tables(frame.f_globals, watched.raw):
             return
         if is_about_places and frame.f_globals.get("__name__") == "typing":
             # It files overloads by their lines.
