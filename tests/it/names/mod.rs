@@ -20,7 +20,12 @@ impl<'a> Edit<'a> {
     fn parse(header: &'a str, body: &'a str) -> Self {
         let (file, runs) = header.split_once(" runs").unwrap();
         let (old, new) = body.split_once("\n=>").unwrap();
-        Self { file, runs: runs.split_whitespace().collect(), old: old.into(), new: new.strip_prefix('\n').unwrap_or(new) }
+        Self {
+            file,
+            runs: runs.split_whitespace().collect(),
+            old: old.into(),
+            new: new.strip_prefix('\n').unwrap_or(new),
+        }
     }
 }
 
@@ -31,8 +36,19 @@ fn stamps(repo: &Repo) -> BTreeSet<String> {
     values.map(|rest| rest.split_once('"').unwrap().0.to_owned()).collect()
 }
 
+/// A new failure is believed only once the tests before it have run.
+fn before_last_failure(report: &str) -> impl Iterator<Item = &str> {
+    let before = report.rfind("<failure").map_or("", |at| &report[..at]);
+    before
+        .split("<testcase ")
+        .skip(1)
+        .map(|case| case.split_once(r#" name=""#).unwrap().1.split_once('"').unwrap().0)
+}
+
 fn verdicts(output: &str) -> BTreeSet<&str> {
-    let lines = output.lines().filter(|line| ["PASSED ", "FAILED ", "ERROR "].iter().any(|word| line.starts_with(word)));
+    let lines = output
+        .lines()
+        .filter(|line| ["PASSED ", "FAILED ", "ERROR "].iter().any(|word| line.starts_with(word)));
     lines.map(|line| line.split_once(" - ").map_or(line, |(verdict, _)| verdict)).collect()
 }
 
@@ -63,8 +79,15 @@ fn hold_project(project: &str) {
         let now = stamps(&repo);
         let ran: BTreeSet<_> = now.difference(&first).map(|stamp| stamp.split_once(' ').unwrap().0).collect();
         let bare = repo.run(PYTEST);
-        assert_eq!((served.code, verdicts(&served.stdout)), (bare.code, verdicts(&bare.stdout)), "{name}: {:?}", edit.new);
-        assert_eq!(ran, edit.runs, "{name}: {:?}\n{}", edit.new, served.stderr);
+        assert_eq!(
+            (served.code, verdicts(&served.stdout)),
+            (bare.code, verdicts(&bare.stdout)),
+            "{name}: {:?}",
+            edit.new
+        );
+        let report = repo.read("../report.xml");
+        let expected: BTreeSet<_> = edit.runs.into_iter().chain(before_last_failure(&report)).collect();
+        assert_eq!(ran, expected, "{name}: {:?}\n{}", edit.new, served.stderr);
         repo.write(edit.file, text);
         repo.sh("rm -rf .click && cp -Rp ../recorded .click");
     }

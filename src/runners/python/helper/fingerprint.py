@@ -106,7 +106,10 @@ def definitions(block: "list[ast.stmt]", owner: str) -> "Iterator[tuple[str, obj
         if is_docstring(node):
             yield from [(f"__doc__{suffix}", shape(node))] if node is block[0] else []
         elif isinstance(node, (*FUNCTIONS, ast.ClassDef)):
-            yield node.name + suffix, [shape(getattr(node, field)) for field in node._fields if field != "body"]
+            yield (
+                node.name + suffix,
+                [shape(getattr(node, field)) for field in node._fields if field != "body"],
+            )
             yield from definitions(node.body, f"{owner}.{node.name}" if owner else node.name)
         elif isinstance(node, (ast.Import, ast.ImportFrom)):
             for alias in node.names:
@@ -148,7 +151,12 @@ def describe(source: bytes) -> "dict[str, object] | None":
     unseen = interrupting(source, tree, [function for _, function in named])
     for name, function in named:
         docstring = function.body[:1] if is_docstring(function.body[0]) else []
-        header = [type(function).__name__, function.args, function.returns, getattr(function, "type_params", [])]
+        header = [
+            type(function).__name__,
+            function.args,
+            function.returns,
+            getattr(function, "type_params", []),
+        ]
         functions.append(
             {
                 # The last of a name is the one in force, whatever overloads are put before it.

@@ -189,6 +189,8 @@ class Driver:
         self._scopes.closed.clear()
         spawns = self._tracker.spawns
         assert self._plan is not None
+        # This looks at the file of the test, which must not count as the test's own doing.
+        _ = item.location
         self._plan.begin_test(position)
         self.output.listen()
         began = system.clock()

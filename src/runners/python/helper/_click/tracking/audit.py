@@ -32,7 +32,10 @@ _WRITE_ONLY = os.O_WRONLY
 
 def _is_generated(raw: "Any", caller: "Any") -> bool:
     """Text that is evaluated, as opposed to a library's module."""
-    return not raw.co_filename.startswith(("<frozen ", "/", *places.HELPER_FILES)) and places.package_of(caller.f_globals) != "importlib"
+    return (
+        not raw.co_filename.startswith(("<frozen ", "/", *places.HELPER_FILES))
+        and places.package_of(caller.f_globals) != "importlib"
+    )
 
 
 def _names_of(raw: "Any") -> "list[str]":

@@ -93,7 +93,11 @@ def decode(raw: "Any") -> "list[Step]":
 def import_at(raw: "Any", offset: int) -> "tuple[str, Any, Any] | None":
     """The name, the level and the members of an import statement, before Python 3.11."""
     data, found = raw.co_code, []
-    for kind, table in (("IMPORT_NAME", raw.co_names), ("LOAD_CONST", raw.co_consts), ("LOAD_CONST", raw.co_consts)):
+    for kind, table in (
+        ("IMPORT_NAME", raw.co_names),
+        ("LOAD_CONST", raw.co_consts),
+        ("LOAD_CONST", raw.co_consts),
+    ):
         # The interpreter's position can stay on the prefix of an instruction.
         while not found and _NAMES[data[offset]] == "EXTENDED_ARG":
             offset += 2

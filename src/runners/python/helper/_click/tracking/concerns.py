@@ -4,9 +4,8 @@ from . import real
 from .changes import Changes
 from .facts import LEFT, behind_name
 from .leaning import writes_of
-from .units import Code, Ledger, Test, Unit
-
 from .real import address
+from .units import Code, Ledger, Test, Unit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,7 +68,9 @@ class Concerns:
             users, is_few = self._users(key), len(found) <= _MOST_WRITERS
             for writer, test in list(found.items())[: None if is_few else 1]:
                 why = f"{writer.label} left {changes.labels.get(key, key)} changed"
-                self._add(test.position, True, why, unless=behind_name(writer, key) if is_few else None, **users)
+                self._add(
+                    test.position, True, why, unless=behind_name(writer, key) if is_few else None, **users
+                )
         for key, test in last_readers.items():
             why = f"{test.label} uses {changes.labels.get(key, key)}, which earlier tests change"
             self._add(test.position, False, why, facts=[LEFT + key])

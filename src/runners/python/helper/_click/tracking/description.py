@@ -116,7 +116,9 @@ class Description:
     def _all(self) -> int:
         everything = self._everything
         if everything not in self._numbers:
-            everything.needs = {one for module in self._ledger.modules.values() for one in (module, module.outline)}
+            everything.needs = {
+                one for module in self._ledger.modules.values() for one in (module, module.outline)
+            }
             everything.code = frozenset(self._ledger.code.values())
             everything.variables = ("*",)
             everything.mention(_EVERYTHING)

@@ -69,7 +69,9 @@ def is_deed(statement: Statement, module: Module) -> bool:
         return bool(node.decorator_list) and is_bare and objects.code_of(value).co_name == node.name
     inner = [one for one in _walk(node) if isinstance(one, ast.stmt)]
     stores = (one for one in _walk(node) if isinstance(one, (ast.Attribute, ast.Subscript)))
-    return any(isinstance(one, ast.Expr) and not isinstance(one.value, ast.Attribute) for one in inner) or any(type(one.ctx) is not ast.Load for one in stores)
+    return any(
+        isinstance(one, ast.Expr) and not isinstance(one.value, ast.Attribute) for one in inner
+    ) or any(type(one.ctx) is not ast.Load for one in stores)
 
 
 def _parse(path: str) -> "Any":
@@ -82,7 +84,9 @@ def _parse(path: str) -> "Any":
     filters = (objects.module_variables(real.modules.get("warnings")) or {}).get("filters", [])
     filters.insert(0, ("ignore", None, Warning, None, 0))
     try:
-        return compile(marks.within(("import",), read)(), "<source>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+        return compile(
+            marks.within(("import",), read)(), "<source>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True
+        )
     finally:
         del filters[0]
 
@@ -94,7 +98,9 @@ def _find(block: "list[Any]", conditions: "list[Any]", lines: "dict[int, int]") 
         if not uses or _is_for_scripts(node) or _is_only_marked(node, lines):
             continue
         is_class = isinstance(node, ast.ClassDef)
-        if not isinstance(node, _OPENED) or (is_class and any(first <= line < _body_line(node) for line in lines)):
+        if not isinstance(node, _OPENED) or (
+            is_class and any(first <= line < _body_line(node) for line in lines)
+        ):
             yield Statement(node, conditions, max(uses))
             continue
         header = [node.test] if isinstance(node, ast.If) else []
@@ -122,7 +128,10 @@ def _is_for_scripts(node: "Any") -> bool:
     test = node.test if isinstance(node, ast.If) and not node.orelse else None
     if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
         return False
-    return (getattr(test.left, "id", ""), getattr(test.comparators[0], "value", "")) == ("__name__", "__main__")
+    return (getattr(test.left, "id", ""), getattr(test.comparators[0], "value", "")) == (
+        "__name__",
+        "__main__",
+    )
 
 
 def _fields(node: "Any") -> "list[Any]":

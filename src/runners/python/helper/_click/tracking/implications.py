@@ -28,9 +28,15 @@ class Implications:
                 self._by_last_name.setdefault(name.rpartition(".")[2], []).append(name)
         self._by_name = {module.name: module for module in ledger.modules.values()}
         self._opaque: dict[str, set[Module]] = {}
-        self._keys = {member: name.partition("@")[0] for scope in members.scopes.values() for name, member in scope.items()}
+        self._keys = {
+            member: name.partition("@")[0]
+            for scope in members.scopes.values()
+            for name, member in scope.items()
+        }
         for member, key in self._keys.items():
-            for name in (key, "*", f"*{member.module and member.module.path}") if member.opaque and key != "*" else ():
+            for name in (
+                (key, "*", f"*{member.module and member.module.path}") if member.opaque and key != "*" else ()
+            ):
                 self._opaque.setdefault(name, set()).update(member.opaque)
         self._globals = {member for whole in members.wholes.values() for member in whole.edges}
         self._tests: dict[str, Unit] = {}

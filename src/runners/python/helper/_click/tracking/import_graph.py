@@ -102,7 +102,9 @@ class ImportGraph:
             user.needs.update(found)
             user.facts[RESOLUTION + name.partition(".")[0]] = None
 
-    def _note_names(self, current: Unit, name: str, members: "tuple[Any, ...]", found: "list[Module]") -> None:
+    def _note_names(
+        self, current: Unit, name: str, members: "tuple[Any, ...]", found: "list[Module]"
+    ) -> None:
         variables = objects.module_variables(real.modules.get(name)) or {}
         if self._ledger.module_of(variables) is None:
             values = variables.values() if "*" in members else map(variables.get, members)
@@ -165,13 +167,17 @@ class ImportGraph:
                     return __import__
                 name, level, members = statement
                 package = caller.f_globals.get("__package__")
-                self._pending.append((ledger.current, _absolute(name, package, level), members, caller.f_globals))
+                self._pending.append(
+                    (ledger.current, _absolute(name, package, level), members, caller.f_globals)
+                )
             except RecursionError:
                 ledger.current.is_blind = True
             return import_statement
 
         # Before Python 3.11 a frame cannot leave a traceback, so none may stand between a statement and its import.
-        hook = type("builtin_function_or_method", (), {"__call__": property(choose), "__name__": "__import__"})
+        hook = type(
+            "builtin_function_or_method", (), {"__call__": property(choose), "__name__": "__import__"}
+        )
         vars(builtins)["__import__"] = __import__ if sys.version_info >= (3, 11) else hook()
         real.bootstrap._gcd_import = _gcd_import
 

@@ -33,7 +33,9 @@ class LazyAttributes:
         for code in self._users_of(name):
             steps = bytecode.decode(code.raw)
             uses = {step.kind for step in steps if step.argument == name}
-            stores = [at for at, step in enumerate(steps) if (step.kind, step.argument) == ("STORE_ATTR", name)]
+            stores = [
+                at for at, step in enumerate(steps) if (step.kind, step.argument) == ("STORE_ATTR", name)
+            ]
             own = [at for at in stores if bytecode.operand(steps, at)[0] == ("local", "self", ())]
             # Emptying it, or copying it to another object, computes nothing.
             filled = [at for at in own if bytecode.operand(steps, at, 1)[0] != ("constant", None, ())]
@@ -52,4 +54,6 @@ class LazyAttributes:
 
     def caches(self) -> "list[tuple[Code, dict[str, str]]]":
         found = self._known.values()
-        return [(code, {one.key: one.key for one in readers}) for fillers, readers in found for code in fillers]
+        return [
+            (code, {one.key: one.key for one in readers}) for fillers, readers in found for code in fillers
+        ]

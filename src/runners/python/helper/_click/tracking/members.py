@@ -101,7 +101,9 @@ class Members:
         """In the order in which they were made. Without a base, all classes."""
         if base is None:
             return list(self.classes.values())
-        return [one for one in self.classes.values() if any(base.cls is it for it in objects.ancestry(one.cls))]
+        return [
+            one for one in self.classes.values() if any(base.cls is it for it in objects.ancestry(one.cls))
+        ]
 
     def _keep(self, member: Member) -> Member:
         self._unsettled.append(member)
@@ -186,8 +188,12 @@ class Members:
             static.own = f"{sorted(variables[_STATIC])}"
         lineage = (objects.class_name(cls), type(cls), *objects.ancestry(cls)[1:], _registered_with(cls))
         self.describer.describe(one.core, lineage)
-        foreign = [base for base in objects.ancestry(cls) + objects.ancestry(type(cls)) if self._is_foreign(base)]
-        one.core.edges += [one.attributes[name] for name in used_unmentioned(variables, foreign) if name in one.attributes]
+        foreign = [
+            base for base in objects.ancestry(cls) + objects.ancestry(type(cls)) if self._is_foreign(base)
+        ]
+        one.core.edges += [
+            one.attributes[name] for name in used_unmentioned(variables, foreign) if name in one.attributes
+        ]
         one.whole.own = " ".join(one.attributes)
         one.whole.edges += [one.core, *one.attributes.values()]
 

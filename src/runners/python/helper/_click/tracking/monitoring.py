@@ -14,7 +14,14 @@ __builtins__ = real.BUILTINS
 
 # 0, 1, 2 and 5 are those of debuggers, coverage tools, profilers and optimisers.
 _IDS = (4, 3)
-_CHANGES = ("use_tool_id", "free_tool_id", "clear_tool_id", "register_callback", "set_events", "set_local_events")
+_CHANGES = (
+    "use_tool_id",
+    "free_tool_id",
+    "clear_tool_id",
+    "register_callback",
+    "set_events",
+    "set_local_events",
+)
 _monitoring: "Any" = getattr(sys, "monitoring", None)
 _real = dict(vars(_monitoring)) if _monitoring else {}
 _held: "dict[int, Tool]" = {}

@@ -1,9 +1,8 @@
 """The watched objects, and how each differs from when it was last seen."""
 
 from . import objects, real
-from .units import Module
-
 from .real import address
+from .units import Module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +14,18 @@ __builtins__ = real.BUILTINS
 
 
 class Node:
-    __slots__ = ("batch", "cache_name", "is_test_case", "key", "module", "parents", "parts", "shape", "title", "value")
+    __slots__ = (
+        "batch",
+        "cache_name",
+        "is_test_case",
+        "key",
+        "module",
+        "parents",
+        "parts",
+        "shape",
+        "title",
+        "value",
+    )
 
     def __init__(self, value: object, cache_name: "str | None") -> None:
         self.value: Any = value

@@ -8,7 +8,6 @@ import os
 import sys
 
 from . import places, real
-
 from .real import address
 
 TYPE_CHECKING = False

@@ -13,7 +13,16 @@ __builtins__ = real.BUILTINS
 SEES_LINES, LOGGED = " lines", " logged"
 # The interpreter and the runner put line numbers into what these give.
 _WITH_LINES = frozenset(
-    ("warns", "catch_warnings", "recwarn", "assertWarns", "assertWarnsRegex", "showwarning", "traceback", LOGGED),
+    (
+        "warns",
+        "catch_warnings",
+        "recwarn",
+        "assertWarns",
+        "assertWarnsRegex",
+        "showwarning",
+        "traceback",
+        LOGGED,
+    ),
 )
 _SHOWING_LINES = frozenset(("getrepr", "faulthandler", "__excepthook__", "__firstlineno__", SEES_LINES))
 WORDS = _WITH_LINES | _SHOWING_LINES | {"lineno", "caplog"}

@@ -20,7 +20,12 @@ _NATIVE_PROTOCOLS = frozenset(
 )
 # These call nothing on a subclass but special methods, and those that they define themselves.
 _PLAIN_BASES = ("builtins", "typing", "typing_extensions", "abc", "collections", "_collections_abc")
-_CALLABLE = ("builtins.function", "builtins.classmethod", "builtins.staticmethod", "functools._lru_cache_wrapper")
+_CALLABLE = (
+    "builtins.function",
+    "builtins.classmethod",
+    "builtins.staticmethod",
+    "functools._lru_cache_wrapper",
+)
 
 
 def is_method(value: object) -> bool:

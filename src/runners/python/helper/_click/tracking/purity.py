@@ -31,7 +31,9 @@ _PURE = tuple(
 )
 _IMPURE_BUILTINS = ("open", "__import__")
 _IMPURE_CLASSES = ("threading.Thread", "threading.Timer", "subprocess.Popen")
-_LOGGER_SETTINGS = frozenset(("setLevel", "addHandler", "removeHandler", "addFilter", "propagate", "handlers"))
+_LOGGER_SETTINGS = frozenset(
+    ("setLevel", "addHandler", "removeHandler", "addFilter", "propagate", "handlers")
+)
 _CONTAINERS = ("sequence", "set", "mapping")
 _STANDARD = getattr(sys, "stdlib_module_names", ())
 
@@ -77,7 +79,9 @@ class Purity:
     def _is_library(self, name: str) -> bool:
         variables = objects.module_variables(real.modules.get(name))
         is_own = any(name.partition(".")[0] == one.name for one in self._ledger.modules.values())
-        return bool(name) and not is_own and not _is_pure(name) and not self._ledger.module_of(variables or {})
+        return (
+            bool(name) and not is_own and not _is_pure(name) and not self._ledger.module_of(variables or {})
+        )
 
     def _use(self, names: "list[str]", variables: "dict[str, Any]") -> int:
         if names[0] not in variables:
@@ -117,7 +121,9 @@ class Purity:
     def _is_pure_class(self, cls: object) -> bool:
         if address(cls) not in self._classes:
             lineage = (*objects.ancestry(cls), *objects.ancestry(type(cls)))
-            names = [objects.class_name(one) for one in lineage if not self._ledger.module_of(objects.home(one))]
+            names = [
+                objects.class_name(one) for one in lineage if not self._ledger.module_of(objects.home(one))
+            ]
             self._classes[address(cls)] = "unittest.case.TestCase" in names or all(
                 _is_pure(name) or (name.partition(".")[0] in _STANDARD and name not in _IMPURE_CLASSES)
                 for name in names

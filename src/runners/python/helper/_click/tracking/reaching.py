@@ -26,14 +26,18 @@ class Reaching:
             given |= keys & {unit.key}
         elif type(unit) is Test:
             given |= keys & {*unit.keys, *(shared.key for shared in unit.shared)}
-            code = code.union(*(one.code for one in unit.within if type(one) is Module)) if unit.within else code
+            code = (
+                code.union(*(one.code for one in unit.within if type(one) is Module)) if unit.within else code
+            )
         if self._recorder.lack is not None:
             # Without a recorder, a unit is taken to run all the code of the modules that it can reach.
             modules = self._reached(frozenset(unit.needs))
             return given | {key for key in keys if any(one.module in modules for one in self._users_of(key))}
         for name in unit.mentions:
             if name[:1] == "*":
-                given.update(key for key in keys if any(name[1:] == one.path for one in self._homes.get(key, ())))
+                given.update(
+                    key for key in keys if any(name[1:] == one.path for one in self._homes.get(key, ()))
+                )
         named = [key for key in keys if not self._users_of(key).isdisjoint(code)]
         return given.union(key for key in named if self._is_in_reach(key, unit, code))
 
@@ -51,7 +55,9 @@ class Reaching:
             return True
         if any(not self._users_of(home.name.rpartition(".")[2]).isdisjoint(code) for home in homes):
             return True
-        starts = frozenset(one for one in unit.needs if type(one) is Module).union([one.module for one in code])
+        starts = frozenset(one for one in unit.needs if type(one) is Module).union(
+            [one.module for one in code]
+        )
         return not homes.isdisjoint(self._reached(starts))
 
     def _reached(self, starts: "frozenset[Unit]") -> "set[Unit]":

@@ -84,7 +84,9 @@ class Recorder:
             if code.is_body:
                 self._arm(code)
             prefix = prefix if is_frame_only else f"{name}."
-            waiting += [(inner, prefix, is_in_function) for inner in one.co_consts if type(inner) is type(raw)]
+            waiting += [
+                (inner, prefix, is_in_function) for inner in one.co_consts if type(inner) is type(raw)
+            ]
         module.code |= {known[address(raw)]}
         self.on_first_entry(known[address(raw)], None)
 

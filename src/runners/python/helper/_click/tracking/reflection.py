@@ -37,7 +37,13 @@ _KNOWN_TABLE_READERS = frozenset(
 )
 _SIGNATURE_READERS = ("get_annotations", "_signature_from_function", "getmodule", "_shadowed_dict_from_mro_tuple",
                       "_shadowed_dict_from_weakref_mro_tuple", "_shadowed_dict", "_check_instance")  # fmt: skip
-_RUNNERS_MODULES = ("unittest.loader", "unittest.suite", "unittest.runner", "unittest.result", "django.test.runner")
+_RUNNERS_MODULES = (
+    "unittest.loader",
+    "unittest.suite",
+    "unittest.runner",
+    "unittest.result",
+    "django.test.runner",
+)
 _WRAPPERS = ("builtins.method", "builtins.classmethod", "builtins.staticmethod", "builtins.super")
 _SHOWS_WARNING = "_formatwarnmsg_impl"
 _GET = "__getattribute__"
@@ -146,7 +152,9 @@ class Reflection:
             if not (sites.CALLS | sought).isdisjoint(raw.co_names):
                 self._watch(raw, sought, is_project=False)
 
-    def _watch(self, raw: "CodeType", sought: "frozenset[str]", is_project: bool, has_calls: bool = False) -> None:
+    def _watch(
+        self, raw: "CodeType", sought: "frozenset[str]", is_project: bool, has_calls: bool = False
+    ) -> None:
         watched = self._watched[address(raw)] = Watched(raw, is_project)
         if is_project or not sought.isdisjoint(raw.co_names) or "reduce" in raw.co_names:
             watched.lines = sites.by_line(raw, watched.decoded(), sought) if raw.co_flags & 1 else {}
@@ -156,7 +164,12 @@ class Reflection:
             self._tool.set_in(raw, (EVENTS.CALL if has_calls else 0) | (EVENTS.LINE if watched.lines else 0))
 
     def _caller(self) -> "Callable[..., object]":
-        handlers, all_watched, ledger, interest = self._calls, self._watched, self._ledger, self._is_of_interest
+        handlers, all_watched, ledger, interest = (
+            self._calls,
+            self._watched,
+            self._ledger,
+            self._is_of_interest,
+        )
         by_name = self._by_name
         handlers.update({address(real.BUILTINS[name]): by_name for name in sites.BY_NAME})
 
@@ -180,16 +193,21 @@ class Reflection:
 
         return called
 
-    def _by_name(self, watched: Watched, offset: int, value: object, frame: "Any", is_last: bool = False) -> object:
+    def _by_name(
+        self, watched: Watched, offset: int, value: object, frame: "Any", is_last: bool = False
+    ) -> object:
         if offset not in watched.names:
             watched.names[offset] = sites.name_given(watched.decoded(), offset, is_last)
         operand = watched.names[offset]
         if watched.is_project and operand and operand[0] == "constant" and operand[1] not in sites.ATTRIBUTES:
             return DISABLE
         name = sites.value_of(operand, frame)
-        if type(name) is not str or name not in self._ledger.current.mentions or self._recorder.keepers:
-            self._reach(watched, value, name, frame)
-        elif name in sites.ATTRIBUTES:
+        if (
+            type(name) is not str
+            or name not in self._ledger.current.mentions
+            or self._recorder.keepers
+            or name in sites.ATTRIBUTES
+        ):
             self._reach(watched, value, name, frame)
         return None
 

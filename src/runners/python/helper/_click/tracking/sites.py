@@ -59,11 +59,17 @@ def _named(*operands: "Operand | None") -> "list[Operand | None]":
     return [None if one and type(one[1]) is not str else one for one in operands]
 
 
-def _through_temporaries(steps: "list[Step]", operand: "Operand | None", root: int) -> "tuple[Operand | None, int]":
+def _through_temporaries(
+    steps: "list[Step]", operand: "Operand | None", root: int
+) -> "tuple[Operand | None, int]":
     """pytest rewrites `assert a.b.c` into one assignment for each attribute."""
     while operand is not None and operand[0] == "local" and operand[1].startswith("@py_assert"):
         attributes, name = operand[2], operand[1]
-        stores = (at for at in range(root - 1, 0, -1) if (steps[at].kind, steps[at].argument) == ("STORE_FAST", name))
+        stores = (
+            at
+            for at in range(root - 1, 0, -1)
+            if (steps[at].kind, steps[at].argument) == ("STORE_FAST", name)
+        )
         operand, root = bytecode.operand(steps, next(stores, 0))
         operand = operand and (operand[0], operand[1], operand[2] + attributes)
     return operand, root
@@ -74,7 +80,9 @@ def _is_site(steps: "list[Step]", index: int, sought: "frozenset[str]") -> bool:
     if step.kind == "global":
         # A function that is handed on, as to `map`, is called where no event shows it.
         is_handed_on = step.argument in ("__doc__", "getattr", "hasattr", "vars") and not step.is_call
-        return is_handed_on and not any(one.argument in _EXPLAINING for one in steps[max(index - 2, 0) : index])
+        return is_handed_on and not any(
+            one.argument in _EXPLAINING for one in steps[max(index - 2, 0) : index]
+        )
     return step.kind == "attribute" and step.argument in sought
 
 

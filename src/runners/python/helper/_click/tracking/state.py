@@ -8,10 +8,9 @@ holds it, or a fixture.
 from . import bytecode, monitoring, objects, places, real
 from .lazy import LazyAttributes
 from .nodes import Batch, Node, difference, is_lazy
+from .real import address
 from .units import Code, Ledger, Module
 from .values import is_submodule
-
-from .real import address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +53,13 @@ class State:
         self.homes: dict[str, set[Module]] = {}
 
     def add_modules(self, modules: "list[Module]") -> None:
-        self._explore([self._namespace(one, module.name, module, None) for module in modules for one in module.namespaces])
+        self._explore(
+            [
+                self._namespace(one, module.name, module, None)
+                for module in modules
+                for one in module.namespaces
+            ]
+        )
         self._settle()
 
     def add_fixture(self, key: str, label: str, value: object) -> None:
@@ -84,7 +89,9 @@ class State:
         return found
 
     def caches(self) -> "list[tuple[Code, dict[str, str]]]":
-        return [(code, self._keys([node], is_pollution=False)) for node, code in self._caches.items()] + self._lazy.caches()
+        return [
+            (code, self._keys([node], is_pollution=False)) for node, code in self._caches.items()
+        ] + self._lazy.caches()
 
     def keys_of(self, value: object) -> "tuple[str, ...]":
         node = self._nodes.get(address(value))
@@ -252,7 +259,13 @@ class State:
         """Makes a node the parent of its parts, and returns those that are new."""
         fresh = []
         for name, value in node.parts:
-            if value is None and name and name[0] == "_" and node.title is None and not node.shape.is_installed:
+            if (
+                value is None
+                and name
+                and name[0] == "_"
+                and node.title is None
+                and not node.shape.is_installed
+            ):
                 self._lazy.is_lazy(name)
             elif node.title is not None and _is_routine(node, name):
                 continue
@@ -348,7 +361,9 @@ def _stores_what_it_is_given(code: Code) -> bool:
     if not monitoring.IS_THERE or {"setdefault", "update"} & code.mentions:
         return True
     steps = bytecode.decode(code.raw)
-    stored = (bytecode.operand(steps, at, 2)[0] for at, step in enumerate(steps) if step.kind == "STORE_SUBSCR")
+    stored = (
+        bytecode.operand(steps, at, 2)[0] for at, step in enumerate(steps) if step.kind == "STORE_SUBSCR"
+    )
     parameters = code.raw.co_varnames[: code.raw.co_argcount + code.raw.co_kwonlyargcount]
     return any(one is not None and one[0] == "local" and one[1] in parameters for one in stored)
 

@@ -14,14 +14,13 @@ from .import_graph import ImportGraph
 from .leaning import lean
 from .lending import loans
 from .libraries import Libraries
-from .process import Process
-from .recorder import Recorder
-from .units import Code, Ledger, Module, Shared, Test, closure
 from .members import Members
+from .process import Process
 from .purity import Purity
-from .reflection import Reflection
-
 from .real import address
+from .recorder import Recorder
+from .reflection import Reflection
+from .units import Code, Ledger, Module, Shared, Test, closure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -110,7 +109,10 @@ class Tracker:
         """Has whatever is at work depend on one of the driver's facts."""
         with self._guard:
             is_for_all = self._imports.library_depth > 0
-            for unit in (self._ledger.common if is_for_all else self._ledger.current, *self._recorder.keepers):
+            for unit in (
+                self._ledger.common if is_for_all else self._ledger.current,
+                *self._recorder.keepers,
+            ):
                 unit.facts[fact] = text
 
     def leave_behind(self, what: str, text: "str | None") -> None:
@@ -293,7 +295,9 @@ class Tracker:
                     seen.add(address(function))
                     waiting += [inner for _, inner in objects.parts(function, shape) if callable(inner)]
                     if shape.kind == "function":
-                        self._finals += filter(None, [self._ledger.code.get(address(objects.code_of(function)))])
+                        self._finals += filter(
+                            None, [self._ledger.code.get(address(objects.code_of(function)))]
+                        )
 
     def concerns(self) -> "dict[str, Any]":
         ledger = self._ledger
@@ -337,6 +341,8 @@ class Tracker:
         tables = description.tables()
         verdicts: Verdicts = {}
         for test, number in zip(ledger.tests, numbers):
-            shares = test in changes.leaks or any(write.is_pollution for write in changes.writes.get(test, ()))
+            shares = test in changes.leaks or any(
+                write.is_pollution for write in changes.writes.get(test, ())
+            )
             verdicts[test.position] = (number, test in changes.leaks, shares, after[test], test.never)
         return {**tables, "functions": self._recorder.lack or True}, verdicts

@@ -47,7 +47,17 @@ class Module(Unit):
     """A file of the project, and all that happened while it was imported."""
 
     __slots__ = (
-        *("all_code", "has_scope", "is_compiled", "is_source", "is_taken_by_library", "name", "namespaces", "outward_lines", "path"),
+        *(
+            "all_code",
+            "has_scope",
+            "is_compiled",
+            "is_source",
+            "is_taken_by_library",
+            "name",
+            "namespaces",
+            "outward_lines",
+            "path",
+        ),
         *("outline", "rank", "work"),
     )
 

@@ -93,7 +93,9 @@ class Describer:
         if shape.kind in ("class", "function"):
             return not self._is_librarys(value)
         is_value = shape.kind in _WITHOUT_IDENTITY or shape.name in _VALUE_TYPES
-        if is_value or (shape.name.partition(".")[0] in _VALUE_PACKAGES and shape.name != "types.SimpleNamespace"):
+        if is_value or (
+            shape.name.partition(".")[0] in _VALUE_PACKAGES and shape.name != "types.SimpleNamespace"
+        ):
             return False
         return self._library_name(value, shape) is None
 
@@ -243,7 +245,9 @@ class Describer:
         if self._ledger.module_of(variables) is not None:
             return False
         if is_function:
-            is_written = objects.code_of(value).co_filename.startswith((f"{variables.get('__file__')}", "<frozen"))
+            is_written = objects.code_of(value).co_filename.startswith(
+                (f"{variables.get('__file__')}", "<frozen")
+            )
             is_bare = not (value.__closure__ or value.__dict__ or "<locals>" in value.__qualname__)
             return objects.is_at_home(value) or (is_written and is_bare)
         return objects.is_at_home(value) or objects.is_native(value)
@@ -254,9 +258,13 @@ class Describer:
             return None
         if address(shape.cls) not in self._library_names:
             holders = (objects.class_variables(shape.cls), objects.home(shape.cls))
-            found = [part for holder in holders for part in list(holder.items()) if type(part[1]) is shape.cls]
+            found = [
+                part for holder in holders for part in list(holder.items()) if type(part[1]) is shape.cls
+            ]
             self._alive.append(found)
-            self._library_names[address(shape.cls)] = {address(one): f"{shape.name} {name}" for name, one in found}
+            self._library_names[address(shape.cls)] = {
+                address(one): f"{shape.name} {name}" for name, one in found
+            }
         return self._library_names[address(shape.cls)].get(address(value))
 
 
