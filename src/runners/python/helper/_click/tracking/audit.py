@@ -91,9 +91,10 @@ class Audit:
             self._recorder.adopt(module, raw)
         elif raw.co_filename.startswith("<doctest "):
             self._mention(*_names_of(raw), "__doc__")
-        elif caller is not None and _is_generated(raw, caller):
-            if self._ledger.test is not None or places.actor(caller) is not None:
-                self._mention(*_names_of(raw))
+        elif (
+            caller and _is_generated(raw, caller) and (self._ledger.test or places.actor(caller) is not None)
+        ):
+            self._mention(*_names_of(raw))
 
     def _mention(self, *names: str) -> None:
         for unit in (self._ledger.current, *self._recorder.keepers):

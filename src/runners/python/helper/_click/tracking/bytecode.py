@@ -92,7 +92,8 @@ def decode(raw: "Any") -> "list[Step]":
 
 def import_at(raw: "Any", offset: int) -> "tuple[str, Any, Any] | None":
     """The name, the level and the members of an import statement, before Python 3.11."""
-    data, found = raw.co_code, []
+    data = raw.co_code
+    found: list[Any] = []
     for kind, table in (
         ("IMPORT_NAME", raw.co_names),
         ("LOAD_CONST", raw.co_consts),

@@ -161,7 +161,7 @@ class ImportGraph:
 
         def choose(_hook: object) -> "Any":
             try:
-                caller = real.frame_at().f_back
+                caller: Any = real.frame_at().f_back
                 statement = caller and bytecode.import_at(caller.f_code, caller.f_lasti)
                 if not statement:
                     return __import__
@@ -174,7 +174,7 @@ class ImportGraph:
                 ledger.current.is_blind = True
             return import_statement
 
-        # Before Python 3.11 a frame cannot leave a traceback, so none may stand between a statement and its import.
+        # Before Python 3.11 a frame cannot leave a traceback, so a statement gets the real function.
         hook = type(
             "builtin_function_or_method", (), {"__call__": property(choose), "__name__": "__import__"}
         )

@@ -47,7 +47,7 @@ class LazyAttributes:
         return fillers, readers
 
     def keys_of_readers(self, name: str) -> "dict[str, str]":
-        """None if its value follows from its object alone. Otherwise it is left by the first to ask for it."""
+        """None if its value follows from its object alone, and not from who asked first."""
         fillers, readers = self._known[name]
         is_own = all(code.raw.co_argcount + code.raw.co_kwonlyargcount == 1 for code in fillers)
         return {} if is_own else {code.key: f"the attribute {name}" for code in readers}

@@ -10,13 +10,14 @@ __builtins__ = real.BUILTINS
 
 # What native code looks for on the objects that it is given. Python code is watched as it runs.
 _NATIVE_PROTOCOLS = frozenset(
-    """read read1 readall readinto readinto1 readline readlines peek write writelines flush close closed fileno
-    seek tell truncate isatty readable writable seekable encoding errors buffer name mode keys values items get
-    update append extend add send throw mro utcoffset dst tzname fromutc timetuple total_seconds default encode
-    decode persistent_id persistent_load reducer_override dispatch_table find_class as_integer_ratio numerator
-    denominator real imag conjugate step finalize inverse value start end data comment pi start_ns end_ns doctype
-    find_spec find_module load_module create_module exec_module invalidate_caches get_loop add_done_callback
-    cancel result exception done sqrt dtype shape""".split()  # noqa: SIM905
+    """read read1 readall readinto readinto1 readline readlines peek write writelines flush close closed
+    fileno seek tell truncate isatty readable writable seekable encoding errors buffer name mode keys values
+    items get update append extend add send throw mro utcoffset dst tzname fromutc timetuple total_seconds
+    default encode decode persistent_id persistent_load reducer_override dispatch_table find_class
+    as_integer_ratio numerator denominator real imag conjugate step finalize inverse value start end data
+    comment pi start_ns end_ns doctype find_spec find_module load_module create_module exec_module
+    invalidate_caches get_loop add_done_callback cancel result exception done sqrt dtype
+    shape""".split()  # noqa: SIM905
 )
 # These call nothing on a subclass but special methods, and those that they define themselves.
 _PLAIN_BASES = ("builtins", "typing", "typing_extensions", "abc", "collections", "_collections_abc")

@@ -18,15 +18,16 @@ PURE, HELD, OUTWARD = 0, 1, 2
 _PURE = tuple(
     f"{name}."
     for name in """builtins typing typing_extensions annotationlib types abc _abc collections _collections
-    _collections_abc functools _functools itertools operator _operator enum dataclasses contextlib re string math
-    cmath numbers fractions statistics datetime time zoneinfo pathlib posixpath genericpath textwrap struct _struct
-    json copy weakref _weakref _weakrefset contextvars _contextvars _thread inspect ast keyword unicodedata base64
-    binascii hashlib _hashlib heapq _heapq bisect _bisect uuid urllib.parse platform sysconfig warnings _warnings
-    reprlib pprint shlex fnmatch glob html ipaddress io _io gettext.gettext gettext.ngettext __future__
-    importlib.metadata importlib.util.find_spec importlib.resources logging.getLogger shutil.which os.getenv
-    os._Environ posix.getcwd posix.fspath posix.getuid posix.geteuid posix.listdir posix.cpu_count sys.intern
-    sys._getframe sys.exc_info sys.getfilesystemencoding threading.RLock unittest doctest pytest _pytest pluggy
-    mock hypothesis.core hypothesis.strategies parameterized freezegun attr attrs packaging django.test
+    _collections_abc functools _functools itertools operator _operator enum dataclasses contextlib re string
+    math cmath numbers fractions statistics datetime time zoneinfo pathlib posixpath genericpath textwrap
+    struct _struct json copy weakref _weakref _weakrefset contextvars _contextvars _thread inspect ast
+    keyword unicodedata base64 binascii hashlib _hashlib heapq _heapq bisect _bisect uuid urllib.parse
+    platform sysconfig warnings _warnings reprlib pprint shlex fnmatch glob html ipaddress io _io
+    gettext.gettext gettext.ngettext __future__ importlib.metadata importlib.util.find_spec
+    importlib.resources logging.getLogger shutil.which os.getenv os._Environ posix.getcwd posix.fspath
+    posix.getuid posix.geteuid posix.listdir posix.cpu_count sys.intern sys._getframe sys.exc_info
+    sys.getfilesystemencoding threading.RLock unittest doctest pytest _pytest pluggy mock hypothesis.core
+    hypothesis.strategies parameterized freezegun attr attrs packaging django.test
     django.utils.translation.gettext_lazy django.utils.functional""".split()  # noqa: SIM905
 )
 _IMPURE_BUILTINS = ("open", "__import__")

@@ -58,7 +58,7 @@ def follow_variables(ledger: Ledger, recorder: Recorder, imports: ImportGraph) -
 
     # Wrapping the keys' encoder leaves the traceback of a missing variable as it is.
     for environ in (os.environ, os.environb):
-        vars(environ)["encodekey"] = noting(environ.encodekey)
+        vars(environ)["encodekey"] = noting(vars(environ)["encodekey"])
     kind = type(os.environ)
     for name in ("__iter__", "__len__", "__repr__"):
         setattr(kind, name, listing(getattr(kind, name)))

@@ -210,9 +210,10 @@ class Recorder:
 
     def _rearm(self, disarmed: "list[Code]") -> None:
         # `restart_events` would also arm those of coverage.py, and costs more.
-        for code in disarmed if self._tool is not None else ():
-            self._tool.set_in(code.raw, 0)
-            self._arm(code)
+        if self._tool is not None:
+            for code in disarmed:
+                self._tool.set_in(code.raw, 0)
+                self._arm(code)
 
 
 def _work_of(unit: Unit) -> Unit:

@@ -29,14 +29,21 @@ __builtins__ = real.BUILTINS
 EVERYTHING = "*"
 _GETTERS = ("operator.attrgetter", "operator.methodcaller")
 _WATCHED = sites.CALLS | sites.ATTRIBUTES
-# They look in tables only for special names, for those of an instance, or for text that they then evaluate.
+# They look in tables only for special names, an instance's own, or text that they then evaluate.
 _KNOWN_TABLE_READERS = frozenset(
-    """dataclasses typing typing_extensions enum annotationlib functools copy copyreg _collections_abc abc types
-    importlib contextlib collections warnings _py_warnings traceback logging argparse pickle linecache doctest
-    _colorize""".split()  # noqa: SIM905
+    """dataclasses typing typing_extensions enum annotationlib functools copy copyreg _collections_abc abc
+    types importlib contextlib collections warnings _py_warnings traceback logging argparse pickle linecache
+    doctest _colorize""".split()  # noqa: SIM905
 )
-_SIGNATURE_READERS = ("get_annotations", "_signature_from_function", "getmodule", "_shadowed_dict_from_mro_tuple",
-                      "_shadowed_dict_from_weakref_mro_tuple", "_shadowed_dict", "_check_instance")  # fmt: skip
+_SIGNATURE_READERS = (
+    "get_annotations",
+    "_signature_from_function",
+    "getmodule",
+    "_check_instance",
+    "_shadowed_dict",
+    "_shadowed_dict_from_mro_tuple",
+    "_shadowed_dict_from_weakref_mro_tuple",
+)
 _RUNNERS_MODULES = (
     "unittest.loader",
     "unittest.suite",
@@ -148,9 +155,9 @@ class Reflection:
         if raw.co_name == _SHOWS_WARNING:
             sought |= {"lineno"}
         # Only a library's import runs its other code.
-        if raw.co_flags & 1 or not places.package_of(variables):
-            if not (sites.CALLS | sought).isdisjoint(raw.co_names):
-                self._watch(raw, sought, is_project=False)
+        is_for_tests = raw.co_flags & 1 or not places.package_of(variables)
+        if is_for_tests and not (sites.CALLS | sought).isdisjoint(raw.co_names):
+            self._watch(raw, sought, is_project=False)
 
     def _watch(
         self, raw: "CodeType", sought: "frozenset[str]", is_project: bool, has_calls: bool = False

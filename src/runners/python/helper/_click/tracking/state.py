@@ -98,7 +98,7 @@ class State:
         return () if node is None else tuple(self._keys([node], is_pollution=False))
 
     def look(self, is_restless: bool) -> "list[tuple[dict[str, str], bool]]":
-        """The keys of each thing that changed since the last look, and whether it is more than a cache's filling."""
+        """The keys of each change since the last look, and whether it is more than a cache's filling."""
         batches = [batch for batch in self._batches if batch.is_restless == is_restless]
         changed = [batch for batch in batches if batch.has_changed()]
         polled = [node for node in self._polled if node.batch and node.batch.is_restless == is_restless]
@@ -108,9 +108,9 @@ class State:
         updates = []
         for node in {*polled, *(node for batch in changed for node in batch.nodes)}:
             parts = self._parts(node)
-            if real.are_same([part[1] for part in parts], [part[1] for part in node.parts]):
-                if [part[0] for part in parts] == [part[0] for part in node.parts]:
-                    continue
+            has_same_values = real.are_same([part[1] for part in parts], [part[1] for part in node.parts])
+            if has_same_values and [part[0] for part in parts] == [part[0] for part in node.parts]:
+                continue
             for keys, is_pollution in self._changes_of(node, parts):
                 found += [(keys, is_pollution)] if keys else []
                 starts[is_pollution] += [] if keys else [node]

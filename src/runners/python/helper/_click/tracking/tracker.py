@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
+    from .values import Member
+
     Verdicts = dict[int, tuple[int, bool, bool, list[int], str | None]]
 
 __builtins__ = real.BUILTINS
@@ -160,7 +162,8 @@ class Tracker:
 
     def _gather_members(self) -> "list[str]":
         """Returns a text for each source's deeds."""
-        members, deeds = self._members, []
+        members = self._members
+        deeds: list[Member] = []
         members.gather()
         # Without a recorder whole files count, and with them all that they do.
         for module in members.scopes if self._recorder.lack is None else ():
@@ -310,7 +313,13 @@ class Tracker:
             question = finder.question(left, self._finals)
             if ledger.fault is None:
                 return question
-        reach = {"why": ledger.fault, "everything": True, "sources": [], "code": [], "facts": []}
+        reach: dict[str, Any] = {
+            "why": ledger.fault,
+            "everything": True,
+            "sources": [],
+            "code": [],
+            "facts": [],
+        }
         concerns = [{"position": 0, "later": True, **reach}, {"position": 1, "later": False, **reach}]
         return {"ran": [], "sources": [], "concerns": concerns}
 

@@ -25,8 +25,10 @@ _VALUE_PACKAGES = ("typing", "types", "typing_extensions", "re", "decimal", "zon
 _VALUE_TYPES = ("builtins.tuple", "builtins.frozenset", "builtins.method", "builtins.code")
 _NAMING = ("operator.attrgetter", "operator.methodcaller")
 # The collector's view of these leaves out what they were made from.
-_SHOWN_NATIVES = ("_struct.Struct", "itertools.count", "builtins.getset_descriptor", "builtins.member_descriptor",
-                  "builtins.method_descriptor", "builtins.wrapper_descriptor", "datetime.timezone")  # fmt: skip
+_SHOWN_NATIVES = (
+    *("_struct.Struct", "itertools.count", "datetime.timezone"),
+    *(f"builtins.{kind}_descriptor" for kind in ("getset", "member", "method", "wrapper")),
+)
 _RUNNERS_VALUES = ("_pytest.python_api.", "_pytest.approx.", "_pytest.raises.", "_pytest.recwarn.")
 _WEAK = real.built_in("_weakref").ref
 
