@@ -38,6 +38,7 @@ class Driver:
         self._withheld: list[Any] | None = None
         self._failures = 0
         self._is_misplaced = False
+        self._flushes = True
         hooks = config.pluginmanager.hook
         self._call = hooks.pytest_runtest_protocol._hookexec
         hooks.pytest_runtestloop._hookexec = self._loop
@@ -82,6 +83,7 @@ class Driver:
 
     def _end(self) -> None:
         if self._plan is not None:
+            self._flush_each_result(True)
             self._scopes.spoil_open()
             self._plan.end_run()
             if self._plan.suite.is_in_worker:
@@ -133,6 +135,7 @@ class Driver:
             why = self._given.add(item, suite.add(item.nodeid, f"{item.path}"), suite.own_fact(position))
             if why is not None:
                 suite.always[position] = why
+        self._writer = getattr(config.pluginmanager.get_plugin("terminalreporter"), "_tw", None)
         self._capture = config.pluginmanager.get_plugin("capturemanager")
         is_by_descriptor = self._capture is not None and config.option.capture == "fd"
         self.output = Output(self._is_capturing if is_by_descriptor else None)
@@ -168,9 +171,11 @@ class Driver:
                 return self._call(name, hooks, given, first)
             result = plan.results.get(position) or plan.take_held(position)
             if result is None:
+                self._flush_each_result(True)
                 result = self._run(position, given["nextitem"], hooks)
                 plan.add(position, result)
             else:
+                self._flush_each_result(False)
                 self._hand_in_turn(position, result, given["nextitem"])
             if result.error is not None:
                 raise result.error
@@ -178,6 +183,16 @@ class Driver:
             marks.leave_traceback(error)
             raise
         return True
+
+    def _flush_each_result(self, is_wanted: bool) -> None:
+        """A write for each dot would cost more than all the rest of a hand-over."""
+        if is_wanted != self._flushes and self._writer is not None:
+            self._flushes = is_wanted
+            if is_wanted:
+                del self._writer.flush
+                self._writer.flush()
+            else:
+                self._writer.flush = lambda: None
 
     def _run(self, position: int, following: "Any", hooks: "list[Any]") -> Result:
         __tracebackhide__ = True

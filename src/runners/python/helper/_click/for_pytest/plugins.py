@@ -110,6 +110,13 @@ class Plugins:
 
 _NO_CODE = (lambda: None).__code__
 _MOST_MEMBERS = 50
+_OWNERS: "dict[type, str]" = {}
+
+
+def _is_projects(kind: type) -> bool:
+    if kind not in _OWNERS:
+        _OWNERS[kind] = places.package_of(objects.home(kind))
+    return not _OWNERS[kind]
 
 
 def _outline(value: "Any", depth: int, view: "list[object]") -> None:
@@ -119,7 +126,7 @@ def _outline(value: "Any", depth: int, view: "list[object]") -> None:
     if issubclass(kind, _CONTAINERS):
         view.append(next(base for base in _CONTAINERS if issubclass(kind, base)).__len__(value))
         members = real.referents(value)[:_MOST_MEMBERS] if depth else ()
-    elif depth and not objects.is_atom(value) and not callable(value) and not package_of(value):
+    elif depth and not objects.is_atom(value) and not callable(value) and _is_projects(kind):
         members = (objects.own_variables(value, objects.shape_of(value)) or {}).values()
     for member in members:
         _outline(member, depth - 1, view)

@@ -139,10 +139,20 @@ class Reports:
             "user" if options.shows_output_of_passes(config) else "plugins" if have_readers else "nobody"
         )
         self._output = output
+        self._places: dict[tuple[object, str], tuple[object, ...]] = {}
+
+    def _location(self, item: "Any") -> object:
+        """pytest would look up the function's source anew for each of its parameters."""
+        if type(item) is not real.modules["_pytest.python"].Function or "location" in vars(item):
+            return item.location
+        key = (item.parent, item.originalname)
+        if key not in self._places:
+            self._places[key] = item.location[:2]
+        return (*self._places[key], item.getmodpath())
 
     def tell(self, item: "Any", report: "dict[str, Any]", seconds: float, teardown: "Any") -> None:
         """`teardown` is a report that takes the place of the recorded one, or `None`."""
-        hooks, name, location = item.ihook, item.nodeid, item.location
+        hooks, name, location = item.ihook, item.nodeid, self._location(item)
         keywords, now = dict.fromkeys(item.keywords, 1), system.now()
         events: Any = report.get("events", _PLAIN)
         for kind, *rest in events:
