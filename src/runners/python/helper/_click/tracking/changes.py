@@ -14,7 +14,7 @@ from .units import Ledger, Test, Unit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
     Window = list[tuple[Test, Unit]]
 
@@ -58,7 +58,6 @@ class Changes:
         self.leaks: dict[Test, list[tuple[Unit, str, str]]] = {}
         self.is_started = False
         self._stretches: Window = []
-        self._retired: set[str] = set()
         self._started = 0.0
         # What has changed once is likely to change again, and is little.
         self._restless = _Walk(lambda window: self._look_at_state(window, is_restless=True), 0.01)
@@ -74,18 +73,14 @@ class Changes:
             self._started = real.clock()
 
     def add_fixture(self, key: str, label: str, value: object) -> None:
-        if key in self._retired:
-            self._make(self._quiet)
-            self._retired.discard(key)
         self.state.add_fixture(key, label, value)
         self._note_opaque()
 
     def retire(self, key: str) -> None:
         """Lets go of a fixture's value, once a look has seen what its tests did to it."""
-        if self._quiet.seen < len(self._stretches):
-            self._retired.add(key)
-        else:
-            self.state.remove_fixture(key)
+        self.state.retire_fixture(key)
+        if self._quiet.seen == len(self._stretches):
+            self.state.drop_retired()
 
     def _note_opaque(self) -> None:
         opaque = self.state.take_opaque()
@@ -117,22 +112,27 @@ class Changes:
     def _look_at_quiet(self, window: "Window") -> None:
         self._make(self._restless)
         self._look_at_state(window, is_restless=False)
-        while self._retired:
-            self.state.remove_fixture(self._retired.pop())
+        self.state.drop_retired()
 
     def _look_at_state(self, window: "Window", is_restless: bool) -> None:
-        for keys, is_pollution in self.state.look(is_restless):
+        changes = self.state.look(is_restless)
+        suspects_of = self._suspects(window, {key for keys, _ in changes for key in keys})
+        for keys, is_pollution in changes:
             self.labels.update(keys)
-            for test, unit in self._suspects(window, set(keys)):
+            for test, unit in suspects_of(keys):
                 self.writes.setdefault(test, []).extend(Write(key, unit, is_pollution) for key in keys)
         self._note_opaque()
 
     def _look_at_libraries(self, window: "Window") -> None:
-        for what, text in self._libraries.changes().items():
-            for test, unit in self._suspects(window, {what.rpartition(".")[2].partition("[")[0]}):
+        patches = self._libraries.changes()
+        names = {what: what.rpartition(".")[2].partition("[")[0] for what in patches}
+        suspects_of = self._suspects(window, set(names.values()))
+        for what, text in patches.items():
+            for test, unit in suspects_of([names[what]]):
                 self.leaks.setdefault(test, []).append((unit, what, text))
 
-    def _suspects(self, window: "Window", keys: "set[str]") -> "Window":
+    def _suspects(self, window: "Window", keys: "set[str]") -> "Callable[[Iterable[str]], Window]":
         """A change that none of them mentions was made by a library."""
-        window = list(dict.fromkeys(window))
-        return window if len(window) == 1 else [one for one in window if self.touched(one[1], keys)] or window
+        window = list(dict.fromkeys(window)) if keys else []
+        touched = [self.touched(unit, keys) for _, unit in window] if len(window) > 1 else []
+        return lambda own: [one for one, found in zip(window, touched) if not found.isdisjoint(own)] or window

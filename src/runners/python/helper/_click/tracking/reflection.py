@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 EVERYTHING = "*"
-_operator = real.built_in("_operator")
+_GETTERS = ("operator.attrgetter", "operator.methodcaller")
 _WATCHED = sites.CALLS | sites.ATTRIBUTES
 # They look in tables only for special names, for those of an instance, or for text that they then evaluate.
 _KNOWN_TABLE_READERS = frozenset(
@@ -37,7 +37,13 @@ _KNOWN_TABLE_READERS = frozenset(
 )
 _SIGNATURE_READERS = ("get_annotations", "_signature_from_function", "getmodule", "_shadowed_dict_from_mro_tuple",
                       "_shadowed_dict_from_weakref_mro_tuple", "_shadowed_dict", "_check_instance")  # fmt: skip
-_RUNNERS_MODULES = ("unittest.loader", "unittest.suite", "unittest.runner", "unittest.result", "django.test.runner")
+_RUNNERS_MODULES = (
+    "unittest.loader",
+    "unittest.suite",
+    "unittest.runner",
+    "unittest.result",
+    "django.test.runner",
+)
 _WRAPPERS = ("builtins.method", "builtins.classmethod", "builtins.staticmethod", "builtins.super")
 _SHOWS_WARNING = "_formatwarnmsg_impl"
 _GET = "__getattribute__"
@@ -79,8 +85,6 @@ class Reflection:
             address(vars): lambda watched, _, value, frame: self._reach(watched, value, "__dict__", frame),
             address(dir): lambda watched, _, value, frame: self._reach(watched, value, UNKNOWN, frame),
             address(globals): self._globals,
-            address(_operator.attrgetter): self._getter,
-            address(_operator.methodcaller): self._getter,
         }
         lose = lambda: recorder.lose("the recorder was displaced")  # noqa: E731
         self._tool = monitoring.borrow(lose) if recorder.lack is None else None
@@ -148,7 +152,9 @@ class Reflection:
             if not (sites.CALLS | sought).isdisjoint(raw.co_names):
                 self._watch(raw, sought, is_project=False)
 
-    def _watch(self, raw: "CodeType", sought: "frozenset[str]", is_project: bool, has_calls: bool = False) -> None:
+    def _watch(
+        self, raw: "CodeType", sought: "frozenset[str]", is_project: bool, has_calls: bool = False
+    ) -> None:
         watched = self._watched[address(raw)] = Watched(raw, is_project)
         if is_project or not sought.isdisjoint(raw.co_names) or "reduce" in raw.co_names:
             watched.lines = sites.by_line(raw, watched.decoded(), sought) if raw.co_flags & 1 else {}
@@ -158,7 +164,12 @@ class Reflection:
             self._tool.set_in(raw, (EVENTS.CALL if has_calls else 0) | (EVENTS.LINE if watched.lines else 0))
 
     def _caller(self) -> "Callable[..., object]":
-        handlers, all_watched, ledger, interest = self._calls, self._watched, self._ledger, self._is_of_interest
+        handlers, all_watched, ledger, interest = (
+            self._calls,
+            self._watched,
+            self._ledger,
+            self._is_of_interest,
+        )
         by_name = self._by_name
         handlers.update({address(real.BUILTINS[name]): by_name for name in sites.BY_NAME})
 
@@ -166,6 +177,8 @@ class Reflection:
             try:
                 handler = handlers.get(address(function))
                 if handler is None:
+                    if type(function) is type and objects.class_name(function) in _GETTERS:
+                        return self._getter(first)
                     if objects.shape_of(function).name not in _SLOT_WRAPPERS or function.__name__ != _GET:
                         return DISABLE
                     is_bound = objects.shape_of(function).name == _SLOT_WRAPPERS[1]
@@ -180,16 +193,21 @@ class Reflection:
 
         return called
 
-    def _by_name(self, watched: Watched, offset: int, value: object, frame: "Any", is_last: bool = False) -> object:
+    def _by_name(
+        self, watched: Watched, offset: int, value: object, frame: "Any", is_last: bool = False
+    ) -> object:
         if offset not in watched.names:
             watched.names[offset] = sites.name_given(watched.decoded(), offset, is_last)
         operand = watched.names[offset]
         if watched.is_project and operand and operand[0] == "constant" and operand[1] not in sites.ATTRIBUTES:
             return DISABLE
         name = sites.value_of(operand, frame)
-        if type(name) is not str or name not in self._ledger.current.mentions or self._recorder.keepers:
-            self._reach(watched, value, name, frame)
-        elif name in sites.ATTRIBUTES:
+        if (
+            type(name) is not str
+            or name not in self._ledger.current.mentions
+            or self._recorder.keepers
+            or name in sites.ATTRIBUTES
+        ):
             self._reach(watched, value, name, frame)
         return None
 
@@ -197,9 +215,10 @@ class Reflection:
         self._reach_globals(frame.f_globals)
         return None if watched.is_project else DISABLE
 
-    def _getter(self, _watched: Watched, _offset: int, name: object, _frame: "Any") -> None:
+    def _getter(self, name: object) -> object:
         if type(name) is str:
             self.mention(*words_of(name))
+        return None
 
     def _on_line(self, raw: "CodeType", line: int) -> object:
         try:
@@ -259,7 +278,7 @@ class Reflection:
             return
         if not watched.is_project and not self._acts_for_test(frame):
             return
-        if name == "__dict__" and _reads_known_tables(frame.f_globals, watched.raw):
+        if name in sites.TABLES and _reads_known_tables(frame.f_globals, watched.raw):
             return
         if is_about_places and frame.f_globals.get("__name__") == "typing":
             # It files overloads by their lines.
