@@ -103,10 +103,11 @@ fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &
     if users.iter().any(|(number, used)| *number != REDONE && is_common(used)) && !is_source {
         return shares.of(0).dependencies.extend(whole);
     }
+    let is_runners_own =
+        users.iter().any(|(number, used)| matches!(*number, 0 | REDONE) && used.write.is_some());
     for &(number, used) in users {
         // Start-up happens again in every run, with its reports, its logs and its looks at the test files.
-        let is_redone =
-            number == 0 && (used.write.is_some() || (is_source && used.revealed < Revealed::Read));
+        let is_redone = number == 0 && (is_runners_own || (is_source && used.revealed < Revealed::Read));
         let only_kind = used.revealed <= Revealed::Kind && used.write.is_none();
         let dependencies = &mut shares.of(number).dependencies;
         match &one.role {

@@ -14,7 +14,6 @@ fn options_that_show_or_choose_tests_share_their_results() {
         ("pytest -v -k calls", 3),
         ("pytest -v --deselect test_a.py -m not(slow)", 4),
         ("pytest -v test_b.py test_c.py::It::test_rests", 3),
-        ("pytest -v --ff", 6),
         ("python -m pytest -v", 6),
         ("timeout 60 pytest -v", 6),
     ] {

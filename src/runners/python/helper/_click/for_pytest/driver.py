@@ -10,6 +10,7 @@ from ..flow.plan import Plan, Suite
 from ..flow.result import Result
 from ..flow.scopes import Scopes
 from ..tracking import places, real
+from ..tracking.readings import WORKER_VARIABLE, worker_variable
 from . import items, options, plugins, reports
 from .fixtures import Fixtures
 
@@ -121,13 +122,10 @@ class Driver:
         suite = Suite("pytest", [*options.setting(config), *self._plugins.setting()])
         suite.all = options.needs_every_test(config) or self._plugins.need_every_test
         suite.is_in_worker = hasattr(config, "workerinput")
-        # A worker sets these once it has started.
-        marks_of_worker = {
-            name: it for name, it in real.environment.items() if name.startswith(b"PYTEST_XDIST_")
-        }
-        self._process.launch.environment.update(
-            (name.decode(), it.decode()) for name, it in marks_of_worker.items()
-        )
+        if suite.is_in_worker:
+            # It has this from the process that started it.
+            self._process.launch.environment.pop("PYTEST_VERSION", None)
+        facts.tellers[WORKER_VARIABLE] = worker_variable
         if len(self._positions) < len(self._items):
             raise ValueError("a test is listed twice")
         self._given = items.Items(self._process, session, self._plugins.judges)

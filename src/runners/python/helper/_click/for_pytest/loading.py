@@ -34,6 +34,9 @@ def follow(tracker: "Tracker") -> None:
         _follow_rewriter(tracker, real.modules["_pytest.assertion.rewrite"])
         _set_configuration_aside(tracker, real.modules["_pytest.config"])
         _set_search_aside(tracker)
+        # To quote one source it looks at every module's. What a report quotes counts as a fact.
+        code = real.modules["_pytest._code.code"]
+        code.findsource = _inside(lambda *_: tracker.aside(), code.findsource)
     except (AttributeError, KeyError):
         # With a pytest whose internals differ, whole files count.
         pass

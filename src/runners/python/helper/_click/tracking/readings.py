@@ -26,12 +26,23 @@ _TIME_KEEPERS = frozenset(
 )
 
 
+# A worker sets these after it has started, so they are no part of the environment that Click compares.
+WORKER_VARIABLE = "the worker's variable "
+
+
+def worker_variable(name: str) -> str:
+    return f"{real.environment.get(name.encode())!r}"
+
+
 def follow_variables(ledger: Ledger, recorder: Recorder, imports: ImportGraph) -> None:
     def note(name: str) -> None:
         try:
             reader = places.actor(real.frame_at(2))
-            # A library asks which worker it is in only to keep its files apart.
-            if reader is not None and not (reader and name.startswith("PYTEST_XDIST_")):
+            if name.startswith("PYTEST_XDIST_"):
+                # A library asks which worker it is in only to keep its files apart.
+                for one in (ledger.current, *recorder.keepers) if reader == "" else ():
+                    one.facts[WORKER_VARIABLE + name] = worker_variable(name)
+            elif reader is not None:
                 # A library is imported once, for all who use it.
                 unit = ledger.common if reader and imports.library_depth else ledger.current
                 for one in (unit, *recorder.keepers):
