@@ -85,6 +85,8 @@ class Reflection:
         self._watched: dict[int, Watched] = {}
         # By the address of a class: whether its instances have anything of the project's.
         self._is_of_interest: dict[int, bool] = {}
+        # The classes are kept, so that their addresses stay theirs.
+        self._lineages: dict[int, tuple[object, bool]] = {}
         self._is_collected = False
         # The code of other packages that ran during the tests.
         self.library_code: list[CodeType] = []
@@ -107,6 +109,8 @@ class Reflection:
     def collected(self) -> None:
         """What libraries did so far shows in the members."""
         self._is_collected = True
+        self._lineages.clear()
+        self._is_of_interest.clear()
         if self._tool is not None:
             self._tool.set_everywhere(EVENTS.PY_START | EVENTS.RAISE)
 
@@ -245,7 +249,7 @@ class Reflection:
 
     def _raised(self, raw: "CodeType", _offset: int, error: "Any") -> None:
         """A library that tried an attribute in vain will find it once it is added."""
-        if type(error) is AttributeError and type(error.name) is str:
+        if type(error) is AttributeError and type(error.name) is str and "/_pytest/" not in raw.co_filename:
             try:
                 if self._is_projects(error.obj) and self._acts_for_test(real.frame_at(1)):
                     self.mention(error.name)
@@ -265,16 +269,20 @@ class Reflection:
         if shape.kind == "module":
             return self._ledger.module_of(objects.module_variables(value) or {}) is not None
         if shape.kind == "class":
-            return bool(self._homes(value) or self._homes(shape.cls))
+            return self._has_project_ancestor(value) or self._has_project_ancestor(shape.cls)
         if shape.kind in _SPECIAL_KINDS or shape.name.endswith("property"):
             return not self._is_collected or (address(value), DOC) in self._members.asides
-        interest = self._is_of_interest[address(shape.cls)] = bool(self._homes(shape.cls))
+        interest = self._is_of_interest[address(shape.cls)] = self._has_project_ancestor(shape.cls)
         return interest
 
-    def _homes(self, cls: object) -> "list[Module]":
-        known = (self._members.classes.get(address(one)) for one in objects.ancestry(cls))
-        homes = (self._ledger.module_of(objects.home(one)) for one in objects.ancestry(cls))
-        return [module for module in (*homes, *(one.core.module for one in known if one)) if module]
+    def _has_project_ancestor(self, cls: object) -> bool:
+        if address(cls) not in self._lineages:
+            is_projects = any(
+                address(one) in self._members.classes or self._ledger.module_of(objects.home(one))
+                for one in objects.ancestry(cls)
+            )
+            self._lineages[address(cls)] = (cls, is_projects)
+        return self._lineages[address(cls)][1]
 
     def _reach(self, watched: Watched, value: "Any", name: "Any", frame: "Any") -> None:
         """Code is about to take the attribute `name` from `value`. Either may be unknown."""
