@@ -48,7 +48,7 @@ class Recorder:
         if not is_wanted:
             self.lack = "function_level is off"
         elif not monitoring.IS_THERE:
-            self.lack = "Python before 3.12 cannot record functions cheaply"
+            self.lack = "before Python 3.12, any edit of a source reaches all the tests that import it"
         elif self._tool is None:
             self.lack = "sys.monitoring is taken"
         else:
