@@ -18,6 +18,7 @@ class _Dialect:
     strict = True
     object_hook: "Any" = None
     object_pairs_hook = None
+    array_hook = None
     parse_float = parse_constant = float
     parse_int = int
 
