@@ -86,22 +86,21 @@ def _chosen(plan: "Plan", driver: "Driver") -> "list[int]":
 
 def _attempt(plan: "Plan", driver: "Driver", chosen: "list[int]") -> "list[int] | None":
     """Returns the held tests that must run as well, in a process in which no test has run; or `None`."""
-    try:
-        with plan.process.tracker.aside():
+    # The spare takes the runner's place by sending a marker, so it leaves this block only once it is woken.
+    with plan.process.tracker.aside():
+        try:
             journal = system.nameless_file()
             driver.output.prepare()
             sleeper = spare.fork()
-    except OSError:
-        plan.demand(range(chosen[-1]), IN_FRONT)
-        return None
-    if sleeper.is_this_process:
-        wanted = sleeper.sleep()
-        if wanted is None:
-            _show_unfinished(plan, driver, journal)
-        plan.process.pid = system.pid()
-        system.close(journal)
-        # By speaking, it takes the runner's place.
-        with plan.process.tracker.aside():
+        except OSError:
+            plan.demand(range(chosen[-1]), IN_FRONT)
+            return None
+        if sleeper.is_this_process:
+            wanted = sleeper.sleep()
+            if wanted is None:
+                _show_unfinished(plan, driver, journal)
+            plan.process.pid = system.pid()
+            system.close(journal)
             return wanted
     with driver.output.withheld():
         wanted = _run(plan, driver, chosen, journal)
@@ -137,7 +136,9 @@ def _run(plan: "Plan", driver: "Driver", chosen: "list[int]", journal: int) -> "
         _note(journal, position, result)
         if result.error is not None or driver.is_stopping():
             driver.end_attempt()
-            return [earlier for earlier in plan.reach() if earlier < position]
+            reached = plan.reach()
+            plan.release(later for later in reached if later > position)
+            return reached if min(reached, default=position) < position else []
         # The sooner it is known that a held test must run, the less is done twice.
         asked = system.clock()
         if following is None or (following > position + 1 and spent < _SHARE_FOR_ASKING * (asked - began)):
