@@ -17,6 +17,7 @@ __builtins__ = real.BUILTINS
 
 # These read the command line to do what the drivers know of.
 _PARSERS = ("unittest", "runpy", "warnings", "django", "xdist", "execnet", "coverage")
+_LAUNCHERS = ("pytest", "py.test", "django-admin")
 
 
 class Process:
@@ -31,7 +32,9 @@ class Process:
         self.is_reporting = False
         # Why none of this process's results may be reused.
         self.never: str | None = None
-        if script:
+        # What an installer wrote only calls the runner.
+        self._launcher = os.path.abspath(script) if os.path.basename(script) in _LAUNCHERS else None
+        if script and self._launcher is None:
             # No loader announces the script.
             with self.tracker.importing(os.path.abspath(script)):
                 pass
@@ -59,6 +62,8 @@ class Process:
         while frame is not None and frame.f_globals.get("__name__") in ("argparse", "optparse"):
             frame = frame.f_back
         if frame is None or places.package_of(frame.f_globals) in _PARSERS:
+            return False
+        if self._launcher is not None and frame.f_code.co_filename == self._launcher:
             return False
         return places.actor(frame) not in (None, *_PARSERS)
 

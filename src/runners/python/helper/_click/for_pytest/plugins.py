@@ -83,6 +83,7 @@ class Plugins:
             "shouldstop",
             "exitstatus",
             "args",
+            "items",
         }
         for cls in (*type(config).__mro__, *type(session).__mro__):
             self._pytests_own.update(getattr(vars(cls).get("__init__"), "__code__", _NO_CODE).co_names)
