@@ -11,7 +11,8 @@ fn the_table_is_the_bare_runs() {
     like_bare(&repo, COV).exits(0);
     repo.write("b.py", "def one():\n    if not one:\n        return 2\n    return 1\n");
     counts(like_bare(&repo, COV), 2, 4);
-    counts(like_bare(&repo, &[COV, &["test_c.py", "--cov-fail-under=99"]].concat()).exits(1), 0, 2);
+    // One test runs for syrupy's session fixture, which was set up under a test that is not chosen.
+    counts(like_bare(&repo, &[COV, &["test_c.py", "--cov-fail-under=99"]].concat()).exits(1), 1, 1);
 }
 
 #[test]

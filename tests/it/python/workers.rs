@@ -12,7 +12,7 @@ fn workers_share_results_with_a_serial_run() {
     repo.ask(SERIAL).exits(0);
     rewrite(&repo, "b");
     assert!(counts(repo.ask(PARALLEL).exits(0), 2, 4).done.stdout.contains("6 passed"));
-    counts(repo.ask(&["pytest", "-v"]).exits(0), 0, 6);
+    counts(repo.ask(&["pytest", "-x"]).exits(0), 0, 6);
     repo.write("b.py", "def one():\n    return 22\n");
     assert!(repo.ask(PARALLEL).exits(1).done.stdout.contains("1 failed, 5 passed"));
 }

@@ -102,13 +102,15 @@ def _attempt(plan: "Plan", driver: "Driver", chosen: "list[int]") -> "list[int] 
             plan.process.pid = system.pid()
             system.close(journal)
             return wanted
+    were_held = set(plan.held)
     with driver.output.withheld():
         wanted = _run(plan, driver, chosen, journal)
         driver.end_attempt()
     if wanted:
         _undo(plan)
         with plan.process.tracker.aside():
-            sleeper.take_over(wanted)
+            # The spare knows nothing of the tests that the attempt has already added.
+            sleeper.take_over([*wanted, *(were_held - plan.held.keys())])
         # A test has killed the spare, so what is left to do is done here.
         plan.release(wanted)
     sleeper.dismiss()

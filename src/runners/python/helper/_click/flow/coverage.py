@@ -87,17 +87,20 @@ class Coverage:
             self._collector.data.setdefault(path, set()).update(lines)
 
 
-def unbacked(reports: "dict[int, dict[str, Any]]") -> "list[int]":
-    """The held tests that lean on work, such as an import, whose lines no held test has."""
+def unbacked(reports: "dict[int, dict[str, Any]]", redone: "set[str]") -> "list[int]":
+    """The held tests that lean on work, such as an import, whose lines no held test has.
+
+    `redone` gathers the work that the tests which were found so far will do.
+    """
     found = []
     lent: dict[str, int] = {}
     anywhere = {work for report in reports.values() for work in report.get("lends", ())}
     for position, report in sorted(reports.items()):
         # Any one test that leans on an import or a fixture does that work when it runs.
-        missing = set(report.get("shares", ())) - anywhere
+        missing = set(report.get("shares", ())) - anywhere - redone
         if missing or any(lent.get(work, 0) < count for work, count in report.get("borrows", {}).items()):
             found.append(position)
-            anywhere |= set(report.get("shares", ()))
+            redone |= set(report.get("shares", ()))
         else:
             for work in report.get("lends", ()):
                 lent[work] = lent.get(work, 0) + 1

@@ -74,7 +74,8 @@ class Plan:
         self.is_unchecked = True
         if suite.is_in_worker:
             self._prepare_worker([position for position in self.order if position not in self.held])
-        while self.coverage is not None and (unbacked := coverage.unbacked(self._held_reports())):
+        redone: set[str] = set()
+        while self.coverage is not None and (unbacked := coverage.unbacked(self._held_reports(), redone)):
             self.demand(unbacked, "its coverage was counted under a test that does not hold")
 
     def _held_reports(self) -> "dict[int, dict[str, Any]]":
