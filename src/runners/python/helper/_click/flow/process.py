@@ -1,6 +1,7 @@
 """What lasts for as long as a runner's process: its tracker, its facts, and the record at its end."""
 
 import os
+import sys
 
 from ..tracking import Tracker, places, real
 from . import readers, system
@@ -41,7 +42,8 @@ class Process:
         readers.follow_command_line(self)
         readers.follow_distributions(self)
         # The first to be registered is the last to run.
-        real.built_in("atexit").register(self.end)
+        # Before Python 3.10 each copy of the module has its own list, and only the newest is run.
+        (real.built_in if sys.version_info >= (3, 10) else __import__)("atexit").register(self.end)
 
     def depend(self, fact: str) -> None:
         """Has whatever is running depend on a fact."""
