@@ -1,6 +1,7 @@
 """What lasts for as long as a runner's process: its tracker, its facts, and the record at its end."""
 
 import os
+import sys
 
 from ..tracking import Tracker, places, real
 from . import readers, system
@@ -17,6 +18,7 @@ __builtins__ = real.BUILTINS
 
 # These read the command line to do what the drivers know of.
 _PARSERS = ("unittest", "runpy", "warnings", "django", "xdist", "execnet", "coverage")
+_LAUNCHERS = ("pytest", "py.test", "django-admin")
 
 
 class Process:
@@ -31,14 +33,17 @@ class Process:
         self.is_reporting = False
         # Why none of this process's results may be reused.
         self.never: str | None = None
-        if script:
+        # What an installer wrote only calls the runner.
+        self._launcher = os.path.abspath(script) if os.path.basename(script) in _LAUNCHERS else None
+        if script and self._launcher is None:
             # No loader announces the script.
             with self.tracker.importing(os.path.abspath(script)):
                 pass
         readers.follow_command_line(self)
         readers.follow_distributions(self)
         # The first to be registered is the last to run.
-        real.built_in("atexit").register(self.end)
+        # Before Python 3.10 each copy of the module has its own list, and only the newest is run.
+        (real.built_in if sys.version_info >= (3, 10) else __import__)("atexit").register(self.end)
 
     def depend(self, fact: str) -> None:
         """Has whatever is running depend on a fact."""
@@ -59,6 +64,8 @@ class Process:
         while frame is not None and frame.f_globals.get("__name__") in ("argparse", "optparse"):
             frame = frame.f_back
         if frame is None or places.package_of(frame.f_globals) in _PARSERS:
+            return False
+        if self._launcher is not None and frame.f_code.co_filename == self._launcher:
             return False
         return places.actor(frame) not in (None, *_PARSERS)
 
