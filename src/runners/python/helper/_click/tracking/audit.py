@@ -152,14 +152,17 @@ class Audit:
         if caller.f_globals is vars(real.machinery) or places.package_of(caller.f_globals) in _SOURCE_READERS:
             return
         self._reached_out(args, caller)
-        if flags & _WRITE_ONLY or not places.actor(caller):
+        if flags & _WRITE_ONLY:
             return
-        if type(path) not in (str, bytes) and not type(path).__module__.startswith("pathlib"):
+        if type(path) not in (str, bytes) and not objects.class_module(type(path)).startswith("pathlib"):
             return
         path = real.path_text(path)
         path = path if isinstance(path, str) else path.decode("utf-8", "surrogateescape")
-        path = path if path.startswith("/") else f"{real.working_folder()}/{path}"
-        if places.is_project_data(path) and "/__pycache__/" not in path:
+        if not path.startswith("/"):
+            if not places.actor(caller):
+                return
+            path = f"{real.working_folder()}/{path}"
+        if places.is_project_data(path) and "/__pycache__/" not in path and places.actor(caller):
             self.kept_files.setdefault(path, len(self._ledger.tests))
 
     def _forking(self) -> None:

@@ -264,7 +264,9 @@ def _function_parts(function: "Any") -> "Parts":
 
 
 def code_of(function: "Any") -> "Any":
-    return function.__code__
+    # The attribute's audit event is one that `audit.py` has to look into.
+    first = real.referents(function)[0]
+    return first if type(first) is CodeKind else function.__code__
 
 
 def _contents(value: "Any", shape: Shape, variables: object) -> "list[Any]":

@@ -22,6 +22,10 @@ _OWN = os.path.dirname(os.path.dirname(__file__)) + "/"
 _INSTALLED = (sys.base_prefix + "/lib", sys.prefix + "/lib", _STANDARD, _OWN)
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/run/")
 
+# By a module's name: its file, its package, and whether it only acts for its caller.
+_modules: "dict[str, tuple[object, str, bool]]" = {}
+_NAMELESS = (None, "", False)
+
 
 def is_project(path: str) -> bool:
     return not path.startswith(_INSTALLED) and "site-packages" not in path and "dist-packages" not in path
@@ -48,23 +52,32 @@ def portable(text: str) -> str:
 
 def package_of(variables: "dict[str, Any]") -> str:
     """The installed package to which these globals belong; empty for the project's own."""
+    return _module(variables)[1]
+
+
+def _module(variables: "dict[str, Any]") -> "tuple[object, str, bool]":
     name, path = variables.get("__name__"), variables.get("__file__")
     if type(name) is not str:
-        return ""
-    if name.startswith(("_frozen_importlib", "importlib._bootstrap")):
-        return "importlib"
-    return name.partition(".")[0] if type(path) is str and not is_project(path) else ""
+        return _NAMELESS
+    known = _modules.get(name)
+    if known is None or known[0] is not path:
+        if name.startswith(("_frozen_importlib", "importlib._bootstrap")):
+            package = "importlib"
+        else:
+            package = name.partition(".")[0] if type(path) is str and not is_project(path) else ""
+        file = path if type(path) is str and path else _STANDARD
+        # The helper's wrappers stand between a caller and what it called.
+        is_agent = package == HELPER or (file.startswith(_STANDARD) and "-packages/" not in file)
+        known = _modules[name] = (path, package, bool(package) and is_agent)
+    return known
 
 
 def actor(frame: "Any") -> "str | None":
     """The package for which the standard library acts in this frame: empty for the project, and
     `None` for the runner."""
     while frame is not None:
-        package, path = package_of(frame.f_globals), frame.f_globals.get("__file__") or _STANDARD
-        if not package:
-            return package
-        # The helper's wrappers stand between a caller and what it called.
-        if package != HELPER and (not path.startswith(_STANDARD) or "-packages/" in path):
+        _, package, is_agent = _module(frame.f_globals)
+        if not is_agent:
             return None if package in RUNNERS else package
         frame = frame.f_back
     return None

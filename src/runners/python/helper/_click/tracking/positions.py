@@ -37,7 +37,7 @@ def sees_lines(words: "frozenset[str]") -> bool:
 
 def shows_lines(frame: "Any") -> bool:
     """Whether anything but the runner may read the line of the record that `findCaller` serves."""
-    logger = sites.value_of(("local", "self", ()), frame)
+    logger = sites.value_of(("local", "self", ()), frame, frame.f_code)
     while logger is not None:
         variables = _variables(logger)
         if not objects.shape_of(logger).name.startswith("logging.") or variables.get("filters"):

@@ -56,6 +56,9 @@ _SHOWS_WARNING = "_formatwarnmsg_impl"
 _GET = "__getattribute__"
 _SLOT_WRAPPERS = ("builtins.wrapper_descriptor", "builtins.method-wrapper")
 _SPECIAL_KINDS = ("class", "module", "function", "cache")
+# These tell of lines and globals, whoever's they are.
+_TELLING = ("builtins.frame", "builtins.traceback", "builtins.code")
+_GENERAL = sites.PLACES | {"__subclasses__", "f_globals", "*"}
 
 
 def _reads_known_tables(variables: "dict[str, Any]", raw: "CodeType") -> bool:
@@ -85,6 +88,8 @@ class Reflection:
         self._watched: dict[int, Watched] = {}
         # By the address of a class: whether its instances have anything of the project's.
         self._is_of_interest: dict[int, bool] = {}
+        # The addresses of the classes whose instances have nothing to tell under any name.
+        self._dull: set[int] = set()
         # The classes are kept, so that their addresses stay theirs.
         self._lineages: dict[int, tuple[object, bool]] = {}
         self._is_collected = False
@@ -95,6 +100,7 @@ class Reflection:
             address(dir): lambda watched, _, value, frame: self._reach(watched, value, UNKNOWN, frame),
             address(globals): self._globals,
         }
+        self._reflecting = {*self._calls, *(address(real.BUILTINS[name]) for name in sites.BY_NAME)}
         lose = lambda: recorder.lose("the recorder was displaced")  # noqa: E731
         self._tool = monitoring.borrow(lose) if recorder.lack is None else None
         if self._tool is None:
@@ -111,6 +117,7 @@ class Reflection:
         self._is_collected = True
         self._lineages.clear()
         self._is_of_interest.clear()
+        self._dull.clear()
         if self._tool is not None:
             self._tool.set_everywhere(EVENTS.PY_START | EVENTS.RAISE)
 
@@ -131,7 +138,7 @@ class Reflection:
     def _watch_project(self, code: Code, frame: "Any") -> None:
         raw = code.raw
         variables = frame.f_globals if frame else {}
-        has_alias = any(address(variables.get(name)) in self._calls for name in raw.co_names)
+        has_alias = not self._reflecting.isdisjoint(map(address, map(variables.get, raw.co_names)))
         if has_alias or not _WATCHED.isdisjoint(raw.co_names + raw.co_varnames + raw.co_freevars):
             self._watch(raw, sites.ATTRIBUTES, is_project=True, has_calls=has_alias)
 
@@ -175,17 +182,14 @@ class Reflection:
             self._tool.set_in(raw, (EVENTS.CALL if has_calls else 0) | (EVENTS.LINE if watched.lines else 0))
 
     def _caller(self) -> "Callable[..., object]":
-        handlers, all_watched, ledger, interest = (
-            self._calls,
-            self._watched,
-            self._ledger,
-            self._is_of_interest,
-        )
+        handlers, all_watched, ledger, dull = self._calls, self._watched, self._ledger, self._dull
         by_name = self._by_name
-        handlers.update({address(real.BUILTINS[name]): by_name for name in sites.BY_NAME})
+        get, has, put, delete = (real.BUILTINS[name] for name in sites.BY_NAME)
 
         def called(raw: "CodeType", offset: int, function: "Any", first: object) -> object:
             try:
+                if function is get or function is has or function is put or function is delete:
+                    return None if address(type(first)) in dull else by_name(raw, offset, first)
                 handler = handlers.get(address(function))
                 if handler is None:
                     if type(function) is type and objects.class_name(function) in _GETTERS:
@@ -194,9 +198,7 @@ class Reflection:
                         return DISABLE
                     is_bound = objects.shape_of(function).name == _SLOT_WRAPPERS[1]
                     holder = function.__self__ if is_bound else first
-                    return by_name(all_watched[address(raw)], offset, holder, real.frame_at(1), True)
-                if handler is by_name and interest.get(address(type(first))) is False:
-                    return None
+                    return by_name(raw, offset, holder, True)
                 return handler(all_watched[address(raw)], offset, first, real.frame_at(1))
             except Exception:
                 ledger.current.is_blind = True
@@ -204,22 +206,27 @@ class Reflection:
 
         return called
 
-    def _by_name(
-        self, watched: Watched, offset: int, value: object, frame: "Any", is_last: bool = False
-    ) -> object:
+    def _by_name(self, raw: "CodeType", offset: int, value: object, is_last: bool = False) -> object:
+        """To be called by the callback itself. A frame is dear, so it is taken as late as can be."""
+        if type(value) is objects.Function and not self._is_projects(value):
+            return None
+        watched = self._watched[address(raw)]
         if offset not in watched.names:
             watched.names[offset] = sites.name_given(watched.decoded(), offset, is_last)
         operand = watched.names[offset]
-        if watched.is_project and operand and operand[0] == "constant" and operand[1] not in sites.ATTRIBUTES:
-            return DISABLE
-        name = sites.value_of(operand, frame)
-        if (
-            type(name) is not str
-            or name not in self._ledger.current.mentions
-            or self._recorder.keepers
-            or name in sites.ATTRIBUTES
-        ):
-            self._reach(watched, value, name, frame)
+        frame = None
+        if operand and operand[0] == "constant" and not operand[2]:
+            name = operand[1]
+            if watched.is_project and name not in sites.ATTRIBUTES:
+                return DISABLE
+        else:
+            frame = real.frame_at(2)
+            name = sites.value_of(operand, frame, raw)
+        if type(name) is str and name not in _GENERAL and name != "lineno":
+            is_known = name in self._ledger.current.mentions and name not in sites.ATTRIBUTES
+            if (is_known and not self._recorder.keepers) or not self._is_projects(value):
+                return None
+        self._reach(watched, value, name, frame or real.frame_at(2))
         return None
 
     def _globals(self, watched: Watched, _offset: int, _first: object, frame: "Any") -> object:
@@ -238,8 +245,8 @@ class Reflection:
                 return DISABLE
             frame = real.frame_at(1)
             for site in watched.lines[line]:
-                key = sites.value_of(site.key, frame)
-                holder = sites.value_of(site.holder, frame)
+                key = sites.value_of(site.key, frame, raw)
+                holder = sites.value_of(site.holder, frame, raw)
                 if holder is not UNBOUND:
                     is_narrow = type(key) is str and key not in sites.TABLES
                     self._reach(watched, holder, key if is_narrow else site.attribute, frame)
@@ -251,7 +258,8 @@ class Reflection:
         """A library that tried an attribute in vain will find it once it is added."""
         if type(error) is AttributeError and type(error.name) is str and "/_pytest/" not in raw.co_filename:
             try:
-                if self._is_projects(error.obj) and self._acts_for_test(real.frame_at(1)):
+                is_known = error.name in self._ledger.current.mentions and not self._recorder.keepers
+                if not is_known and self._is_projects(error.obj) and self._acts_for_test(real.frame_at(1)):
                     self.mention(error.name)
             except Exception:
                 self._ledger.current.is_blind = True
@@ -260,6 +268,8 @@ class Reflection:
         return self._ledger.current is not self._ledger.common and places.actor(frame) is not None
 
     def _is_projects(self, value: "Any") -> bool:
+        if type(value) is objects.Function:
+            return not self._is_collected or (address(value), DOC) in self._members.asides
         interest = self._is_of_interest.get(address(type(value)))
         if interest is not None:
             return interest
@@ -273,6 +283,8 @@ class Reflection:
         if shape.kind in _SPECIAL_KINDS or shape.name.endswith("property"):
             return not self._is_collected or (address(value), DOC) in self._members.asides
         interest = self._is_of_interest[address(shape.cls)] = self._has_project_ancestor(shape.cls)
+        if not interest and shape.name not in _TELLING:
+            self._dull.add(address(shape.cls))
         return interest
 
     def _has_project_ancestor(self, cls: object) -> bool:
@@ -288,7 +300,7 @@ class Reflection:
         """Code is about to take the attribute `name` from `value`. Either may be unknown."""
         name = name if type(name) is str else UNKNOWN
         is_about_places = name in sites.PLACES or (name == "lineno" and watched.raw.co_name == _SHOWS_WARNING)
-        is_general = is_about_places or value is UNKNOWN or name in ("__subclasses__", "f_globals", "*")
+        is_general = is_about_places or value is UNKNOWN or name in _GENERAL
         if not is_general and not self._is_projects(value):
             return
         if not watched.is_project and not self._acts_for_test(frame):
@@ -299,7 +311,7 @@ class Reflection:
             # It files overloads by their lines.
             return
         if is_about_places:
-            is_logging = frame.f_code.co_name == "findCaller" and not shows_lines(frame)
+            is_logging = watched.raw.co_name == "findCaller" and not shows_lines(frame)
             self.mention(LOGGED if is_logging else SEES_LINES)
         elif name in sites.ASIDES:
             self._reach_aside(value, DOC if name == DOC else ANNOTATIONS)

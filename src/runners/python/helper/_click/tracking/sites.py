@@ -113,15 +113,15 @@ def name_given(steps: "list[Step]", offset: int, is_last: bool) -> "Operand | No
     return None
 
 
-def value_of(operand: "Operand | None", frame: "Any") -> "Any":
-    """Runs none of the project's code."""
+def value_of(operand: "Operand | None", frame: "Any", raw: "Any") -> "Any":
+    """Runs none of the project's code. `raw` is the frame's, which costs an audit event to ask for."""
     if operand is None:
         return UNKNOWN
     kind, root, attributes = operand
     if kind == "constant":
         value = root
-    elif kind == "local" or not frame.f_code.co_flags & 1:
-        value = _local(frame, root)
+    elif kind == "local" or not raw.co_flags & 1:
+        value = _local(frame, raw, root)
         value = frame.f_globals.get(root, UNKNOWN) if value is UNBOUND and kind == "global" else value
     else:
         value = frame.f_globals.get(root, real.BUILTINS.get(root, UNKNOWN))
@@ -132,14 +132,14 @@ def value_of(operand: "Operand | None", frame: "Any") -> "Any":
     return value
 
 
-def _local(frame: "Any", name: str) -> object:
+def _local(frame: "Any", raw: "Any", name: str) -> object:
     variables = frame.f_locals
-    is_function = frame.f_code.co_flags & 1
+    is_function = raw.co_flags & 1
     if not is_function and type(variables) is not dict:
         return UNKNOWN
     value = variables.get(name, UNBOUND)
     # The copy would keep the locals alive.
-    if _HAS_SNAPSHOTS and is_function and _SNAPSHOT_READERS.isdisjoint(frame.f_code.co_names):
+    if _HAS_SNAPSHOTS and is_function and _SNAPSHOT_READERS.isdisjoint(raw.co_names):
         variables.clear()
     return value
 
