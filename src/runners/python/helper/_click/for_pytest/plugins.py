@@ -17,7 +17,7 @@ _LOG_HOOKS = ("pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_run
 _FINAL_HOOKS = ("pytest_sessionfinish", "pytest_terminal_summary", "pytest_runtestloop")
 # What they print or decide at the end comes from the reports alone, or a driver sees to it.
 _KNOWN = frozenset(
-    ("_pytest", "xdist", "__channelexec__", "pytest_cov", "_hypothesis_pytestplugin", "pytest_django",
+    ("_pytest", "xdist", "pytest_cov", "_hypothesis_pytestplugin", "pytest_django",
      "pytest_asyncio", "anyio", "pytest_timeout", "pytest_randomly", "pytest_rerunfailures", "pytest_mock",
      "pytest_subtests", "pytest_sugar", "pytest_instafail", "pytest_metadata", "pytest_reportlog")
 )  # fmt: skip
@@ -32,9 +32,7 @@ def function_of(hook: "Any") -> "Any":
 def package_of(function: object) -> str:
     """Empty for the project's own."""
     variables = getattr(function, "__globals__", None) or objects.home(type(function))
-    return (
-        "__channelexec__" if variables.get("__name__") == "__channelexec__" else places.package_of(variables)
-    )
+    return places.package_of(variables)
 
 
 class Plugins:

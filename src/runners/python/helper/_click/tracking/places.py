@@ -53,6 +53,9 @@ def package_of(variables: "dict[str, Any]") -> str:
         return ""
     if name.startswith(("_frozen_importlib", "importlib._bootstrap")):
         return "importlib"
+    if name == "__channelexec__":
+        # A worker gets its own part of xdist as text.
+        return "xdist"
     return name.partition(".")[0] if type(path) is str and not is_project(path) else ""
 
 
