@@ -32,7 +32,7 @@ def function_of(hook: "Any") -> "Any":
 def package_of(function: object) -> str:
     """Empty for the project's own."""
     variables = getattr(function, "__globals__", None) or objects.home(type(function))
-    return places.package_of(variables)
+    return places.package_of(variables or {"__name__": type(function).__module__})
 
 
 class Plugins:
