@@ -22,8 +22,9 @@ fn a_crash_shows_how_far_the_run_came() {
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn a_timeout_shows_which_test_hangs() {
-    let argv = ["timeout", "10", "pytest", "-v"];
-    like_bare(&ending_with(&argv, "time.sleep(600)"), &argv).exits(124);
+    let argv = ["timeout", "600", "pytest", "-v"];
+    // The alarm signal makes the limit run out at once, however busy the machine is.
+    like_bare(&ending_with(&argv, "os.kill(os.getppid(), 14); time.sleep(600)"), &argv).exits(124);
 }
 
 #[test]
