@@ -87,10 +87,15 @@ def follow_distributions(process: "Process") -> None:
                 listings[folder] = imports.list_metadata(system.list_folder, folder)
         return sorted({(name, folder) for folder in folders for name in listings[folder]})
 
+    has_entry_points: dict[tuple[str, str], bool] = {}
+
     def having_entry_points(_rest: str) -> str:
-        with process.tracker.aside():
-            found = [name for name, folder in installed() if _has(f"{folder}/{name}/entry_points.txt")]
-        return real.digest(f"{found}")
+        present = installed()
+        for name, folder in present:
+            if (name, folder) not in has_entry_points:
+                with process.tracker.aside():
+                    has_entry_points[name, folder] = _has(f"{folder}/{name}/entry_points.txt")
+        return real.digest(f"{[name for name, folder in present if has_entry_points[name, folder]]}")
 
     def named(sought: str) -> str:
         return f"{[name for name, _ in installed() if _normal(name).startswith(sought + '_')]}"

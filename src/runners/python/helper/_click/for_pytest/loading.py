@@ -46,7 +46,18 @@ def _follow_rewriter(tracker: "Tracker", rewrite: "Any") -> None:
     hook = rewrite.AssertionRewritingHook
     for name in ("_read_pyc", "_rewrite_test"):
         setattr(rewrite, name, _inside(lambda path, *_: tracker.loading(path), getattr(rewrite, name)))
-    hook.find_spec = real.as_import_machinery(marks.within(("import",), hook.find_spec))
+    find = real.as_import_machinery(marks.within(("import",), hook.find_spec))
+    is_passed_over, key = hook._early_rewrite_bailout, rewrite.assertstate_key
+
+    @real.as_import_machinery
+    def find_spec(self: "Any", name: str, *args: object, **keywords: object) -> object:
+        """Most modules are turned away by their names alone, which needs no marker."""
+        state = getattr(self.config, "stash", {}).get(key, None)
+        if state is not None and not self._writing_pyc and is_passed_over(self, name, state):
+            return None
+        return find(self, name, *args, **keywords)
+
+    hook.find_spec = find_spec
     hook.exec_module = _inside(lambda _, module: tracker.importing(module.__spec__.origin), hook.exec_module)
 
 

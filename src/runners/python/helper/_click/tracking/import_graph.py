@@ -259,15 +259,15 @@ class ImportGraph:
             setattr(loader, name, scoped(getattr(loader, name)))
 
     def _scope_finder(self) -> None:
-        finder = real.machinery.FileFinder
-        find = finder.find_spec
-        find_as_import = marks.within(("import",), find)
+        """A finder stats a file only if its listing has the name, which most lookups are spared."""
+        is_file = real.machinery._path_isfile
+        as_import = marks.within(("import",), is_file)
 
         @real.as_import_machinery
-        def find_spec(self: "Any", fullname: str, target: "Any" = None) -> "Any":
-            return (find_as_import if places.is_project(f"{self.path}") else find)(self, fullname, target)
+        def _path_isfile(path: str) -> object:
+            return (as_import if places.is_project(path) else is_file)(path)
 
-        finder.find_spec = find_spec
+        real.machinery._path_isfile = _path_isfile
 
 
 def _absolute(name: str, package: object, level: int) -> str:
