@@ -58,12 +58,14 @@ def package_of(variables: "dict[str, Any]") -> str:
 def _module(variables: "dict[str, Any]") -> "tuple[object, str, bool]":
     name, path = variables.get("__name__"), variables.get("__file__")
     if type(name) is not str:
-<<<<<<< HEAD
         return _NAMELESS
     known = _modules.get(name)
     if known is None or known[0] is not path:
         if name.startswith(("_frozen_importlib", "importlib._bootstrap")):
             package = "importlib"
+        elif name == "__channelexec__":
+            # A worker gets its own part of xdist as text.
+            package = "xdist"
         else:
             package = name.partition(".")[0] if type(path) is str and not is_project(path) else ""
         file = path if type(path) is str and path else _STANDARD
@@ -71,15 +73,6 @@ def _module(variables: "dict[str, Any]") -> "tuple[object, str, bool]":
         is_agent = package == HELPER or (file.startswith(_STANDARD) and "-packages/" not in file)
         known = _modules[name] = (path, package, bool(package) and is_agent)
     return known
-=======
-        return ""
-    if name.startswith(("_frozen_importlib", "importlib._bootstrap")):
-        return "importlib"
-    if name == "__channelexec__":
-        # A worker gets its own part of xdist as text.
-        return "xdist"
-    return name.partition(".")[0] if type(path) is str and not is_project(path) else ""
->>>>>>> main
 
 
 def actor(frame: "Any") -> "str | None":
