@@ -27,6 +27,16 @@ _NAMED = ("LOAD_NAME", "STORE_NAME", "DELETE_NAME", "STORE_ATTR", "IMPORT_NAME",
 _TANGLING = ("SWAP", "COPY", "UNPACK_SEQUENCE", "UNPACK_EX", "LOAD_FAST_AND_CLEAR")
 _SUBSCRIPT = 26
 _WITHOUT_RESULT = ("KW_NAMES", "NOP", "NOT_TAKEN")
+# The kind of each instruction that uses a name, and the bits of its argument that are not the name's.
+_KINDS = {
+    "LOAD_GLOBAL": ("global", 1),
+    "LOAD_NAME": ("global", 0),
+    "LOAD_ATTR": ("attribute", 1),
+    "IMPORT_NAME": ("IMPORT_NAME", _IMPORT_SHIFT),
+    **{name: (name, 0) for name in ("STORE_ATTR", "DELETE_NAME", "EXTENDED_ARG")},
+    **dict.fromkeys(_WITHOUT_RESULT, ("", 0)),
+}
+_USES = [*map(_KINDS.get, _NAMES)]
 
 
 class Step:
@@ -137,16 +147,33 @@ def _is_type_call(steps: "list[Step]", index: int) -> bool:
     return is_call and (steps[index - 2].kind, steps[index - 2].argument) == ("global", "type")
 
 
-def dotted_names(steps: "list[Step]") -> "list[tuple[int, list[str]]]":
-    """The globals that are loaded, each with the attributes taken from it and the offset."""
-    found: list[tuple[int, list[str]]] = []
-    is_open = False
-    for step in steps:
-        if step.kind == "global":
-            found.append((step.offset, [step.argument]))
-        elif step.kind == "attribute" and is_open:
-            found[-1][1].append(step.argument)
-        is_open = step.kind == "global" or (is_open and step.kind == "attribute")
+def uses_of_names(raw: "Any") -> "list[tuple[int, str, list[str]]]":
+    """The offset, the kind and the name of each use. A global comes with the attributes taken from it.
+
+    It takes a fraction of the time of `decode`.
+    """
+    data, names = raw.co_code, raw.co_names
+    found: list[tuple[int, str, list[str]]] = []
+    dotted: list[str] | None = None
+    extension = 0
+    for index, operation in enumerate(data[::2]):
+        if not operation:
+            continue
+        use = _USES[operation]
+        if use is None:
+            dotted, extension = None, 0
+            continue
+        kind, shift = use
+        argument, extension = data[2 * index + 1] | extension, 0
+        if kind == "EXTENDED_ARG":
+            extension = argument << 8
+        elif kind:
+            parts = [names[argument >> shift]]
+            found.append((2 * index, kind, parts))
+            if kind != "attribute":
+                dotted = parts if kind == "global" else None
+            elif dotted is not None:
+                dotted += parts
     return found
 
 

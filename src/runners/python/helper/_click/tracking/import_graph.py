@@ -29,6 +29,8 @@ class ImportGraph:
         self._pending: list[tuple[Unit, str, Any, dict[str, Any]]] = []
         # The objects that the project imported from libraries, by address.
         self.borrowed: dict[int, object] = {}
+        # What each import came to, until the next module is loaded. It keeps the members' address theirs.
+        self._found: dict[tuple[str, int, bool], tuple[int, object, list[Module]]] = {}
         self.on_library: Callable[[str, Any], None] = lambda name, module: None
         self.on_module: Callable[[Module], None] = lambda module: None
         self._scope_loader()
@@ -51,6 +53,7 @@ class ImportGraph:
 
     def end(self, module: Module, loaded: object = None) -> None:
         self._ledger.leave(module)
+        self._found.clear()
         variables = objects.module_variables(loaded)
         if variables is not None and not any(variables is known for known in module.namespaces):
             self._imports_ended += 1
@@ -84,15 +87,9 @@ class ImportGraph:
             self._note(user, name, members, self._ledger.module_of(variables))
 
     def _note(self, current: Unit, name: str, members: "Any", importer: "Module | None") -> None:
-        found = self._modules_along(name)
+        found = self._modules_of(name, members, importer is not None)
         if importer is not None and type(members) is tuple:
             self._note_names(current, name, members, found)
-        if found or importer is not None:
-            variables = objects.module_variables(real.modules.get(name)) or {}
-            if "__path__" in variables and type(members) in (tuple, list):
-                listed = variables.get("__all__") if "*" in members else members
-                for member in listed if isinstance(listed, (tuple, list)) else ():
-                    found += self._modules_along(f"{name}.{member}")[:1]
         if not found and importer is None:
             return
         users = [current, *self._recorder.keepers]
@@ -101,6 +98,23 @@ class ImportGraph:
         for user in users:
             user.needs.update(found)
             user.facts[RESOLUTION + name.partition(".")[0]] = None
+
+    def _modules_of(self, name: str, members: "Any", is_for_project: bool) -> "list[Module]":
+        """An import within a function is made again at each call."""
+        loaded, key = real.modules.get(name), (name, address(members), is_for_project)
+        known = self._found.get(key)
+        if known is not None and known[0] == address(loaded):
+            return known[2]
+        found = self._modules_along(name)
+        variables = objects.module_variables(loaded) or {}
+        has_members = "__path__" in variables and type(members) in (tuple, list)
+        if has_members and (found or is_for_project):
+            listed = variables.get("__all__") if "*" in members else members
+            for member in listed if isinstance(listed, (tuple, list)) else ():
+                found += self._modules_along(f"{name}.{member}")[:1]
+        elif members is None or type(members) is tuple:
+            self._found[key] = (address(loaded), members, found)
+        return found
 
     def _note_names(
         self, current: Unit, name: str, members: "tuple[Any, ...]", found: "list[Module]"
@@ -195,6 +209,7 @@ class ImportGraph:
 
         def end(module: "Module | None", name: str, loaded: object) -> None:
             try:
+                self._found.clear()
                 if module is None:
                     self.on_library(name, loaded)
                 else:

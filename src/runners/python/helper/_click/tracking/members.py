@@ -160,10 +160,12 @@ class Members:
             self._add_aside(module, ANNOTATIONS, owner, annotations, [member.value, *functions])
 
     def _add_aside(self, module: Module, kind: str, owner: str, values: "list[Any]", of: "list[Any]") -> None:
-        member = self._add(module, f"{kind}@{owner}" if owner else kind, None)
-        self.describer.describe(member, tuple(values))
+        member_name = f"{kind}@{owner}" if owner else kind
+        member = self._add(module, member_name, None)
         if all(value is None for value in values):
-            del self.scopes[module][f"{kind}@{owner}" if owner else kind]
+            del self.scopes[module][member_name]
+        else:
+            self.describer.describe(member, tuple(values))
         for one in of:
             self.asides.setdefault((address(one), kind), member)
 

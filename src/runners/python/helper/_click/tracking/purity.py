@@ -61,18 +61,21 @@ class Purity:
 
     def lines(self, code: Code, variables: "dict[str, Any]") -> "dict[int, int]":
         """The lines that are not pure."""
-        steps = bytecode.decode(code.raw)
-        deleted = {step.argument for step in steps if step.kind == "DELETE_NAME"}
-        imported = {step.argument.partition(".")[0] for step in steps if step.kind == "IMPORT_NAME"}
-        found = [
-            (offset, OUTWARD if names[0] in deleted & imported else self._use(names, variables))
-            for offset, names in bytecode.dotted_names(steps)
-        ]
-        for step in steps:
-            if step.kind in ("attribute", "STORE_ATTR") and step.argument in _LOGGER_SETTINGS:
-                found.append((step.offset, OUTWARD if "logging" in variables else PURE))
-            elif step.kind == "IMPORT_NAME" and code.raw.co_flags & 1 and self._is_library(step.argument):
-                found.append((step.offset, OUTWARD))
+        uses = bytecode.uses_of_names(code.raw)
+        gone = {names[0] for _, kind, names in uses if kind == "DELETE_NAME"}
+        gone &= {names[0].partition(".")[0] for _, kind, names in uses if kind == "IMPORT_NAME"}
+        found = []
+        by_names: dict[str, int] = {}
+        for offset, kind, names in uses:
+            if kind == "global":
+                dotted = ".".join(names)
+                if dotted not in by_names:
+                    by_names[dotted] = OUTWARD if names[0] in gone else self._use(names, variables)
+                found.append((offset, by_names[dotted]))
+            elif kind in ("attribute", "STORE_ATTR") and names[0] in _LOGGER_SETTINGS:
+                found.append((offset, OUTWARD if "logging" in variables else PURE))
+            elif kind == "IMPORT_NAME" and code.raw.co_flags & 1 and self._is_library(names[0]):
+                found.append((offset, OUTWARD))
         found = sorted((one for one in found if one[1]), key=lambda one: one[1])
         lines = bytecode.lines_at(code.raw, [offset for offset, _ in found])
         return {line: use for line, (_, use) in zip(lines, found) if line}

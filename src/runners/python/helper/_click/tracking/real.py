@@ -31,7 +31,9 @@ _imp, _thread = built_in("_imp"), built_in("_thread")
 _keyed_hash = _imp.source_hash
 is_frozen = _imp.is_frozen
 count_threads, thread_id = _thread._count, _thread.get_ident
-referents = built_in("gc").get_referents
+_gc = built_in("gc")
+referents = _gc.get_referents
+is_collecting, stop_collecting, start_collecting = _gc.isenabled, _gc.disable, _gc.enable
 flatten = built_in("itertools").chain.from_iterable
 is_same = built_in("_operator").is_
 # Unique among living objects, as `id` is, but without an audit event for each call.

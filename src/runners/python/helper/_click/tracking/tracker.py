@@ -64,6 +64,21 @@ class _Guard:
         return isinstance(error, Exception)
 
 
+class _Bulk(_Guard):
+    """For work that makes many objects, over which the collector would go again and again."""
+
+    def __enter__(self) -> None:
+        # Another thread could see it.
+        self._is_paused = real.is_collecting() and not real.count_threads()
+        if self._is_paused:
+            real.stop_collecting()
+
+    def __exit__(self, kind: object, error: "BaseException | None", traceback: object) -> bool:
+        if self._is_paused:
+            real.start_collecting()
+        return super().__exit__(kind, error, traceback)
+
+
 class Tracker:
     def __init__(self, functions: bool) -> None:
         marks.send("runner")
@@ -144,7 +159,7 @@ class Tracker:
         return sorted({unit.segments[0] for unit in units})
 
     def collected(self) -> None:
-        with self._guard:
+        with _Bulk(self._ledger):
             self._imports.find_unseen()
             self._imports.settle()
             self._recorder.flush()
@@ -175,7 +190,8 @@ class Tracker:
     def _imported_late(self, module: Module) -> None:
         test = self._ledger.test
         if self._changes.is_started:
-            self._changes.state.add_modules([module])
+            with _Bulk(self._ledger):
+                self._changes.state.add_modules([module])
         if module.has_scope:
             # It was run again, which only its outline can stand for.
             module.needs.add(module.outline)
@@ -243,7 +259,7 @@ class Tracker:
                 changes.add_fixture(shared.key, shared.label, value)
 
     def enter_test(self, position: int, label: str) -> None:
-        with self._guard:
+        with self._guard if self._changes.is_started else _Bulk(self._ledger):
             self._changes.start()
             test = self._ledger.test = Test(position, label)
             test.never = _UNFINISHED
@@ -304,7 +320,7 @@ class Tracker:
 
     def concerns(self) -> "dict[str, Any]":
         ledger = self._ledger
-        with self._guard:
+        with _Bulk(ledger):
             self._changes.look()
             left = {name[len(LEFT) :] for name in self._recalled if name.startswith(LEFT)}
             loaded = {LAZY + module.label for module in ledger.modules.values() if module.all_code}
@@ -325,7 +341,7 @@ class Tracker:
 
     def describe(self, common_facts: "dict[str, str]") -> "tuple[dict[str, Any], Verdicts]":
         ledger = self._ledger
-        with self._guard:
+        with _Bulk(ledger):
             self._changes.look()
             if self._facts is not None and ledger.fault is None:
                 ledger.common.facts.update(common_facts)
