@@ -35,8 +35,9 @@ class Write:
 
 
 class _Walk:
-    def __init__(self, look: "Callable[[Window], None]", share_of_time: float) -> None:
-        self.look, self.share_of_time = look, share_of_time
+    def __init__(self, look: "Callable[[Window], None]", share_of_time: float, finds_often: bool = False) -> None:
+        self.look, self.share_of_time, self.finds_often = look, share_of_time, finds_often
+        self.quickest = 1e9
         # How many stretches it has seen, what it has cost, and when it may be made again.
         self.seen = 0
         self.spent = self.due = 0.0
@@ -60,8 +61,8 @@ class Changes:
         self._stretches: Window = []
         self._started = 0.0
         # What has changed once is likely to change again, and is little.
-        self._restless = _Walk(lambda window: self._look_at_state(window, is_restless=True), 0.01)
-        self._quiet = _Walk(self._look_at_quiet, 0.015)
+        self._restless = _Walk(lambda window: self._look_at_state(window, is_restless=True), 0.02, True)
+        self._quiet = _Walk(self._look_at_quiet, 0.02)
         self._walks = (self._restless, self._quiet, _Walk(self._look_at_libraries, 0.01))
 
     def start(self) -> None:
@@ -106,7 +107,10 @@ class Changes:
             began = real.clock()
             window, walk.seen = self._stretches[walk.seen :], len(self._stretches)
             walk.look(window)
-            walk.spent += real.clock() - began
+            taken = real.clock() - began
+            walk.quickest = min(walk.quickest * 1.2, taken)
+            # Working out a rare change costs the same whenever it is found, and a pause would blame many tests.
+            walk.spent += taken if walk.finds_often else walk.quickest
             walk.due = self._started + (walk.spent - _FIRST_SECONDS) / walk.share_of_time
 
     def _look_at_quiet(self, window: "Window") -> None:

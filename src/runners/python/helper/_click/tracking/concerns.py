@@ -2,8 +2,8 @@
 
 from . import real
 from .changes import Changes
-from .facts import LEFT, behind_name
-from .leaning import writes_of
+from .facts import EXPECTING, LEFT, behind_name
+from .leaning import leak_name, writes_of
 from .real import address
 from .units import Code, Ledger, Test, Unit
 
@@ -28,11 +28,12 @@ class Concerns:
         self._sources: dict[str, int] = {}
         self._found: list[dict[str, Any]] = []
 
-    def question(self, left_before: "set[str]", finals: "list[Code]") -> "dict[str, Any]":
-        """`left_before` are the keys that recorded tests left changed."""
+    def question(self, left_before: "set[str]", expected: "list[str]", finals: "list[Code]") -> "dict[str, Any]":
+        """`left_before` are the keys that recorded tests left changed, and `expected` name the values."""
         tests = self._ledger.tests
         if tests:
             self._leaks()
+            self._missing_leaks(expected)
             self._keys(left_before)
         self._endings(left_before, finals)
         return {
@@ -48,8 +49,18 @@ class Concerns:
     def _leaks(self) -> None:
         for test in self._ledger.tests:
             for unit, what, text in self._changes.leaks.get(test, ()):
-                why, label = f"{unit.label} left {what} changed", behind_name(unit, what, text)
+                why, label = f"{unit.label} left {what} changed", leak_name(unit, what, text)
                 self._add(test.position, True, why, everything=True, unless=label)
+
+    def _missing_leaks(self, expected: "list[str]") -> None:
+        by_leaver: dict[str, set[str]] = {}
+        for name in expected:
+            by_leaver.setdefault(name[len(EXPECTING) :].partition(" ")[0], set()).add(name)
+        for test in self._ledger.tests if by_leaver else ():
+            left = {leak_name(*leak) for leak in self._changes.leaks.get(test, ())}
+            missing = by_leaver.get(real.digest(test.label), set()) - left
+            if missing:
+                self._add(test.position, True, f"{test.label} no longer leaves what it did", facts=[*missing])
 
     def _keys(self, left_before: "set[str]") -> None:
         changes = self._changes

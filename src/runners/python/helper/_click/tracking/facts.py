@@ -17,6 +17,7 @@ __builtins__ = real.BUILTINS
 # Facts under these names never change. They label results, so that a concern can name them.
 LEFT = "what tests leave in "
 BEHIND = "being recorded behind "
+EXPECTING = "expecting what is left by "
 LAZY = "the late import of "
 _FIXTURE = "the fixture "
 PRESENCE = "the presence of the module "
@@ -24,12 +25,17 @@ VALUE = "the value of "
 SUBCLASSES = "the subclasses of "
 LINES = "the lines of "
 _EXPRESSION = "the expression "
-_OWN = (LEFT, BEHIND, LAZY, _FIXTURE, PRESENCE, RESOLUTION, VALUE, SUBCLASSES, LINES, _EXPRESSION)
+_OWN = (LEFT, BEHIND, EXPECTING, LAZY, _FIXTURE, PRESENCE, RESOLUTION, VALUE, SUBCLASSES, LINES, _EXPRESSION)
 
 
 def behind_name(unit: Unit, what: str, text: str = "") -> str:
     """Labels the results that were recorded after that unit had made that change."""
     return BEHIND + real.digest(f"{unit.label}\n{what}\n{text}")
+
+
+def expecting_name(test: Unit, what: str, text: str) -> str:
+    """The same, for a result that depends on the changed value and not on the test that left it."""
+    return f"{EXPECTING}{real.digest(test.label)} {real.digest(what + text)}"
 
 
 def lines_name(code: Code) -> str:

@@ -1,4 +1,4 @@
-"""Private attributes that a method computes on first use, and keeps on its object."""
+"""Private attributes and globals that a function computes on first use, and keeps."""
 
 from . import bytecode, monitoring, real
 from .units import Code
@@ -27,6 +27,17 @@ class LazyAttributes:
             for code in self._known[name][0]:
                 self._on_cached(code)
         return bool(self._known[name][0])
+
+    def is_lazy_global(self, name: str) -> bool:
+        """Only one function uses it, and that takes no argument and returns it."""
+        key = f"global {name}"
+        if key not in self._known:
+            users = self._users_of(name) if monitoring.IS_THERE else []
+            fillers = [code for code in users if len(users) == 1 and _returns_global(code, name)]
+            self._known[key] = (fillers, fillers)
+            for code in fillers:
+                self._on_cached(code)
+        return bool(self._known[key][0])
 
     def _study(self, name: str) -> "tuple[list[Code], list[Code]]":
         fillers, readers = [], []
@@ -57,3 +68,10 @@ class LazyAttributes:
         return [
             (code, {one.key: one.key for one in readers}) for fillers, readers in found for code in fillers
         ]
+
+
+def _returns_global(code: Code, name: str) -> bool:
+    steps = bytecode.decode(code.raw)
+    returned = [steps[at - 1] for at, step in enumerate(steps) if step.kind == "RETURN_VALUE"]
+    takes_nothing = not code.raw.co_argcount + code.raw.co_kwonlyargcount and not code.raw.co_flags & 12
+    return takes_nothing and {(step.kind, step.argument) for step in returned} == {("global", name)}

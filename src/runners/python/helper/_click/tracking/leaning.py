@@ -1,7 +1,8 @@
 """Makes each test depend on what earlier tests kept or left for it."""
 
 from .changes import Changes, Write
-from .facts import LEFT, behind_name
+from .facts import LEFT, behind_name, expecting_name
+from .process import is_told_in_full
 from .real import BUILTINS
 from .units import Ledger, Module, Test, Unit
 
@@ -11,6 +12,25 @@ __builtins__ = BUILTINS
 def writes_of(changes: Changes, test: Test, touched: "set[str]") -> "list[Write]":
     """Whoever gets at an opaque object is taken to change it."""
     return [*changes.writes.get(test, ()), *(Write(key, test, True) for key in touched & changes.opaque)]
+
+
+def is_by_value(unit: Unit, what: str, text: str) -> bool:
+    """Such a test runs whenever it is stale, and then shows whether it still leaves the same."""
+    return type(unit) is Test and is_told_in_full(what, text)
+
+
+def leak_name(unit: Unit, what: str, text: str) -> str:
+    return (expecting_name if is_by_value(unit, what, text) else behind_name)(unit, what, text)
+
+
+def _own_side(writer: Unit) -> Unit:
+    """What in a test decides with which arguments it asks: its own files' code and its parameters."""
+    if type(writer) is not Test:
+        return writer
+    side = Unit(writer.label, writer.shared)
+    side.code = frozenset(code for code in writer.code if code.module in writer.homes)
+    side.facts, side.segments, side.variables = writer.facts, writer.segments, writer.variables
+    return side
 
 
 def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dict[Test, list[int]]":
@@ -26,6 +46,7 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
     # Each link of a chain needs the one before, so that a test needs only the last.
     chains: dict[str, Unit] = {}
     last_writers: dict[str, int] = {}
+    sides: dict[Unit, Unit] = {}
     for_all_later = Unit()
     after = {}
     for index, test in enumerate(ledger.tests):
@@ -46,7 +67,10 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
                     earlier.add(last_writers[key])
         after[test] = sorted(position for position in earlier if position < test.position)
         for write in {(one.key, one.writer, one.is_pollution): one for one in writes}.values():
-            chains[write.key] = Unit(needs=[write.writer, *filter(None, [chains.get(write.key)])])
+            # What computes a memoised attribute is followed like any cached function.
+            is_memo = write.key in changes.state.memo_keys
+            writer = sides.setdefault(write.writer, _own_side(write.writer)) if is_memo else write.writer
+            chains[write.key] = Unit(needs=[writer, *filter(None, [chains.get(write.key)])])
             if write.is_pollution:
                 test.facts[LEFT + write.key] = None
                 # A fixture is set up again for whichever of its tests comes first.
@@ -57,10 +81,10 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
         if taken:
             for_all_later = Unit(needs=[for_all_later, *taken])
         leaks = changes.leaks.get(test, ())
-        labels = [behind_name(*leak) for leak in leaks]
+        labels = [leak_name(*leak) for leak in leaks]
         labels += [behind_name(write.writer, write.key) for write in writes if write.is_pollution]
         if labels:
-            for_all_later = Unit(needs=[for_all_later, *(unit for unit, _, _ in leaks)])
+            for_all_later = Unit(needs=[for_all_later, *(leak[0] for leak in leaks if not is_by_value(*leak))])
             for_all_later.facts = dict.fromkeys(labels)
     # What the runner calls between the tests can lean on a cache too.
     for unit in (ledger.common, *(one for one in ledger.modules.values() if not one.has_scope)):

@@ -113,7 +113,7 @@ class Process:
         if not real.are_same(sys.path, self._path):
             added = [entry for entry in sys.path if type(entry) is str and entry not in self._path]
             if added or len(sys.path) != len(self._path):
-                found["sys.path"] = places.portable(f"{added}")
+                found["sys.path"] = places.portable(f"{[(sys.path.index(entry), entry) for entry in added]}")
             self._path = list(sys.path)
         if not real.are_same(sys.meta_path, self._finders):
             self._finders = list(sys.meta_path)
@@ -123,6 +123,11 @@ class Process:
             found["the warning filters"] = f"{len(self._filters) - len(self._filters_seen)}"
             self.mark_filters()
         return found
+
+
+def is_told_in_full(what: str, text: str) -> bool:
+    """Whether the text of this change says all that a later test can see of it."""
+    return what.startswith("the variable ") or what in _settings() or (what == "sys.path" and text != "[]")
 
 
 def _pattern(value: "Any") -> object:

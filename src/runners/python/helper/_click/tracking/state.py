@@ -49,6 +49,8 @@ class State:
         self._retired: list[Node] = []
         self._lazy = LazyAttributes(self._users_of, on_cached)
         self._users: dict[str, list[Code]] = {}
+        # The keys of the code that reads an attribute which keeps its first asker's answer.
+        self.memo_keys: set[str] = set()
         # The modules in which each key is a name.
         self.homes: dict[str, set[Module]] = {}
 
@@ -128,15 +130,24 @@ class State:
         """Without keys, they are those of whatever holds the node."""
         names, is_growth = difference(node, parts)
         if node.title is not None:
-            names = [name for name in names if not _is_routine(node, name)]
+            names = [name for name in names if not _is_routine(node, name) and not self._is_filled(node, name, parts)]
             return [(self._named_keys(node, [name], is_pollution=True), True) for name in names]
         if is_growth and not node.shape.is_installed and all(map(self._lazy.is_lazy, names)):
-            return [(keys, True) for keys in map(self._lazy.keys_of_readers, names) if keys]
+            readers = [keys for keys in map(self._lazy.keys_of_readers, names) if keys]
+            self.memo_keys.update(*readers)
+            return [(keys, True) for keys in readers]
+        if is_growth and _is_librarys_filling(node, names, parts):
+            return []
         if names and not self._is_transparent(node, parts, names, is_growth):
             return [({}, True)]
         if names and node not in self._caches and not node.parents & self._caches.keys():
             return [({}, False)]
         return []
+
+    def _is_filled(self, node: Node, name: str, parts: "Parts") -> bool:
+        """Whether a global has got the constant that its one user computes on first use."""
+        before, now = dict(node.parts).get(name), dict(parts).get(name)
+        return _is_blank(before) and objects.is_atom(now) and self._lazy.is_lazy_global(name)
 
     def _is_transparent(self, node: Node, parts: "Parts", names: "list[Any]", is_growth: bool) -> bool:
         owner = next((one for one in (node, *node.parents) if one.shape.kind == "cache"), None)
@@ -259,7 +270,9 @@ class State:
         """Makes a node the parent of its parts, and returns those that are new."""
         fresh = []
         for name, value in node.parts:
-            if (
+            if node.module is not None and node.key is None and name and name[0] == "_" and _is_blank(value):
+                self._lazy.is_lazy_global(name)
+            elif (
                 value is None
                 and name
                 and name[0] == "_"
@@ -298,7 +311,7 @@ class State:
         if shape.cls is tuple or shape.cls is frozenset:
             return all(objects.is_atom(one) and not _is_temporary(one) for one in value)
         is_inert = shape.kind in ("module", "sealed") or shape.cls is objects.Slot
-        return is_inert or shape.name.startswith(_SELF_KEEPING) or objects.is_process_wide(value)
+        return is_inert or shape.name.startswith(_SELF_KEEPING) or objects.is_process_wide(value) or _is_chance(value)
 
     def _class_nodes(self, cls: object) -> "list[Node]":
         if not objects.is_mutable(cls):
@@ -355,6 +368,24 @@ def _is_routine(node: Node, name: "str | None") -> bool:
     """A creation counter only orders the fields of one class."""
     is_set_anew = name in _SET_ANEW and node.is_test_case
     return is_set_anew or f"{name}".endswith("creation_counter")
+
+
+def _is_chance(value: object) -> bool:
+    """The generator behind the functions of `random`, which no observer follows."""
+    return value is (objects.module_variables(real.modules.get("random")) or {}).get("_inst")
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or (type(value) is str and not value)
+
+
+def _is_librarys_filling(node: Node, names: "list[Any]", parts: "Parts") -> bool:
+    """A library's object has set a private attribute for the first time, or looked up a key with a default."""
+    if node.shape.name == "collections.defaultdict" and all(one.shape.is_installed for one in node.parents):
+        added = [value for _, value in parts[len(node.parts) + 1 :: 2]]
+        return all(type(value) in (set, list, dict) and not value for value in added)
+    is_private = all(name is not None and name[0] == "_" for name in names)
+    return is_private and node.shape.is_installed and node.shape.name.partition(".")[0] != "unittest"
 
 
 def _stores_what_it_is_given(code: Code) -> bool:

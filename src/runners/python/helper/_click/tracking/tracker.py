@@ -8,7 +8,7 @@ from .changes import Changes
 from .concerns import Concerns
 from .description import Description
 from .effects import add_effects, is_deed, statements
-from .facts import LAZY, LEFT, Facts
+from .facts import EXPECTING, LAZY, LEFT, Facts
 from .implications import Implications
 from .import_graph import ImportGraph
 from .leaning import lean
@@ -272,9 +272,8 @@ class Tracker:
             test.shared = tuple(ledger.shared[key] for key in shared if key in ledger.shared)
             test.needs.update(test.shared)
             test.facts.update(facts)
-            for path in map(real.path_text, modules):
-                if places.is_project(path):
-                    test.needs.add(ledger.module(path))
+            test.homes = tuple(map(ledger.module, filter(places.is_project, map(real.path_text, modules))))
+            test.needs.update(test.homes)
             for value in values:
                 self._share_value(test, value)
                 if address(value) in self._opaque_values:
@@ -310,7 +309,8 @@ class Tracker:
             loaded = {LAZY + module.label for module in ledger.modules.values() if module.all_code}
             unloaded = sorted(name for name in self._recalled - loaded if name.startswith(LAZY))
             finder = Concerns(ledger, self._changes, self._recorder.lack is None, unloaded)
-            question = finder.question(left, self._finals)
+            expected = [name for name in self._recalled if name.startswith(EXPECTING)]
+            question = finder.question(left, expected, self._finals)
             if ledger.fault is None:
                 return question
         reach: dict[str, Any] = {

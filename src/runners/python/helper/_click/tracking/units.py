@@ -108,7 +108,7 @@ class Shared(Unit):
 
 
 class Test(Unit):
-    __slots__ = ("keys", "never", "position", "shared", "within")
+    __slots__ = ("homes", "keys", "never", "position", "shared", "within")
 
     def __init__(self, position: int, label: str) -> None:
         super().__init__(label)
@@ -119,6 +119,8 @@ class Test(Unit):
         # The keys of the watched state that its parameters are part of.
         self.keys: tuple[str, ...] = ()
         self.never: str | None = None
+        # The files that hold it, its fixtures and its hooks.
+        self.homes: tuple[Module, ...] = ()
 
 
 class Code:
