@@ -8,6 +8,7 @@ use super::{
     helpers::scratch_folder,
     job::job_for,
     kept::Kept,
+    payoff::{Payoff, Trial},
     process::{self, Sink},
     record::{FinishedRun, record},
     replay::after_showing,
@@ -48,9 +49,13 @@ pub fn execute(
     wishes: &Wishes,
 ) -> (Request, Vec<Claim>) {
     let (group, console) = (&subject.whole, session.console);
+    let payoff = Payoff::load(session, &group.check);
+    // A forced run, an audit and a shard each want the tests for their own sake.
+    let pause = payoff.pause().filter(|_| judgement.cause.reason != Reason::Forced && wishes.shard.is_none());
     // Of a suite, the line at the end says more.
-    if !matches!(judgement.cause.reason, Reason::NoReceipt | Reason::Forced) && judgement.processes.is_empty()
-    {
+    let has_line =
+        !judgement.processes.is_empty() && pause.is_none() && subject.must_run(session, group).is_none();
+    if !matches!(judgement.cause.reason, Reason::NoReceipt | Reason::Forced) && !has_line {
         console.say(format_args!("running ({})", judgement.cause));
     }
     let mut notes = session.store.notes(group.check.id());
@@ -59,7 +64,19 @@ pub fn execute(
     // A disturbed run is made again, which bytes from a pipe would not allow.
     let is_observed =
         session.observes(&notes) && (session.stdin != Stdin::Waiting || streams.can_rewind_stdin());
-    let observed = attempt(session, subject, view, &judgement, wishes, is_observed);
+    let follows_tests =
+        is_observed && session.key.is_ok() && pause.is_none() && subject.must_run(session, group).is_none();
+    pause.iter().for_each(|pause| console.say(pause));
+    let observed = attempt(session, subject, view, &judgement, is_observed, follows_tests.then_some(wishes));
+    let request = &observed.request;
+    if pause.is_some() {
+        payoff.after_paused_run().save(session, &group.check);
+    } else if request.tests.is_some() && has_line && !wishes.runs_all {
+        let (spared_ms, processor_ms) = (request.saved_ms.unsigned_abs(), process::child_processor_ms());
+        payoff
+            .after(&Trial { wall_ms: request.duration_ms, processor_ms, spared_ms })
+            .save(session, &group.check);
+    }
     let Some(disturbance) = observed.disturbance else { return (observed.request, observed.claims) };
 
     let what = disturbance.what;
@@ -75,7 +92,7 @@ pub fn execute(
     console.say(format_args!("running it again without the observer, which may have disturbed it ({what})"));
     let snapshot = session.workspace.snapshot().map(|snapshot| View::new(session, snapshot));
     let mut request =
-        attempt(session, subject, snapshot.as_ref().unwrap_or(view), &judgement, wishes, false).request;
+        attempt(session, subject, snapshot.as_ref().unwrap_or(view), &judgement, false, None).request;
     request.duration_ms += observed.request.duration_ms;
     (request, Vec::new())
 }
@@ -93,19 +110,20 @@ struct Attempt {
     printed: [u64; 2],
 }
 
+/// Without `wishes`, no helper is asked about single tests.
 fn attempt(
     session: &Session,
     subject: &Subject,
     view: &View,
     judgement: &Judgement,
-    wishes: &Wishes,
     is_observed: bool,
+    wishes: Option<&Wishes>,
 ) -> Attempt {
     let (group, cause) = (&subject.whole, judgement.cause.clone());
     let scratch = scratch_folder(&session.store).ok();
     let report = scratch.as_ref().map(|scratch| scratch.path().join("report"));
     let kept = scratch.as_ref().and_then(|scratch| Kept::lend(session, scratch.path()));
-    let follows_tests = is_observed && session.key.is_ok() && subject.must_run(session, group).is_none();
+    let follows_tests = wishes.is_some();
     let follows_functions = follows_tests && session.settings.function_level;
     let job = job_for(
         session,
@@ -122,11 +140,13 @@ fn attempt(
     );
     let read_report = job.launch.read_report;
 
-    let mut conversation = Conversation::new(session, subject, wishes, view.snapshot.tree);
+    let mut conversation =
+        wishes.map(|wishes| Conversation::new(session, subject, wishes, view.snapshot.tree));
     let scanner = Scanner::new(&session.store, session.secrets().clone());
     let sink = Live { screen: session.console.screen(), scanner, printed: [0; 2] };
     let (mut ended, Live { screen, scanner, printed }) = match std::thread::scope(|scope| {
-        process::start(job, sink)?.finish(|question| conversation.answer(question, scope))
+        process::start(job, sink)?
+            .finish(|question| conversation.iter_mut().for_each(|it| it.answer(question, scope)))
     }) {
         Ok(finished) => finished,
         Err(error) => {
@@ -152,7 +172,13 @@ fn attempt(
     let mut tally = None;
     if lost_output.is_none() && disturbance.is_none() {
         let report = read_report(&report.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
-        let run = FinishedRun { group: group.clone(), ended, scanner, report, told: conversation.finish() };
+        let run = FinishedRun {
+            group: group.clone(),
+            ended,
+            scanner,
+            report,
+            told: conversation.map(Conversation::finish).unwrap_or_default(),
+        };
         match session
             .workspace
             .snapshot()

@@ -12,6 +12,7 @@ use bstr::BString;
 use super::{
     Asker, Options,
     console::Console,
+    payoff::Payoff,
     session::{Session, observer_off},
     split::{Splitter, Unsplit},
     subject::Subject,
@@ -94,6 +95,9 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
         observer_off(&session.settings).or(session.store.notes(subject.whole.check.id()).unobserved);
     let mut notes = Vec::from_iter(unobserved.map(|why| format!("the observer is not used: {why}")));
     let mut judgement = view.judge(subject, &subject.whole, OutputNeed::Any);
+    let pause = Payoff::load(session, &subject.whole.check).pause();
+    let may_select = subject.may_select(session) && pause.is_none();
+    notes.extend(pause);
     let mut groups = None;
     if let Some(cause) = subject.must_run(session, &subject.whole) {
         judgement = Judgement { reuse: None, cause, ..judgement };
@@ -103,7 +107,7 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
             judgement.cause.reason,
             Reason::EnvironmentChanged | Reason::ExecutableChanged | Reason::Flaky
         );
-        if is_same_setting && subject.may_select(session) {
+        if is_same_setting && may_select {
             groups = forecast(session, subject, view.snapshot.tree, &judgement.processes, &judgement.cause);
         }
         notes.extend(groups.as_ref().map(|_| {

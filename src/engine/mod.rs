@@ -11,6 +11,7 @@ mod explain;
 mod helpers;
 mod job;
 mod kept;
+mod payoff;
 mod process;
 mod record;
 mod replay;

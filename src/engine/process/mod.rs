@@ -22,7 +22,9 @@ use unix as platform;
 #[cfg(windows)]
 use windows as platform;
 
-pub use platform::{interruption, peak_child_memory, start, stdin, take_agent_descriptor, write_all};
+pub use platform::{
+    child_processor_ms, interruption, peak_child_memory, start, stdin, take_agent_descriptor, write_all,
+};
 
 use super::helpers::Unpacked;
 use crate::{

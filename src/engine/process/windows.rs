@@ -164,3 +164,7 @@ impl<S: Sink> Running<S> {
 pub fn peak_child_memory() -> Option<u64> {
     None
 }
+
+pub fn child_processor_ms() -> u64 {
+    0
+}

@@ -105,13 +105,22 @@ fn exit_of(status: ExitStatus) -> Exit {
     status.signal().map_or_else(|| Exit::Code(status.code().unwrap_or(1)), Exit::Signal)
 }
 
-/// The most memory, in bytes, that any one ended descendant has used.
-pub fn peak_child_memory() -> Option<u64> {
+fn usage_of_children() -> Option<libc::rusage> {
     // SAFETY: a zeroed `rusage` is valid, and the call only fills it in.
-    let usage = unsafe {
+    unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
         (libc::getrusage(libc::RUSAGE_CHILDREN, &raw mut usage) == 0).then_some(usage)
-    }?;
+    }
+}
+
+/// The most memory, in bytes, that any one ended descendant has used.
+pub fn peak_child_memory() -> Option<u64> {
     let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
-    Some(usage.ru_maxrss as u64 * unit).filter(|bytes| *bytes > 0)
+    Some(usage_of_children()?.ru_maxrss as u64 * unit).filter(|bytes| *bytes > 0)
+}
+
+/// What all ended descendants have used together.
+pub fn child_processor_ms() -> u64 {
+    let ms = |time: libc::timeval| time.tv_sec as u64 * 1000 + time.tv_usec as u64 / 1000;
+    usage_of_children().map_or(0, |usage| ms(usage.ru_utime) + ms(usage.ru_stime))
 }
