@@ -10,6 +10,7 @@ from ..flow.plan import Plan, Suite
 from ..flow.result import Result
 from ..flow.scopes import Scopes
 from ..tracking import places, real
+from ..tracking.real import address
 from ..tracking.readings import WORKER_VARIABLE, worker_variable
 from . import items, options, plugins, reports
 from .fixtures import Fixtures
@@ -113,7 +114,7 @@ class Driver:
         config, facts = self._config, self._process.facts
         self._session = session
         self._items = list(session.items)
-        self._positions = {id(item): position for position, item in enumerate(self._items)}
+        self._positions = {address(item): position for position, item in enumerate(self._items)}
         self._protocol_hooks = config.pluginmanager.hook.pytest_runtest_protocol
         self.most_failures = config.getoption("maxfail", 0) or 0
         self._plugins = plugins.Plugins(session)
@@ -161,7 +162,7 @@ class Driver:
     def _protocol(self, name: str, hooks: "list[Any]", given: "Any", first: bool) -> object:
         __tracebackhide__ = True
         plan = self._plan
-        position = None if plan is None else self._positions.pop(id(given["item"]), None)
+        position = None if plan is None else self._positions.pop(address(given["item"]), None)
         try:
             if plan is None or position is None or self._process.is_in_test:
                 if plan is not None:

@@ -1,6 +1,7 @@
 """What pytest gives each test: its fixtures, marks, parameters and hooks."""
 
 from ..tracking import objects, places, real
+from ..tracking.real import address
 from . import plugins
 
 TYPE_CHECKING = False
@@ -33,7 +34,7 @@ class Items:
         self._judges = judges
         self._surroundings: dict[tuple[int, int], _Surroundings] = {}
         self._hooks: dict[object, tuple[str, set[str]]] = {}
-        # The values are kept, so that their ids stay theirs.
+        # The values are kept, so that their addresses stay theirs.
         self._values: dict[int, tuple[object, str]] = {}
         self._by_name: dict[str, Any] = {}
         process.facts.tellers[_LOOKUP] = self._tell_lookup
@@ -64,24 +65,24 @@ class Items:
     def _value(self, value: object) -> str:
         if type(value) is str or value is None or type(value) is bool:
             return repr(value)
-        if id(value) not in self._values:
-            self._values[id(value)] = (value, self._process.tracker.value_text(value))
-        return self._values[id(value)][1]
+        if address(value) not in self._values:
+            self._values[address(value)] = (value, self._process.tracker.value_text(value))
+        return self._values[address(value)][1]
 
     def _marks(self, marks: "Iterable[Any]") -> "list[str]":
         texts = []
         for mark in marks:
             # A test depends on its own parameters only.
             if mark.name != "parametrize":
-                if id(mark) not in self._values:
+                if address(mark) not in self._values:
                     text = self._process.tracker.value_text((mark.name, mark.args, mark.kwargs))
-                    self._values[id(mark)] = (mark, text)
-                texts.append(self._values[id(mark)][1])
+                    self._values[address(mark)] = (mark, text)
+                texts.append(self._values[address(mark)][1])
         return texts
 
     def _around(self, item: "Any") -> _Surroundings:
         info = getattr(item, "_fixtureinfo", None)
-        key = (id(item.parent), id(info or item))
+        key = (address(item.parent), address(info or item))
         if key not in self._surroundings:
             hooks, modules = self._hooks_for(item)
             names = list(getattr(item, "fixturenames", ()))

@@ -53,6 +53,7 @@ _ACCESSORS = (
     "verbosity",
     "showlongtestinfo",
 )
+_WITH_ACCESSORS = ("_pytest.config", "_pytest.terminal")
 FAILURES, EXPECTED_FAILURES = "how failures are shown", "how expected failures are shown"
 
 
@@ -117,17 +118,24 @@ def follow_readers(process: "Process", config: "Any") -> None:
 
     def note(fact: str) -> None:
         frame: Any = real.frame_at(2)
+        # pytest asks many times for each test, and to look at a frame's code is an audit event.
+        outer = frame
+        while outer is not None and outer.f_globals.get("__name__") in _WITH_ACCESSORS:
+            outer = outer.f_back
+        if outer is None or places.package_of(outer.f_globals) in ("_pytest", "pluggy"):
+            return
         while frame is not None and frame.f_code.co_name in _ACCESSORS:
             frame = frame.f_back
-        # pytest asks many times for each test, so this check comes first.
         if frame is not None and not f"{frame.f_globals.get('__name__')}".startswith("_pytest."):
             package = places.package_of(frame.f_globals)
             if (not package or process.is_in_test) and package not in _PLUGINS and process.is_reader(frame):
                 process.depend(fact)
 
     def watching(name: str) -> property:
+        fact = _OPTION + name
+
         def read(option: object) -> object:
-            note(_OPTION + name)
+            note(fact)
             try:
                 return variables(option)[name]
             except KeyError:

@@ -121,12 +121,16 @@ def _is_projects(kind: type) -> bool:
 
 def _outline(value: "Any", depth: int, view: "list[object]") -> None:
     kind = type(value)
-    view.append(value if objects.is_atom(value) else id(value))
+    if real.address(kind) in objects.ATOMS:
+        view.append(value)
+        return
+    view.append(real.address(value))
     members: Any = ()
     if issubclass(kind, _CONTAINERS):
-        view.append(next(base for base in _CONTAINERS if issubclass(kind, base)).__len__(value))
+        base: Any = list if issubclass(kind, list) else dict if issubclass(kind, dict) else set
+        view.append(base.__len__(value))
         members = real.referents(value)[:_MOST_MEMBERS] if depth else ()
-    elif depth and not objects.is_atom(value) and not callable(value) and _is_projects(kind):
+    elif depth and not callable(value) and _is_projects(kind):
         members = (objects.own_variables(value, objects.shape_of(value)) or {}).values()
     for member in members:
         _outline(member, depth - 1, view)

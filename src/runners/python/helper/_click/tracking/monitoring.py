@@ -24,6 +24,7 @@ _CHANGES = (
 )
 _monitoring: "Any" = getattr(sys, "monitoring", None)
 _real = dict(vars(_monitoring)) if _monitoring else {}
+_set_local_events: "Any" = _real.get("set_local_events")
 _held: "dict[int, Tool]" = {}
 
 IS_THERE = _monitoring is not None
@@ -50,7 +51,13 @@ class Tool:
     def set_in(self, raw: "CodeType", events: int) -> None:
         if self._number is not None:
             self._watched[real.address(raw)] = raw
-            _real["set_local_events"](self._number, raw, events)
+            _set_local_events(self._number, raw, events)
+
+    def restart_in(self, raw: "CodeType", events: int) -> None:
+        """Undoes `DISABLE` in code that `set_in` has been given."""
+        if self._number is not None:
+            _set_local_events(self._number, raw, 0)
+            _set_local_events(self._number, raw, events)
 
     def give_up(self) -> None:
         self.set_everywhere(0)

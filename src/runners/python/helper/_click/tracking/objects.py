@@ -90,7 +90,8 @@ def module_variables(value: object) -> "dict[str, Any] | None":
 
 def class_variables(cls: object) -> "dict[str, Any]":
     # A native type has none until it is first used.
-    variables: dict[str, Any] = (*real.referents(_class_view(cls)), {})[0]
+    held = real.referents(_class_view(cls))
+    variables: dict[str, Any] = held[0] if held else {}
     return variables
 
 
@@ -202,10 +203,10 @@ _shapes: "dict[int, Shape]" = {}
 
 
 def shape_of(value: object) -> Shape:
-    cls = type(value)
-    if address(cls) not in _shapes:
-        _shapes[address(cls)] = Shape(cls)
-    return _shapes[address(cls)]
+    shape = _shapes.get(address(type(value)))
+    if shape is None:
+        shape = _shapes[address(type(value))] = Shape(type(value))
+    return shape
 
 
 def own_variables(value: "Any", shape: Shape) -> "dict[str, Any] | None":
@@ -217,7 +218,11 @@ def own_variables(value: "Any", shape: Shape) -> "dict[str, Any] | None":
 
 
 def named(variables: "dict[str, Any]") -> "Parts":
-    return [(name, value) for name, value in list(variables.items()) if not is_bookkeeping(name)]
+    return [
+        part
+        for part in list(variables.items())
+        if type(part[0]) is str and part[0] not in _BOOKKEEPING and part[0][:1] != "@"
+    ]
 
 
 def is_process_wide(value: object) -> bool:

@@ -13,6 +13,7 @@ __builtins__ = real.BUILTINS
 _recursion_limit = sys.getrecursionlimit
 _locale: "Any" = real.built_in("_locale")
 _set_locale = _locale.setlocale
+_class_view = vars(type)["__dict__"].__get__
 _FLAGS = ("optimize", "bytes_warning", "dev_mode", "utf8_mode", "warn_default_encoding", "int_max_str_digits")
 # The runners' own marks.
 _RUNNERS_VARIABLES = (b"PYTEST_", b"COV_CORE_", b"COVERAGE_RUN")
@@ -48,11 +49,12 @@ def _logging() -> "tuple[object, ...]":
     root, logger = variables.get("root"), variables.get("Logger")
     if root is None or not objects.is_class(logger):
         return (30, 0)
-    found = []
-    for holder, name in ((root, "level"), (objects.class_variables(logger).get("manager"), "_disable")):
-        level = (objects.own_variables(holder, objects.shape_of(holder)) or {}).get(name, 0)
-        found.append(level if type(level) is int else None)
-    return tuple(found)
+    return _level(root, "level"), _level(_class_view(logger).get("manager"), "_disable")
+
+
+def _level(holder: object, name: str) -> "int | None":
+    level = (objects.own_variables(holder, objects.shape_of(holder)) or {}).get(name, 0)
+    return level if type(level) is int else None
 
 
 def _settings() -> "dict[str, object]":

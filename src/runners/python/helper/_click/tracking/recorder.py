@@ -212,8 +212,7 @@ class Recorder:
         # `restart_events` would also arm those of coverage.py, and costs more.
         if self._tool is not None:
             for code in disarmed:
-                self._tool.set_in(code.raw, 0)
-                self._arm(code)
+                self._tool.restart_in(code.raw, self._events | (EVENTS.PY_RETURN if code.kept else 0))
 
 
 def _work_of(unit: Unit) -> Unit:

@@ -58,6 +58,12 @@ _SLOT_WRAPPERS = ("builtins.wrapper_descriptor", "builtins.method-wrapper")
 _SPECIAL_KINDS = ("class", "module", "function", "cache")
 # These tell of lines and globals, whoever's they are.
 _TELLING = ("builtins.frame", "builtins.traceback", "builtins.code")
+# The standard library tries these on every function that it meets. They count for every test.
+_ROUTINE = frozenset(
+    ("__wrapped__", "__partialmethod__", "_partialmethod", "_is_coroutine_marker", "_is_coroutine_mark")
+)
+_Method = type((lambda: None).__get__(0))
+_OWN_TABLES = sites.ASIDES | {"__dict__"}
 _GENERAL = sites.PLACES | {"__subclasses__", "f_globals", "*"}
 
 
@@ -111,6 +117,7 @@ class Reflection:
         self._tool.on(EVENTS.LINE, self._on_line)
         self._tool.on(EVENTS.RAISE, self._raised)
         recorder.on_first_entry = self._watch_project
+        ledger.common.mentions |= _ROUTINE
 
     def collected(self) -> None:
         """What libraries did so far shows in the members."""
@@ -208,8 +215,6 @@ class Reflection:
 
     def _by_name(self, raw: "CodeType", offset: int, value: object, is_last: bool = False) -> object:
         """To be called by the callback itself. A frame is dear, so it is taken as late as can be."""
-        if type(value) is objects.Function and not self._is_projects(value):
-            return None
         watched = self._watched[address(raw)]
         if offset not in watched.names:
             watched.names[offset] = sites.name_given(watched.decoded(), offset, is_last)
@@ -217,8 +222,10 @@ class Reflection:
         frame = None
         if operand and operand[0] == "constant" and not operand[2]:
             name = operand[1]
-            if watched.is_project and name not in sites.ATTRIBUTES:
+            if name in _ROUTINE or (watched.is_project and name not in sites.ATTRIBUTES):
                 return DISABLE
+        elif type(value) is objects.Function and not self._is_projects(value):
+            return None
         else:
             frame = real.frame_at(2)
             name = sites.value_of(operand, frame, raw)
@@ -245,9 +252,10 @@ class Reflection:
                 return DISABLE
             frame = real.frame_at(1)
             for site in watched.lines[line]:
-                key = sites.value_of(site.key, frame, raw)
                 holder = sites.value_of(site.holder, frame, raw)
-                if holder is not UNBOUND:
+                is_dull = site.attribute in _OWN_TABLES and address(type(holder)) in self._dull
+                if holder is not UNBOUND and (holder is UNKNOWN or not is_dull):
+                    key = sites.value_of(site.key, frame, raw)
                     is_narrow = type(key) is str and key not in sites.TABLES
                     self._reach(watched, holder, key if is_narrow else site.attribute, frame)
         except Exception:
@@ -270,6 +278,8 @@ class Reflection:
     def _is_projects(self, value: "Any") -> bool:
         if type(value) is objects.Function:
             return not self._is_collected or (address(value), DOC) in self._members.asides
+        if type(value) is _Method:
+            return self._is_projects(value.__func__) or self._is_projects(value.__self__)
         interest = self._is_of_interest.get(address(type(value)))
         if interest is not None:
             return interest
