@@ -34,22 +34,29 @@ class Library:
     def __init__(self, name: str, variables: "dict[str, Any]") -> None:
         self.titles, self.live = [name], [variables]
         for value in list(variables.values()):
-            if objects.is_class(value) and objects.is_mutable(value) and objects.class_module(value) == name:
+            if issubclass(type(value), type) and objects.is_mutable(value) and objects.class_module(value) == name:
                 self.titles.append(objects.class_name(value))
                 self.live.append(objects.class_variables(value))
         self._settle()
 
     def _settle(self) -> None:
-        self._copies = [variables.copy() for variables in self.live]
-        self._seen = real.referents(*self.live)
+        """Each collection goes over what is kept here, but for tuples of numbers and texts."""
+        copies = [*map(dict.copy, self.live)]
+        self._sizes, self._names = tuple(map(len, copies)), tuple(real.flatten(copies))
+        self._values = list(real.flatten(map(dict.values, copies)))
+
+    def _tables(self) -> "list[dict[str, Any]]":
+        entries = zip(self._names, self._values)
+        return [dict(real.first_of(entries, size)) for size in self._sizes]
 
     def changes(self) -> "list[tuple[str, str, Any, Any]]":
-        if real.are_same(real.referents(*self.live), self._seen):
+        # The collector's view is the quickest, and passes over keys that are strings.
+        if real.are_same(real.referents(*self.live), self._values):
             return []
         found = []
-        copies = self._copies
+        earlier = self._tables()
         self._settle()
-        for title, before, now in zip(self.titles, copies, self._copies):
+        for title, before, now in zip(self.titles, earlier, self._tables()):
             for name in before.keys() | now.keys():
                 old, new = before.get(name, _ABSENT), now.get(name, _ABSENT)
                 if old is not new and not objects.is_bookkeeping(name):

@@ -150,7 +150,7 @@ class Members:
             module.needs.update(filter(None, [self._ledger.module_of(inner)]))
             return
         self.describer.describe(member, member.value)
-        functions = list(member.functions)
+        functions = list(member.functions or ())
         if functions:
             key, _, owner = name.partition("@")
             owner = f"{owner}.{key}" if owner else key

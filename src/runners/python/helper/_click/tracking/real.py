@@ -34,7 +34,8 @@ count_threads, thread_id = _thread._count, _thread.get_ident
 _gc = built_in("gc")
 referents = _gc.get_referents
 is_collecting, stop_collecting, start_collecting = _gc.isenabled, _gc.disable, _gc.enable
-flatten = built_in("itertools").chain.from_iterable
+_itertools = built_in("itertools")
+flatten, first_of = _itertools.chain.from_iterable, _itertools.islice
 is_same = built_in("_operator").is_
 # Unique among living objects, as `id` is, but without an audit event for each call.
 address: "Callable[[Any], int]" = object.__hash__

@@ -75,17 +75,12 @@ def _reads_known_tables(variables: "dict[str, Any]", raw: "CodeType") -> bool:
 
 
 class Watched:
-    __slots__ = ("is_project", "lines", "names", "raw", "steps")
+    __slots__ = ("is_project", "lines", "names", "raw")
 
     def __init__(self, raw: "CodeType", is_project: bool) -> None:
         self.raw, self.is_project = raw, is_project
-        self.steps: list[Step] | None = None
         self.lines: dict[int, list[sites.Site]] = {}
         self.names: dict[int, Operand | None] = {}
-
-    def decoded(self) -> "list[Step]":
-        self.steps = self.steps or bytecode.decode(self.raw)
-        return self.steps
 
 
 class Reflection:
@@ -99,6 +94,7 @@ class Reflection:
         # The classes are kept, so that their addresses stay theirs.
         self._lineages: dict[int, tuple[object, bool]] = {}
         self._is_collected = False
+        self._last_decoded: tuple[object, list[Step]] = (None, [])
         # The code of other packages that ran during the tests.
         self.library_code: list[CodeType] = []
         self._calls: dict[int, Callable[[Watched, int, Any, Any], object]] = {
@@ -182,11 +178,17 @@ class Reflection:
     ) -> None:
         watched = self._watched[address(raw)] = Watched(raw, is_project)
         if is_project or not sought.isdisjoint(raw.co_names) or "reduce" in raw.co_names:
-            watched.lines = sites.by_line(raw, watched.decoded(), sought) if raw.co_flags & 1 else {}
-            watched.steps = None
+            watched.lines = sites.by_line(raw, self._decoded(raw), sought) if raw.co_flags & 1 else {}
         has_calls = has_calls or not sites.CALLS.isdisjoint(raw.co_names + raw.co_varnames + raw.co_freevars)
         if self._tool is not None:
             self._tool.set_in(raw, (EVENTS.CALL if has_calls else 0) | (EVENTS.LINE if watched.lines else 0))
+
+    def _decoded(self, raw: "CodeType") -> "list[Step]":
+        """Only the last is kept, since the collector would go over them all."""
+        last = self._last_decoded
+        if last[0] is not raw:
+            last = self._last_decoded = (raw, bytecode.decode(raw))
+        return last[1]
 
     def _caller(self) -> "Callable[..., object]":
         handlers, all_watched, ledger, dull = self._calls, self._watched, self._ledger, self._dull
@@ -217,7 +219,7 @@ class Reflection:
         """To be called by the callback itself. A frame is dear, so it is taken as late as can be."""
         watched = self._watched[address(raw)]
         if offset not in watched.names:
-            watched.names[offset] = sites.name_given(watched.decoded(), offset, is_last)
+            watched.names[offset] = sites.name_given(self._decoded(raw), offset, is_last)
         operand = watched.names[offset]
         frame = None
         if operand and operand[0] == "constant" and not operand[2]:

@@ -30,6 +30,7 @@ _SHOWN_NATIVES = (
     *(f"builtins.{kind}_descriptor" for kind in ("getset", "member", "method", "wrapper")),
 )
 _RUNNERS_VALUES = ("_pytest.python_api.", "_pytest.approx.", "_pytest.raises.", "_pytest.recwarn.")
+_NONE: "frozenset[Module]" = frozenset()
 _WEAK = real.built_in("_weakref").ref
 
 
@@ -48,9 +49,14 @@ class Member:
         # A text for all of that.
         self.text = ""
         # The functions and properties that it holds, whose docstrings and annotations are compared apart.
-        self.functions: list[Any] = []
+        self.functions: list[Any] | None = None
         # The modules that made something in it which cannot be compared.
-        self.opaque: frozenset[Module] = frozenset()
+        self.opaque: frozenset[Module] = _NONE
+
+    def hold(self, function: object) -> None:
+        if self.functions is None:
+            self.functions = []
+        self.functions.append(function)
 
 
 class TooLarge(Exception):
@@ -191,7 +197,7 @@ class Describer:
         if shape.kind == "cache":
             parts = [part for part in parts if part[0] is not None]
         elif shape.name == "builtins.property":
-            member.functions.append(value)
+            member.hold(value)
             parts = [(None, one) for one in (value.fget, value.fset, value.fdel)]
         elif shape.name in _NAMING:
             self.named_in_values.update(names_in(repr(value).replace(" ", "")))
@@ -214,7 +220,7 @@ class Describer:
         title = f"{value.__module__!r} {value.__qualname__} {value.__name__}"
         if code is None and self._is_librarys(value):
             return title, []
-        member.functions.append(value)
+        member.hold(value)
         held = _named_content(objects.parts(value, shape), code is None)
         if code is not None and not self.is_closed:
             self.holders.setdefault(code, []).append(member)
