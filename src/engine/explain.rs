@@ -121,7 +121,7 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
     }
     if judgement.cause.reason == Reason::NoReceipt && groups.is_none() && subject.may_select(session) {
         let other = requests(session).find(|request| request.tests.is_some());
-        let other = other.filter(|_| runners::source_reader(subject.adapter.name()).is_some());
+        let other = other.filter(|_| subject.adapter.has_single_tests());
         notes
             .extend(other.map(|it| {
                 format!("tests that hold from other commands, such as `{}`, are reused", it.check)

@@ -17,7 +17,6 @@ use super::{
 };
 use crate::{
     model::{Cause, Digest, Exit, Reason, Request},
-    runners,
     store::{Claim, Record},
     workspace::Snapshot,
 };
@@ -72,7 +71,7 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
     }
     // For any other cause the first shard may have split it, and run only its own share.
     let may_select = subject.may_select(session);
-    let is_shared_out = may_select && runners::source_reader(subject.adapter.name()).is_some();
+    let is_shared_out = may_select && subject.adapter.has_single_tests();
     if let (Some(shard), Err(Unsplit::Anywhere(_))) =
         (options.shard.filter(|shard| !shard.is_first() && !is_shared_out), &splitter)
     {

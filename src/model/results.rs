@@ -2,7 +2,7 @@
 
 use bstr::BString;
 
-use super::{Cause, Condition, Digest, Function, Input, Listing, Lookup, Pin, StoredPath, Time, Variable};
+use super::{Cause, Condition, Digest, Function, Input, Listing, Pin, StoredPath, Time, Variable};
 
 /// Its receipt's signature covers it by its id.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,8 +17,6 @@ pub struct Results {
     pub files: Vec<BString>,
     /// In the order in which the runner had them.
     pub tests: Vec<TestResult>,
-    /// What the runner's helper keeps for its later runs.
-    pub note: String,
 }
 
 impl Results {
@@ -43,7 +41,6 @@ pub enum Dependency {
     /// What a test left behind.
     Output(Input),
     Listing(Listing),
-    Lookup(Lookup),
     Pin(Pin),
     Service(String),
     Condition(Condition),

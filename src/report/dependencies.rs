@@ -59,7 +59,6 @@ fn of_results(results: &Results) -> Vec<Row<'_>> {
             Dependency::Path(input) => Row::input(input),
             Dependency::Output(output) => Row::output(output),
             Dependency::Listing(listing) => Row::listing(listing),
-            Dependency::Lookup(lookup) => Row::lookup(lookup),
             Dependency::Service(address) => Row::named("service", address, ""),
             Dependency::Condition(condition) => Row::condition(condition),
             Dependency::Variable(variable) => Row::named("env", &variable.name, ""),

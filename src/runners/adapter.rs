@@ -98,6 +98,9 @@ pub trait Adapter: Send + Sync {
     /// Has the runner load Click's helper, if it has one for a whole run. The error says why it cannot.
     fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers, project: &Project) -> io::Result<()>;
 
+    /// Whether the command is one runner, whose helper asks about single tests.
+    fn has_single_tests(&self) -> bool;
+
     /// The tool's own summary (counts, warnings), from the end of its output without colours.
     fn summary(&self, tail: &str) -> Option<String>;
 

@@ -85,6 +85,10 @@ impl Adapter for Combined {
         }
     }
 
+    fn has_single_tests(&self) -> bool {
+        self.0.route.is_some() && self.profiles().any(|profile| profile.load_helper.is_some())
+    }
+
     fn summary(&self, tail: &str) -> Option<String> {
         let mut summaries = Vec::new();
         for summary in self.profiles().map(|profile| (profile.summary)(tail)) {

@@ -117,8 +117,6 @@ impl<'a> Present<'a> {
             Dependency::Output(output) => {
                 self.comparer.differs(output).then(|| Reason::OutputChanged.about(Detail::path(&output.path)))
             }
-            Dependency::Lookup(lookup) => (self.session.workspace.lookup(&lookup.name) != lookup.found)
-                .then(|| Reason::ExecutableChanged.because(format_args!("{} (on PATH)", lookup.name))),
             Dependency::Pin(pin) => self.comparer.has_moved(pin).then(|| points_elsewhere(&pin.by)),
             Dependency::Condition(condition) => {
                 (!self.comparer.is_met(condition)).then(|| Reason::InputChanged.because(condition))

@@ -82,7 +82,6 @@ impl Process {
             results: Results {
                 interpreter: Some(runner.interpreter.path.clone()),
                 files: chosen.tests.files.clone(),
-                note: record.note.clone(),
                 code_gap,
                 dependencies,
                 units,
@@ -149,14 +148,12 @@ fn in_places(tests: Vec<Positioned>) -> (Vec<TestResult>, Vec<String>) {
 /// Sources count whole here, and the command's own receipt has the variables.
 fn as_observation(dependencies: &[Dependency]) -> Observation {
     let mut observation = Observation::default();
-    let mut lookups = Vec::new();
     let mut inputs = FxHashSet::default();
     for dependency in dependencies {
         match dependency {
             Dependency::Path(input) => _ = inputs.insert(input),
             Dependency::Output(output) => observation.outputs.push(output.clone()),
             Dependency::Listing(listing) => observation.listings.push(listing.clone()),
-            Dependency::Lookup(lookup) => lookups.push(lookup.clone()),
             Dependency::Pin(pin) => observation.pins.push(pin.clone()),
             Dependency::Service(address) => observation.services.push(address.clone()),
             Dependency::Condition(condition) => observation.conditions.push(condition.clone()),
@@ -171,6 +168,6 @@ fn as_observation(dependencies: &[Dependency]) -> Observation {
         Dependency::Variable(variable) => variable.name == "PATH",
         _ => false,
     };
-    observation.lookups = (!dependencies.iter().any(reads_path)).then_some(lookups);
+    observation.lookups = (!dependencies.iter().any(reads_path)).then(Vec::new);
     observation
 }

@@ -34,7 +34,6 @@ pub enum Answer {
         skip: Vec<u32>,
         /// Of tests that must run, the last outcome if that was no pass and can be believed again.
         before: Vec<(u32, Verdict, Report)>,
-        notes: Vec<String>,
     },
     /// The held tests that must run after all.
     Reached {
@@ -158,8 +157,6 @@ pub struct Record {
     pub tests: Vec<Ran>,
     /// The held tests that the runner was really given.
     pub handed: Vec<u32>,
-    #[serde(default)]
-    pub note: String,
 }
 
 #[derive(Deserialize)]

@@ -233,7 +233,6 @@ impl Chosen<'_> {
             held: selection.held().map(held).collect(),
             skip: skipped.map(|(position, _)| position).collect(),
             before: selection.setbacks().into_iter().map(before).collect(),
-            notes: selection.records().map(|past| past.results.note.clone()).collect(),
         }
     }
 }

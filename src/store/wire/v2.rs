@@ -73,13 +73,11 @@ stored! {
         units: Vec<Unit>,
         files: Vec<BString>,
         tests: Vec<TestResult>,
-        note: String,
     };
     enum Dependency {
         Path(Input),
         Output(Input),
         Listing(Listing),
-        Lookup(Lookup),
         Pin(Pin),
         Service(String),
         Condition(Condition),

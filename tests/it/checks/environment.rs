@@ -1,6 +1,6 @@
 //! Variables, `PATH` and the program itself.
 
-use click::workspace::{HOST_MARKS, NOISE, SANDBOX_NOISE};
+use click::workspace::{CALLERS, HOST_MARKS, NOISE, SANDBOX_NOISE};
 
 use super::{CHECK, settle, with_script};
 use crate::support::Repo;
@@ -74,7 +74,7 @@ fn noise_that_leads_an_installed_tool_to_a_file_counts() {
 #[test]
 fn the_manual_lists_all_the_noise() {
     let manual = include_str!("../../../docs/reuse.md");
-    for name in [NOISE, SANDBOX_NOISE, HOST_MARKS].concat() {
+    for name in [NOISE, SANDBOX_NOISE, HOST_MARKS, CALLERS].concat() {
         assert!(manual.contains(&format!("`{name}`")), "docs/reuse.md lacks {name}");
     }
 }

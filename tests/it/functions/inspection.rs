@@ -5,11 +5,8 @@ use super::{LIB, Project};
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn getsource_makes_the_whole_file_count() {
-    Project::passing(LIB, "import inspect\nassert '#' not in inspect.getsource(lib)").is_broken_by(
-        "return 2",
-        "return 2  # Two.",
-        "lib.py",
-    );
+    Project::passing(LIB, "import inspect\nassert '#' not in inspect.getsource(lib)")
+        .is_broken_by("return 2", "return 2  # Two.");
 }
 
 #[test]
@@ -21,7 +18,7 @@ fn so_does_any_other_look_at_the_file() {
         "import pkgutil\nassert b'#' not in pkgutil.get_data('lib', 'lib.py')",
         &format!("import os\nassert os.path.getsize('lib.py') == {}", LIB.len()),
     ] {
-        Project::passing(LIB, look).is_broken_by("return 2", "return 2  # Two.", "lib.py");
+        Project::passing(LIB, look).is_broken_by("return 2", "return 2  # Two.");
     }
 }
 
@@ -30,8 +27,8 @@ fn so_does_any_other_look_at_the_file() {
 fn a_doctest_makes_the_whole_file_count() {
     let lib = LIB.replace("    return 1", "    '''\n    >>> used()\n    1\n    '''\n    return 1");
     Project::passing(&lib, "import doctest\nassert doctest.testmod(lib) == (0, 1)")
-        .is_rerun_after("return 2", "return 2  # Two.", "lib.py")
-        .is_broken_by("return 1", "return 0", "lib.py");
+        .is_rerun_after("return 2", "return 2  # Two.")
+        .is_broken_by("return 1", "return 0");
 }
 
 #[test]
@@ -44,7 +41,7 @@ fn inspected_code_counts_as_run() {
         ("assert 3 in lib.numbers().gi_code.co_consts", "3"),
         ("waiting = lib.numbers()\nassert 3 in waiting.gi_frame.f_code.co_consts", "3"),
     ] {
-        Project::passing(&lib, look).is_spared_by("return 2", "return 0").is_broken_by(old, "0", "function ");
+        Project::passing(&lib, look).is_spared_by("return 2", "return 0").is_broken_by(old, "0");
     }
 }
 
@@ -53,7 +50,7 @@ fn inspected_code_counts_as_run() {
 fn a_signature_is_no_part_of_the_body() {
     Project::passing(LIB, "import inspect\nassert str(inspect.signature(lib.spare)) == '()'")
         .is_spared_by("return 2", "local = 3")
-        .is_broken_by("spare()", "spare(more)", "outside function bodies");
+        .is_broken_by("spare()", "spare(more)");
 }
 
 #[test]
@@ -70,7 +67,7 @@ shutil.rmtree('__pycache__', ignore_errors=True)
 machinery.SourceFileLoader.source_to_code = checked
 importlib.reload(lib)
 machinery.SourceFileLoader.source_to_code = plain";
-    Project::passing(LIB, reading).is_broken_by("return 2", "return 2  # Two.", "lib.py");
+    Project::passing(LIB, reading).is_broken_by("return 2", "return 2  # Two.");
     Project::passing(LIB, "import runpy\nassert runpy.run_module('lib')['used']() == 1")
-        .is_rerun_after("return 2", "return 3", "lib.py");
+        .is_broken_by("return 1", "return 3");
 }

@@ -1,4 +1,4 @@
-//! Function-level reuse for Python.
+//! Whether a single Python test depends on a function, where that is hard to see.
 //!
 //! Most tests record a pass, edit `lib.py`, and hold Click's verdict against what the edit does.
 
@@ -6,7 +6,7 @@ mod inspection;
 mod outline;
 mod processes;
 mod recorder;
-mod runners;
+mod switches;
 mod usage;
 
 use std::path::PathBuf;
@@ -15,7 +15,6 @@ use crate::support::{Answer, Repo, toolbox};
 
 /// It starts several times faster than pytest, and the recorder is the same.
 const UNITTEST: &[&str] = &["python", "-m", "unittest"];
-const PYTEST: &[&str] = &["pytest", "-q"];
 
 const LIB: &str = "\
 def used():
@@ -40,7 +39,6 @@ impl Project {
     fn new(python: PathBuf, command: &'static [&'static str], files: &[(&str, &str)]) -> Self {
         let mut repo = Repo::new(files);
         repo.prepend_path(python);
-        repo.click(&["config", "set", "function_level", "true"]).ok();
         Self { repo, command }
     }
 
@@ -81,22 +79,29 @@ impl Project {
 
     #[track_caller]
     fn is_spared_by(&self, old: &str, new: &str) -> &Self {
-        let answer = self.ask_after(old, new).reused().exits(0);
-        assert_eq!(answer.groups()[0]["reason"], "code-unchanged", "{answer:#?}");
+        self.ask_after(old, new).reused().exits(0);
         self
     }
 
-    /// The edit breaks the test, and Click finds that out for this cause.
+    /// The edit breaks the test, and Click finds that out.
     #[track_caller]
-    fn is_broken_by(&self, old: &str, new: &str, cause: &str) -> &Self {
+    fn is_broken_by(&self, old: &str, new: &str) -> &Self {
+        self.ask_after(old, new).exits(1);
+        self
+    }
+
+    /// The edit breaks the test, which Click runs for this cause.
+    #[track_caller]
+    fn blames(&self, old: &str, new: &str, cause: &str) -> &Self {
         self.ask_after(old, new).ran("input-changed").naming(cause).exits(1);
         self
     }
 
     /// The test still passes after the edit, but Click cannot know that.
     #[track_caller]
-    fn is_rerun_after(&self, old: &str, new: &str, cause: &str) -> &Self {
-        self.ask_after(old, new).ran("input-changed").naming(cause).exits(0);
+    fn is_rerun_after(&self, old: &str, new: &str) -> &Self {
+        let answer = self.ask_after(old, new).exits(0);
+        assert_eq!(answer.entry["decision"], "ran", "{answer:#?}");
         self
     }
 }

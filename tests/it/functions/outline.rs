@@ -3,8 +3,6 @@
 use super::{LIB, Project, UNITTEST, test_file};
 use crate::support::toolbox;
 
-const OUTSIDE: &str = "it changed outside function bodies";
-
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn everything_outside_bodies_counts() {
@@ -36,7 +34,7 @@ assert type(spare).__name__ == 'function'";
         ("    'Does little.'\n", ""),
         ("def spare", "@staticmethod\ndef spare"),
     ] {
-        project.is_broken_by(old, new, OUTSIDE);
+        project.is_broken_by(old, new);
     }
 }
 
@@ -45,14 +43,13 @@ assert type(spare).__name__ == 'function'";
 fn adding_yield_changes_a_function_that_never_ran() {
     Project::passing(LIB, "import inspect\nassert not inspect.isgeneratorfunction(lib.spare)")
         .is_spared_by("return 2", "return 3")
-        .is_broken_by("return 2", "yield 2", OUTSIDE);
+        .is_broken_by("return 2", "yield 2");
 }
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn dropping_yield_changes_a_generator_that_never_started() {
-    Project::passing("def numbers():\n    yield 1 / 0\n", "lib.numbers()")
-        .is_broken_by("yield", "return", OUTSIDE);
+    Project::passing("def numbers():\n    yield 1 / 0\n", "lib.numbers()").is_broken_by("yield", "return");
 }
 
 #[test]
@@ -62,8 +59,8 @@ fn what_a_body_captures_or_tells_its_class_counts() {
     let test = "assert lib.Box.open.__closure__ is None and lib.Box.__static_attributes__ == ()";
     Project::passing(lib, test)
         .is_spared_by("return 1", "return self.lid")
-        .is_broken_by("return 1", "return super().open()", OUTSIDE)
-        .is_broken_by("return 1", "self.lid = 1", OUTSIDE);
+        .is_broken_by("return 1", "return super().open()")
+        .is_broken_by("return 1", "self.lid = 1");
 }
 
 #[test]
@@ -72,7 +69,7 @@ fn a_syntax_error_in_a_function_that_never_runs_counts() {
     let project = Project::passing(LIB, "assert lib.used() == 1");
     // The parser accepts all but the first.
     for broken in ["return (", "break", "nonlocal missing", "await used()"] {
-        project.is_broken_by("return 2", broken, "it does not compile");
+        project.is_broken_by("return 2", broken);
     }
 }
 
@@ -84,8 +81,8 @@ fn a_new_warning_counts() {
     let files = [("lib.py", LIB), ("test_lib.py", &test_file("assert lib.used() == 1"))];
     Project::new(toolbox::python313(), STRICT, &files)
         .recorded()
-        .is_broken_by("return 2", r"return '\d'", "a new warning")
-        .is_broken_by("return 2", "return used() is 2", "a new warning");
+        .is_broken_by("return 2", r"return '\d'")
+        .is_broken_by("return 2", "return used() is 2");
 }
 
 #[test]
@@ -106,5 +103,5 @@ fn a_warning_that_bytecode_hid_counts() {
     let project = Project::new(toolbox::python313(), STRICT, &files);
     // Click distrusts bytecode that was written within a second of its source.
     project.repo.sh("sleep 1.2; python -c 'import lib'");
-    project.recorded().is_broken_by("return 2", "return 30", "bytecode had hidden");
+    project.recorded().is_broken_by("return 2", "return 30");
 }

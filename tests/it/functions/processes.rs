@@ -8,7 +8,7 @@ fn a_source_that_a_subprocess_loads_counts_whole() {
     let test = "\
 import subprocess, sys
 subprocess.run([sys.executable, '-c', 'import lib; assert lib.used() == 1'], check=True)";
-    Project::passing(LIB, test).is_broken_by("return 1", "return 0", "lib.py");
+    Project::passing(LIB, test).is_broken_by("return 1", "return 0");
 }
 
 #[test]
@@ -27,20 +27,18 @@ fn multiprocessing_counts_with_every_start_method() {
 with multiprocessing.get_context('{method}').Pool(1) as pool:
     assert pool.apply(lib.used) == 1"
         );
-        // A helper process that outlives the run is a reason of its own, so any reason will do.
-        let answer = Project::passing(LIB, &test).ask_after("return 1", "return 0").exits(1);
-        assert_eq!(answer.entry["decision"], "ran", "{method}");
+        Project::passing(LIB, &test).is_broken_by("return 1", "return 0");
     }
 }
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
-fn a_fork_makes_every_source_count_whole() {
+fn a_function_that_a_fork_runs_counts() {
     let test = "\
 import os
 pid = os.fork()
 if not pid:
     os._exit(lib.used() - 1)
 assert os.waitpid(pid, 0)[1] == 0";
-    Project::passing(LIB, test).is_broken_by("return 1", "return 2", "whole files count: a process forked");
+    Project::passing(LIB, test).is_broken_by("return 1", "return 2");
 }

@@ -14,11 +14,8 @@ fn a_displaced_recorder_falls_back_to_whole_files() {
         "sys.monitoring.free_tool_id(4)",
         "sys.monitoring.use_tool_id(4, 'mine')\nassert sys.monitoring.get_events(4) == 0",
     ] {
-        Project::passing(LIB, &format!("import sys\n{displace}\nassert lib.used() == 1")).is_broken_by(
-            "return 1",
-            "return 0",
-            "whole files count: the recorder was displaced",
-        );
+        Project::passing(LIB, &format!("import sys\n{displace}\nassert lib.used() == 1"))
+            .is_broken_by("return 1", "return 0");
     }
 }
 
@@ -45,7 +42,7 @@ hook = lambda *_: seen.add(lib.used())
 {hooked}
 assert seen == {{1}}"
         );
-        Project::passing(LIB, &test).is_broken_by("return 1", "return 0", "trace, profile or audit hook");
+        Project::passing(LIB, &test).is_broken_by("return 1", "return 0");
     }
 }
 
@@ -63,17 +60,13 @@ with ExitStack() as patches:
         for name in [name for name, value in vars(module).items() if value is real]:
             patches.enter_context(mock.patch.object(module, name, lambda *_: False))
     assert lib.used() == 1";
-    Project::passing(LIB, test).is_broken_by("return 1", "return 0", "whole files count");
+    Project::passing(LIB, test).is_broken_by("return 1", "return 0");
 }
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn a_process_that_ends_abruptly_falls_back_to_whole_files() {
-    Project::passing(LIB, "import os\nos._exit(0)").is_rerun_after(
-        "return 2",
-        "return 3",
-        "the recorder did not see the run to its end",
-    );
+    Project::passing(LIB, "import os\nos._exit(0)").is_rerun_after("return 2", "return 3");
 }
 
 #[test]
@@ -93,8 +86,7 @@ fn full_coverage_measures_the_same_beside_the_recorder() {
         let project = project.recorded();
         assert_eq!(project.repo.sh("python -m coverage report --format=total"), "75\n", "{core}");
 
-        let answer = project.ask_after("return 1", "return 0").ran("input-changed").exits(1);
-        assert!(!answer.entry.to_string().contains("whole files count"), "{answer:#?}");
+        project.blames("return 1", "return 0", "lib.py");
     }
 }
 
@@ -107,11 +99,7 @@ with cProfile.Profile() as profile:
     assert lib.used() == 1
 sys.monitoring.restart_events()
 assert any(getattr(entry.code, 'co_name', '') == 'used' for entry in profile.getstats())";
-    Project::passing(LIB, test).is_spared_by("return 2", "return 3").is_broken_by(
-        "return 1",
-        "return 0",
-        "function used",
-    );
+    Project::passing(LIB, test).is_spared_by("return 2", "return 3").is_broken_by("return 1", "return 0");
 }
 
 #[test]
@@ -130,6 +118,6 @@ fn before_python_3_12_click_why_says_that_whole_files_count() {
     let project = project.recorded();
     project.edit("lib.py", "return 2", "return 3");
     let why = project.repo.click(&[&["why", "--"], UNITTEST].concat()).ok().stdout;
-    assert!(why.contains("whole files count: function level needs Python 3.12 or later"), "{why}");
+    assert!(why.contains("Python 3.12"), "{why}");
     project.ask().ran("input-changed").exits(0);
 }

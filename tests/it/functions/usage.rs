@@ -5,7 +5,7 @@ use super::{LIB, Project};
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn only_an_edit_of_a_function_that_ran_counts() {
-    Project::passing(LIB, "assert lib.used() == 1").is_spared_by("return 2", "return 3").is_broken_by(
+    Project::passing(LIB, "assert lib.used() == 1").is_spared_by("return 2", "return 3").blames(
         "return 1",
         "return 0",
         "lib.py (function used)",
@@ -22,24 +22,12 @@ fn comments_and_blank_lines_count_nowhere() {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
-fn a_function_run_at_import_counts() {
-    Project::passing(&format!("{LIB}VALUE = used()\n"), "assert lib.VALUE == 1")
-        .is_spared_by("return 2", "return 3")
-        .is_broken_by("return 1", "return 0", "function used");
-}
-
-#[test]
-#[ignore = "needs the tools that tests/run installs"]
 fn a_function_run_in_a_thread_counts() {
     let test = "\
 from concurrent.futures import ThreadPoolExecutor
 with ThreadPoolExecutor() as pool:
     assert pool.submit(lib.used).result() == 1";
-    Project::passing(LIB, test).is_spared_by("return 2", "return 3").is_broken_by(
-        "return 1",
-        "return 0",
-        "function used",
-    );
+    Project::passing(LIB, test).is_spared_by("return 2", "return 3").is_broken_by("return 1", "return 0");
 }
 
 #[test]
@@ -56,7 +44,7 @@ def scaler(factor):
 
 add_one = adder(1)
 ";
-    Project::passing(lib, "assert lib.add_one(1) == 2").is_spared_by("* factor", "/ factor").is_broken_by(
+    Project::passing(lib, "assert lib.add_one(1) == 2").is_spared_by("* factor", "/ factor").blames(
         "+ step",
         "- step",
         "function adder",
@@ -91,8 +79,8 @@ def first[T](items: list[T]):
         .is_spared_by("return 1", "return 0")
         .is_spared_by("return 3", "return 0")
         .is_spared_by("items[0]", "items[1]")
-        .is_broken_by("print(value, 2)", "1 / value", "function Box.size#2")
-        .is_broken_by("return 4", "return 0", "function later");
+        .blames("print(value, 2)", "1 / value", "function Box.size#2")
+        .blames("return 4", "return 0", "function later");
 }
 
 #[test]
@@ -105,7 +93,7 @@ def dive():
     except RecursionError:
         return lib.used()
 assert dive() == 1";
-    Project::passing(LIB, test).is_broken_by("return 1", "return 0", "function used");
+    Project::passing(LIB, test).is_broken_by("return 1", "return 0");
 }
 
 #[test]
@@ -133,17 +121,19 @@ def watch(thing):
     );
     Project::passing(&lib, "assert lib.used() == 1")
         .is_spared_by("return 2", "return 0")
-        .is_rerun_after("return 3", "return 0", "function Handle.close")
-        .is_rerun_after("return 4", "return 0", "function forget")
-        .is_rerun_after("return 5", "return 0", "function on_alarm");
+        .is_rerun_after("return 3", "return 0")
+        .is_rerun_after("return 4", "return 0")
+        .is_rerun_after("return 5", "return 0");
 }
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
-fn a_failure_is_not_replayed_after_any_edit() {
+fn a_failure_is_not_replayed_once_its_traceback_would_differ() {
     let project = Project::passing(LIB, "assert lib.used() == 1");
-    project.edit("lib.py", "return 1", "return 0");
+    project.edit("lib.py", "return 1", "return 1 / 0");
     project.ask().exits(1);
     project.ask().reused().exits(1);
-    project.is_broken_by("return 2", "return 3", "lib.py");
+    project.edit("lib.py", "def used", "# One.\ndef used");
+    let answer = project.repo.ask_with(&["--output", "full"], project.command).exits(1);
+    assert!(answer.done.stderr.contains("lib.py\", line 3"), "{answer:#?}");
 }

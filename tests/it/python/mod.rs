@@ -3,7 +3,10 @@
 mod collection;
 mod coverage;
 mod endings;
+mod forecasts;
+mod policy;
 mod reports;
+mod sharing;
 mod spellings;
 mod state;
 mod unittest;
@@ -13,6 +16,13 @@ use crate::support::{Answer, Repo, toolbox};
 
 const PYTEST: &[&str] = &["pytest", "-v", "-ra"];
 const UNITTEST: &[&str] = &["python", "-m", "unittest", "-v"];
+const MANAGE: &[&str] = &["python", "manage.py", "test"];
+
+/// Stands for Django's, which also ends in unittest's runner.
+const MANAGE_PY: (&str, &str) = (
+    "manage.py",
+    "import sys, unittest\nsuite = unittest.TestLoader().discover('.')\nsys.exit(not unittest.TextTestRunner(verbosity=2).run(suite).wasSuccessful())\n",
+);
 
 /// Python 3.13, which records functions, with a pytest that has no plugins.
 fn project(files: &[(&str, &str)]) -> Repo {

@@ -60,17 +60,6 @@ fn the_configuration_counts_by_its_values() {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
-fn shards_add_up_to_the_suite() {
-    for argv in [PYTEST, UNITTEST] {
-        let repo = add_modules(project(&[]));
-        let share = |shard| repo.ask_with(&["--shard", shard], argv).exits(0).entry["tests"]["ran"].as_u64();
-        assert_eq!([share("1/2"), share("2/2")], [Some(4), Some(2)]);
-        counts(like_bare(&repo, argv), 0, 6);
-    }
-}
-
-#[test]
-#[ignore = "needs the tools that tests/run installs"]
 fn full_other_versions_of_python_and_pytest_are_served() {
     for tools in ["pytest7", "pytest8", "python39", "python315"] {
         for argv in [PYTEST, &["python3", "-m", "unittest", "-v"]] {

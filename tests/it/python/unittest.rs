@@ -1,6 +1,6 @@
 //! What unittest prints of results that it is handed.
 
-use super::{UNITTEST, add_modules, append, counts, like_bare, project, rewrite};
+use super::{MANAGE, MANAGE_PY, UNITTEST, add_modules, append, counts, like_bare, project, rewrite};
 
 const KINDS: &str = r#"import sys, unittest, warnings
 
@@ -65,18 +65,15 @@ fn a_class_or_module_that_fails_to_set_up_or_tear_down_is_reported_once() {
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn a_projects_script_with_its_own_suite_is_served() {
-    let script = "import sys, unittest\nsuite = unittest.TestLoader().discover('.')\nsys.exit(not unittest.TextTestRunner(verbosity=2).run(suite).wasSuccessful())\n";
     let loads =
         "def load_tests(loader, tests, pattern):\n    return loader.discover('checks', 'check_*.py', '.')\n";
-    let repo =
-        add_modules(project(&[("manage.py", script), ("test_more.py", loads), ("checks/__init__.py", "")]));
-    let argv = ["python", "manage.py", "test"];
-    like_bare(&repo, &argv).exits(0);
+    let repo = add_modules(project(&[MANAGE_PY, ("test_more.py", loads), ("checks/__init__.py", "")]));
+    like_bare(&repo, MANAGE).exits(0);
     rewrite(&repo, "b");
-    counts(like_bare(&repo, &argv), 1, 5);
+    counts(like_bare(&repo, MANAGE), 1, 5);
     repo.write(
         "checks/check_it.py",
         "import unittest\nclass It(unittest.TestCase):\n    def test(self): self.fail()\n",
     );
-    like_bare(&repo, &argv).exits(1);
+    like_bare(&repo, MANAGE).exits(1);
 }

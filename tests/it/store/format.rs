@@ -6,7 +6,7 @@ use std::{
 };
 
 use click::{
-    model::{Kind, Reason, Receipt, Signed},
+    model::{Kind, Reason, Receipt, Results, Signed},
     store::{Expansion, Record, Store, Verified},
 };
 use serde_json::{Value, json};
@@ -89,9 +89,10 @@ fn filled() -> Repo {
 fn the_specification_is_enough_to_read_a_frozen_and_a_fresh_store_and_bundle() {
     let fresh = filled();
     let frozen = (format("v1/store"), format("v1/receipts.bundle"), 2, vec![1, 2, 3, 4, 5, 5]);
-    let fresh =
-        (fresh.root.join(".click"), fresh.root.join("receipts.bundle"), 4, vec![1, 1, 2, 3, 4, 5, 5, 10]);
-    for (store, bundle, receipt_refs, bundled) in [frozen, fresh] {
+    let with_tests = |store, bundle| (store, bundle, 4, vec![1, 1, 2, 3, 4, 5, 5, 10]);
+    let fresh = with_tests(fresh.root.join(".click"), fresh.root.join("receipts.bundle"));
+    let frozen_v2 = with_tests(format("v2/store"), format("v2/receipts.bundle"));
+    for (store, bundle, receipt_refs, bundled) in [frozen, frozen_v2, fresh] {
         let mut reader = Reader::new();
         let mut receipts = 0;
         for (name, id) in reader::refs(&store) {
@@ -135,15 +136,15 @@ fn the_specification_is_enough_to_read_a_bundle_with_a_masked_copy() {
     assert_eq!(reader.object(of_kind(Kind::Output)), json!([{ "stdout": "with [masked]\\x0a" }]));
 }
 
-fn frozen() -> (Repo, Store) {
+fn frozen(version: &str) -> (Repo, Store) {
     let (repo, store) = repo_and_store();
-    repo.run(&["cp", "-R", format("v1/store").to_str().unwrap(), ".click"]).ok();
+    repo.run(&["cp", "-R", format(version).join("store").to_str().unwrap(), ".click"]).ok();
     (repo, store)
 }
 
 #[test]
 fn a_receipt_of_version_1_keeps_its_id_and_signature_and_is_not_reused() {
-    let (_repo, store) = frozen();
+    let (_repo, store) = frozen("v1");
     let id = *store.published().first().unwrap();
     let mut receipt: Signed<Receipt> = store.get(id).unwrap();
     assert!(receipt.is_authentic() && receipt.object_id() == id);
@@ -154,7 +155,7 @@ fn a_receipt_of_version_1_keeps_its_id_and_signature_and_is_not_reused() {
 
 #[test]
 fn a_store_with_both_versions_survives_gc_export_and_import() {
-    let (repo, store) = frozen();
+    let (repo, store) = frozen("v1");
     let old = *store.published().first().unwrap();
     let new = Run::default().record_suite(&store, &vectors::results());
     store.writer().unwrap().append("test", edit("a.py")).unwrap();
@@ -174,8 +175,8 @@ fn a_store_with_both_versions_survives_gc_export_and_import() {
 }
 
 #[test]
-fn click_opens_the_frozen_store_and_bundle() {
-    let (repo, store) = frozen();
+fn click_opens_the_frozen_store_and_bundle_of_version_1() {
+    let (repo, store) = frozen("v1");
     let said = repo.click(&["fsck"]).ok().stdout;
     assert_eq!(said, "Checked 11 objects, 1 receipt and 2 log records: the store is sound.\n");
     let request = &repo.log()[0];
@@ -191,4 +192,24 @@ fn click_opens_the_frozen_store_and_bundle() {
     let find = |store: &Store| store.receipts(expected.check.id(), expected.tree_after).ids;
     assert_eq!([find(&store), find(&imported)], [[receipt.parse().unwrap()]; 2]);
     assert_eq!(store.notes(expected.check.id()).whole_ms, Some(40_000));
+}
+
+#[test]
+fn click_opens_the_frozen_store_and_bundle_of_version_2() {
+    let (repo, store) = frozen("v2");
+    let said = repo.click(&["fsck"]).ok().stdout;
+    assert_eq!(said, "Checked 13 objects, 2 receipts and 2 log records: the store is sound.\n");
+    let (other, imported) = repo_and_store();
+    other.click(&["import", format("v2/receipts.bundle").to_str().unwrap()]).ok();
+    assert_eq!(imported.published(), store.published());
+    for store in [store, imported] {
+        let receipts = store.published().into_iter().map(|id| store.get::<Signed<Receipt>>(id).unwrap());
+        let results = receipts.filter_map(|receipt| receipt.body.results);
+        let tests = results.flat_map(|id| store.get::<Results>(id).unwrap().tests);
+        assert_eq!(
+            tests.map(|test| format!("{} {:?}", test.id, test.outcome)).collect::<Vec<_>>(),
+            ["test_adds Passed", "test_later Skipped", "test_divides[0] Failed"]
+                .map(|end| format!("tests/test_a.py::{end}"))
+        );
+    }
 }

@@ -96,13 +96,11 @@ fn observation() -> Signed<Observation> {
 }
 
 pub fn results() -> Results {
-    let Observation { inputs, listings, outputs, lookups, services, pins, code, conditions, .. } =
-        observation().body;
+    let Observation { inputs, listings, outputs, services, pins, code, conditions, .. } = observation().body;
     let dependencies = vec![
         Dependency::Path(inputs[0].clone()),
         Dependency::Output(outputs[0].clone()),
         Dependency::Listing(listings[0].clone()),
-        Dependency::Lookup(lookups.unwrap()[0].clone()),
         Dependency::Pin(pins[0].clone()),
         Dependency::Service(services[0].clone()),
         Dependency::Condition(conditions[1].clone()),
@@ -142,8 +140,8 @@ pub fn results() -> Results {
         code_gap: None,
         dependencies,
         units: vec![
-            Unit { dependencies: (0..7).collect(), needs: Vec::new() },
-            Unit { dependencies: (7..17).collect(), needs: vec![0] },
+            Unit { dependencies: (0..6).collect(), needs: Vec::new() },
+            Unit { dependencies: (6..16).collect(), needs: vec![0] },
         ],
         files: vec!["tests/test_a.py".into()],
         tests: vec![
@@ -151,7 +149,6 @@ pub fn results() -> Results {
             test("test_later", Outcome::Skipped, &[0], Some(0)),
             test("test_divides[0]", Outcome::Failed, &[0, 1], Some(1)),
         ],
-        note: "{}".into(),
     }
 }
 
