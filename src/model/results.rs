@@ -78,7 +78,7 @@ pub enum Dependency {
         file: Input,
         members: Vec<Member>,
     },
-    /// A name that the test's code spells.
+    /// A name that the test's code spells. `name@path` means it in that source only.
     Mention(String),
     /// The test can reach any name of that source, or of all sources.
     MentionOfAll(Option<StoredPath>),

@@ -173,19 +173,28 @@ impl<'a> Present<'a> {
             });
         };
         let Some(now) = collected.scopes.get(path) else { return remarked(path, "it is no longer loaded") };
-        let only_in = |these: &[Member], those: &[Member]| -> Vec<String> {
-            let is_shared = |member: &Member| {
-                those
-                    .binary_search_by(|other| other.name.cmp(&member.name))
-                    .is_ok_and(|at| those[at] == *member)
-            };
-            these.iter().filter(|member| !is_shared(member)).map(|member| member.name.clone()).collect()
-        };
         match now == then {
             true => self.edited(file).map_or(Change::None, |_| Change::Beside(path.clone())),
             false => Change::Members(path.clone(), [only_in(now, then), only_in(then, now)].concat()),
         }
     }
+}
+
+/// The members that `those` lack or have with another value. Only through a class that they lack
+/// altogether can its attributes be reached, so that stands for them.
+fn only_in(these: &[Member], those: &[Member]) -> Vec<String> {
+    let find =
+        |name: &str| those.binary_search_by(|other| other.name.as_str().cmp(name)).ok().map(|at| &those[at]);
+    let has_no_owner = |name: &str| match name.split_once('@') {
+        None | Some(("*", _)) => false,
+        Some((_, owner)) => {
+            let member =
+                owner.rsplit_once('.').map_or_else(|| owner.into(), |(outer, key)| format!("{key}@{outer}"));
+            find(&member).is_none() && these.binary_search_by(|own| own.name.cmp(&member)).is_ok()
+        }
+    };
+    let differs = |member: &&Member| find(&member.name) != Some(member) && !has_no_owner(&member.name);
+    these.iter().filter(differs).map(|member| member.name.clone()).collect()
 }
 
 fn remarked(path: &StoredPath, how: &str) -> Change {

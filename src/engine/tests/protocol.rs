@@ -149,7 +149,7 @@ pub struct Record {
     pub files: Vec<PathBuf>,
     #[serde(default)]
     pub scopes: Vec<(u32, Members)>,
-    /// `*` reaches every name, and `*3` every name of source 3.
+    /// `*` reaches every name, `*3` every name of source 3, and `name@3` that name there.
     #[serde(default)]
     pub mentions: Vec<String>,
     /// The first counts for every test.

@@ -102,7 +102,9 @@ impl<'a> Sought<'a> {
     fn matches(&self, dependency: &Dependency) -> bool {
         match dependency {
             Dependency::Fact { name, .. } => self.facts.contains(name.as_str()),
-            Dependency::Mention(name) => self.mentions.contains(name.as_str()),
+            Dependency::Mention(name) => {
+                name.split('@').next().is_some_and(|name| self.mentions.contains(name))
+            }
             Dependency::MentionOfAll(_) => !self.mentions.is_empty(),
             // Where a source counts whole, any of its functions may have run.
             Dependency::Path(file) => {

@@ -191,10 +191,12 @@ impl Witnessed<'_> {
         });
         let scopes = scopes.collect::<Result<_, _>>()?;
 
-        let mention = |text: &String| match text.strip_prefix('*').map(|rest| (rest, rest.parse::<usize>())) {
-            Some(("", _)) => Dependency::MentionOfAll(None),
-            Some((_, Ok(source))) => Dependency::MentionOfAll(
-                described.get(source).and_then(|it| Some(it.as_ref()?.1.path.clone())),
+        let path_of =
+            |source: &str| Some(described.get(source.parse::<usize>().ok()?)?.as_ref()?.1.path.clone());
+        let mention = |text: &String| match (text.strip_prefix('*'), text.split_once('@')) {
+            (Some(source), _) => Dependency::MentionOfAll(path_of(source)),
+            (_, Some((name, source))) => Dependency::Mention(
+                path_of(source).map_or_else(|| name.into(), |path| format!("{name}@{path}")),
             ),
             _ => Dependency::Mention(text.clone()),
         };

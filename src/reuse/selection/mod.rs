@@ -86,6 +86,7 @@ impl Selection {
         let needed = Arc::new(Reason::SharedState.because("a test that runs needs what it leaves behind"));
         let unconfirmed =
             Arc::new(Reason::SharedState.because("it failed, and what comes before it has changed"));
+        self.precede_new_tests();
         loop {
             let mut has_later_run = false;
             for position in (0..self.plans.len()).rev() {
@@ -110,6 +111,24 @@ impl Selection {
                 return;
             }
             failures.iter().for_each(|(position, _)| self.demand(*position, &unconfirmed));
+        }
+    }
+
+    /// What a new test needs shows only once it has run, and then all must run again behind it. So where
+    /// the tests that share state take little time, they run first.
+    fn precede_new_tests(&mut self) {
+        const SMALL_PART: u64 = 20;
+        let is_new = |position: &usize| {
+            !self.histories[*position].is_known && matches!(self.plans[*position], Plan::Run(_))
+        };
+        let Some(last_new) = (0..self.plans.len()).rfind(is_new) else { return };
+        let shares =
+            |(position, source): &(usize, Source)| *position < last_new && self.result(*source).shares_state;
+        let sharing: Vec<_> = self.held().filter(shares).collect();
+        let time = |(_, source): (usize, Source)| self.result(source).microseconds;
+        if sharing.iter().copied().map(time).sum::<u64>() * SMALL_PART <= self.held().map(time).sum() {
+            let cause = Arc::new(Reason::SharedState.because("a new test may need what it leaves behind"));
+            sharing.iter().for_each(|(position, _)| self.demand(*position, &cause));
         }
     }
 

@@ -127,8 +127,13 @@ fn break_by_mention(
 ) {
     let by_key: FxHashMap<_, _> = members.iter().rev().map(|member| (key_of(member), member)).collect();
     let numbered = || (0..).zip(&results.dependencies);
+    let place = path.to_string();
+    let named = |mention: &str| match mention.split_once('@') {
+        Some((name, only_in)) => by_key.get(name).filter(|_| only_in == place),
+        None => by_key.get(mention),
+    };
     let by_name =
-        numbered().filter(|(_, it)| matches!(it, Dependency::Mention(name) if by_key.contains_key(&**name)));
+        numbered().filter(|(_, it)| matches!(it, Dependency::Mention(name) if named(name).is_some()));
     let by_reflection = numbered().filter(
         |(_, it)| matches!(it, Dependency::MentionOfAll(of) if of.as_ref().is_none_or(|of| of == path)),
     );
@@ -142,7 +147,7 @@ fn break_by_mention(
         let (None, Some(origin)) = (&broken[unit], mentions[unit]) else { continue };
         let cause = known.entry((origin.dependency, origin.holder)).or_insert_with(|| {
             let member = match &results.dependencies[origin.dependency as usize] {
-                Dependency::Mention(name) => by_key[&**name],
+                Dependency::Mention(name) => by_key[key_of(name)],
                 Dependency::MentionOfAll(_) => &members[0],
                 _ => by_key[ANY_USE],
             };

@@ -47,7 +47,7 @@ pub(super) struct Kept {
 /// What is known of one test.
 #[derive(Default)]
 pub(super) struct History {
-    is_known: bool,
+    pub is_known: bool,
     /// Its newest result or one that holds says so.
     shares_state: bool,
     /// The present positions of the tests that those results need in front of it.

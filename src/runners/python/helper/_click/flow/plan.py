@@ -58,6 +58,7 @@ class Plan:
             suite.all = suite.all or self.coverage.needs_every_test()
         key = {"runner": suite.runner, "interpreter": sys.executable, "packages": launch.packages}
         names = engine.ask("recall", **key, setting=suite.setting)["facts"]
+        self._recalled = frozenset(names)
         facts = {name: process.facts.text(name) for name in names}
         with tracker.aside():
             facts.update(tracker.facts([name for name, text in facts.items() if text is None]))
@@ -150,7 +151,8 @@ class Plan:
     def begin_test(self, position: int) -> None:
         if self.coverage is not None:
             self.coverage.begin_test()
-        self.process.tracker.enter_test(position, self.suite.tests[position][0])
+        is_new = self.suite.own_fact(position) not in self._recalled
+        self.process.tracker.enter_test(position, self.suite.tests[position][0], is_new)
         self.process.is_in_test = True
 
     def keep(

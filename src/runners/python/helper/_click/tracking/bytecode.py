@@ -25,6 +25,11 @@ _PAIRS = ("LOAD_FAST_LOAD_FAST", "LOAD_FAST_BORROW_LOAD_FAST_BORROW", "STORE_FAS
 _NAMED = ("LOAD_NAME", "STORE_NAME", "DELETE_NAME", "STORE_ATTR", "IMPORT_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
 # These rearrange the stack, or leave more on it than one result.
 _TANGLING = ("SWAP", "COPY", "UNPACK_SEQUENCE", "UNPACK_EX", "LOAD_FAST_AND_CLEAR")
+_SHIFTS = {"LOAD_GLOBAL": 1, "LOAD_ATTR": 1, "LOAD_SUPER_ATTR": 2, "IMPORT_NAME": _IMPORT_SHIFT}
+_NAME_SHIFTS = {one: _SHIFTS.get(_NAMES[one], 0) for one in _opcode.hasname if one < len(_NAMES)}
+_LOAD_GLOBAL = _NAMES.index("LOAD_GLOBAL")
+# With fewer names than this, the index of each fits into one byte however it is shifted.
+_WITHOUT_PREFIX = 64
 _SUBSCRIPT = 26
 _WITHOUT_RESULT = ("KW_NAMES", "NOP", "NOT_TAKEN")
 # The kind of each instruction that uses a name, and the bits of its argument that are not the name's.
@@ -98,6 +103,18 @@ def decode(raw: "Any") -> "list[Step]":
             ordered.pop()
             step.is_join = True
     return steps
+
+
+def only_globals(raw: "Any") -> "set[str]":
+    """The names that this code uses as its module's globals, and in no other way. It is quicker than `decode`."""
+    names, data = raw.co_names, raw.co_code
+    if len(names) >= _WITHOUT_PREFIX:
+        return set()
+    found: dict[bool, set[str]] = {True: set(), False: set()}
+    for operation, argument in set(zip(data[::2], data[1::2])):
+        if operation in _NAME_SHIFTS:
+            found[operation == _LOAD_GLOBAL].add(names[argument >> _NAME_SHIFTS[operation]])
+    return found[True] - found[False]
 
 
 def import_at(raw: "Any", offset: int) -> "tuple[str, Any, Any] | None":

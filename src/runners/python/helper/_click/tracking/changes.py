@@ -83,6 +83,10 @@ class Changes:
         if self._quiet.seen == len(self._stretches):
             self.state.drop_retired()
 
+    def is_pollution(self, write: Write) -> bool:
+        """Whichever test comes first fills a memoised attribute, so none needs another in front of it."""
+        return write.is_pollution and write.key not in self.state.memo_keys
+
     def _note_opaque(self) -> None:
         opaque = self.state.take_opaque()
         self.labels.update(opaque)

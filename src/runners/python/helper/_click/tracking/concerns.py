@@ -70,7 +70,8 @@ class Concerns:
         for test in self._ledger.tests:
             touched = changes.touched(test, sought)
             for write in writes_of(changes, test, touched):
-                if write.is_pollution:
+                # A new test may be the first to ask for a memoised attribute, and with other arguments.
+                if changes.is_pollution(write) or (write.is_pollution and test.is_new):
                     writers.setdefault(write.key, {}).setdefault(write.writer, test)
             for shared in test.within:
                 touched |= changes.touched(shared, left_before)

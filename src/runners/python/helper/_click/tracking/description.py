@@ -163,6 +163,9 @@ class Description:
         numbers = self._mentions
         texts = [name for name in mentions if name.isidentifier() or name == _EVERYTHING]
         texts += [f"*{self._sources[name[1:]]}" for name in mentions if name[1:] in self._sources]
+        for name, _, path in (mention.partition("@") for mention in mentions if "@" in mention):
+            if name.isidentifier() and path in self._sources:
+                texts.append(f"{name}@{self._sources[path]}")
         # What made a value that cannot be compared stands in for it.
         outlines = [module.outline for module in self._implications.makers_of_opaque(mentions)]
         return {

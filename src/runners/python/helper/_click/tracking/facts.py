@@ -18,6 +18,7 @@ __builtins__ = real.BUILTINS
 LEFT = "what tests leave in "
 BEHIND = "being recorded behind "
 EXPECTING = "expecting what is left by "
+WRITER = "the changing of state by "
 LAZY = "the late import of "
 _FIXTURE = "the fixture "
 PRESENCE = "the presence of the module "
@@ -25,7 +26,7 @@ VALUE = "the value of "
 SUBCLASSES = "the subclasses of "
 LINES = "the lines of "
 _EXPRESSION = "the expression "
-_OWN = (LEFT, BEHIND, EXPECTING, LAZY, _FIXTURE, PRESENCE, RESOLUTION, VALUE, SUBCLASSES, LINES, _EXPRESSION)
+_OWN = (LEFT, BEHIND, EXPECTING, WRITER, LAZY, _FIXTURE, PRESENCE, RESOLUTION, VALUE, SUBCLASSES, LINES, _EXPRESSION)
 
 
 def behind_name(unit: Unit, what: str, text: str = "") -> str:
@@ -36,6 +37,10 @@ def behind_name(unit: Unit, what: str, text: str = "") -> str:
 def expecting_name(test: Unit, what: str, text: str) -> str:
     """The same, for a result that depends on the changed value and not on the test that left it."""
     return f"{EXPECTING}{real.digest(test.label)} {real.digest(what + text)}"
+
+
+def writer_name(test: Unit) -> str:
+    return WRITER + real.digest(test.label)
 
 
 def lines_name(code: Code) -> str:

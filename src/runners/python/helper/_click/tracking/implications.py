@@ -1,6 +1,6 @@
 """What a unit depends on for having entered a function, beyond that function's own text."""
 
-from . import bytecode, objects, positions, real, sites
+from . import bytecode, monitoring, objects, positions, real, sites
 from .facts import PRESENCE, VALUE, expression_name
 from .members import Members
 from .protocols import is_method
@@ -34,8 +34,9 @@ class Implications:
             for name, member in scope.items()
         }
         for member, key in self._keys.items():
+            path = member.module and member.module.path
             for name in (
-                (key, "*", f"*{member.module and member.module.path}") if member.opaque and key != "*" else ()
+                (key, f"{key}@{path}", "*", f"*{path}") if member.opaque and key != "*" else ()
             ):
                 self._opaque.setdefault(name, set()).update(member.opaque)
         self._globals = {member for whole in members.wholes.values() for member in whole.edges}
@@ -57,7 +58,7 @@ class Implications:
         if code.raw.co_flags & 1:
             # What these are taken from is noted as it happens.
             mentions -= sites.ASIDES
-        unit.mentions = mentions.union(self._own_names(code))
+        unit.mentions = self._placed(code, mentions)
         if code.is_expression and code.module.has_scope:
             unit.facts[expression_name(code)] = None
         self._add_modules(code, unit)
@@ -67,13 +68,18 @@ class Implications:
             unit.variables += LOCALE_VARIABLES
         return unit
 
-    def _own_names(self, code: Code) -> "list[str]":
-        """However it was called, it ran with the defaults and the closure that its member has."""
+    def _placed(self, code: Code, mentions: "frozenset[str]") -> "frozenset[str]":
+        """Writes `name@path` for what can only mean a member of one source."""
         holders = self._members.describer.holders.get(code, [])
         if len(holders) > _FEW_HOLDERS:
             holders = [one for one in holders if objects.shape_of(one.value).kind == "sealed"]
-        own = [word.partition("#")[0] for word in code.name.split(".")]
-        return [*own, *(self._keys[one] for one in holders if one in self._keys)]
+        # However it was called, it ran with the defaults and the closure that its member has.
+        placed = [f"{self._keys[one]}@{one.module.path}" for one in holders if one in self._keys and one.module]
+        own = {word.partition("#")[0] for word in code.name.split(".")}
+        if code.is_function and code.module.has_scope and monitoring.IS_THERE:
+            globals_ = bytecode.only_globals(code.raw).difference(code.spelled()) & mentions
+            own, mentions = own | globals_, mentions - globals_
+        return mentions.union(placed, (f"{name}@{code.module.path}" for name in own))
 
     def _add_modules(self, code: Code, unit: Unit) -> None:
         """The modules that code can reach without importing them."""

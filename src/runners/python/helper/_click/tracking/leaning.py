@@ -1,7 +1,7 @@
 """Makes each test depend on what earlier tests kept or left for it."""
 
 from .changes import Changes, Write
-from .facts import LEFT, behind_name, expecting_name
+from .facts import LEFT, behind_name, expecting_name, writer_name
 from .process import is_told_in_full
 from .real import BUILTINS
 from .units import Ledger, Module, Test, Unit
@@ -71,7 +71,7 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
             is_memo = write.key in changes.state.memo_keys
             writer = sides.setdefault(write.writer, _own_side(write.writer)) if is_memo else write.writer
             chains[write.key] = Unit(needs=[writer, *filter(None, [chains.get(write.key)])])
-            if write.is_pollution:
+            if changes.is_pollution(write):
                 test.facts[LEFT + write.key] = None
                 # A fixture is set up again for whichever of its tests comes first.
                 if write.writer is test:
@@ -80,9 +80,11 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
         taken = [one for one in test.within if type(one) is Module and one.is_taken_by_library]
         if taken:
             for_all_later = Unit(needs=[for_all_later, *taken])
+        if any(map(changes.is_pollution, changes.writes.get(test, ()))):
+            test.facts[writer_name(test)] = None
         leaks = changes.leaks.get(test, ())
         labels = [leak_name(*leak) for leak in leaks]
-        labels += [behind_name(write.writer, write.key) for write in writes if write.is_pollution]
+        labels += [behind_name(write.writer, write.key) for write in writes if changes.is_pollution(write)]
         if labels:
             for_all_later = Unit(needs=[for_all_later, *(leak[0] for leak in leaks if not is_by_value(*leak))])
             for_all_later.facts = dict.fromkeys(labels)

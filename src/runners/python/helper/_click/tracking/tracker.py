@@ -8,7 +8,7 @@ from .changes import Changes
 from .concerns import Concerns
 from .description import Description
 from .effects import add_effects, is_deed, statements
-from .facts import EXPECTING, LAZY, LEFT, Facts
+from .facts import EXPECTING, LAZY, LEFT, WRITER, Facts, writer_name
 from .implications import Implications
 from .import_graph import ImportGraph
 from .leaning import lean
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
+_MOST_EXTRA_LOOKS = 200
 _UNFINISHED = "the test did not end"
 
 
@@ -100,6 +101,8 @@ class Tracker:
         self._changes = Changes(ledger, self._recorder, self._libraries, self._process)
         self._facts: Facts | None = None
         self._recalled: set[str] = set()
+        self._writers: set[str] = set()
+        self._looks_left = _MOST_EXTRA_LOOKS
         self._finals: list[Code] = []
         self._set_up: set[str] = set()
         self._entered_before: dict[str, frozenset[Code]] = {}
@@ -205,6 +208,7 @@ class Tracker:
             if self._facts is not None and self._ledger.fault is None:
                 own = [name for name in names if self._facts.is_own(name)]
                 self._recalled.update(own)
+                self._writers.update(name for name in own if name.startswith(WRITER))
                 return {name: self._facts.text(name) for name in own}
         return {}
 
@@ -258,11 +262,12 @@ class Tracker:
                 self._set_up.add(key)
                 changes.add_fixture(shared.key, shared.label, value)
 
-    def enter_test(self, position: int, label: str) -> None:
+    def enter_test(self, position: int, label: str, is_new: bool) -> None:
         with self._guard if self._changes.is_started else _Bulk(self._ledger):
             self._changes.start()
             test = self._ledger.test = Test(position, label)
-            test.never = _UNFINISHED
+            test.never, test.is_new = _UNFINISHED, is_new
+            self._look_around(test)
             self._ledger.tests.append(test)
             self._process.mark_filters()
             self._ledger.enter(test)
@@ -295,6 +300,13 @@ class Tracker:
                 if address(value) in self._opaque_values:
                     test.needs.update([one.outline for one in closure(test.needs) if type(one) is Module])
             self._changes.after(test, test)
+            self._look_around(test)
+
+    def _look_around(self, test: Test) -> None:
+        """What a test is known to change must not be put down to its neighbours, or all behind them run."""
+        if self._looks_left > 0 and self._writers and writer_name(test) in self._writers:
+            self._looks_left -= 1
+            self._changes.look()
 
     def _share_value(self, test: Test, value: object) -> None:
         """A parameter that several tests get can keep what the earlier ones computed."""
@@ -366,8 +378,6 @@ class Tracker:
         tables = description.tables()
         verdicts: Verdicts = {}
         for test, number in zip(ledger.tests, numbers):
-            shares = test in changes.leaks or any(
-                write.is_pollution for write in changes.writes.get(test, ())
-            )
+            shares = test in changes.leaks or any(map(changes.is_pollution, changes.writes.get(test, ())))
             verdicts[test.position] = (number, test in changes.leaks, shares, after[test], test.never)
         return {**tables, "functions": self._recorder.lack or True}, verdicts

@@ -108,7 +108,7 @@ class Shared(Unit):
 
 
 class Test(Unit):
-    __slots__ = ("homes", "keys", "never", "position", "shared", "within")
+    __slots__ = ("homes", "is_new", "keys", "never", "position", "shared", "within")
 
     def __init__(self, position: int, label: str) -> None:
         super().__init__(label)
@@ -121,6 +121,8 @@ class Test(Unit):
         self.never: str | None = None
         # The files that hold it, its fixtures and its hooks.
         self.homes: tuple[Module, ...] = ()
+        # No earlier run has it.
+        self.is_new = False
 
 
 class Code:
@@ -160,15 +162,19 @@ class Code:
     @property
     def mentions(self) -> "frozenset[str]":
         if self._mentions is None:
-            found = {*self.raw.co_names, self.key, self.module.key}
-            waiting = list(self.raw.co_consts)
-            for constant in waiting:
-                if type(constant) in (tuple, frozenset):
-                    waiting.extend(constant)
-                elif type(constant) is str:
-                    found.update(names_in(constant))
-            self._mentions = frozenset(found)
+            self._mentions = frozenset((*self.raw.co_names, self.key, self.module.key, *self.spelled()))
         return self._mentions
+
+    def spelled(self) -> "list[str]":
+        """What its strings can name."""
+        found = []
+        waiting = list(self.raw.co_consts)
+        for constant in waiting:
+            if type(constant) in (tuple, frozenset):
+                waiting.extend(constant)
+            elif type(constant) is str:
+                found += names_in(constant)
+        return found
 
 
 def words_of(text: str) -> "list[str]":
