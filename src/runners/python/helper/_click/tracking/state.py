@@ -380,9 +380,12 @@ def _is_blank(value: object) -> bool:
 
 
 def _is_librarys_filling(node: Node, names: "list[Any]", parts: "Parts") -> bool:
-    """A library's object has set a private attribute for the first time, or a key to an empty default."""
+    """A library's object has set a private attribute for the first time, or a key to an empty default.
+
+    A thread's own variables lie two levels below their `threading.local`.
+    """
     is_default = node.shape.name == "collections.defaultdict" and all(it.shape.is_installed for it in node.parents)
-    if is_default or any(one.shape.name == "_thread._local" for one in node.parents):
+    if is_default or any(one.shape.name == "_thread._local" for it in node.parents for one in (it, *it.parents)):
         added = [value for _, value in parts[len(node.parts) + 1 :: 2]]
         return node.shape.kind == "mapping" and all(type(it) in (set, list, dict) and not it for it in added)
     is_private = all(name is not None and name[0] == "_" for name in names)
