@@ -22,6 +22,7 @@ __builtins__ = real.BUILTINS
 ast: "Any" = real.built_in("_ast")
 _open = real.built_in("_io").FileIO
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_DEFINING = (b"def ", b"async def ", b"class ")
 _BLOCKS = ("body", "orelse", "finalbody", "handlers")
 _OPENED = (ast.If, ast.Try, ast.ExceptHandler, ast.ClassDef)
 
@@ -38,7 +39,7 @@ def statements(module: Module, purity: Purity) -> "tuple[list[Statement], Any]":
         if code.module is module and not code.is_in_function:
             lines.update(purity.lines(code, module.namespaces[0]))
     lines.update(dict.fromkeys(module.outward_lines, OUTWARD))
-    tree = _parse(module.path) if lines else None
+    tree = _parse(module, lines) if lines else None
     return list(_find(tree.body, [], lines)) if tree else [], tree
 
 
@@ -74,9 +75,9 @@ def is_deed(statement: Statement, module: Module) -> bool:
     ) or any(type(one.ctx) is not ast.Load for one in stores)
 
 
-def _parse(path: str) -> "Any":
+def _parse(module: Module, lines: "dict[int, int]") -> "Any":
     def read() -> bytes:
-        with _open(path) as file:
+        with _open(module.path) as file:
             content: bytes = file.readall()
             return content
 
@@ -84,11 +85,34 @@ def _parse(path: str) -> "Any":
     filters = (objects.module_variables(real.modules.get("warnings")) or {}).get("filters", [])
     filters.insert(0, ("ignore", None, Warning, None, 0))
     try:
-        return compile(
-            marks.within(("import",), read)(), "<source>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True
-        )
+        source = marks.within(("import",), read)()
+        try:
+            return _tree(_without_pure_definitions(source, module, lines))
+        except SyntaxError:
+            return _tree(source)
     finally:
         del filters[0]
+
+
+def _tree(source: bytes) -> "Any":
+    return compile(source, "<source>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+
+
+def _without_pure_definitions(source: bytes, module: Module, lines: "dict[int, int]") -> bytes:
+    """Empties the outermost functions and classes that have none of these lines, which are most of a file."""
+    rows = source.splitlines()
+    # The instructions that make a definition have the position of all of it but its decorators.
+    spans = {
+        (first, last)
+        for first, last, column, _ in module.all_code[0].raw.co_positions()
+        if column == 0 and first and last and last <= len(rows) and rows[first - 1].startswith(_DEFINING)
+    }
+    end_of_previous = 0
+    for first, last in dict(sorted(spans)).items():
+        if lines.keys().isdisjoint(range(end_of_previous + 1, last + 1)):
+            rows[first - 1 : last] = [b"def _(): pass", *[b""] * (last - first)]
+        end_of_previous = last
+    return b"\n".join([*rows, b""])
 
 
 def _find(block: "list[Any]", conditions: "list[Any]", lines: "dict[int, int]") -> "Iterator[Statement]":

@@ -137,9 +137,12 @@ class ImportGraph:
             while caller.f_back is not None and caller.f_globals.get("__name__") == "importlib":
                 caller = caller.f_back
             importer = ledger.module_of(caller.f_globals)
+            name = _absolute(name, package, level)
+            if importer is None and not self._modules_of(name, members, is_for_project=False):
+                return
             # That the runner collects a file makes no other test depend on it.
             if importer is not None or ledger.current is not ledger.common or not _is_collecting(caller):
-                self._note(ledger.current, _absolute(name, package, level), members, importer)
+                self._note(ledger.current, name, members, importer)
 
         @real.as_import_machinery
         def __import__(
