@@ -98,7 +98,7 @@ class Implications:
         read = data & self._members.describer.named_in_values
         for raw in library_code:
             if not (data.isdisjoint(raw.co_names) or read.issuperset(data.intersection(raw.co_names))):
-                read.update(step.argument for step in bytecode.decode(raw) if step.kind == "attribute")
+                read.update(names[0] for _, kind, names in bytecode.uses_of_names(raw) if kind == "attribute")
         in_cores = {edge for one in self._members.classes.values() for edge in one.core.edges}
         for member, key in self._keys.items():
             if key in read and member.module and member not in in_cores and self._is_own_data(member):

@@ -46,6 +46,8 @@ class Members:
         # By the address of a function, a class or a module, and the kind.
         self.asides: dict[tuple[int, str], Member] = {}
         self._unsettled: list[Member] = []
+        # By the address of an ancestor, which `classes` keeps alive.
+        self._foreign: dict[int, bool] = {}
 
     def gather(self) -> None:
         modules = [one for one in self._ledger.modules.values() if one.is_source and len(one.namespaces) == 1]
@@ -200,7 +202,9 @@ class Members:
         one.whole.edges += [one.core, *one.attributes.values()]
 
     def _is_foreign(self, cls: object) -> bool:
-        return self._ledger.module_of(objects.home(cls)) is None
+        if address(cls) not in self._foreign:
+            self._foreign[address(cls)] = self._ledger.module_of(objects.home(cls)) is None
+        return self._foreign[address(cls)]
 
 
 def _is_defined_in(module: Module, value: "Any") -> bool:

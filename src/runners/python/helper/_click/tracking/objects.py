@@ -62,6 +62,8 @@ _BOOKKEEPING = frozenset(
 )  # fmt: skip
 # These are the process's, and are followed on their own.
 _PROCESS_WIDE = {address(value): value for value in (real.modules, sys.path, sys.meta_path, os.environ)}
+_system = vars(sys)
+_NAMELESS = real.built_in("itertools").repeat(None)
 
 
 def is_atom(value: object) -> bool:
@@ -226,7 +228,7 @@ def named(variables: "dict[str, Any]") -> "Parts":
 
 
 def is_process_wide(value: object) -> bool:
-    return address(value) in _PROCESS_WIDE or value is vars(sys).get("argv")
+    return address(value) in _PROCESS_WIDE or value is _system.get("argv")
 
 
 def parts(value: "Any", shape: Shape) -> "Parts":
@@ -247,7 +249,9 @@ def parts(value: "Any", shape: Shape) -> "Parts":
         return [(None, _path_text(dict(found)))]
     if kind == "function":
         return found + _function_parts(value)
-    return found + [(None, one) for one in _contents(value, shape, variables)]
+    if kind != "instance":
+        found += zip(_NAMELESS, _contents(value, shape, variables))
+    return found
 
 
 def _path_text(slots: "dict[Any, Any]") -> str:
@@ -290,7 +294,7 @@ def _contents(value: "Any", shape: Shape, variables: object) -> "list[Any]":
         return [value.get(None)]
     if kind == "built-in":
         return [value.__name__, value.__self__]
-    if kind == "instance" or shape.is_opaque:
+    if shape.is_opaque:
         return []
     return [held for held in real.referents(value) if held is not variables and held is not shape.cls]
 

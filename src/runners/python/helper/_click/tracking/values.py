@@ -31,6 +31,7 @@ _SHOWN_NATIVES = (
 )
 _RUNNERS_VALUES = ("_pytest.python_api.", "_pytest.approx.", "_pytest.raises.", "_pytest.recwarn.")
 _NONE: "frozenset[Module]" = frozenset()
+_name_of: "Any" = real.built_in("_operator").itemgetter(0)
 _WEAK = real.built_in("_weakref").ref
 
 
@@ -95,6 +96,8 @@ class Describer:
     def has_identity(self, value: object) -> bool:
         if objects.is_atom(value):
             return False
+        if type(value) is list or type(value) is dict:
+            return True
         shape = objects.shape_of(value)
         if shape.kind == "module":
             return _is_made_up(value)
@@ -123,6 +126,9 @@ class Describer:
                 words.append(repr(value))
                 if "{" in value and "." in value:
                     self.named_in_values.update(names_in(value + " "))
+                continue
+            if value is None:
+                words.append("None")
                 continue
             if address(kind) in atoms:
                 words.append(atom_text(value))
@@ -246,7 +252,7 @@ class Describer:
 
     def _is_librarys(self, value: "Any") -> bool:
         """Whether a class or a function is one that an installed module defines under its name."""
-        is_function = objects.is_function(value)
+        is_function = type(value) is objects.Function
         if not is_function and not objects.is_mutable(value):
             return True
         variables = value.__globals__ if is_function else objects.home(value)
@@ -283,10 +289,10 @@ def _is_made_up(module: object) -> bool:
 
 
 def _named_content(parts: "objects.Parts", is_installed: bool) -> "list[Any]":
-    held = []
-    for name, inner in sorted([part for part in parts if part[0]], key=lambda part: part[0] or ""):
+    held: list[Any] = []
+    for name, inner in sorted(filter(_name_of, parts), key=_name_of):
         if not _is_incidental(name or "", is_installed):
-            held += [name, inner]
+            held += (name, inner)
     return held
 
 
