@@ -34,7 +34,6 @@ pub enum Answer {
         skip: Vec<u32>,
         /// Of tests that must run, the last outcome if that was no pass and can be believed again.
         before: Vec<(u32, Verdict, Report)>,
-        notes: Vec<String>,
     },
     /// The held tests that must run after all.
     Reached {
@@ -150,7 +149,7 @@ pub struct Record {
     pub files: Vec<PathBuf>,
     #[serde(default)]
     pub scopes: Vec<(u32, Members)>,
-    /// `*` reaches every name, and `*3` every name of source 3.
+    /// `*` reaches every name, `*3` every name of source 3, and `name@3` that name there.
     #[serde(default)]
     pub mentions: Vec<String>,
     /// The first counts for every test.
@@ -158,8 +157,6 @@ pub struct Record {
     pub tests: Vec<Ran>,
     /// The held tests that the runner was really given.
     pub handed: Vec<u32>,
-    #[serde(default)]
-    pub note: String,
 }
 
 #[derive(Deserialize)]
