@@ -10,8 +10,8 @@ from ..flow.plan import Plan, Suite
 from ..flow.result import Result
 from ..flow.scopes import Scopes
 from ..tracking import places, real
-from ..tracking.real import address
 from ..tracking.readings import WORKER_VARIABLE, worker_variable
+from ..tracking.real import address
 from . import items, options, plugins, reports
 from .fixtures import Fixtures
 

@@ -34,7 +34,7 @@ class Library:
     def __init__(self, name: str, variables: "dict[str, Any]") -> None:
         self.titles, self.live = [name], [variables]
         for value in list(variables.values()):
-            if issubclass(type(value), type) and objects.is_mutable(value) and objects.class_module(value) == name:
+            if objects.is_class(value) and objects.is_mutable(value) and objects.class_module(value) == name:
                 self.titles.append(objects.class_name(value))
                 self.live.append(objects.class_variables(value))
         self._settle()
