@@ -1,6 +1,6 @@
 //! One result per test, however the runner is called.
 
-use super::{PYTEST, UNITTEST, add_modules, append, counts, like_bare, project, rewrite};
+use super::{PYTEST, add_modules, append, counts, like_bare, project, rewrite};
 use crate::support::{Repo, toolbox};
 
 #[test]
