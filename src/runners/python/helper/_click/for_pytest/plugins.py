@@ -17,7 +17,7 @@ _LOG_HOOKS = ("pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_run
 _FINAL_HOOKS = ("pytest_sessionfinish", "pytest_terminal_summary", "pytest_runtestloop")
 # What they print or decide at the end comes from the reports alone, or a driver sees to it.
 _KNOWN = frozenset(
-    ("_pytest", "xdist", "__channelexec__", "pytest_cov", "_hypothesis_pytestplugin", "pytest_django",
+    ("_pytest", "xdist", "pytest_cov", "_hypothesis_pytestplugin", "pytest_django",
      "pytest_asyncio", "anyio", "pytest_timeout", "pytest_randomly", "pytest_rerunfailures", "pytest_mock",
      "pytest_subtests", "pytest_sugar", "pytest_instafail", "pytest_metadata", "pytest_reportlog")
 )  # fmt: skip
@@ -32,9 +32,7 @@ def function_of(hook: "Any") -> "Any":
 def package_of(function: object) -> str:
     """Empty for the project's own."""
     variables = getattr(function, "__globals__", None) or objects.home(type(function))
-    return (
-        "__channelexec__" if variables.get("__name__") == "__channelexec__" else places.package_of(variables)
-    )
+    return places.package_of(variables or {"__name__": type(function).__module__})
 
 
 class Plugins:
@@ -123,12 +121,16 @@ def _is_projects(kind: type) -> bool:
 
 def _outline(value: "Any", depth: int, view: "list[object]") -> None:
     kind = type(value)
-    view.append(value if objects.is_atom(value) else id(value))
+    if real.address(kind) in objects.ATOMS:
+        view.append(value)
+        return
+    view.append(real.address(value))
     members: Any = ()
     if issubclass(kind, _CONTAINERS):
-        view.append(next(base for base in _CONTAINERS if issubclass(kind, base)).__len__(value))
+        base: Any = list if issubclass(kind, list) else dict if issubclass(kind, dict) else set
+        view.append(base.__len__(value))
         members = real.referents(value)[:_MOST_MEMBERS] if depth else ()
-    elif depth and not objects.is_atom(value) and not callable(value) and _is_projects(kind):
+    elif depth and not callable(value) and _is_projects(kind):
         members = (objects.own_variables(value, objects.shape_of(value)) or {}).values()
     for member in members:
         _outline(member, depth - 1, view)

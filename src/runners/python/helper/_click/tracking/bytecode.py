@@ -25,8 +25,23 @@ _PAIRS = ("LOAD_FAST_LOAD_FAST", "LOAD_FAST_BORROW_LOAD_FAST_BORROW", "STORE_FAS
 _NAMED = ("LOAD_NAME", "STORE_NAME", "DELETE_NAME", "STORE_ATTR", "IMPORT_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
 # These rearrange the stack, or leave more on it than one result.
 _TANGLING = ("SWAP", "COPY", "UNPACK_SEQUENCE", "UNPACK_EX", "LOAD_FAST_AND_CLEAR")
+_SHIFTS = {"LOAD_GLOBAL": 1, "LOAD_ATTR": 1, "LOAD_SUPER_ATTR": 2, "IMPORT_NAME": _IMPORT_SHIFT}
+_NAME_SHIFTS = {one: _SHIFTS.get(_NAMES[one], 0) for one in _opcode.hasname if one < len(_NAMES)}
+_LOAD_GLOBAL = _NAMES.index("LOAD_GLOBAL")
+# With fewer names than this, the index of each fits into one byte however it is shifted.
+_WITHOUT_PREFIX = 64
 _SUBSCRIPT = 26
 _WITHOUT_RESULT = ("KW_NAMES", "NOP", "NOT_TAKEN")
+# The kind of each instruction that uses a name, and the bits of its argument that are not the name's.
+_KINDS = {
+    "LOAD_GLOBAL": ("global", 1),
+    "LOAD_NAME": ("global", 0),
+    "LOAD_ATTR": ("attribute", 1),
+    "IMPORT_NAME": ("IMPORT_NAME", _IMPORT_SHIFT),
+    **{name: (name, 0) for name in ("STORE_ATTR", "DELETE_NAME", "EXTENDED_ARG")},
+    **dict.fromkeys(_WITHOUT_RESULT, ("", 0)),
+}
+_USES = [*map(_KINDS.get, _NAMES)]
 
 
 class Step:
@@ -90,6 +105,18 @@ def decode(raw: "Any") -> "list[Step]":
     return steps
 
 
+def only_globals(raw: "Any") -> "set[str]":
+    """The names that this code uses as its module's globals, and in no other way. It is quicker than `decode`."""
+    names, data = raw.co_names, raw.co_code
+    if len(names) >= _WITHOUT_PREFIX:
+        return set()
+    found: dict[bool, set[str]] = {True: set(), False: set()}
+    for operation, argument in set(zip(data[::2], data[1::2])):
+        if operation in _NAME_SHIFTS:
+            found[operation == _LOAD_GLOBAL].add(names[argument >> _NAME_SHIFTS[operation]])
+    return found[True] - found[False]
+
+
 def import_at(raw: "Any", offset: int) -> "tuple[str, Any, Any] | None":
     """The name, the level and the members of an import statement, before Python 3.11."""
     data = raw.co_code
@@ -137,16 +164,33 @@ def _is_type_call(steps: "list[Step]", index: int) -> bool:
     return is_call and (steps[index - 2].kind, steps[index - 2].argument) == ("global", "type")
 
 
-def dotted_names(steps: "list[Step]") -> "list[tuple[int, list[str]]]":
-    """The globals that are loaded, each with the attributes taken from it and the offset."""
-    found: list[tuple[int, list[str]]] = []
-    is_open = False
-    for step in steps:
-        if step.kind == "global":
-            found.append((step.offset, [step.argument]))
-        elif step.kind == "attribute" and is_open:
-            found[-1][1].append(step.argument)
-        is_open = step.kind == "global" or (is_open and step.kind == "attribute")
+def uses_of_names(raw: "Any") -> "list[tuple[int, str, list[str]]]":
+    """The offset, the kind and the name of each use. A global comes with the attributes taken from it.
+
+    It takes a fraction of the time of `decode`.
+    """
+    data, names = raw.co_code, raw.co_names
+    found: list[tuple[int, str, list[str]]] = []
+    dotted: list[str] | None = None
+    extension = 0
+    for index, operation in enumerate(data[::2]):
+        if not operation:
+            continue
+        use = _USES[operation]
+        if use is None:
+            dotted, extension = None, 0
+            continue
+        kind, shift = use
+        argument, extension = data[2 * index + 1] | extension, 0
+        if kind == "EXTENDED_ARG":
+            extension = argument << 8
+        elif kind:
+            parts = [names[argument >> shift]]
+            found.append((2 * index, kind, parts))
+            if kind != "attribute":
+                dotted = parts if kind == "global" else None
+            elif dotted is not None:
+                dotted += parts
     return found
 
 

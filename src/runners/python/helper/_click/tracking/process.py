@@ -13,6 +13,7 @@ __builtins__ = real.BUILTINS
 _recursion_limit = sys.getrecursionlimit
 _locale: "Any" = real.built_in("_locale")
 _set_locale = _locale.setlocale
+_class_view = vars(type)["__dict__"].__get__
 _FLAGS = ("optimize", "bytes_warning", "dev_mode", "utf8_mode", "warn_default_encoding", "int_max_str_digits")
 # The runners' own marks.
 _RUNNERS_VARIABLES = (b"PYTEST_", b"COV_CORE_", b"COVERAGE_RUN")
@@ -48,11 +49,12 @@ def _logging() -> "tuple[object, ...]":
     root, logger = variables.get("root"), variables.get("Logger")
     if root is None or not objects.is_class(logger):
         return (30, 0)
-    found = []
-    for holder, name in ((root, "level"), (objects.class_variables(logger).get("manager"), "_disable")):
-        level = (objects.own_variables(holder, objects.shape_of(holder)) or {}).get(name, 0)
-        found.append(level if type(level) is int else None)
-    return tuple(found)
+    return _level(root, "level"), _level(_class_view(logger).get("manager"), "_disable")
+
+
+def _level(holder: object, name: str) -> "int | None":
+    level = (objects.own_variables(holder, objects.shape_of(holder)) or {}).get(name, 0)
+    return level if type(level) is int else None
 
 
 def _settings() -> "dict[str, object]":
@@ -113,7 +115,7 @@ class Process:
         if not real.are_same(sys.path, self._path):
             added = [entry for entry in sys.path if type(entry) is str and entry not in self._path]
             if added or len(sys.path) != len(self._path):
-                found["sys.path"] = places.portable(f"{added}")
+                found["sys.path"] = places.portable(f"{[(sys.path.index(entry), entry) for entry in added]}")
             self._path = list(sys.path)
         if not real.are_same(sys.meta_path, self._finders):
             self._finders = list(sys.meta_path)
@@ -123,6 +125,11 @@ class Process:
             found["the warning filters"] = f"{len(self._filters) - len(self._filters_seen)}"
             self.mark_filters()
         return found
+
+
+def is_told_in_full(what: str, text: str) -> bool:
+    """Whether the text of this change says all that a later test can see of it."""
+    return what.startswith("the variable ") or what in _settings() or (what == "sys.path" and text != "[]")
 
 
 def _pattern(value: "Any") -> object:

@@ -1,7 +1,7 @@
 """Records which of the project's code each unit enters.
 
-Only the project's code has events. Arming code again costs as much as many events, so only code that one
-unit calls often is disarmed, until the next unit starts.
+Only the project's code has events. Arming code again costs as much as several events, so only code that one
+unit calls more often than that is disarmed, until the next unit starts.
 """
 
 from . import monitoring, real
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_OFTEN = 40
+_OFTEN = 6
 # How much code is armed again for caches' sake in one unit, before they are taken to keep all of it.
-_REARMING_ALLOWANCE = 200
+_REARMING_ALLOWANCE = 1000
 _RESUMABLE = 0x2A0
 _EXPRESSIONS = ("<lambda>", "<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>", "__annotate__")
 
@@ -212,8 +212,7 @@ class Recorder:
         # `restart_events` would also arm those of coverage.py, and costs more.
         if self._tool is not None:
             for code in disarmed:
-                self._tool.set_in(code.raw, 0)
-                self._arm(code)
+                self._tool.restart_in(code.raw, self._events | (EVENTS.PY_RETURN if code.kept else 0))
 
 
 def _work_of(unit: Unit) -> Unit:

@@ -8,7 +8,7 @@ from .changes import Changes
 from .concerns import Concerns
 from .description import Description
 from .effects import add_effects, is_deed, statements
-from .facts import LAZY, LEFT, Facts
+from .facts import EXPECTING, LAZY, LEFT, WRITER, Facts, writer_name
 from .implications import Implications
 from .import_graph import ImportGraph
 from .leaning import lean
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
+_MOST_EXTRA_LOOKS = 200
 _UNFINISHED = "the test did not end"
 
 
@@ -64,6 +65,21 @@ class _Guard:
         return isinstance(error, Exception)
 
 
+class _Bulk(_Guard):
+    """For work that makes many objects, over which the collector would go again and again."""
+
+    def __enter__(self) -> None:
+        # Another thread could see it.
+        self._is_paused = real.is_collecting() and not real.count_threads()
+        if self._is_paused:
+            real.stop_collecting()
+
+    def __exit__(self, kind: object, error: "BaseException | None", traceback: object) -> bool:
+        if self._is_paused:
+            real.start_collecting()
+        return super().__exit__(kind, error, traceback)
+
+
 class Tracker:
     def __init__(self, functions: bool) -> None:
         marks.send("runner")
@@ -85,6 +101,8 @@ class Tracker:
         self._changes = Changes(ledger, self._recorder, self._libraries, self._process)
         self._facts: Facts | None = None
         self._recalled: set[str] = set()
+        self._writers: set[str] = set()
+        self._looks_left = _MOST_EXTRA_LOOKS
         self._finals: list[Code] = []
         self._set_up: set[str] = set()
         self._entered_before: dict[str, frozenset[Code]] = {}
@@ -144,7 +162,7 @@ class Tracker:
         return sorted({unit.segments[0] for unit in units})
 
     def collected(self) -> None:
-        with self._guard:
+        with _Bulk(self._ledger):
             self._imports.find_unseen()
             self._imports.settle()
             self._recorder.flush()
@@ -175,7 +193,8 @@ class Tracker:
     def _imported_late(self, module: Module) -> None:
         test = self._ledger.test
         if self._changes.is_started:
-            self._changes.state.add_modules([module])
+            with _Bulk(self._ledger):
+                self._changes.state.add_modules([module])
         if module.has_scope:
             # It was run again, which only its outline can stand for.
             module.needs.add(module.outline)
@@ -189,6 +208,7 @@ class Tracker:
             if self._facts is not None and self._ledger.fault is None:
                 own = [name for name in names if self._facts.is_own(name)]
                 self._recalled.update(own)
+                self._writers.update(name for name in own if name.startswith(WRITER))
                 return {name: self._facts.text(name) for name in own}
         return {}
 
@@ -242,11 +262,12 @@ class Tracker:
                 self._set_up.add(key)
                 changes.add_fixture(shared.key, shared.label, value)
 
-    def enter_test(self, position: int, label: str) -> None:
-        with self._guard:
+    def enter_test(self, position: int, label: str, is_new: bool) -> None:
+        with self._guard if self._changes.is_started else _Bulk(self._ledger):
             self._changes.start()
             test = self._ledger.test = Test(position, label)
-            test.never = _UNFINISHED
+            test.never, test.is_new = _UNFINISHED, is_new
+            self._look_around(test)
             self._ledger.tests.append(test)
             self._process.mark_filters()
             self._ledger.enter(test)
@@ -272,14 +293,20 @@ class Tracker:
             test.shared = tuple(ledger.shared[key] for key in shared if key in ledger.shared)
             test.needs.update(test.shared)
             test.facts.update(facts)
-            for path in map(real.path_text, modules):
-                if places.is_project(path):
-                    test.needs.add(ledger.module(path))
+            test.homes = tuple(map(ledger.module, filter(places.is_project, map(real.path_text, modules))))
+            test.needs.update(test.homes)
             for value in values:
                 self._share_value(test, value)
                 if address(value) in self._opaque_values:
                     test.needs.update([one.outline for one in closure(test.needs) if type(one) is Module])
             self._changes.after(test, test)
+            self._look_around(test)
+
+    def _look_around(self, test: Test) -> None:
+        """What a test is known to change must not be put down to its neighbours, or all behind them run."""
+        if self._looks_left > 0 and self._writers and writer_name(test) in self._writers:
+            self._looks_left -= 1
+            self._changes.look()
 
     def _share_value(self, test: Test, value: object) -> None:
         """A parameter that several tests get can keep what the earlier ones computed."""
@@ -304,13 +331,14 @@ class Tracker:
 
     def concerns(self) -> "dict[str, Any]":
         ledger = self._ledger
-        with self._guard:
+        with _Bulk(ledger):
             self._changes.look()
             left = {name[len(LEFT) :] for name in self._recalled if name.startswith(LEFT)}
             loaded = {LAZY + module.label for module in ledger.modules.values() if module.all_code}
             unloaded = sorted(name for name in self._recalled - loaded if name.startswith(LAZY))
             finder = Concerns(ledger, self._changes, self._recorder.lack is None, unloaded)
-            question = finder.question(left, self._finals)
+            expected = [name for name in self._recalled if name.startswith(EXPECTING)]
+            question = finder.question(left, expected, self._finals)
             if ledger.fault is None:
                 return question
         reach: dict[str, Any] = {
@@ -325,7 +353,7 @@ class Tracker:
 
     def describe(self, common_facts: "dict[str, str]") -> "tuple[dict[str, Any], Verdicts]":
         ledger = self._ledger
-        with self._guard:
+        with _Bulk(ledger):
             self._changes.look()
             if self._facts is not None and ledger.fault is None:
                 ledger.common.facts.update(common_facts)
@@ -350,8 +378,6 @@ class Tracker:
         tables = description.tables()
         verdicts: Verdicts = {}
         for test, number in zip(ledger.tests, numbers):
-            shares = test in changes.leaks or any(
-                write.is_pollution for write in changes.writes.get(test, ())
-            )
+            shares = test in changes.leaks or any(map(changes.is_pollution, changes.writes.get(test, ())))
             verdicts[test.position] = (number, test in changes.leaks, shares, after[test], test.never)
         return {**tables, "functions": self._recorder.lack or True}, verdicts
