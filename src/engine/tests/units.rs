@@ -183,13 +183,19 @@ impl Witnessed<'_> {
             })
         });
         let code = code.collect::<Result<_, _>>()?;
-        let scopes = record.scopes.iter().map(|(source, members)| {
+        let scopes = record.scopes.iter().map(|(source, _)| {
             part(*source, &|definitions, file| {
-                let scope = Dependency::Scope { file: file.clone(), members: members_of(members) };
-                definitions.functions_that_run_unseen().map(|it| in_file(file, it)).chain([scope]).collect()
+                definitions.functions_that_run_unseen().map(|it| in_file(file, it)).collect()
             })
         });
-        let scopes = scopes.collect::<Result<_, _>>()?;
+        let mut scopes: Vec<_> = scopes.collect::<Result<_, _>>()?;
+        // Also where the source counts whole, since another one can change its members.
+        for (numbers, (source, members)) in scopes.iter_mut().zip(&record.scopes) {
+            if let Some(Dependency::Path(file)) = &wholes[*source as usize] {
+                let scope = Dependency::Scope { file: file.clone(), members: members_of(members) };
+                numbers.extend(tables.numbers([scope]));
+            }
+        }
 
         let path_of =
             |source: &str| Some(described.get(source.parse::<usize>().ok()?)?.as_ref()?.1.path.clone());

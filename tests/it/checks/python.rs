@@ -84,7 +84,7 @@ fn what_a_test_itself_lists_or_misses_is_not_excused() {
     repo.write("package.json", r#"{"scripts": {"test": "pytest -q test_*.py spec_*.py"}}"#);
     repo.write("spec_a.py", "");
     repo.write("../bin/npm", "#!/bin/sh\nexec pytest -q test_*.py spec_*.py\n");
-    breaks(&repo, &["npm", "test"], "echo 'def test_new(): assert 0' > spec_b.py").naming("spec_b.py");
+    breaks(&repo, &["npm", "test"], "echo 'def test_new(): assert 0' > spec_b.py").ran("no-receipt");
     let collector = "import pytest\n\ndef pytest_collect_file(file_path, parent):\n    assert file_path.suffix != '.yaml'\n";
     let repo = calc("True");
     repo.write("conftest.py", collector);

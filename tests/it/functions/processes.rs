@@ -7,14 +7,14 @@ use super::{LIB, Project};
 fn a_source_that_a_subprocess_loads_counts_whole() {
     let test = "\
 import subprocess, sys
-subprocess.run([sys.executable, '-c', 'import lib; assert lib.used() == 1'], check=True)";
+subprocess.run([sys.executable, '-c', 'import lib; assert lib.used() == 1'], check=True, capture_output=True)";
     Project::passing(LIB, test).is_broken_by("return 1", "return 0");
 }
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
 fn a_subprocess_that_loads_no_source_costs_nothing() {
-    Project::passing(LIB, "import subprocess\nsubprocess.run(['true'], check=True)")
+    Project::passing(LIB, "import subprocess\nsubprocess.run(['true'], check=True, capture_output=True)")
         .is_spared_by("return 2", "return 3");
 }
 

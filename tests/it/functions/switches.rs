@@ -22,7 +22,7 @@ fn the_policy_and_the_setting_each_turn_the_route_off() {
 #[ignore = "needs the tools that tests/run installs"]
 fn a_tampered_fingerprint_spares_nothing() {
     let project = Project::passing(LIB, "assert lib.used() == 1");
-    let cached = || project.repo.sh("cd .click/cache && ls python-*");
+    let cached = || project.repo.sh("cd .click/cache && ls source-*");
     let passing = cached();
     project.edit("lib.py", "return 1", "return 0");
     project.repo.click(&[&["why", "--"], UNITTEST].concat()).ok();

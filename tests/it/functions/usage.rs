@@ -79,7 +79,7 @@ def first[T](items: list[T]):
         .is_spared_by("return 1", "return 0")
         .is_spared_by("return 3", "return 0")
         .is_spared_by("items[0]", "items[1]")
-        .blames("print(value, 2)", "1 / value", "function Box.size#2")
+        .blames("print(value, 2)", "1 / value", "function Box.size")
         .blames("return 4", "return 0", "function later");
 }
 

@@ -72,6 +72,11 @@ def _guess() -> "tuple[str, str] | None":
     return None
 
 
+def _without_file(code: "Any") -> "Any":
+    inner = tuple(_without_file(one) if type(one) is type(code) else one for one in code.co_consts)
+    return code.replace(co_filename="<_click>", co_consts=inner)
+
+
 class _Loader:
     """Imports the helper's modules, and then takes them out of `sys.modules`.
 
@@ -80,6 +85,10 @@ class _Loader:
 
     def __init__(self) -> None:
         self._modules: dict[str, Any] = {}
+        # These run again once coverage is being measured.
+        for method in vars(_Loader).values():
+            if hasattr(method, "__code__"):
+                method.__code__ = _without_file(method.__code__)
         self._import = __import__
         self._marshal = sys.modules["marshal"]
         magic = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER.hex()
