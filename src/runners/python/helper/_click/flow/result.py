@@ -9,7 +9,8 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_LONGEST_REPORT = 1 << 20
+# One test can have tens of thousands of subtests.
+_LONGEST_REPORT = 16 << 20
 
 
 class Result:
