@@ -59,7 +59,7 @@ settings! {
     reuse: bool = true,
     /// Record what each check reads (Linux)
     observer: bool = true,
-    /// Run test suites in groups, and rerun only the stale ones
+    /// Rerun only the stale tests of a suite
     split: bool = true,
     /// Reuse Python tests when only functions that they never ran changed
     function_level: bool = true,
