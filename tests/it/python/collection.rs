@@ -1,6 +1,6 @@
 //! The runner collects the whole suite, whichever tests then run.
 
-use super::{PYTEST, UNITTEST, add_modules, append, like_bare, project};
+use super::{PYTEST, UNITTEST, add_modules, append, counts, like_bare, project};
 
 /// After a pass with these files, the script makes the suite fail.
 #[track_caller]
@@ -68,4 +68,29 @@ fn a_plugin_that_reorders_the_tests_or_owns_the_loop_has_its_way() {
         repo.write("conftest.py", conftest);
         like_bare(&repo, PYTEST).exits(1);
     }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn where_whole_files_count_a_new_file_still_reaches_tests_that_do_not_import_it() {
+    let test = "import collections.abc as abc, mimetypes, a\ndef test_it():\n    assert a.one() == 1 and not mimetypes.guess_type('a.zzq')[0] and not isinstance(1, abc.Sequence)\n";
+    let repo = add_modules(project(&[("test_it.py", test)]));
+    repo.click(&["config", "set", "function_level", "false"]).ok();
+    repo.ask(PYTEST).exits(0);
+    repo.sh("cp -Rp .click ../recorded");
+    let ask_with_file = |text| {
+        repo.sh("rm -rf .click && cp -Rp ../recorded .click");
+        repo.write("test_new.py", text);
+        repo.ask(PYTEST)
+    };
+    for deed in [
+        "import a; a.one = int",
+        "from collections.abc import Sequence\nSequence.register(int)",
+        "import mimetypes\ndef set_up(): mimetypes.add_type('a/b', '.zzq')\nif True: set_up()",
+    ] {
+        ask_with_file(deed).exits(1);
+    }
+    let harmless =
+        "import pytest\npytest.importorskip('os')\n@pytest.mark.parametrize('n', [1])\ndef test_new(n): pass";
+    counts(ask_with_file(harmless), 1, 7);
 }

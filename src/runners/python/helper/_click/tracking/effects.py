@@ -43,9 +43,43 @@ def statements(module: Module, purity: Purity) -> "tuple[list[Statement], Any]":
     return list(_find(tree.body, [], lines)) if tree else [], tree
 
 
-def add_effects(module: Module, members: Members, purity: Purity) -> "Member | None":
+def possible_deeds(module: Module, purity: Purity) -> "tuple[list[Statement], Any]":
+    """In place of `statements` where nothing records what an import ran. It goes by the syntax."""
+
+    def reaches_out(node: "Any") -> bool:
+        parts, variables = list(_walk(node)), module.namespaces[0]
+        called = [one.func for one in parts if isinstance(one, ast.Call)]
+        called += [one for one in getattr(node, "decorator_list", ()) if not isinstance(one, ast.Call)]
+        targets = (one for one in parts if isinstance(one, (ast.Attribute, ast.Subscript)))
+        changed = [one.value for one in targets if type(one.ctx) is not ast.Load]
+        return any(purity.may_call_out(_dotted(one), variables) for one in called) or any(
+            purity.is_outward(_dotted(one), variables) for one in changed
+        )
+
+    def within(block: "list[Any]", conditions: "list[Any]") -> "Iterator[Statement]":
+        for node in block:
+            if not isinstance(node, _OPENED):
+                yield Statement(node, conditions, OUTWARD)
+            elif not _is_for_scripts(node):
+                header = [node.test] if isinstance(node, ast.If) else []
+                for name in _BLOCKS:
+                    yield from within(getattr(node, name, []), [*conditions, *header, name])
+
+    tree = _parse(module, None)
+    return [one for one in within(tree.body, []) if is_deed(one, module) and reaches_out(one.node)], tree
+
+
+def _dotted(node: "Any") -> "list[str]":
+    """Empty for anything but a name and its attributes."""
+    names: list[str] = []
+    while isinstance(node, ast.Attribute):
+        names.insert(0, node.attr)
+        node = node.value
+    return [node.id, *names] if isinstance(node, ast.Name) else []
+
+
+def add_effects(module: Module, members: Members, found: "list[Statement]", tree: "Any") -> "Member | None":
     """Adds them to the module's scope. Returns its deeds."""
-    found, tree = statements(module, purity)
     if not found:
         return None
     group = members.scopes[module][ANY_USE] = members.group(f"the effects of {module.label}", module)
@@ -75,7 +109,7 @@ def is_deed(statement: Statement, module: Module) -> bool:
     ) or any(type(one.ctx) is not ast.Load for one in stores)
 
 
-def _parse(module: Module, lines: "dict[int, int]") -> "Any":
+def _parse(module: Module, lines: "dict[int, int] | None") -> "Any":
     def read() -> bytes:
         with _open(module.path) as file:
             content: bytes = file.readall()
@@ -87,7 +121,7 @@ def _parse(module: Module, lines: "dict[int, int]") -> "Any":
     try:
         source = marks.within(("import",), read)()
         try:
-            return _tree(_without_pure_definitions(source, module, lines))
+            return _tree(_without_pure_definitions(source, module, lines) if lines else source)
         except SyntaxError:
             return _tree(source)
     finally:

@@ -80,6 +80,21 @@ class Purity:
         lines = bytecode.lines_at(code.raw, [offset for offset, _ in found])
         return {line: use for line, (_, use) in zip(lines, found) if line}
 
+    def is_outward(self, names: "list[str]", variables: "dict[str, Any]") -> bool:
+        """For a dotted name. Without one, nothing can be told."""
+        return not names or self._use(names, variables) == OUTWARD
+
+    def may_call_out(self, names: "list[str]", variables: "dict[str, Any]") -> bool:
+        """The same for a call that nobody follows, so that any of the project's own counts."""
+        if self.is_outward(names, variables):
+            return True
+        if names[0] not in variables:
+            return False
+        inner = objects.module_variables(variables[names[0]])
+        if inner is None:
+            return address(variables[names[0]]) not in self._borrowed
+        return self._ledger.module_of(inner) is not None
+
     def _is_library(self, name: str) -> bool:
         variables = objects.module_variables(real.modules.get(name))
         is_own = any(name.partition(".")[0] == one.name for one in self._ledger.modules.values())

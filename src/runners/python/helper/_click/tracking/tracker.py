@@ -7,7 +7,7 @@ from .audit import Audit
 from .changes import Changes
 from .concerns import Concerns
 from .description import Description
-from .effects import add_effects, is_deed, statements
+from .effects import add_effects, is_deed, possible_deeds, statements
 from .facts import EXPECTING, LAZY, LEFT, WRITER, Facts, writer_name
 from .implications import Implications
 from .import_graph import ImportGraph
@@ -183,12 +183,14 @@ class Tracker:
         members = self._members
         deeds: list[Member] = []
         members.gather()
-        # Without a recorder whole files count, and with them all that they do.
-        for module in members.scopes if self._recorder.lack is None else ():
-            deeds += filter(None, [add_effects(module, members, self._purity)])
+        for module in members.scopes:
+            deeds += filter(None, [add_effects(module, members, *self._effects_of(module))])
         members.close()
         self._ledger.common.needs.update(one.module for one in deeds if one.module)
         return sorted(one.text for one in deeds)
+
+    def _effects_of(self, module: Module) -> "tuple[list[Any], Any]":
+        return (statements if self._recorder.lack is None else possible_deeds)(module, self._purity)
 
     def _imported_late(self, module: Module) -> None:
         test = self._ledger.test
@@ -198,8 +200,8 @@ class Tracker:
         if module.has_scope:
             # It was run again, which only its outline can stand for.
             module.needs.add(module.outline)
-        elif test is not None and module.is_source and self._recorder.lack is None:
-            found, _ = statements(module, self._purity)
+        elif test is not None and module.is_source and module.namespaces:
+            found, _ = self._effects_of(module)
             if any(is_deed(one, module) for one in found):
                 self._changes.leaks.setdefault(test, []).append((module, "a library", ""))
 
