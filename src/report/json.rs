@@ -78,7 +78,7 @@ fn write_line(
     out.write_all(&line)
 }
 
-fn request_fields<'a>(request: &'a Request, root: &Path) -> RequestFields {
+fn request_fields(request: &Request, root: &Path) -> RequestFields {
     RequestFields {
         argv: strings(&request.check.argv_at(bytes_of(root))),
         folder: request.check.folder.to_string(),

@@ -125,8 +125,9 @@ pub fn noise_in_use(
 }
 
 fn spelled_by(places: &Places, input: &Input) -> Vec<BString> {
+    type Searched = FxHashMap<(Digest, bool), Vec<BString>>;
     /// The runs of one request have most of their inputs in common.
-    static SEARCHED: Mutex<Option<FxHashMap<(Digest, bool), Vec<BString>>>> = Mutex::new(None);
+    static SEARCHED: Mutex<Option<Searched>> = Mutex::new(None);
     let State::File { content, .. } = input.state else { return Vec::new() };
     let is_project = input.path.anchor == Anchor::Workspace && !input.path.is_installed();
     let key = (content, is_project);

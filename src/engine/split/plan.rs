@@ -1,5 +1,7 @@
 //! Which groups a suite's files fall into, and which of those have a receipt that holds.
 
+#![expect(clippy::result_large_err, reason = "a settled group is larger than a stale one")]
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::BString;

@@ -137,7 +137,7 @@ impl Gathered<'_> {
             files: group.files.iter().map(|file| line(self.secrets, file, 500)).collect(),
             decision: group.decision.code(),
             reason: group.cause.reason.code(),
-            detail: line(self.secrets, &group.cause.detail.to_string(), 500),
+            detail: line(self.secrets, group.cause.detail.to_string(), 500),
             receipt: group.receipt.map(|id| id.short()),
             failed: group.exit.is_some_and(|exit| !exit.passed()),
             flaky: group.flaky,

@@ -122,7 +122,7 @@ impl Suite for Go {
         let failed = packages.iter().any(|package| package.verdict == "FAIL");
         // After a package that cannot be loaded, some versions of Go test no other.
         let went_on = !group.stdout.contains_str("[setup failed]");
-        (went_on && !packages.is_empty() && group.exit == i32::from(failed)).then(|| Report { failed })
+        (went_on && !packages.is_empty() && group.exit == i32::from(failed)).then_some(Report { failed })
     }
 
     fn merge(&self, groups: &[&Output], _elapsed: Duration) -> Merged {

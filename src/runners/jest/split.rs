@@ -44,7 +44,7 @@ fn read(group: &Output) -> Option<Report> {
     let [suites, ..] = Printed::of(&group.stderr)?.rows;
     let failed = suites.get("failed") > 0;
     let is_complete = ROWS[0].1.iter().map(|state| suites.get(state)).sum::<u64>() == suites.get("total");
-    (group.exit == i32::from(failed) && is_complete).then(|| Report { failed })
+    (group.exit == i32::from(failed) && is_complete).then_some(Report { failed })
 }
 
 fn merge(groups: &[&Output], elapsed: Duration) -> Merged {

@@ -45,7 +45,7 @@ fn read(group: &Output) -> Option<Report> {
     let is_explained = if group.exit == 0 { !failed } else { group.exit == 1 && (failed || errors > 0) };
     let is_complete =
         files.total > 0 && files.states.0.iter().map(|(_, count)| count).sum::<u64>() == files.total;
-    (is_explained && is_complete).then(|| Report { failed: group.exit != 0 })
+    (is_explained && is_complete).then_some(Report { failed: group.exit != 0 })
 }
 
 fn merge(groups: &[&Output], elapsed: Duration) -> Merged {
