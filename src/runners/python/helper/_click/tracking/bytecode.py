@@ -106,7 +106,7 @@ def decode(raw: "Any") -> "list[Step]":
 
 
 def only_globals(raw: "Any") -> "set[str]":
-    """The names that this code uses as its module's globals, and in no other way. It is quicker than `decode`."""
+    """The names that this code uses as its module's globals, and in no other way. Quicker than `decode`."""
     names, data = raw.co_names, raw.co_code
     if len(names) >= _WITHOUT_PREFIX:
         return set()

@@ -35,7 +35,9 @@ class Write:
 
 
 class _Walk:
-    def __init__(self, look: "Callable[[Window], None]", share_of_time: float, finds_often: bool = False) -> None:
+    def __init__(
+        self, look: "Callable[[Window], None]", share_of_time: float, finds_often: bool = False
+    ) -> None:
         self.look, self.share_of_time, self.finds_often = look, share_of_time, finds_often
         self.quickest = 1e9
         # How many stretches it has seen, what it has cost, and when it may be made again.
@@ -113,7 +115,7 @@ class Changes:
             walk.look(window)
             taken = real.clock() - began
             walk.quickest = min(walk.quickest * 1.2, taken)
-            # Working out a rare change costs the same whenever it is found, and a pause would blame many tests.
+            # A rare change costs the same whenever it is found, and a pause would blame many tests.
             walk.spent += taken if walk.finds_often else walk.quickest
             walk.due = self._started + (walk.spent - _FIRST_SECONDS) / walk.share_of_time
 

@@ -28,7 +28,9 @@ class Concerns:
         self._sources: dict[str, int] = {}
         self._found: list[dict[str, Any]] = []
 
-    def question(self, left_before: "set[str]", expected: "list[str]", finals: "list[Code]") -> "dict[str, Any]":
+    def question(
+        self, left_before: "set[str]", expected: "list[str]", finals: "list[Code]"
+    ) -> "dict[str, Any]":
         """`left_before` are the keys that recorded tests left changed, and `expected` name the values."""
         tests = self._ledger.tests
         if tests:

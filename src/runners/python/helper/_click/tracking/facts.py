@@ -26,7 +26,20 @@ VALUE = "the value of "
 SUBCLASSES = "the subclasses of "
 LINES = "the lines of "
 _EXPRESSION = "the expression "
-_OWN = (LEFT, BEHIND, EXPECTING, WRITER, LAZY, _FIXTURE, PRESENCE, RESOLUTION, VALUE, SUBCLASSES, LINES, _EXPRESSION)
+_OWN = (
+    LEFT,
+    BEHIND,
+    EXPECTING,
+    WRITER,
+    LAZY,
+    _FIXTURE,
+    PRESENCE,
+    RESOLUTION,
+    VALUE,
+    SUBCLASSES,
+    LINES,
+    _EXPRESSION,
+)
 
 
 def behind_name(unit: Unit, what: str, text: str = "") -> str:

@@ -35,9 +35,7 @@ class Implications:
         }
         for member, key in self._keys.items():
             path = member.module and member.module.path
-            for name in (
-                (key, f"{key}@{path}", "*", f"*{path}") if member.opaque and key != "*" else ()
-            ):
+            for name in (key, f"{key}@{path}", "*", f"*{path}") if member.opaque and key != "*" else ():
                 self._opaque.setdefault(name, set()).update(member.opaque)
         self._globals = {member for whole in members.wholes.values() for member in whole.edges}
         self._tests: dict[str, Unit] = {}
@@ -74,7 +72,9 @@ class Implications:
         if len(holders) > _FEW_HOLDERS:
             holders = [one for one in holders if objects.shape_of(one.value).kind == "sealed"]
         # However it was called, it ran with the defaults and the closure that its member has.
-        placed = [f"{self._keys[one]}@{one.module.path}" for one in holders if one in self._keys and one.module]
+        placed = [
+            f"{self._keys[one]}@{one.module.path}" for one in holders if one in self._keys and one.module
+        ]
         own = {word.partition("#")[0] for word in code.name.split(".")}
         if code.is_function and code.module.has_scope and monitoring.IS_THERE:
             globals_ = bytecode.only_globals(code.raw).difference(code.spelled()) & mentions

@@ -86,7 +86,9 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
         labels = [leak_name(*leak) for leak in leaks]
         labels += [behind_name(write.writer, write.key) for write in writes if changes.is_pollution(write)]
         if labels:
-            for_all_later = Unit(needs=[for_all_later, *(leak[0] for leak in leaks if not is_by_value(*leak))])
+            for_all_later = Unit(
+                needs=[for_all_later, *(leak[0] for leak in leaks if not is_by_value(*leak))]
+            )
             for_all_later.facts = dict.fromkeys(labels)
     # What the runner calls between the tests can lean on a cache too.
     for unit in (ledger.common, *(one for one in ledger.modules.values() if not one.has_scope)):

@@ -130,7 +130,11 @@ class State:
         """Without keys, they are those of whatever holds the node."""
         names, is_growth = difference(node, parts)
         if node.title is not None:
-            names = [name for name in names if not _is_routine(node, name) and not self._is_filled(node, name, parts)]
+            names = [
+                name
+                for name in names
+                if not _is_routine(node, name) and not self._is_filled(node, name, parts)
+            ]
             return [(self._named_keys(node, [name], is_pollution=True), True) for name in names]
         if is_growth and not node.shape.is_installed and all(map(self._lazy.is_lazy, names)):
             readers = [keys for keys in map(self._lazy.keys_of_readers, names) if keys]
@@ -311,7 +315,12 @@ class State:
         if shape.cls is tuple or shape.cls is frozenset:
             return all(objects.is_atom(one) and not _is_temporary(one) for one in value)
         is_inert = shape.kind in ("module", "sealed") or shape.cls is objects.Slot
-        return is_inert or shape.name.startswith(_SELF_KEEPING) or objects.is_process_wide(value) or _is_chance(value)
+        return (
+            is_inert
+            or shape.name.startswith(_SELF_KEEPING)
+            or objects.is_process_wide(value)
+            or _is_chance(value)
+        )
 
     def _class_nodes(self, cls: object) -> "list[Node]":
         if not objects.is_mutable(cls):
@@ -384,8 +393,12 @@ def _is_librarys_filling(node: Node, names: "list[Any]", parts: "Parts") -> bool
 
     A thread's own variables lie two levels below their `threading.local`.
     """
-    is_default = node.shape.name == "collections.defaultdict" and all(it.shape.is_installed for it in node.parents)
-    if is_default or any(one.shape.name == "_thread._local" for it in node.parents for one in (it, *it.parents)):
+    is_default = node.shape.name == "collections.defaultdict" and all(
+        it.shape.is_installed for it in node.parents
+    )
+    if is_default or any(
+        one.shape.name == "_thread._local" for it in node.parents for one in (it, *it.parents)
+    ):
         added = [value for _, value in parts[len(node.parts) + 1 :: 2]]
         return node.shape.kind == "mapping" and all(type(it) in (set, list, dict) and not it for it in added)
     is_private = all(name is not None and name[0] == "_" for name in names)
