@@ -120,3 +120,9 @@ fn what_an_import_does_counts() {
 fn what_an_earlier_test_kept_or_left_counts() {
     hold(include_str!("cases/keeping.txt"));
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn what_a_test_leaves_in_a_library_or_a_cache_counts() {
+    hold(include_str!("cases/leaving.txt"));
+}

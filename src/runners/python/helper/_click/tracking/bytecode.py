@@ -27,7 +27,7 @@ _NAMED = ("LOAD_NAME", "STORE_NAME", "DELETE_NAME", "STORE_ATTR", "IMPORT_NAME",
 _TANGLING = ("SWAP", "COPY", "UNPACK_SEQUENCE", "UNPACK_EX", "LOAD_FAST_AND_CLEAR")
 _SHIFTS = {"LOAD_GLOBAL": 1, "LOAD_ATTR": 1, "LOAD_SUPER_ATTR": 2, "IMPORT_NAME": _IMPORT_SHIFT}
 _NAME_SHIFTS = {one: _SHIFTS.get(_NAMES[one], 0) for one in _opcode.hasname if one < len(_NAMES)}
-_LOAD_GLOBAL = _NAMES.index("LOAD_GLOBAL")
+_LOAD_GLOBAL, _STORE_GLOBAL = _NAMES.index("LOAD_GLOBAL"), _NAMES.index("STORE_GLOBAL")
 # With fewer names than this, the index of each fits into one byte however it is shifted.
 _WITHOUT_PREFIX = 64
 _SUBSCRIPT = 26
@@ -103,6 +103,12 @@ def decode(raw: "Any") -> "list[Step]":
             ordered.pop()
             step.is_join = True
     return steps
+
+
+def stored_globals(raw: "Any") -> "list[str]":
+    if _STORE_GLOBAL not in raw.co_code[::2]:
+        return []
+    return [raw.co_names[step.argument] for step in decode(raw) if step.kind == "STORE_GLOBAL"]
 
 
 def only_globals(raw: "Any") -> "set[str]":

@@ -6,11 +6,15 @@ the time allows, and a change counts for every test since the last such walk tha
 
 from . import real
 from .libraries import Libraries
+from .members import Members
+from .patching import Patching
 from .process import Process
 from .reaching import Reaching
 from .recorder import Recorder
+from .settings import Settings
 from .state import State
-from .units import Ledger, Test, Unit
+from .units import Code, Ledger, Module, Test, Unit
+from .unseen import Unseen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +54,8 @@ class Changes:
         self._ledger = ledger
         self._libraries = libraries
         self._process = process
-        self.state = State(ledger, recorder.watch_cached)
+        self._recorder = recorder
+        self.state = State(ledger, self._watch_cached)
         self.touched = Reaching(ledger, recorder, self.state.homes).touched
         self.labels: dict[str, str] = {}
         self.opaque: set[str] = set()
@@ -59,6 +64,14 @@ class Changes:
         self.writes: dict[Test, list[Write]] = {}
         # The changes to the whole process: who made each, what changed, and a text for its new value.
         self.leaks: dict[Test, list[tuple[Unit, str, str]]] = {}
+        # The keys of the caches that a test filled with what it may have patched.
+        self.filled_in_patch: dict[Test, set[str]] = {}
+        self.imported_in_patch: dict[Test, list[Module]] = {}
+        self._aliases: dict[str, set[str]] | None = None
+        self._patching = Patching()
+        self._cached: set[Code] = set()
+        self._settings = Settings(ledger)
+        self._unseen: Unseen | None = None
         self.is_started = False
         self._stretches: Window = []
         self._started = 0.0
@@ -66,6 +79,19 @@ class Changes:
         self._restless = _Walk(lambda window: self._look_at_state(window, is_restless=True), 0.02, True)
         self._quiet = _Walk(self._look_at_quiet, 0.02)
         self._walks = (self._restless, self._quiet, _Walk(self._look_at_libraries, 0.01))
+
+    def _watch_cached(self, code: Code) -> None:
+        self._cached.add(code)
+        self._recorder.watch_cached(code)
+
+    def collected(self, members: Members) -> "dict[str, str]":
+        """Returns the facts on which it depends what is followed."""
+        self._unseen = Unseen(self._ledger, members)
+        return {"whether the project sets a seed": f"{self._unseen.is_seeded}"}
+
+    def read_settings(self) -> None:
+        """To be called before the first test, and not while the collector is paused: that is one of them."""
+        self._settings.changes(self._settings.words())
 
     def start(self) -> None:
         """Takes the first look, unless it has been taken. A request that runs no test is spared it."""
@@ -85,6 +111,11 @@ class Changes:
         if self._quiet.seen == len(self._stretches):
             self.state.drop_retired()
 
+    def aliases(self, keys: "set[str]") -> "dict[str, set[str]]":
+        if self._aliases is None:
+            self._aliases = self.state.aliases(keys)
+        return self._aliases
+
     def is_pollution(self, write: Write) -> bool:
         """Whichever test comes first fills a memoised attribute, so none needs another in front of it."""
         return write.is_pollution and write.key not in self.state.memo_keys
@@ -96,13 +127,47 @@ class Changes:
 
     def after(self, test: Test, unit: Unit, may_look: bool = True) -> None:
         """Called when a stretch of a test, or of a fixture within it, has ended."""
-        for what, text in self._process.changes().items():
+        leaks, words = self._process.changes(), self._settings.words()
+        if words:
+            leaks.update(self._settings.changes(self.touched(unit, words)))
+        for what, text in leaks.items():
             self.leaks.setdefault(test, []).append((unit, what, text))
+        for key in self._unseen.changes() if self._unseen else ():
+            self.labels[key] = key
+            self.writes.setdefault(test, []).append(Write(key, unit, True))
+        if not self._cached.isdisjoint(unit.code):
+            self._note_fillings(test, unit)
+        if unit is test and test.within:
+            self._note_imports(test)
         self._stretches.append((test, unit))
         now = real.clock()
         for walk in self._walks:
             if may_look and walk.due < now:
                 self._make(walk)
+
+    def _note_fillings(self, test: Test, unit: Unit) -> None:
+        names = self._patching.patched(test) if unit is test else set()
+        for code in self._cached & unit.code:
+            kept = code.kept or Unit()
+            if self._patching.asks_about_files(kept):
+                kept.segments += tuple(set(unit.segments).difference(kept.segments))
+            if unit is test and self._patching.is_read_by(kept, names | self._patching.rebound(test, kept)):
+                self._fill_in_patch(test, self.state.keys_of_cache(code))
+
+    def _note_imports(self, test: Test) -> None:
+        """A module keeps what its import found, as a cache does."""
+        modules = [one for one in test.within if type(one) is Module]
+        names = self._patching.patched(test) if modules else set()
+        for module in modules:
+            if names and self._patching.is_read_by(module, names):
+                self.imported_in_patch.setdefault(test, []).append(module)
+                keys = (module.key, module.name, module.name.rpartition(".")[2])
+                self._fill_in_patch(test, dict.fromkeys(filter(None, keys), module.label))
+
+    def _fill_in_patch(self, test: Test, keys: "dict[str, str]") -> None:
+        self.labels.update(keys)
+        self.filled_in_patch.setdefault(test, set()).update(keys)
+        self.writes.setdefault(test, []).extend(Write(key, test, True) for key in keys)
 
     def look(self) -> None:
         for walk in self._walks:
@@ -130,7 +195,11 @@ class Changes:
         for keys, is_pollution in changes:
             self.labels.update(keys)
             for test, unit in suspects_of(keys):
-                self.writes.setdefault(test, []).extend(Write(key, unit, is_pollution) for key in keys)
+                is_patched = not is_pollution and unit is test and bool(self._patching.patched(test))
+                if is_patched:
+                    self._fill_in_patch(test, keys)
+                else:
+                    self.writes.setdefault(test, []).extend(Write(key, unit, is_pollution) for key in keys)
         self._note_opaque()
 
     def _look_at_libraries(self, window: "Window") -> None:

@@ -2,7 +2,7 @@
 
 from . import real
 from .changes import Changes
-from .facts import EXPECTING, LEFT, behind_name
+from .facts import EXPECTING, LAZY, LEFT, PATCHED, behind_name
 from .leaning import leak_name, writes_of
 from .real import address
 from .units import Code, Ledger, Test, Unit
@@ -37,6 +37,7 @@ class Concerns:
             self._leaks()
             self._missing_leaks(expected)
             self._keys(left_before)
+            self._fillings(left_before)
         self._endings(left_before, finals)
         return {
             "ran": [[test.position, _segments(test)] for test in tests],
@@ -66,7 +67,9 @@ class Concerns:
 
     def _keys(self, left_before: "set[str]") -> None:
         changes = self._changes
-        sought = left_before | changes.opaque
+        # An edit may have given a second name to what the earlier tests change.
+        aliases = changes.aliases(left_before)
+        sought = left_before | changes.opaque | aliases.keys()
         writers: dict[str, dict[Unit, Test]] = {}
         last_readers: dict[str, Test] = {}
         for test in self._ledger.tests:
@@ -76,7 +79,8 @@ class Concerns:
                 if changes.is_pollution(write) or (write.is_pollution and test.is_new):
                     writers.setdefault(write.key, {}).setdefault(write.writer, test)
             for shared in test.within:
-                touched |= changes.touched(shared, left_before)
+                touched |= changes.touched(shared, left_before | aliases.keys())
+            touched.update(*(aliases[key] for key in aliases.keys() & touched))
             last_readers.update(dict.fromkeys(touched & left_before, test))
         for key, found in writers.items():
             users, is_few = self._users(key), len(found) <= _MOST_WRITERS
@@ -88,6 +92,23 @@ class Concerns:
         for key, test in last_readers.items():
             why = f"{test.label} uses {changes.labels.get(key, key)}, which earlier tests change"
             self._add(test.position, False, why, facts=[LEFT + key])
+
+    def _fillings(self, left_before: "set[str]") -> None:
+        """Had an earlier test filled the cache, a patch would have come too late."""
+        patched = {name[len(PATCHED) :] for name in left_before if name.startswith(PATCHED)}
+        for test in self._ledger.tests:
+            for key in self._changes.touched(test, patched) if patched else ():
+                patched.discard(key)
+                self._add(test.position, True, f"{test.label} may fill {key}", facts=[LEFT + PATCHED + key])
+        for test, modules in self._changes.imported_in_patch.items():
+            why, importers = f"{test.label} patches what an import reads", [LAZY + it.label for it in modules]
+            self._add(test.position, True, why, facts=importers)
+            self._add(test.position, False, why, facts=importers)
+        filled = self._changes.filled_in_patch
+        last = {key: test for test in self._ledger.tests for key in filled.get(test, ())}
+        for key, test in last.items():
+            why = f"{test.label} patches what goes into {self._changes.labels.get(key, key)}"
+            self._add(test.position, False, why, **self._users(key))
 
     def _endings(self, left_before: "set[str]", finals: "list[Code]") -> None:
         """What runs at the end sees the work of every test, on either side of those that ran."""

@@ -16,6 +16,7 @@ __builtins__ = real.BUILTINS
 
 # Facts under these names never change. They label results, so that a concern can name them.
 LEFT = "what tests leave in "
+PATCHED = "a patched filling of "
 BEHIND = "being recorded behind "
 EXPECTING = "expecting what is left by "
 WRITER = "the changing of state by "

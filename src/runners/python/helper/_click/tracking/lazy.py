@@ -18,6 +18,7 @@ class LazyAttributes:
         self._on_cached = on_cached
         # By name: the methods that fill it, and all that read it.
         self._known: dict[str, tuple[list[Code], list[Code]]] = {}
+        self._set_later: dict[tuple[str, str], bool] = {}
 
     def is_lazy(self, name: "str | None") -> bool:
         if name is None or name[0] != "_" or not monitoring.IS_THERE:
@@ -27,6 +28,20 @@ class LazyAttributes:
             for code in self._known[name][0]:
                 self._on_cached(code)
         return bool(self._known[name][0])
+
+    def follow(self, name: str, cached_property: "Code | None") -> None:
+        if cached_property is None:
+            self.is_lazy(name)
+        elif cached_property.key not in self._known:
+            self._known[cached_property.key] = ([cached_property], self._users_of(name))
+            self._on_cached(cached_property)
+
+    def is_set_later(self, name: str, owner: str) -> bool:
+        """Whether a method of that class or a test sets it, in a way that is not followed as a cache is."""
+        if (name, owner) not in self._set_later:
+            users = [] if self.is_lazy(name) or not monitoring.IS_THERE else self._users_of(name)
+            self._set_later[name, owner] = any(_sets(code, name, owner) for code in users)
+        return self._set_later[name, owner]
 
     def is_lazy_global(self, name: str) -> bool:
         """Only one function uses it, and that takes no argument and returns it."""
@@ -68,6 +83,16 @@ class LazyAttributes:
         return [
             (code, {one.key: one.key for one in readers}) for fillers, readers in found for code in fillers
         ]
+
+
+def _sets(code: Code, name: str, owner: str) -> bool:
+    is_method = code.name.startswith(f"{owner}.") and code.raw.co_name not in _CONSTRUCTORS
+    if not is_method and not code.raw.co_name.startswith("test"):
+        return False
+    steps = bytecode.decode(code.raw)
+    stores = [at for at, step in enumerate(steps) if (step.kind, step.argument) == ("STORE_ATTR", name)]
+    own = ("local", *code.raw.co_varnames[:1], ())
+    return any(not is_method or bytecode.operand(steps, at)[0] == own for at in stores)
 
 
 def _returns_global(code: Code, name: str) -> bool:

@@ -1,7 +1,7 @@
 """Makes each test depend on what earlier tests kept or left for it."""
 
 from .changes import Changes, Write
-from .facts import LEFT, behind_name, expecting_name, writer_name
+from .facts import LEFT, PATCHED, behind_name, expecting_name, writer_name
 from .process import is_told_in_full
 from .real import BUILTINS
 from .units import Ledger, Module, Test, Unit
@@ -82,6 +82,7 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
             for_all_later = Unit(needs=[for_all_later, *taken])
         if any(map(changes.is_pollution, changes.writes.get(test, ()))):
             test.facts[writer_name(test)] = None
+        test.facts.update({LEFT + PATCHED + key: None for key in changes.filled_in_patch.get(test, ())})
         leaks = changes.leaks.get(test, ())
         labels = [leak_name(*leak) for leak in leaks]
         labels += [behind_name(write.writer, write.key) for write in writes if changes.is_pollution(write)]

@@ -3,6 +3,7 @@
 import sys
 
 from . import objects, places, real
+from .settings import SETTING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -129,7 +130,8 @@ class Process:
 
 def is_told_in_full(what: str, text: str) -> bool:
     """Whether the text of this change says all that a later test can see of it."""
-    return what.startswith("the variable ") or what in _settings() or (what == "sys.path" and text != "[]")
+    is_named = what.startswith(("the variable ", SETTING)) or what in _settings()
+    return is_named or (what == "sys.path" and text != "[]")
 
 
 def _pattern(value: "Any") -> object:

@@ -95,6 +95,19 @@ class State:
             (code, self._keys([node], is_pollution=False)) for node, code in self._caches.items()
         ] + self._lazy.caches()
 
+    def keys_of_cache(self, code: Code) -> "dict[str, str]":
+        found = self._keys([node for node, one in self._caches.items() if one is code], is_pollution=False)
+        return {**found, **{key: key for one, keys in self._lazy.caches() if one is code for key in keys}}
+
+    def aliases(self, keys: "set[str]") -> "dict[str, set[str]]":
+        """The other keys under which the objects of these can be got at, each with those that it stands for."""
+        found: dict[str, set[str]] = {}
+        spaces = [node for node in self._nodes.values() if node.module is not None] if keys else []
+        for name, value in (part for node in spaces for part in node.parts if part[0] in keys):
+            for alias in {*self.keys_of(value)} - keys:
+                found.setdefault(alias, set()).add(f"{name}")
+        return found
+
     def keys_of(self, value: object) -> "tuple[str, ...]":
         node = self._nodes.get(address(value))
         return () if node is None else tuple(self._keys([node], is_pollution=False))
@@ -144,6 +157,9 @@ class State:
             return []
         if names and not self._is_transparent(node, parts, names, is_growth):
             return [({}, True)]
+        if None in names and _has_new_container(node, parts):
+            # Whoever is given it may change it, even before it is first seen.
+            self._new_opaque.append(node)
         if names and node not in self._caches and not node.parents & self._caches.keys():
             return [({}, False)]
         return []
@@ -274,6 +290,11 @@ class State:
         """Makes a node the parent of its parts, and returns those that are new."""
         fresh = []
         for name, value in node.parts:
+            if name and node.cache_name is not None and not node.shape.is_installed:
+                # The test that put the object into a cache may have filled this too.
+                self._lazy.follow(name, self._property_code(node, name))
+                if self._lazy.is_set_later(name, node.shape.name.rpartition(".")[2]):
+                    self._new_opaque.append(node)
             if node.module is not None and node.key is None and name and name[0] == "_" and _is_blank(value):
                 self._lazy.is_lazy_global(name)
             elif (
@@ -304,6 +325,13 @@ class State:
                 # Beyond the bound, an object counts as changed by whoever gets at it.
                 (fresh if len(self._nodes) < _MOST_NODES else self._new_opaque).append(child)
         return fresh
+
+    def _property_code(self, node: Node, name: str) -> "Code | None":
+        member = objects.class_attribute(node.shape.cls, name)
+        shape = objects.shape_of(member)
+        held = (objects.own_variables(member, shape) or {}) if shape.name.endswith("cached_property") else {}
+        function = next(filter(objects.is_function, held.values()), None)
+        return None if function is None else self._ledger.code.get(address(objects.code_of(function)))
 
     def _is_passed_over(self, value: "Any") -> bool:
         shape = objects.shape_of(value)
@@ -371,6 +399,11 @@ class State:
         for batch in self._unsettled:
             batch.settle(is_looked_at)
         self._unsettled.clear()
+
+
+def _has_new_container(node: Node, parts: "Parts") -> bool:
+    known = {address(value) for _, value in node.parts}
+    return any(type(value) in (list, dict, set) and address(value) not in known for _, value in parts)
 
 
 def _is_routine(node: Node, name: "str | None") -> bool:

@@ -170,6 +170,7 @@ class Tracker:
             patches = sorted(self._libraries.changes().items())
             common = {
                 **self._process.facts(),
+                **self._changes.collected(self._members),
                 "what collection patched in libraries and sys.modules": real.digest(f"{patches}"),
                 "what imports did to libraries": real.digest(" ".join(deeds)),
             }
@@ -265,6 +266,9 @@ class Tracker:
                 changes.add_fixture(shared.key, shared.label, value)
 
     def enter_test(self, position: int, label: str, is_new: bool) -> None:
+        if not self._changes.is_started:
+            with self._guard:
+                self._changes.read_settings()
         with self._guard if self._changes.is_started else _Bulk(self._ledger):
             self._changes.start()
             test = self._ledger.test = Test(position, label)

@@ -1,0 +1,78 @@
+"""What can go into a cache unseen: a patch, which the filling outlasts, and a look at a file."""
+
+from . import bytecode, monitoring, real
+from .units import Code, Test, Unit
+
+__builtins__ = real.BUILTINS
+
+_OF_VARIABLES = frozenset(("setenv", "delenv", "environ", "putenv"))
+_OF_NAMES = frozenset(
+    ("patch", "setattr", "delattr", "setitem", "delitem", "override_settings", "freeze_time")
+)
+# These raise no audit event.
+_OF_FILES = frozenset(
+    ("exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink", "stat", "lstat",
+     "access", "getsize", "getmtime", "which", "readlink", "realpath", "find_spec")
+)  # fmt: skip
+_VARIABLES, _FOLDER = "the variables", "the working folder"
+
+
+class Patching:
+    def __init__(self) -> None:
+        self._by_code: dict[Code, frozenset[str]] = {}
+        self._searched: set[Code] = set()
+        self._rebinders: dict[Code, list[str]] = {}
+        self._read: dict[Unit, tuple[object, set[str]]] = {}
+
+    def patched(self, test: Test) -> "set[str]":
+        """The names that the code in the test's own files may set."""
+        found: set[str] = set()
+        homes = test.homes
+        for code in (*test.code, *(one for shared in test.shared for one in shared.code)):
+            if code.module in homes:
+                found |= self._set_by(code)
+        return found
+
+    def rebound(self, test: Test, kept: Unit) -> "set[str]":
+        """The globals that any code in the test sets, other than the cache's own."""
+        for code in test.code - self._searched:
+            if names := bytecode.stored_globals(code.raw):
+                self._rebinders[code] = names
+            self._searched.add(code)
+        others = (self._rebinders.keys() & test.code) - kept.code
+        return {name for code in others for name in self._rebinders[code]}
+
+    def is_read_by(self, kept: Unit, names: "set[str]") -> bool:
+        if (_VARIABLES in names and kept.variables) or (_FOLDER in names and kept.segments):
+            return True
+        return not names.isdisjoint(self._mentioned_by(kept))
+
+    def asks_about_files(self, kept: Unit) -> bool:
+        return not _OF_FILES.isdisjoint(self._mentioned_by(kept))
+
+    def _mentioned_by(self, kept: Unit) -> "set[str]":
+        if self._read.get(kept, (None,))[0] is not kept.code:
+            self._read[kept] = (kept.code, {name for code in kept.code for name in code.mentions})
+        return self._read[kept][1]
+
+    def _set_by(self, code: Code) -> "frozenset[str]":
+        if code not in self._by_code:
+            found: set[str] = set()
+            for one in (code, *_decorating(code)):
+                names = one.raw.co_names
+                found.update(() if _OF_NAMES.isdisjoint(names) else one.spelled())
+                found.update(() if _OF_VARIABLES.isdisjoint(names) else [_VARIABLES])
+                found.update([_FOLDER] if "chdir" in names else ())
+            if monitoring.IS_THERE and code.raw.co_name != "__init__":
+                steps = bytecode.decode(code.raw)
+                found.update(step.argument for step in steps if step.kind == "STORE_ATTR")
+                found.update(code.spelled() if any(step.kind == "STORE_SUBSCR" for step in steps) else ())
+            self._by_code[code] = frozenset(found)
+        return self._by_code[code]
+
+
+def _decorating(code: Code) -> "list[Code]":
+    """The code that applies its decorators and its class's, where one of them may be a patch."""
+    around = [one for one in code.module.all_code if not one.is_function]
+    outer = code.name.partition(".")[0]
+    return [one for one in around if (not one.is_body or one.name == outer) and "patch" in one.raw.co_names]
