@@ -126,6 +126,9 @@ pub struct Concern {
     pub why: String,
     #[serde(default)]
     pub everything: bool,
+    /// These very tests, by position.
+    #[serde(default)]
+    pub tests: Vec<u32>,
     #[serde(default)]
     pub sources: Vec<u32>,
     /// Each source with a line.

@@ -42,6 +42,7 @@ pub fn reach(
         let sought = Sought::of(concern, &paths, &files, sources)?;
         let reached = match concern.everything {
             true => were_held.clone(),
+            false if !concern.tests.is_empty() => concern.tests.iter().map(|&it| it as usize).collect(),
             false => selection.dependents(|dependency| sought.matches(dependency)),
         };
         let knows = |it: &Dependency| matches!(it, Dependency::Fact { name, .. } if Some(name) == concern.unless.as_ref());

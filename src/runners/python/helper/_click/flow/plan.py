@@ -95,13 +95,10 @@ class Plan:
     def demand(self, positions: "Iterable[int]", why: str) -> None:
         """Has these tests run, with those that they need, and tells the engine the cause."""
         wanted = [position for position in positions if position in self.held]
-        facts = [self.suite.own_fact(position) for position in wanted]
-        concern = {"position": 0, "later": True, "why": why, "everything": False, "sources": [], "code": []}
         if wanted:
             self.release(wanted)
-            self.release(
-                self._ask_reach({"ran": [], "sources": [], "concerns": [{**concern, "facts": facts}]})
-            )
+            concern = {"position": 0, "later": True, "why": why, "tests": wanted}
+            self.release(self._ask_reach({"ran": [], "sources": [], "concerns": [concern]}))
 
     def release(self, positions: "Iterable[int]") -> None:
         for position in positions:

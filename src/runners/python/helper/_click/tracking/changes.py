@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _FIRST_SECONDS = 0.01
+_CLOSE_SHARE = 0.04
 
 
 class Write:
@@ -61,7 +62,7 @@ class Changes:
         self.leaks: dict[Test, list[tuple[Unit, str, str]]] = {}
         self.is_started = False
         self._stretches: Window = []
-        self._started = 0.0
+        self._started = self._spent_closely = 0.0
         # What has changed once is likely to change again, and is little.
         self._restless = _Walk(lambda window: self._look_at_state(window, is_restless=True), 0.02, True)
         self._quiet = _Walk(self._look_at_quiet, 0.02)
@@ -73,7 +74,7 @@ class Changes:
             self.is_started = True
             self.state.add_modules(list(self._ledger.modules.values()))
             self._note_opaque()
-            self._started = real.clock()
+            self._started = real.processor_time()
 
     def add_fixture(self, key: str, label: str, value: object) -> None:
         self.state.add_fixture(key, label, value)
@@ -99,7 +100,7 @@ class Changes:
         for what, text in self._process.changes().items():
             self.leaks.setdefault(test, []).append((unit, what, text))
         self._stretches.append((test, unit))
-        now = real.clock()
+        now = real.processor_time()
         for walk in self._walks:
             if may_look and walk.due < now:
                 self._make(walk)
@@ -108,12 +109,19 @@ class Changes:
         for walk in self._walks:
             self._make(walk)
 
+    def look_closely(self) -> None:
+        """Looks out of turn, for as long as that takes a small share of the time."""
+        began = real.processor_time()
+        if self._spent_closely < _FIRST_SECONDS + _CLOSE_SHARE * (began - self._started):
+            self._make(self._quiet)
+            self._spent_closely += real.processor_time() - began
+
     def _make(self, walk: _Walk) -> None:
         if walk.seen < len(self._stretches):
-            began = real.clock()
+            began = real.processor_time()
             window, walk.seen = self._stretches[walk.seen :], len(self._stretches)
             walk.look(window)
-            taken = real.clock() - began
+            taken = real.processor_time() - began
             walk.quickest = min(walk.quickest * 1.2, taken)
             # A rare change costs the same whenever it is found, and a pause would blame many tests.
             walk.spent += taken if walk.finds_often else walk.quickest

@@ -72,6 +72,8 @@ class Facts:
         self.loaded = {name: _origin(module) for name, module in list(real.modules.items())}
         self._texts: dict[str, str | None] = dict(common)
         self._unlisted = {module.label: module for module in members.scopes}
+        # A test may compile a source again, and in another way.
+        self._code_counts = {module: len(module.all_code) for module in members.scopes}
         ledger.common.facts.update(common)
 
     def is_own(self, name: str) -> bool:
@@ -100,7 +102,7 @@ class Facts:
         return ""
 
     def _list_code(self, module: Module) -> "dict[str, str | None]":
-        for code in module.all_code:
+        for code in module.all_code[: self._code_counts[module]]:
             self._texts[lines_name(code)] = lines_text(code)
             if code.is_expression:
                 self._texts[expression_name(code)] = ""

@@ -72,7 +72,7 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
             writer = sides.setdefault(write.writer, _own_side(write.writer)) if is_memo else write.writer
             chains[write.key] = Unit(needs=[writer, *filter(None, [chains.get(write.key)])])
             if changes.is_pollution(write):
-                test.facts[LEFT + write.key] = None
+                test.labels += (LEFT + write.key,)
                 # A fixture is set up again for whichever of its tests comes first.
                 if write.writer is test:
                     last_writers[write.key] = test.position
@@ -81,7 +81,7 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
         if taken:
             for_all_later = Unit(needs=[for_all_later, *taken])
         if any(map(changes.is_pollution, changes.writes.get(test, ()))):
-            test.facts[writer_name(test)] = None
+            test.labels += (writer_name(test),)
         leaks = changes.leaks.get(test, ())
         labels = [leak_name(*leak) for leak in leaks]
         labels += [behind_name(write.writer, write.key) for write in writes if changes.is_pollution(write)]

@@ -39,7 +39,7 @@ flatten, first_of = _itertools.chain.from_iterable, _itertools.islice
 is_same = built_in("_operator").is_
 # Unique among living objects, as `id` is, but without an audit event for each call.
 address: "Callable[[Any], int]" = object.__hash__
-clock = built_in("time").perf_counter
+clock, processor_time = built_in("time").perf_counter, built_in("time").process_time
 frame_at, frames_of_threads = sys._getframe, sys._current_frames
 working_folder, path_text = os.getcwd, os.fspath
 environment: "dict[bytes, bytes]" = vars(os.environ)["_data"]

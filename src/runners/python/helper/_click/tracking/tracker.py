@@ -20,7 +20,7 @@ from .purity import Purity
 from .real import address
 from .recorder import Recorder
 from .reflection import Reflection
-from .units import Code, Ledger, Module, Shared, Test, closure
+from .units import Code, Ledger, Module, Shared, Test, Unit, closure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_MOST_EXTRA_LOOKS = 200
 _UNFINISHED = "the test did not end"
 
 
@@ -102,7 +101,6 @@ class Tracker:
         self._facts: Facts | None = None
         self._recalled: set[str] = set()
         self._writers: set[str] = set()
-        self._looks_left = _MOST_EXTRA_LOOKS
         self._finals: list[Code] = []
         self._set_up: set[str] = set()
         self._entered_before: dict[str, frozenset[Code]] = {}
@@ -306,9 +304,8 @@ class Tracker:
 
     def _look_around(self, test: Test) -> None:
         """What a test is known to change must not be put down to its neighbours, or all behind them run."""
-        if self._looks_left > 0 and self._writers and writer_name(test) in self._writers:
-            self._looks_left -= 1
-            self._changes.look()
+        if self._writers and writer_name(test) in self._writers:
+            self._changes.look_closely()
 
     def _share_value(self, test: Test, value: object) -> None:
         """A parameter that several tests get can keep what the earlier ones computed."""
@@ -376,10 +373,18 @@ class Tracker:
         implications = Implications(ledger, self._members)
         implications.add_library_reads(self._reflection.library_code)
         description = Description(ledger, facts, self._members, implications, self._recorder.lack is None)
-        numbers = [description.number(test) for test in ledger.tests]
+        numbers = [description.number(_labelled(test)) for test in ledger.tests]
         tables = description.tables()
         verdicts: Verdicts = {}
         for test, number in zip(ledger.tests, numbers):
             shares = test in changes.leaks or any(map(changes.is_pollution, changes.writes.get(test, ())))
             verdicts[test.position] = (number, test in changes.leaks, shares, after[test], test.never)
         return {**tables, "functions": self._recorder.lack or True}, verdicts
+
+
+def _labelled(test: Test) -> Unit:
+    if not test.labels:
+        return test
+    outer = Unit(test.label, [test])
+    outer.facts, outer.segments = dict.fromkeys(test.labels), test.segments
+    return outer

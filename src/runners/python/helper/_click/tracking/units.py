@@ -108,7 +108,7 @@ class Shared(Unit):
 
 
 class Test(Unit):
-    __slots__ = ("homes", "is_new", "keys", "never", "position", "shared", "within")
+    __slots__ = ("homes", "is_new", "keys", "labels", "never", "position", "shared", "within")
 
     def __init__(self, position: int, label: str) -> None:
         super().__init__(label)
@@ -121,6 +121,8 @@ class Test(Unit):
         self.never: str | None = None
         # The files that hold it, its fixtures and its hooks.
         self.homes: tuple[Module, ...] = ()
+        # Facts that name it alone, and not the tests that depend on it.
+        self.labels: tuple[str, ...] = ()
         # No earlier run has it.
         self.is_new = False
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
+_MANY_CLASSES = 16
 _MOST_STEPS = 500_000
 _DEEPEST = 12
 _LARGEST_PRINTED = 1 << 4000
@@ -184,7 +185,12 @@ class Describer:
         if kind is tuple or kind is list:
             return kind.__name__, list(value)
         if kind is dict:
-            return "dict", [] if objects.is_process_wide(value) else list(real.flatten(list(value.items())))
+            pairs = [] if objects.is_process_wide(value) else list(value.items())
+            if len(pairs) > _MANY_CLASSES and member.module and all(objects.is_class(key) for key, _ in pairs):
+                # It is often made from a set, and so ordered by addresses. Its maker's text stands for the order.
+                pairs.sort(key=lambda pair: objects.class_name(pair[0]))
+                self._give_up(member)
+            return "dict", list(real.flatten(pairs))
         shape = objects.shape_of(value)
         if shape.kind == "module":
             variables = objects.module_variables(value) or {}
