@@ -40,6 +40,8 @@ def _shown(value: "Any", depth: int = 2) -> str:
     if objects.is_function(value):
         return f"{value.__module__}.{value.__qualname__}"
     shape = objects.shape_of(value)
+    if shape.kind == "built-in":
+        return f"{value.__name__}"
     is_table = depth and shape.kind in ("sequence", "set", "mapping")
     inner = [_shown(part, depth - 1) for _, part in objects.parts(value, shape)] if is_table else []
     return f"{shape.name}{sorted(inner) if shape.kind == 'set' else inner}"
@@ -124,6 +126,7 @@ _STANDARD: "list[tuple[str, str, Reader]]" = [
     ("sys", "excepthook displayhook", _reading("excepthook", "displayhook")),
     ("sys", "stdin stdout stderr", _streams),
     ("threading", "Thread Timer", lambda it: {"threads": len(it["_active"])}),
+    ("builtins", "builtins install", _reading("_")),
     ("tempfile", "tempdir", _reading("tempdir")),
     ("time", "tzset", _reading("tzname", "timezone")),
     ("multiprocessing.context", "set_start_method", lambda it: _own(it["_default_context"]).copy()),

@@ -100,7 +100,7 @@ class State:
         return {**found, **{key: key for one, keys in self._lazy.caches() if one is code for key in keys}}
 
     def aliases(self, keys: "set[str]") -> "dict[str, set[str]]":
-        """The other keys under which the objects of these can be got at, each with those that it stands for."""
+        """The other keys that lead to the objects of these, each with those that it stands for."""
         found: dict[str, set[str]] = {}
         spaces = [node for node in self._nodes.values() if node.module is not None] if keys else []
         for name, value in (part for node in spaces for part in node.parts if part[0] in keys):
@@ -273,6 +273,9 @@ class State:
         if node.shape.name == _WEAK_TABLE and node in self._caches:
             # What it holds comes and goes with its keys.
             return []
+        if node.shape.name == "collections.OrderedDict" and node.cache_name is None:
+            # Its order is its own, and not that of the dictionary beneath.
+            return [(None, one) for one in real.flatten(list(node.value.items()))]
         if node.title is None:
             return objects.parts(node.value, node.shape)
         if address(node.value) in self._django_cases:
