@@ -13,6 +13,7 @@ from .reaching import Reaching
 from .recorder import Recorder
 from .settings import Settings
 from .state import State
+from .submodules import Submodules
 from .units import Code, Ledger, Module, Test, Unit
 from .unseen import Unseen
 
@@ -72,6 +73,7 @@ class Changes:
         self._patching = Patching()
         self._cached: set[Code] = set()
         self._settings = Settings(ledger)
+        self.submodules = Submodules()
         self._unseen: Unseen | None = None
         self.is_started = False
         self._stretches: Window = []
@@ -87,6 +89,7 @@ class Changes:
 
     def collected(self, members: Members) -> "dict[str, str]":
         """Returns the facts on which it depends what is followed."""
+        self.submodules = Submodules()
         self._unseen = Unseen(self._ledger, members)
         return {"whether the project sets a seed": f"{self._unseen.is_seeded}"}
 
@@ -128,6 +131,7 @@ class Changes:
 
     def after(self, test: Test, unit: Unit, may_look: bool = True) -> None:
         """Called when a stretch of a test, or of a fixture within it, has ended."""
+        self.submodules.note(test)
         leaks, words = self._process.changes(), self._settings.words()
         if words:
             leaks.update(self._settings.changes(self.touched(unit, words)))

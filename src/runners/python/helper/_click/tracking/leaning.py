@@ -35,6 +35,7 @@ def _own_side(writer: Unit) -> Unit:
 
 def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dict[Test, list[int]]":
     """Adds to the tests' needs, and returns the positions that must run before each."""
+    changes.submodules.add_needs(ledger)
     cached: dict[str, list[Unit]] = {}
     for code, keys in changes.state.caches():
         for key in keys:
