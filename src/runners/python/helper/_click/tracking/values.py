@@ -186,8 +186,12 @@ class Describer:
             return kind.__name__, list(value)
         if kind is dict:
             pairs = [] if objects.is_process_wide(value) else list(value.items())
-            if len(pairs) > _MANY_CLASSES and member.module and all(objects.is_class(key) for key, _ in pairs):
-                # It is often made from a set, and so ordered by addresses. Its maker's text stands for the order.
+            if (
+                len(pairs) > _MANY_CLASSES
+                and member.module
+                and all(objects.is_class(key) for key, _ in pairs)
+            ):
+                # Made from a set, it is ordered by addresses. Its maker's text stands for the order.
                 pairs.sort(key=lambda pair: objects.class_name(pair[0]))
                 self._give_up(member)
             return "dict", list(real.flatten(pairs))
