@@ -70,7 +70,8 @@ class Changes:
         self.filled_in_patch: dict[Test, set[str]] = {}
         self.imported_in_patch: dict[Test, list[Module]] = {}
         self._aliases: dict[str, set[str]] | None = None
-        self._patching = Patching()
+        self._patching = Patching(recorder.lack is None)
+        self._cache_keys: dict[Code, dict[str, str]] = {}
         self._cached: set[Code] = set()
         self._settings = Settings(ledger)
         self.submodules = Submodules()
@@ -142,6 +143,8 @@ class Changes:
             self.writes.setdefault(test, []).append(Write(key, unit, True))
         if not self._cached.isdisjoint(unit.code):
             self._note_fillings(test, unit)
+        if unit is test and self._recorder.lack is not None:
+            self._guess_fillings(test)
         if unit is test and test.within:
             self._note_imports(test)
         self._stretches.append((test, unit))
@@ -158,6 +161,15 @@ class Changes:
                 kept.segments += tuple(set(unit.segments).difference(kept.segments))
             if unit is test and self._patching.is_read_by(kept, names | self._patching.rebound(test, kept)):
                 self._fill_in_patch(test, self.state.keys_of_cache(code))
+
+    def _guess_fillings(self, test: Test) -> None:
+        names = self._patching.patched(test)
+        for code in self._cached if names else ():
+            if self._patching.is_read_by(self._patching.whole(code.module), names):
+                if code not in self._cache_keys:
+                    self._cache_keys[code] = self.state.keys_of_cache(code)
+                if self.touched(test, set(self._cache_keys[code])):
+                    self._fill_in_patch(test, self._cache_keys[code])
 
     def _note_imports(self, test: Test) -> None:
         """A module keeps what its import found, as a cache does."""

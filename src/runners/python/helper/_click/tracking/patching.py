@@ -1,7 +1,7 @@
 """What can go into a cache unseen: a patch, which the filling outlasts, and a look at a file."""
 
 from . import bytecode, monitoring, real
-from .units import Code, Test, Unit
+from .units import Code, Module, Test, Unit
 
 __builtins__ = real.BUILTINS
 
@@ -18,7 +18,10 @@ _VARIABLES, _FOLDER = "the variables", "the working folder"
 
 
 class Patching:
-    def __init__(self) -> None:
+    def __init__(self, has_functions: bool) -> None:
+        self._has_functions = has_functions
+        self._by_module: dict[Module, frozenset[str]] = {}
+        self._wholes: dict[Module, Unit] = {}
         self._by_code: dict[Code, frozenset[str]] = {}
         self._searched: set[Code] = set()
         self._rebinders: dict[Code, list[str]] = {}
@@ -28,6 +31,10 @@ class Patching:
         """The names that the code in the test's own files may set."""
         found: set[str] = set()
         homes = test.homes
+        for home in () if self._has_functions else homes:
+            if home not in self._by_module:
+                self._by_module[home] = frozenset().union(*map(self._set_by, home.all_code))
+            found |= self._by_module[home]
         for code in (*test.code, *(one for shared in test.shared for one in shared.code)):
             if code.module in homes:
                 found |= self._set_by(code)
@@ -46,6 +53,14 @@ class Patching:
         if (_VARIABLES in names and kept.variables) or (_FOLDER in names and kept.segments):
             return True
         return not names.isdisjoint(self._mentioned_by(kept))
+
+    def whole(self, module: Module) -> Unit:
+        """Without a recorder, all of a cache's module stands for what went into it."""
+        if module not in self._wholes:
+            unit = self._wholes[module] = Unit()
+            unit.code = frozenset(module.all_code)
+            unit.variables = ("*",) if {"environ", "getenv"} & self._mentioned_by(unit) else ()
+        return self._wholes[module]
 
     def asks_about_files(self, kept: Unit) -> bool:
         return not _OF_FILES.isdisjoint(self._mentioned_by(kept))

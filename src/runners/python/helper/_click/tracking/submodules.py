@@ -29,7 +29,9 @@ class Submodules:
                     if name.split(".")[-2] in code.raw.co_names and not _imports(code, name):
                         importers.setdefault(code, []).append(test)
         for test in ledger.tests if importers else ():
-            for code in importers.keys() & test.code:
+            # Without a recorder, it may have run any code of its own files.
+            entered = test.code or [code for code in importers if code.module in test.homes]
+            for code in importers.keys() & entered:
                 test.needs.update(one for one in importers[code] if one.position < test.position)
 
 
@@ -37,4 +39,5 @@ def _imports(code: Code, name: str) -> bool:
     """Whether it or its module's top level has an import of that name."""
     tops = [one for one in code.module.all_code if not one.is_body]
     word = name.rpartition(".")[2]
-    return any(name in one.raw.co_names or word in one.spelled() for one in (code, *tops))
+    lists = [it for one in (code, *tops) for it in one.raw.co_consts if type(it) is tuple]
+    return any(name in one.raw.co_names for one in (code, *tops)) or any(word in it for it in lists)
