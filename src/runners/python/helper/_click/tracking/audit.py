@@ -57,6 +57,8 @@ class Audit:
         handlers: dict[str, Callable[[Any, Any], None]] = {
             "exec": self._executed,
             "compile": self._compiled,
+            "os.putenv": self._set_variable,
+            "os.unsetenv": self._set_variable,
             "open": self._opened,
             "pickle.find_class": self._unpickled,
             **dict.fromkeys(_REACHING_OUT, self._reached_out),
@@ -104,6 +106,12 @@ class Audit:
         module = self._ledger.module_of(objects.module_variables(real.modules.get(args[0])) or {})
         self._ledger.current.needs.update(filter(None, [module]))
         self._mention(*words_of(args[1]))
+
+    def _set_variable(self, args: "Any", _caller: "Any") -> None:
+        name = args[0].decode("utf-8", "replace") if type(args[0]) is bytes else f"{args[0]}"
+        if not name.startswith("PYTEST_"):
+            for unit in self._ledger.active[1:]:
+                self._ledger.variables_set.setdefault(unit, set()).add(name)
 
     def _compiled(self, args: "Any", _caller: "Any") -> None:
         if type(args[1]) is str and args[1] in self._ledger.modules:

@@ -57,7 +57,7 @@ class Changes:
         self._libraries = libraries
         self._process = process
         self._recorder = recorder
-        self.state = State(ledger, self._watch_cached)
+        self.state = State(ledger, self._watch_cached, recorder.is_as_returned)
         self.touched = Reaching(ledger, recorder, self.state.homes).touched
         self.labels: dict[str, str] = {}
         self.opaque: set[str] = set()
@@ -70,7 +70,7 @@ class Changes:
         self.filled_in_patch: dict[Test, set[str]] = {}
         self.imported_in_patch: dict[Test, list[Module]] = {}
         self._aliases: dict[str, set[str]] | None = None
-        self._patching = Patching(recorder.lack is None)
+        self._patching = Patching(ledger, recorder.lack is None)
         self._cache_keys: dict[Code, dict[str, str]] = {}
         self._cached: set[Code] = set()
         self._settings = Settings(ledger)

@@ -1,11 +1,10 @@
 """What can go into a cache unseen: a patch, which the filling outlasts, and a look at a file."""
 
 from . import bytecode, monitoring, real
-from .units import Code, Module, Test, Unit
+from .units import Code, Ledger, Module, Test, Unit
 
 __builtins__ = real.BUILTINS
 
-_OF_VARIABLES = frozenset(("setenv", "delenv", "environ", "putenv"))
 _OF_NAMES = frozenset(
     ("patch", "setattr", "delattr", "setitem", "delitem", "override_settings", "freeze_time")
 )
@@ -14,11 +13,12 @@ _OF_FILES = frozenset(
     ("exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink", "stat", "lstat",
      "access", "getsize", "getmtime", "which", "readlink", "realpath", "find_spec")
 )  # fmt: skip
-_VARIABLES, _FOLDER = "the variables", "the working folder"
+_FOLDER = "the working folder"
 
 
 class Patching:
-    def __init__(self, has_functions: bool) -> None:
+    def __init__(self, ledger: Ledger, has_functions: bool) -> None:
+        self._ledger = ledger
         self._has_functions = has_functions
         self._by_module: dict[Module, frozenset[str]] = {}
         self._wholes: dict[Module, Unit] = {}
@@ -28,8 +28,11 @@ class Patching:
         self._read: dict[Unit, tuple[object, set[str]]] = {}
 
     def patched(self, test: Test) -> "set[str]":
-        """The names that the code in the test's own files may set."""
+        """The names that the code in the test's own files may set, and `$NAME` for each variable that it set."""
         found: set[str] = set()
+        for unit in (test, *test.shared):
+            for name in self._ledger.variables_set.get(unit, ()):
+                found.update((f"${name}", "$*"))
         homes = test.homes
         for home in () if self._has_functions else homes:
             if home not in self._by_module:
@@ -50,7 +53,7 @@ class Patching:
         return {name for code in others for name in self._rebinders[code]}
 
     def is_read_by(self, kept: Unit, names: "set[str]") -> bool:
-        if (_VARIABLES in names and kept.variables) or (_FOLDER in names and kept.segments):
+        if any(f"${name}" in names for name in kept.variables) or (_FOLDER in names and kept.segments):
             return True
         return not names.isdisjoint(self._mentioned_by(kept))
 
@@ -76,7 +79,6 @@ class Patching:
             for one in (code, *_decorating(code)):
                 names = one.raw.co_names
                 found.update(() if _OF_NAMES.isdisjoint(names) else one.spelled())
-                found.update(() if _OF_VARIABLES.isdisjoint(names) else [_VARIABLES])
                 found.update([_FOLDER] if "chdir" in names else ())
             if monitoring.IS_THERE and code.raw.co_name != "__init__":
                 steps = bytecode.decode(code.raw)

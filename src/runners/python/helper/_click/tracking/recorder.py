@@ -4,7 +4,7 @@ Only the project's code has events. Arming code again costs as much as several e
 unit calls more often than that is disarmed, until the next unit starts.
 """
 
-from . import monitoring, real
+from . import monitoring, objects, real
 from .monitoring import DISABLE, EVENTS
 from .real import address
 from .units import Code, Ledger, Module, Unit
@@ -20,6 +20,7 @@ __builtins__ = real.BUILTINS
 _OFTEN = 6
 # How much code is armed again for caches' sake in one unit, before they are taken to keep all of it.
 _REARMING_ALLOWANCE = 1000
+_MOST_RETURNED = 2000
 _RESUMABLE = 0x2A0
 _EXPRESSIONS = ("<lambda>", "<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>", "__annotate__")
 
@@ -34,6 +35,7 @@ class Recorder:
         # The cached functions that are known to keep all the code that is disarmed.
         self._with_all_disarmed: set[Unit] = set()
         self._cached: dict[int, Unit] = {}
+        self._returned: dict[int, list[object] | None] = {}
         # Many tests enter the same code, and share one set of it.
         self._sets: dict[frozenset[int], frozenset[Code]] = {}
         # The units of the cached functions that are being computed.
@@ -186,13 +188,20 @@ class Recorder:
             self._with_all_disarmed.add(kept)
         self.keepers.append(kept)
 
-    def _left(self, raw: "CodeType", _offset: int, _result: object) -> None:
+    def _left(self, raw: "CodeType", _offset: int, result: "Any") -> None:
         if self.keepers:
-            try:  # noqa: SIM105
+            try:
                 self.keepers.remove(self._cached[address(raw)])
+                if type(result) in (list, set) and len(self._returned) < _MOST_RETURNED:
+                    self._returned[address(result)] = list(result) if len(result) < _MOST_RETURNED else None
             except Exception:
                 # It is other code, or it was entered before it was known to keep anything.
                 pass
+
+    def is_as_returned(self, value: "Any") -> bool:
+        """Whether a list or a set still holds just the constants with which a cached function returned it."""
+        then = self._returned.pop(address(value), None)
+        return then is not None and all(map(objects.is_atom, then)) and real.are_same(list(value), then)
 
     def _switch(self, following: Unit) -> None:
         self.flush()

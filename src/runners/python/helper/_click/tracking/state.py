@@ -35,7 +35,8 @@ _WEAK_TABLE = "weakref.WeakKeyDictionary"
 
 
 class State:
-    def __init__(self, ledger: Ledger, on_cached: "Callable[[Code], None]") -> None:
+    def __init__(self, ledger: Ledger, on_cached: "Callable[[Code], None]", is_as_returned: "Callable[[Any], bool]") -> None:
+        self._is_as_returned = is_as_returned
         self._ledger = ledger
         self._on_cached = on_cached
         self._nodes: dict[int, Node] = {}
@@ -157,7 +158,7 @@ class State:
             return []
         if names and not self._is_transparent(node, parts, names, is_growth):
             return [({}, True)]
-        if None in names and _has_new_container(node, parts):
+        if None in names and not all(map(self._is_as_returned, _new_containers(node, parts))):
             # Whoever is given it may change it, even before it is first seen.
             self._new_opaque.append(node)
         if names and node not in self._caches and not node.parents & self._caches.keys():
@@ -404,9 +405,9 @@ class State:
         self._unsettled.clear()
 
 
-def _has_new_container(node: Node, parts: "Parts") -> bool:
+def _new_containers(node: Node, parts: "Parts") -> "list[Any]":
     known = {address(value) for _, value in node.parts}
-    return any(type(value) in (list, dict, set) and address(value) not in known for _, value in parts)
+    return [value for _, value in parts if type(value) in (list, dict, set) and address(value) not in known]
 
 
 def _is_routine(node: Node, name: "str | None") -> bool:

@@ -206,6 +206,8 @@ class Ledger:
         self.is_forked_child = False
         self.active = [self.common]
         self.importing = False
+        # The variables of the environment that each test or fixture has set or removed.
+        self.variables_set: dict[Unit, set[str]] = {}
         self._last_segment = 0
 
     def module(self, path: str) -> Module:
