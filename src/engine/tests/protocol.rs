@@ -34,6 +34,8 @@ pub enum Answer {
         skip: Vec<u32>,
         /// Of tests that must run, the last outcome if that was no pass and can be believed again.
         before: Vec<(u32, Verdict, Report)>,
+        /// The tests whose inputs have changed, or that are new. Any other runs only for company.
+        changed: Vec<usize>,
     },
     /// The held tests that must run after all.
     Reached {

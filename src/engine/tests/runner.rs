@@ -232,6 +232,7 @@ impl Chosen<'_> {
         Answer::Chosen {
             held: selection.held().map(held).collect(),
             skip: skipped.map(|(position, _)| position).collect(),
+            changed: selection.changed().collect(),
             before: selection.setbacks().into_iter().map(before).collect(),
         }
     }

@@ -168,6 +168,11 @@ impl Selection {
         setbacks
     }
 
+    /// The tests that have no result on their present inputs, or ran in other company then.
+    pub fn changed(&self) -> impl Iterator<Item = usize> {
+        (0..self.plans.len()).filter(|&position| !self.histories[position].held_by_itself)
+    }
+
     /// The held tests that have a dependency of which `is_sought` is true.
     pub fn dependents(&self, is_sought: impl Fn(&Dependency) -> bool) -> Vec<usize> {
         let units: Vec<_> = self.records().map(|past| past.dependents(&is_sought)).collect();

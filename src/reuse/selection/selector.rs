@@ -56,6 +56,8 @@ pub(super) struct History {
     pub setback: Option<Source>,
     /// The outcome of the newest result on these very inputs, and whether that was flaky.
     pub on_these_inputs: Option<(Outcome, bool)>,
+    /// A result held, before the other tests' needs were weighed.
+    pub held_by_itself: bool,
     /// The results that hold by themselves, each with its route.
     candidates: Vec<(Source, Option<Arc<Cause>>)>,
     cause: Option<Arc<Cause>>,
@@ -120,6 +122,7 @@ impl<'a> Selector<'a> {
         let plan = |(position, history): (usize, &mut History)| {
             let candidates = std::mem::take(&mut history.candidates);
             let fitting = candidates.iter().find(|(source, _)| in_company[source.record as usize][position]);
+            history.held_by_itself = fitting.is_some();
             match fitting {
                 Some((source, route)) => {
                     Plan::Hold(*source, route.clone().unwrap_or_else(|| same_inputs.clone()))

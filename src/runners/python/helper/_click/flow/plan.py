@@ -67,6 +67,7 @@ class Plan:
         answer = engine.ask("choose", **tests, **present, all=suite.all)
         self.held = {position: Result(*rest) for position, *rest in answer["held"]}
         self.before = {position: Result(outcome, 0, report) for position, outcome, report in answer["before"]}
+        self._changed = frozenset(answer["changed"])
         self.skipped = set(answer["skip"])
         self.order = [position for position in range(len(suite.tests)) if position not in self.skipped]
         self.results: dict[int, Result] = {}
@@ -149,7 +150,9 @@ class Plan:
         if self.coverage is not None:
             self.coverage.begin_test()
         is_new = self.suite.own_fact(position) not in self._recalled
-        self.process.tracker.enter_test(position, self.suite.tests[position][0], is_new)
+        self.process.tracker.enter_test(
+            position, self.suite.tests[position][0], is_new, position in self._changed
+        )
         self.process.is_in_test = True
 
     def keep(

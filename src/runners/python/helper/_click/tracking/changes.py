@@ -219,7 +219,7 @@ class Changes:
         for keys, is_pollution in changes:
             self.labels.update(keys)
             for test, unit in suspects_of(keys):
-                is_patched = not is_pollution and unit is test and bool(self._patching.patched(test))
+                is_patched = not is_pollution and unit is test and self._patching.is_read_in(test)
                 if is_patched:
                     self._fill_in_patch(test, keys)
                 else:

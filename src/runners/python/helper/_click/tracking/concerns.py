@@ -25,6 +25,8 @@ class Concerns:
         self._changes = changes
         self._has_functions = has_functions
         self._unloaded = unloaded
+        # What any other does to objects was recorded in the suite's order, which it may not have now.
+        self._changed = [test for test in ledger.tests if test.is_changed]
         self._sources: dict[str, int] = {}
         self._found: list[dict[str, Any]] = []
 
@@ -72,7 +74,7 @@ class Concerns:
         sought = left_before | changes.opaque | aliases.keys()
         writers: dict[str, dict[Unit, Test]] = {}
         last_readers: dict[str, Test] = {}
-        for test in self._ledger.tests:
+        for test in self._changed:
             touched = changes.touched(test, sought)
             for write in writes_of(changes, test, touched):
                 # A new test may be the first to ask for a memoised attribute, and with other arguments.
@@ -96,16 +98,17 @@ class Concerns:
     def _fillings(self, left_before: "set[str]") -> None:
         """Had an earlier test filled the cache, a patch would have come too late."""
         patched = {name[len(PATCHED) :] for name in left_before if name.startswith(PATCHED)}
-        for test in self._ledger.tests:
+        for test in self._changed:
             for key in self._changes.touched(test, patched) if patched else ():
                 patched.discard(key)
                 self._add(test.position, True, f"{test.label} may fill {key}", facts=[LEFT + PATCHED + key])
-        for test, modules in self._changes.imported_in_patch.items():
+        for test in filter(self._changes.imported_in_patch.__contains__, self._changed):
+            modules = self._changes.imported_in_patch[test]
             why, importers = f"{test.label} patches what an import reads", [LAZY + it.label for it in modules]
             self._add(test.position, True, why, facts=importers)
             self._add(test.position, False, why, facts=importers)
         filled = self._changes.filled_in_patch
-        last = {key: test for test in self._ledger.tests for key in filled.get(test, ())}
+        last = {key: test for test in self._changed for key in filled.get(test, ())}
         for key, test in last.items():
             why = f"{test.label} patches what goes into {self._changes.labels.get(key, key)}"
             self._add(test.position, False, why, **self._users(key))

@@ -13,6 +13,7 @@ _OF_FILES = frozenset(
     ("exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink", "stat", "lstat",
      "access", "getsize", "getmtime", "which", "readlink", "realpath", "find_spec")
 )  # fmt: skip
+_NESTED = 0x10
 _FOLDER = "the working folder"
 
 
@@ -42,6 +43,13 @@ class Patching:
             if code.module in homes:
                 found |= self._set_by(code)
         return found
+
+    def is_read_in(self, test: Test) -> bool:
+        """Whether anything outside the test's own files can have seen what it patched."""
+        names, others = self.patched(test), Unit()
+        others.variables, others.segments = test.variables, test.segments
+        others.code = frozenset(code for code in test.code if names and code.module not in test.homes)
+        return bool(names) and (not self._has_functions or self.is_read_by(others, names))
 
     def rebound(self, test: Test, kept: Unit) -> "set[str]":
         """The globals that any code in the test sets, other than the cache's own."""
@@ -82,10 +90,22 @@ class Patching:
                 found.update([_FOLDER] if "chdir" in names else ())
             if monitoring.IS_THERE and code.raw.co_name != "__init__":
                 steps = bytecode.decode(code.raw)
-                found.update(step.argument for step in steps if step.kind == "STORE_ATTR")
-                found.update(code.spelled() if any(step.kind == "STORE_SUBSCR" for step in steps) else ())
+                for at, step in enumerate(steps):
+                    if step.kind == "STORE_ATTR" and _may_be_shared(code, steps, at, 0):
+                        found.add(step.argument)
+                    elif step.kind == "STORE_SUBSCR" and _may_be_shared(code, steps, at, 1):
+                        found.update(code.spelled())
             self._by_code[code] = frozenset(found)
         return self._by_code[code]
+
+
+def _may_be_shared(code: Code, steps: "list[bytecode.Step]", at: int, depth: int) -> bool:
+    """Whether what a step stores into is a global, a fixture or something imported, and not the test's own."""
+    kind, root, _ = bytecode.operand(steps, at, depth)[0] or ("unknown", "", ())
+    if kind != "local":
+        return True
+    is_fixture = root in code.raw.co_varnames[: code.raw.co_argcount] and not code.raw.co_flags & _NESTED
+    return is_fixture or any(step.kind == "IMPORT_NAME" for step in steps)
 
 
 def _decorating(code: Code) -> "list[Code]":

@@ -35,7 +35,9 @@ _WEAK_TABLE = "weakref.WeakKeyDictionary"
 
 
 class State:
-    def __init__(self, ledger: Ledger, on_cached: "Callable[[Code], None]", is_as_returned: "Callable[[Any], bool]") -> None:
+    def __init__(
+        self, ledger: Ledger, on_cached: "Callable[[Code], None]", is_as_returned: "Callable[[Any], bool]"
+    ) -> None:
         self._is_as_returned = is_as_returned
         self._ledger = ledger
         self._on_cached = on_cached

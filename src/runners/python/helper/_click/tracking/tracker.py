@@ -263,14 +263,14 @@ class Tracker:
                 self._set_up.add(key)
                 changes.add_fixture(shared.key, shared.label, value)
 
-    def enter_test(self, position: int, label: str, is_new: bool) -> None:
+    def enter_test(self, position: int, label: str, is_new: bool, is_changed: bool) -> None:
         if not self._changes.is_started:
             with self._guard:
                 self._changes.read_settings()
         with self._guard if self._changes.is_started else _Bulk(self._ledger):
             self._changes.start()
             test = self._ledger.test = Test(position, label)
-            test.never, test.is_new = _UNFINISHED, is_new
+            test.never, test.is_new, test.is_changed = _UNFINISHED, is_new, is_changed
             self._look_around(test)
             self._ledger.tests.append(test)
             self._process.mark_filters()

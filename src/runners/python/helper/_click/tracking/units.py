@@ -108,7 +108,7 @@ class Shared(Unit):
 
 
 class Test(Unit):
-    __slots__ = ("homes", "is_new", "keys", "labels", "never", "position", "shared", "within")
+    __slots__ = ("homes", "is_changed", "is_new", "keys", "labels", "never", "position", "shared", "within")
 
     def __init__(self, position: int, label: str) -> None:
         super().__init__(label)
@@ -125,6 +125,8 @@ class Test(Unit):
         self.labels: tuple[str, ...] = ()
         # No earlier run has it.
         self.is_new = False
+        # Otherwise its result held, and it runs for another test's sake.
+        self.is_changed = True
 
 
 class Code:
