@@ -67,7 +67,7 @@ class Plan:
         answer = engine.ask("choose", **tests, **present, all=suite.all)
         self.held = {position: Result(*rest) for position, *rest in answer["held"]}
         self.before = {position: Result(outcome, 0, report) for position, outcome, report in answer["before"]}
-        self._changed = frozenset(answer["changed"])
+        self._changed = set(answer["changed"])
         self.skipped = set(answer["skip"])
         self.order = [position for position in range(len(suite.tests)) if position not in self.skipped]
         self.results: dict[int, Result] = {}
@@ -97,13 +97,15 @@ class Plan:
         """Has these tests run, with those that they need, and tells the engine the cause."""
         wanted = [position for position in positions if position in self.held]
         if wanted:
-            self.release(wanted)
+            self.release(wanted, is_reached=False)
             concern = {"position": 0, "later": True, "why": why, "tests": wanted}
             self.release(self._ask_reach({"ran": [], "sources": [], "concerns": [concern]}))
 
-    def release(self, positions: "Iterable[int]") -> None:
+    def release(self, positions: "Iterable[int]", is_reached: bool = True) -> None:
         for position in positions:
-            self.held.pop(position, None)
+            # What has reached it may make it do other things.
+            if self.held.pop(position, None) is not None and is_reached:
+                self._changed.add(position)
 
     def reach(self) -> "list[int]":
         """The held tests that must run after all."""

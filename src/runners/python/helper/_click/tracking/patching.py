@@ -29,7 +29,7 @@ class Patching:
         self._read: dict[Unit, tuple[object, set[str]]] = {}
 
     def patched(self, test: Test) -> "set[str]":
-        """The names that the code in the test's own files may set, and `$NAME` for each variable that it set."""
+        """The names that the test's own files may set, and `$NAME` for each variable that it set."""
         found: set[str] = set()
         for unit in (test, *test.shared):
             for name in self._ledger.variables_set.get(unit, ()):
@@ -100,7 +100,7 @@ class Patching:
 
 
 def _may_be_shared(code: Code, steps: "list[bytecode.Step]", at: int, depth: int) -> bool:
-    """Whether what a step stores into is a global, a fixture or something imported, and not the test's own."""
+    """Whether a step stores into a global, a fixture or an import, and not the test's own object."""
     kind, root, _ = bytecode.operand(steps, at, depth)[0] or ("unknown", "", ())
     if kind != "local":
         return True
