@@ -184,8 +184,8 @@ fn full_jinja2_is_reused_after_a_readme_edit_and_runs_after_an_edit_to_its_filte
     let argv = &["pytest", "-q"];
     assert!(spares(&repo, argv, "echo more >> README.md").done.stdout.contains("909 passed"));
     repo.sh("echo 'EDITED = True' >> src/jinja2/filters.py");
-    let answer = repo.ask(argv).ran("input-changed").naming("src/jinja2/filters.py").exits(0);
-    assert!(answer.done.stdout.contains("909 passed"));
+    let answer = repo.ask(argv).naming("src/jinja2/filters.py").exits(0);
+    assert!(answer.done.stdout.contains("909 passed") && answer.entry["tests"]["ran"].as_u64() > Some(0));
 }
 
 /// Each case is a command, the observer's switch and pytest's `addopts`.

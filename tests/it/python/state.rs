@@ -70,3 +70,26 @@ fn with_a_thread_running_nothing_is_left_out_in_front_of_a_test() {
     rewrite(&repo, "b");
     counts(like_bare(&repo, PYTEST), 3, 3);
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn what_a_test_drops_is_gone_once_it_collects_garbage() {
+    let tests = "import gc, sys, weakref\nimport app\n
+def test_held_by_a_module():
+    gone = weakref.ref(app.HELD.pop())
+    gc.collect()
+    assert gone() is None\n
+def test_held_by_an_unloaded_module():
+    import late
+    gone = weakref.ref(late.IT)
+    del sys.modules['late'], late
+    gc.collect()
+    assert gone() is None\n";
+    let app = "class Thing: pass\nHELD = [Thing()]\n";
+    let repo = project(&[
+        ("app.py", app),
+        ("late.py", "import app\nIT = app.Thing()\nIT.itself = IT\n"),
+        ("test_it.py", tests),
+    ]);
+    like_bare(&repo, PYTEST).exits(0);
+}

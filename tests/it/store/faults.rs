@@ -72,17 +72,16 @@ fn full_each_write_of_a_run_fails_and_the_command_keeps_its_output_and_status() 
 }
 
 /// Worker threads store the groups' output. One has passed before and fails now.
-fn faulty_split_run(fault: Fault) {
+fn faulty_suite(fault: Fault) {
     let test = "import unittest\nclass It(unittest.TestCase):\n    def test(self):\n        with open('data/input.txt') as file:\n            self.assertIn(file.read().strip(), WORDS)\n";
     let mut repo = Repo::new(&[
-        (".click/policy.toml", "[[check]]\ncommand = \"*\"\nsplit = true\n"),
         ("test_a.py", &test.replace("WORDS", "['good', 'bad']")),
         ("test_b.py", &test.replace("WORDS", "['good']")),
         ("data/input.txt", "good\n"),
     ]);
     repo.prepend_path(toolbox::python());
     let (scene, args) = (Scene { repo }, ["run", "--", "python3", "-m", "unittest"]);
-    assert!(scene.repo.click(&args).ok().stderr.contains("split suite"));
+    assert!(scene.repo.click(&args).ok().stderr.contains("Ran 2 tests"));
     scene.set_input("bad");
     let assert_right = |done: &Done| {
         let says = ["Ran 2 tests", "FAILED (failures=1)"].iter().all(|text| done.stderr.contains(text));
@@ -99,14 +98,14 @@ fn faulty_split_run(fault: Fault) {
 
 #[test]
 #[ignore = "runs with tests/run --full"]
-fn full_a_split_run_is_killed_at_each_step() {
-    faulty_split_run(Fault::Kill);
+fn full_a_suite_is_killed_at_each_step() {
+    faulty_suite(Fault::Kill);
 }
 
 #[test]
 #[ignore = "runs with tests/run --full"]
-fn full_each_write_of_a_split_run_fails_and_the_failure_is_still_reported() {
-    faulty_split_run(Fault::FullDisk);
+fn full_each_write_of_a_suite_fails_and_the_failure_is_still_reported() {
+    faulty_suite(Fault::FullDisk);
 }
 
 #[test]

@@ -190,6 +190,18 @@ class Changes:
         for walk in self._walks:
             self._make(walk)
 
+    def let_go(self) -> None:
+        """Holds nothing any more that the project has dropped, so that the collector can free it."""
+        if self._ledger.test is not None:
+            self.after(self._ledger.test, self._ledger.current, may_look=False)
+        self.look()
+        self._libraries.forget_unloaded()
+        for module in list(self._ledger.modules.values()):
+            if module.namespaces and not module.has_scope and module.name not in real.modules:
+                self.state.drop_module(module)
+                module.namespaces[:] = [{"__file__": module.path}]
+        self.state.drop_unreachable()
+
     def look_closely(self) -> None:
         """Looks out of turn, for as long as that takes a small share of the time."""
         began = real.processor_time()

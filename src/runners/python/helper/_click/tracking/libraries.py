@@ -83,6 +83,10 @@ class Libraries:
         if variables is not None and name.partition(".")[0] not in (*places.RUNNERS, "__main__"):
             self._libraries[name] = Library(name, variables)
 
+    def forget_unloaded(self) -> None:
+        for name in self._libraries.keys() - real.modules.keys():
+            del self._libraries[name]
+
     def changes(self) -> "dict[str, str]":
         """What was patched since the last call, with a text for what is there now."""
         found = self._stand_ins()

@@ -79,6 +79,13 @@ class Members:
                 member.module.needs.update(edge.module for edge in member.edges if edge.module)
         self._unsettled = []
 
+    def let_go(self) -> None:
+        self.describer.let_go()
+        for module, scope in self.scopes.items():
+            for name, member in scope.items():
+                if name.isidentifier() and module.namespaces[0].get(name) is not member.value:
+                    member.value = None
+
     def texts(self, module: Module) -> "dict[str, str]":
         return {name: member.text for name, member in self.scopes[module].items()}
 

@@ -67,6 +67,23 @@ class State:
         )
         self._settle()
 
+    def drop_module(self, module: Module) -> None:
+        for node in [node for node in self._nodes.values() if node.module is module]:
+            self._drop(node)
+
+    def drop_unreachable(self) -> None:
+        """Objects that hold each other never lose their last parent."""
+        reached = {node for node in self._nodes.values() if node.title is not None}
+        waiting = list(reached)
+        for node in waiting:
+            held = {self._nodes.get(address(value)) for _, value in node.parts}
+            fresh = [child for child in held if child is not None and child not in reached]
+            reached.update(fresh)
+            waiting += fresh
+        for node in set(self._nodes.values()) - reached:
+            self._drop(node)
+        self._settle()
+
     def add_fixture(self, key: str, label: str, value: object) -> None:
         self.retire_fixture(key)
         if objects.is_atom(value) and not _is_temporary(value):

@@ -175,6 +175,7 @@ class Tracker:
             self._facts = Facts(self._ledger, self._members, common)
             self._ledger.common.needs |= self._libraries.refers
             self._imports.on_module = self._imported_late
+            real.on_collection.append(self._collecting)
             self._reflection.collected()
 
     def _gather_members(self) -> "list[str]":
@@ -190,6 +191,16 @@ class Tracker:
 
     def _effects_of(self, module: Module) -> "tuple[list[Any], Any]":
         return (statements if self._recorder.lack is None else possible_deeds)(module, self._purity)
+
+    def _collecting(self, phase: str, details: "dict[str, int]") -> None:
+        """A test that calls `gc.collect` expects objects to be gone."""
+        if phase == "start" and details["generation"] == 2:
+            with self._guard:
+                caller = real.frame_at().f_back
+                is_projects = caller is not None and not places.package_of(caller.f_globals)
+                if is_projects and "collect" in caller.f_code.co_names:
+                    self._changes.let_go()
+                    self._members.let_go()
 
     def _imported_late(self, module: Module) -> None:
         test = self._ledger.test

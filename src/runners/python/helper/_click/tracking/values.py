@@ -94,6 +94,11 @@ class Describer:
             member.own = "unknown"
             self._give_up(member)
 
+    def let_go(self) -> None:
+        """A new object at a freed address is then taken for the old one, which only adds dependencies."""
+        self._alive.clear()
+        self._known.clear()
+
     def has_identity(self, value: object) -> bool:
         if objects.is_atom(value):
             return False
