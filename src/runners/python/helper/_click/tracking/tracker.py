@@ -196,7 +196,7 @@ class Tracker:
         """A test that calls `gc.collect` expects objects to be gone."""
         if phase == "start" and details["generation"] == 2:
             with self._guard:
-                caller = real.frame_at().f_back
+                caller: Any = real.frame_at().f_back
                 is_projects = caller is not None and not places.package_of(caller.f_globals)
                 if is_projects and "collect" in caller.f_code.co_names:
                     self._changes.let_go()
