@@ -58,7 +58,10 @@ fn full_pytest_with_plugins_and_coverage() {
          @given(strategies.integers())\ndef test_zero(n):\n    assert add(n, 0) == n\n\n\
          def test_scratch(tmp_path):\n    (tmp_path / 'a').write_text('a')\n",
     );
-    check(&repo, "coverage run -m pytest -q").is_reused("3 passed").rebuilds(".coverage");
+    check(&repo, "coverage run -m pytest -q").is_reused("3 passed");
+    let table = repo.sh("coverage report && rm .coverage");
+    repo.ask(&["coverage", "run", "-m", "pytest", "-q"]).exits(0);
+    assert_eq!(repo.sh("coverage report"), table);
     check(&repo, "pytest -q -n 2 --cov=calc --cov-report=html")
         .is_reused("3 passed")
         .catches("calc.py", "a + b", "a - b");
