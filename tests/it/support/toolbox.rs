@@ -4,12 +4,20 @@
 use std::{
     env, fs,
     path::{Path, PathBuf},
+    thread,
 };
 
 use super::Repo;
 
+/// The sets that `tests/run` installs without `--full`.
+const STANDARD: [&str; 5] = ["python", "python313", "python-plugins", "node", "hosts"];
+
 #[track_caller]
 fn installed(set: &str, folder: &str, inside: &str) -> PathBuf {
+    // Otherwise such a test would pass wherever `--full` has ever run, and fail on a fresh machine.
+    if let Some(test) = thread::current().name().filter(|name| name.contains("::")) {
+        assert!(STANDARD.contains(&set) || test.contains("::full_"), "only a test named full_* may use the set {set}");
+    }
     let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools");
     let tools = env::var_os("CLICK_TOOLS").map_or_else(default, PathBuf::from);
     let finished = tools.join(".state").join(folder.replace('/', "-")).exists();
