@@ -119,6 +119,11 @@ fn suggest_run(mut error: clap::Error) -> clap::Error {
 }
 
 pub fn main() -> ExitCode {
+    // A helper stands between a runner and its tests, so nothing about its process may be set up.
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if let Some(status) = words.strip_prefix(&["helper".into()]).and_then(crate::runners::run_helper) {
+        return status;
+    }
     #[cfg(unix)]
     crate::engine::file_size::survive_limit();
     start_tracing();

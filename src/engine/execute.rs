@@ -71,7 +71,7 @@ pub fn execute(
     let request = &observed.request;
     if pause.is_some() {
         payoff.after_paused_run().save(session, &group.check);
-    } else if request.tests.is_some() && has_line && !wishes.runs_all {
+    } else if observed.may_pause && has_line && !wishes.runs_all {
         let (spared_ms, processor_ms) = (request.saved_ms.unsigned_abs(), process::child_processor_ms());
         payoff
             .after(&Trial { wall_ms: request.duration_ms, processor_ms, spared_ms })
@@ -108,6 +108,9 @@ struct Attempt {
     read_stdin: bool,
     /// The bytes that went to stdout and to stderr.
     printed: [u64; 2],
+    /// Single tests were recorded, and a run that records none would be as sound. It is not where the
+    /// runner's own cache would answer in their place.
+    may_pause: bool,
 }
 
 /// Without `wishes`, no helper is asked about single tests.
@@ -134,6 +137,7 @@ fn attempt(
         Orders {
             follows_tests,
             follows_functions,
+            always_runs: group.rule.always_run,
             report: report.clone(),
             kept: kept.as_ref().map(|kept| kept.folder().into()),
         },
@@ -158,6 +162,7 @@ fn attempt(
                 disturbance: None,
                 read_stdin: false,
                 printed: [0; 2],
+                may_pause: false,
             };
         }
     };
@@ -198,12 +203,19 @@ fn attempt(
         Request { duration_ms: entry.duration_ms, ..request_of(subject, view, exit, Vec::new()) };
     let Some(tally) = tally else {
         request.groups.push(entry);
-        return Attempt { request, claims: Vec::new(), disturbance, read_stdin, printed };
+        return Attempt { request, claims: Vec::new(), disturbance, read_stdin, printed, may_pause: false };
     };
     tally.line().iter().for_each(|line| session.console.say(line));
     request.groups = tally.groups(entry.receipt);
     request.tests = Some(tally.counts);
     request.split = tally.counts.reused + tally.counts.skipped > 0;
     request.saved_ms = (tally.spared_microseconds / 1000).try_into().unwrap_or(i64::MAX);
-    Attempt { request, claims: tally.claims, disturbance, read_stdin, printed }
+    Attempt {
+        request,
+        claims: tally.claims,
+        disturbance,
+        read_stdin,
+        printed,
+        may_pause: tally.open.is_none(),
+    }
 }

@@ -71,7 +71,7 @@ pub fn record(
         (tally.counts.skipped > 0).then(|| Reason::OtherShard.because("it ran only its own share"));
     obstacle = obstacle.or(told.obstacle).or(is_share);
     let inputs = ended.findings.as_ref().map_or(&[][..], |findings| &findings.observation.inputs);
-    let doubt = scanner.result_caches.doubt(inputs).filter(|_| ended.exit.passed());
+    let doubt = scanner.result_caches.doubt(inputs).filter(|_| ended.exit.passed() && tally.open.is_none());
     obstacle = obstacle.or(doubt.map(|why| Reason::AlwaysRun.because(why)));
     let mut watched = Vec::new();
     if !is_complete {

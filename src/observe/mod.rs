@@ -24,7 +24,7 @@ use std::{path::PathBuf, sync::Arc};
 
 pub use findings::{Disturbance, Findings, Footprint, Share, Shares};
 pub use rules::{KindProbe, Rules};
-pub use seccomp::{ObservedRun, Observer, Question, is_observed, probe, respond_until_hangup};
+pub use seccomp::{ObservedRun, Observer, Question, is_observed, probe, respond_until_hangup, send_marker};
 pub use zones::{Zone, Zones};
 
 use crate::workspace::Workspace;

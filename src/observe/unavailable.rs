@@ -44,6 +44,10 @@ impl Question {
         match *self {}
     }
 
+    pub fn seen_by(&self, _segment: u32, _files: &[PathBuf]) -> Vec<bool> {
+        match *self {}
+    }
+
     pub fn left_by(&self, _segment: u32) -> Vec<StoredPath> {
         match *self {}
     }
@@ -78,6 +82,10 @@ impl ObservedRun {
 }
 
 pub fn is_observed() -> bool {
+    false
+}
+
+pub fn send_marker(_text: &[u8]) -> bool {
     false
 }
 

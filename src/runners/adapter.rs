@@ -64,6 +64,8 @@ pub struct Orders {
     /// An engine answers its questions about single tests.
     pub follows_tests: bool,
     pub follows_functions: bool,
+    /// The policy wants a real run, for which a runner's own cache must not stand in either.
+    pub always_runs: bool,
     /// Where to write what it knows of the whole run.
     pub report: Option<PathBuf>,
     /// A folder whose files it finds again in its next run.
@@ -75,6 +77,11 @@ pub struct SourceReader {
     /// What it runs, on which the descriptions depend.
     pub script: &'static str,
     pub describe: Describe,
+}
+
+impl SourceReader {
+    /// For a runner whose helper names no sources.
+    pub const NONE: Self = Self { script: "", describe: |_, _| Ok(Vec::new()) };
 }
 
 /// Gives one line for each source, which `lang::definitions` reads.

@@ -45,7 +45,7 @@ mod vitest;
 
 pub use adapter::{Adapter, Helpers, Launch, Orders, Project, Purpose, RunnerReport, SourceReader};
 pub use recognise::{Recognition, generic, is_known_program, recognise, spellings, suite_of, untouched};
-pub use registry::source_reader;
+pub use registry::{run_helper, source_reader};
 pub use result_caches::ResultCaches;
 pub use routine::is_routine;
 pub use shims::version_files;

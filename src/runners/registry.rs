@@ -1,5 +1,7 @@
 //! Every tool that Click knows.
 
+use std::{ffi::OsString, process::ExitCode};
+
 use super::{
     profile::Profile,
     tool::{Role, Tool},
@@ -38,6 +40,12 @@ pub fn named(usual: &str) -> Option<&'static Tool> {
 
 pub fn source_reader(runner: &str) -> Option<&'static super::SourceReader> {
     named(runner)?.source_reader
+}
+
+/// Runs the helper of the tool that the first word names.
+pub fn run_helper(words: &[OsString]) -> Option<ExitCode> {
+    let (tool, args) = words.split_first()?;
+    Some(named(tool.to_str()?)?.own_helper?(args))
 }
 
 pub struct Registry;

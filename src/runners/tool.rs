@@ -1,6 +1,6 @@
 //! A tool's entry in the registry.
 
-use std::io;
+use std::{ffi::OsString, io, process::ExitCode};
 
 use super::{Helpers, Launch, Project, SourceReader, profile::Profile, suite::Suite};
 use crate::{
@@ -39,6 +39,8 @@ pub struct Tool {
     pub prepare_below: fn(&mut Launch),
     /// Has its helper wait below such a command for a runner to turn up.
     pub load_below: Option<LoadHelper>,
+    /// A helper that is part of Click's own program, which `click helper TOOL` starts.
+    pub own_helper: Option<fn(&[OsString]) -> ExitCode>,
 }
 
 /// Notices that a tool's own cache answered for tests, whose inputs then went unseen.
@@ -70,6 +72,7 @@ impl Tool {
             shared_rules: Rules::default,
             prepare_below: |_| {},
             load_below: None,
+            own_helper: None,
         }
     }
 }

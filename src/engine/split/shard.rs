@@ -34,6 +34,10 @@ impl fmt::Display for Shard {
 }
 
 impl Shard {
+    pub fn parts(self) -> (usize, usize) {
+        (self.number, self.count)
+    }
+
     pub fn is_first(self) -> bool {
         self.number == 1
     }

@@ -11,7 +11,7 @@ use super::{
     runner::{Runner, Wishes},
 };
 use crate::{
-    engine::{session::Session, subject::Subject},
+    engine::{Shard, session::Session, subject::Subject},
     model::{Cause, ObjectId, Reason},
     observe::Question,
 };
@@ -64,7 +64,7 @@ impl<'a> Conversation<'a> {
             if let Some(unfinished) = self.runners.insert(id, runner) {
                 self.abandon(&unfinished);
             }
-            return Ok(Answer::Recalled { facts });
+            return Ok(Answer::Recalled { facts, shard: self.wishes.shard.map(Shard::parts) });
         }
         let runner = self.runners.get_mut(&id).context("the helper did not say what its runner is")?;
         Ok(match message {
@@ -83,7 +83,9 @@ impl<'a> Conversation<'a> {
                 }
                 Answer::Undone { undone }
             }
+            Message::Seen { segment, files } => Answer::Seen { seen: question.seen_by(segment, &files) },
             Message::Record(record) => {
+                runner.close_list(&record, self.wishes);
                 self.told.processes.push(Process::of(runner, &record, question)?);
                 self.runners.remove(&id);
                 Answer::Recorded {}

@@ -58,8 +58,14 @@ impl Process {
         for test in &record.tests {
             let mut result = result_of(chosen, test, runner.started, fresh.first + test.unit);
             result.is_flaky = flaky.contains(&(test.position as usize));
-            result.leaves_state |= fresh.leave_files.contains(&test.unit);
-            result.shares_state |= result.leaves_state || fresh.write_files.contains(&test.unit);
+            if chosen.open.is_none() {
+                result.leaves_state |= fresh.leave_files.contains(&test.unit);
+                result.shares_state |= result.leaves_state || fresh.write_files.contains(&test.unit);
+            } else if fresh.tied.contains(&test.unit) {
+                // Nothing can have the one run whenever the other is built anew.
+                let cause = Reason::SharedState.because("it shares a file with another, and one writes it");
+                result.unit = tables.barred(result.unit, cause);
+            }
             if let Some(why) = &test.never {
                 result.unit = tables.barred(result.unit, Reason::AlwaysRun.because(why));
             }

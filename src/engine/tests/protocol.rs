@@ -17,6 +17,7 @@ pub enum Message {
     Choose(Choose),
     Reach(Reach),
     Undo { segments: Vec<u32> },
+    Seen { segment: u32, files: Vec<PathBuf> },
     Record(Record),
 }
 
@@ -26,6 +27,8 @@ pub enum Answer {
     /// The names of the facts that earlier results depend on.
     Recalled {
         facts: Vec<String>,
+        /// This request's share as its number and the count of all, for a runner with an open list.
+        shard: Option<(usize, usize)>,
     },
     Chosen {
         /// Each with its microseconds.
@@ -43,6 +46,10 @@ pub enum Answer {
     },
     Undone {
         undone: bool,
+    },
+    /// For each file, whether the segment has looked at it.
+    Seen {
+        seen: Vec<bool>,
     },
     Recorded {},
     /// The helper is to hold nothing and record nothing.
@@ -110,6 +117,10 @@ pub struct Choose {
     pub all: Option<String>,
     #[serde(default)]
     pub always: Vec<(u32, String)>,
+    /// Makes the list *open*, and names what is on it, such as `package`. The runner builds its tests as it
+    /// goes, runs each in a process of its own, and has a cache of its own. So the list is of the builds
+    /// that ran before, and [`Record::found`] adds the new ones.
+    pub open: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -162,6 +173,17 @@ pub struct Record {
     pub tests: Vec<Ran>,
     /// The held tests that the runner was really given.
     pub handed: Vec<u32>,
+    /// What an open list lacked. These take the positions after it.
+    #[serde(default)]
+    pub found: Vec<Found>,
+}
+
+#[derive(Deserialize)]
+pub struct Found {
+    pub id: String,
+    pub file: PathBuf,
+    /// It was left to another shard.
+    pub is_skipped: bool,
 }
 
 #[derive(Deserialize)]

@@ -8,23 +8,23 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, ensure};
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 use super::{
     claim::Claim,
     history::{History, Key, reports_of},
     plan::{Tests, demand_all, plan},
     present::{Collected, Present, members_of},
-    protocol::{Answer, Choose, Reach, Recall, Report},
+    protocol::{Answer, Choose, Reach, Recall, Record, Report},
     reach::reach,
     sources::Sources,
 };
 use crate::{
     engine::{Shard, check_of, replay::unavailable, session::Session, subject::Subject},
-    model::{Cause, Dependency, Digest, Executable, ObjectId, Reason, TestResult, Time, bytes_of},
+    model::{Cause, Dependency, Digest, Executable, ObjectId, Outcome, Reason, TestResult, Time, bytes_of},
     observe::Question,
     reuse::selection::{Plan, Selection, Source, Wanted},
-    runners,
+    runners::{self, SourceReader},
     workspace::{Variables, replace_path},
 };
 
@@ -63,6 +63,8 @@ pub struct Chosen<'a> {
     reports: Vec<Vec<String>>,
     /// The results that would have been handed back, had the request not wanted every test run.
     pub claims: Vec<(usize, Claim)>,
+    /// See [`Choose::open`].
+    pub open: Option<String>,
 }
 
 impl<'a> Runner<'a> {
@@ -73,7 +75,7 @@ impl<'a> Runner<'a> {
         folder: &Path,
         tree: ObjectId,
     ) -> anyhow::Result<Self> {
-        let reader = runners::source_reader(&recall.runner).context("the helper names an unknown runner")?;
+        let reader = runners::source_reader(&recall.runner).unwrap_or(&SourceReader::NONE);
         let interpreter = session.workspace.executable(&recall.interpreter)?;
         let words = [&recall.runner].into_iter().chain(&recall.packages).chain(&recall.setting);
         let words: Vec<OsString> = words.map(Into::into).collect();
@@ -104,10 +106,7 @@ impl<'a> Runner<'a> {
     pub fn choose(&mut self, choose: Choose, wishes: &Wishes) -> anyhow::Result<Answer> {
         let (session, places) = (self.session, self.session.workspace.places());
         let stored = |path: &Path| places.store(&dunce::canonicalize(path).unwrap_or_else(|_| path.into()));
-        let named = |path: &PathBuf| {
-            let stored = stored(path);
-            stored.workspace_path().map_or_else(|| stored.to_string().into(), Into::into)
-        };
+        let named = |path: &PathBuf| file_name(session, path);
         let list = choose.tests.into_iter().map(|(id, file)| Wanted { id: id.into(), file });
         let tests = Tests { files: choose.files.iter().map(named).collect(), list: list.collect() };
         ensure!(tests.list.iter().all(|test| (test.file as usize) < tests.files.len()), "a test has no file");
@@ -125,8 +124,8 @@ impl<'a> Runner<'a> {
         let present = Present::new(session, &self.subject.whole.rule, self.sources.clone(), Some(collected));
         let history = std::mem::take(&mut self.history);
         let selection = plan(session, self.subject, &present, history, &tests, &wishes.cause);
-        let chosen =
-            self.chosen.insert(Chosen { tests, present, selection, reports: Vec::new(), claims: Vec::new() });
+        let (reports, claims, open) = (Vec::new(), Vec::new(), choose.open);
+        let chosen = self.chosen.insert(Chosen { tests, present, selection, reports, claims, open });
 
         for (position, why) in choose.always {
             chosen.selection.demand(position as usize, &Arc::new(Reason::AlwaysRun.because(why)));
@@ -134,7 +133,10 @@ impl<'a> Runner<'a> {
         if let Some(why) = choose.all {
             demand_all(&mut chosen.selection, Reason::AlwaysRun.because(why));
         }
-        if let Some(shard) = wishes.shard {
+        if chosen.open.is_some() {
+            chosen.selection.isolate();
+            chosen.demand_failures();
+        } else if let Some(shard) = wishes.shard {
             let own = shard.share(&chosen.tests.files);
             let others = (0..chosen.tests.list.len())
                 .filter(|&position| !own.contains(chosen.tests.file_of(position)));
@@ -147,6 +149,28 @@ impl<'a> Runner<'a> {
             demand_all(&mut chosen.selection, wishes.cause.clone());
         }
         Ok(chosen.answer())
+    }
+
+    /// Completes an open list with what the runner has found, and gives each test that ran its cause.
+    pub fn close_list(&mut self, record: &Record, wishes: &Wishes) {
+        let Some(Chosen { tests, selection, open: Some(_), .. }) = &mut self.chosen else { return };
+        let uncached = Arc::new(Reason::AlwaysRun.because("the runner's own cache did not answer"));
+        record.tests.iter().for_each(|test| selection.demand(test.position as usize, &uncached));
+        let known: BTreeSet<_> = tests.files.iter().cloned().collect();
+        let names_cause = matches!(wishes.cause.reason, Reason::InputChanged | Reason::NoReceipt);
+        for found in &record.found {
+            let file = file_name(self.session, &found.file);
+            let cause = if wishes.runs_all || names_cause || known.is_empty() {
+                wishes.cause.clone()
+            } else if known.contains(&file) {
+                Reason::InputChanged.because("what it is built from")
+            } else {
+                Reason::NoReceipt.because("it has not run before")
+            };
+            selection.add(if found.is_skipped { Plan::Skip } else { Plan::Run(Arc::new(cause)) });
+            tests.list.push(Wanted { id: found.id.as_str().into(), file: tests.files.len() as u32 });
+            tests.files.push(file);
+        }
     }
 
     /// Describes the sources that have been imported, while the tests run.
@@ -173,7 +197,26 @@ impl<'a> Runner<'a> {
     }
 }
 
+/// From the workspace's root, where it lies there.
+fn file_name(session: &Session, path: &Path) -> BString {
+    let stored = session.workspace.places().store(&dunce::canonicalize(path).unwrap_or_else(|_| path.into()));
+    match stored.workspace_path() {
+        Some(root) if root.is_empty() => ".".into(),
+        Some(below) => below.into(),
+        None => stored.to_string().into(),
+    }
+}
+
 impl Chosen<'_> {
+    /// A runner's own cache keeps only passes.
+    fn demand_failures(&mut self) {
+        let cause = Arc::new(Reason::AlwaysRun.because("it failed last time"));
+        let has_failed = |position: &usize| self.selection.last_outcome(*position) == Some(Outcome::Failed);
+        for position in (0..self.tests.list.len()).filter(has_failed).collect::<Vec<_>>() {
+            self.selection.run(position, &cause);
+        }
+    }
+
     /// A test whose report is lost must run.
     fn load_reports(&mut self, session: &Session) {
         let places = session.workspace.places();

@@ -27,6 +27,8 @@ pub struct Tally {
     /// What the reused tests took when they ran.
     pub spared_microseconds: u64,
     pub claims: Vec<Claim>,
+    /// What is counted, if the runner's list was open. Its helper has answered for the runner's own cache.
+    pub open: Option<String>,
 }
 
 #[derive(Clone)]
@@ -62,7 +64,8 @@ impl File {
 
 impl Tally {
     pub(super) fn of(chosen: &Chosen, record: &Record, tests: &[Positioned]) -> Self {
-        let (mut tally, plans) = (Self::default(), chosen.selection.plans());
+        let (mut tally, plans) =
+            (Self { open: chosen.open.clone(), ..Self::default() }, chosen.selection.plans());
         let handed: FxHashSet<_> = record.handed.iter().collect();
         let for_another =
             Arc::new(Reason::SharedState.because("it comes before a test that failed or skipped"));
@@ -127,6 +130,7 @@ impl Tally {
         self.oldest = self.oldest.into_iter().chain(other.oldest).min();
         self.spared_microseconds += other.spared_microseconds;
         self.claims.extend(other.claims);
+        self.open = self.open.take().or(other.open);
         other.files.into_iter().for_each(|(name, file)| self.add(&name, file));
     }
 
@@ -173,12 +177,13 @@ impl Tally {
         {
             return None;
         }
+        let noun = self.open.as_deref().unwrap_or("test");
+        let files =
+            if self.open.is_none() { format!(" in {}", count(run().count(), "file")) } else { "".into() };
         let parts = [
-            cause.map(|cause| {
-                format!("ran {} in {} ({cause})", count(ran, "test"), count(run().count(), "file"))
-            }),
-            (reused > 0).then(|| format!("reused {}", count(reused, "test"))),
-            (skipped > 0).then(|| format!("left {} to other shards", count(skipped, "test"))),
+            cause.map(|cause| format!("ran {}{files} ({cause})", count(ran, noun))),
+            (reused > 0).then(|| format!("reused {}", count(reused, noun))),
+            (skipped > 0).then(|| format!("left {} to other shards", count(skipped, noun))),
         ];
         Some(parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
     }

@@ -35,6 +35,8 @@ pub struct Fresh {
     pub leave_files: BTreeSet<u32>,
     /// Those with one that left a file for good.
     pub write_files: BTreeSet<u32>,
+    /// Those that came to a file which another left, and those others.
+    pub tied: BTreeSet<u32>,
 }
 
 /// The dependencies that each entry of the record's tables stands for.
@@ -57,12 +59,14 @@ impl Witnessed<'_> {
         for (number, unit) in (first..).zip(&record.units) {
             unit.segments.iter().for_each(|&segment| owners.entry(segment).or_default().push(number));
         }
-        let mut segments = FxHashMap::default();
+        let (mut segments, mut tied) = (FxHashMap::default(), BTreeSet::new());
         for (&number, share) in
             self.shares.segments.iter().filter(|(at, _)| **at == 0 || owners.contains_key(at))
         {
             let mut needs: Vec<_> =
                 share.needs.iter().filter_map(|other| owners.get(other)).flatten().copied().collect();
+            let own = owners.get(&number).filter(|_| !needs.is_empty());
+            tied.extend(own.into_iter().flatten().chain(&needs).map(|unit| unit - first));
             needs.extend(share.starts_programs.then_some(every_variable));
             let dependencies = tables.numbers(share.dependencies.iter().cloned());
             segments.insert(number, (tables.push(Unit { dependencies, needs }), share));
@@ -107,7 +111,7 @@ impl Witnessed<'_> {
             entry(&record.units, test.unit)?;
             tables.units[(first + test.unit) as usize].needs.push(first);
         }
-        Ok(Fresh { first, leave_files, write_files })
+        Ok(Fresh { first, leave_files, write_files, tied })
     }
 
     /// A unit for whatever can have read any variable, where no helper looks on.

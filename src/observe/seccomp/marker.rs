@@ -13,7 +13,12 @@ pub const PREFIX: &[u8] = b"/dev/null/click\n";
 
 /// Whether an observer is watching this process.
 pub fn is_observed() -> bool {
-    rustix::fs::access([PREFIX, b"hello"].concat(), rustix::fs::Access::EXISTS).is_ok()
+    send_marker(b"hello")
+}
+
+/// Returns whether an observer has heard it.
+pub fn send_marker(text: &[u8]) -> bool {
+    rustix::fs::access([PREFIX, text].concat(), rustix::fs::Access::EXISTS).is_ok()
 }
 
 /// What a thread's calls stand for, until the matching [`Marker::End`].
@@ -41,6 +46,9 @@ pub enum Marker {
     Runner,
     /// From now on the runner's calls, and those of all below it, belong to this segment.
     Segment(u32),
+    /// This process and all below it belong to this segment alone, beside whatever else the runner does.
+    /// It says so again at its end.
+    Lane(u32),
     /// This file holds a question for the engine, and the call waits until it holds the answer.
     Ask(BString),
     /// The process used a time of the file or folder with this inode.
@@ -61,6 +69,7 @@ impl Marker {
             b"seek" => Self::Seek(fields.next()?.into(), filter(fields)?),
             b"runner" => Self::Runner,
             b"segment" => Self::Segment(fields.next()?.to_str().ok()?.parse().ok()?),
+            b"lane" => Self::Lane(fields.next()?.to_str().ok()?.parse().ok()?),
             b"ask" => Self::Ask(fields.next()?.into()),
             b"time" => Self::Time(fields.next()?.to_str().ok()?.parse().ok()?),
             _ => return None,

@@ -33,7 +33,7 @@ use self::{
     task::Task,
 };
 use super::{BeforeStderr, Findings, Setup, inputs::conclude};
-pub use marker::is_observed;
+pub use marker::{is_observed, send_marker};
 pub use question::Question;
 
 /// How long a helper process, such as a bundler's service, may take to follow its parent out.

@@ -15,7 +15,7 @@ use super::{
     task::Task,
 };
 use crate::{
-    model::{StoredPath, os_string_of},
+    model::{StoredPath, bytes_of, os_string_of},
     observe::{
         Shares,
         inputs::{segments::SegmentId, shares},
@@ -58,6 +58,13 @@ impl Question {
     pub fn shares(&self, is_source: impl Fn(&[u8]) -> bool) -> Shares {
         let supervisor = self.supervisor.lock();
         shares::shares(&supervisor.trace, self.runner, &supervisor.contacts(), is_source)
+    }
+
+    /// For each file, whether the segment has come to it. The paths have no symlinks.
+    pub fn seen_by(&self, segment: u32, files: &[PathBuf]) -> Vec<bool> {
+        let supervisor = self.supervisor.lock();
+        let paths = supervisor.trace.segments.all.get(&self.segment(segment)).map(|segment| &segment.paths);
+        files.iter().map(|file| paths.is_some_and(|it| it.contains_key(bytes_of(file).as_bytes()))).collect()
     }
 
     /// The paths that a segment has left changed, outside caches.

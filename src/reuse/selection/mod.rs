@@ -38,6 +38,8 @@ pub struct Selection {
     plans: Vec<Plan>,
     histories: Vec<History>,
     kept: Vec<Kept>,
+    /// No test's outcome depends on those in front of it.
+    is_isolated: bool,
 }
 
 impl Selection {
@@ -79,6 +81,26 @@ impl Selection {
 
     pub fn skip(&mut self, position: usize) {
         self.plans[position] = Plan::Skip;
+    }
+
+    /// Has a test run for this cause, whatever was planned.
+    pub fn run(&mut self, position: usize, cause: &Arc<Cause>) {
+        self.plans[position] = Plan::Run(cause.clone());
+    }
+
+    /// Appends a test that no record has.
+    pub fn add(&mut self, plan: Plan) {
+        self.plans.push(plan);
+        self.histories.push(History::default());
+    }
+
+    pub fn isolate(&mut self) {
+        self.is_isolated = true;
+    }
+
+    /// The newest outcome on the test's present inputs.
+    pub fn last_outcome(&self, position: usize) -> Option<Outcome> {
+        self.histories[position].on_these_inputs.map(|(outcome, _)| outcome)
     }
 
     /// Has the tests run that those which run cannot do without.
@@ -185,6 +207,7 @@ impl Selection {
     /// changed one in front of it may have that for its cause.
     pub fn flaky(&self, outcomes: impl Iterator<Item = (usize, Outcome)>) -> Vec<usize> {
         let first_changed = self.histories.iter().position(|history| history.on_these_inputs.is_none());
+        let first_changed = first_changed.filter(|_| !self.is_isolated);
         let contradicts = |(position, outcome): &(usize, Outcome)| {
             self.histories[*position].on_these_inputs.is_some_and(|(then, was_flaky)| {
                 let differs = (then == Outcome::Failed) != (*outcome == Outcome::Failed);

@@ -134,7 +134,7 @@ impl<'a> Selector<'a> {
             }
         };
         let plans = self.histories.iter_mut().enumerate().map(plan).collect();
-        Selection { plans, histories: self.histories, kept: self.kept }
+        Selection { plans, histories: self.histories, kept: self.kept, is_isolated: false }
     }
 }
 

@@ -1,7 +1,8 @@
 //! The `go` command.
 
 mod cache;
-mod split;
+#[cfg(target_os = "linux")]
+mod helper;
 
 use crate::{
     command::{Command, Flags, Names, Stop, WRITES, strings},
@@ -15,7 +16,8 @@ use crate::{
 
 pub const TOOL: Tool = Tool {
     shared_rules: rules,
-    suite: Some(split::suite),
+    #[cfg(target_os = "linux")]
+    own_helper: Some(helper::main),
     result_cache: Some(|| Box::<cache::GoVerdicts>::default()),
     routine: ROUTINE,
     ..Tool::check(Names::program("go"), go)
@@ -60,7 +62,11 @@ fn go(command: &Command) -> Adapted {
     Ok(match purpose {
         Purpose::Analysis => profile,
         Purpose::Test => {
-            Profile { always_runs: unseeded(shuffled.then(|| "-shuffle".into()), None), summary, ..profile }
+            let always_runs = unseeded(shuffled.then(|| "-shuffle".into()), None);
+            let profile = Profile { always_runs, summary, ..profile };
+            #[cfg(target_os = "linux")]
+            let profile = if command.in_script { profile } else { helper::added_to(profile) };
+            profile
         }
     })
 }

@@ -2,7 +2,7 @@
 
 use click::runners::suite::Output;
 
-pub const COMMANDS: [&str; 3] = ["vitest run", "jest", "go test ./..."];
+pub const COMMANDS: [&str; 2] = ["vitest run", "jest"];
 
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -17,8 +17,7 @@ impl Group {
     pub fn output(&self, command: &str) -> Output {
         let (stdout, stderr) = match command.split(' ').next().unwrap() {
             "vitest" => self.vitest(),
-            "jest" => (String::new(), self.jest()),
-            _ => (self.go(), String::new()),
+            _ => (String::new(), self.jest()),
         };
         Output { stdout: stdout.into(), stderr: stderr.into(), exit: (self.failed > 0).into() }
     }
@@ -68,13 +67,5 @@ impl Group {
             "Snapshots:   0 total\nTime:        0.12 s\nRan all test suites.\n".into(),
         ]
         .concat()
-    }
-
-    fn go(&self) -> String {
-        let Self { name, message, .. } = self;
-        match self.failures("", |at| format!("--- FAIL: {name}_{at} (0.00s)\n    {message}\n")).as_str() {
-            "" => format!("ok  \tapp/{name}\t0.120s\n"),
-            failures => format!("{failures}FAIL\nFAIL\tapp/{name}\t0.120s\nFAIL\n"),
-        }
     }
 }

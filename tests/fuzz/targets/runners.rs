@@ -17,7 +17,8 @@ const NEXT_GROUP: &[u8] = b"\x01";
 const NEXT_STREAM: &[u8] = b"\x02";
 
 /// The tools that are not split, with a line that their summaries are made from.
-const OTHER_TOOLS: [(&str, &str); 12] = [
+const OTHER_TOOLS: [(&str, &str); 13] = [
+    ("go test", "ok  \tapp/a\t0.120s"),
     ("pytest", "=== 1 failed, 3 passed in 0.12s ==="),
     ("python3 -m unittest", "\nRan 2 tests in 0.120s\n\nOK"),
     (
@@ -35,7 +36,7 @@ const OTHER_TOOLS: [(&str, &str); 12] = [
     ("ctest", "100% tests passed, 0 tests failed out of 1"),
 ];
 
-static SUITES: LazyLock<[Box<dyn Suite>; 3]> = LazyLock::new(|| COMMANDS.map(suite));
+static SUITES: LazyLock<[Box<dyn Suite>; 2]> = LazyLock::new(|| COMMANDS.map(suite));
 static ADAPTERS: LazyLock<Vec<Box<dyn Adapter>>> =
     LazyLock::new(|| COMMANDS.into_iter().chain(OTHER_TOOLS.map(|tool| tool.0)).map(adapter).collect());
 

@@ -55,11 +55,8 @@ proptest! {
         prop_assert_eq!(suite.read(&merged.output).map(|report| report.failed), Some(failed > 0));
         let summary = |output: &Output| adapter(command).summary(&text_of(output));
         prop_assert_eq!(summary(&merged.output), Some(merged.summary.clone()));
-        // Go counts packages.
-        if !command.starts_with("go") {
-            let whole = Group { name: "whole".into(), passed, failed, message: String::new() };
-            prop_assert_eq!(summary(&whole.output(command)), Some(merged.summary));
-        }
+        let whole = Group { name: "whole".into(), passed, failed, message: String::new() };
+        prop_assert_eq!(summary(&whole.output(command)), Some(merged.summary));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use click::runners::{suite::Suite, suite_of};
 
 fn suite(line: &str) -> Result<Box<dyn Suite>, Option<String>> {
     let folder = tempfile::tempdir().unwrap();
-    let scripts = r#"{"scripts": {"test": "vitest run", "test:covered": "jest --coverage", "test:go": "go test ./..."}}"#;
+    let scripts = r#"{"scripts": {"test": "vitest run", "test:covered": "jest --coverage"}}"#;
     std::fs::write(folder.path().join("package.json"), scripts).unwrap();
     std::fs::write(folder.path().join("a.test.js"), "").unwrap();
     suite_of(&line.split(' ').map(OsString::from).collect::<Vec<_>>(), folder.path())
@@ -26,13 +26,6 @@ fn a_command_that_needs_one_process_says_why() {
         ("npx jest --json", "--json may need one process"),
         ("npx jest -i", "-i may need one process"),
         ("npx jest --config", "--config has no value"),
-        ("go test -json ./...", "-json may need one process"),
-        ("go test ./... -coverprofile=c.out", "-coverprofile may need one process"),
-        ("go test -failfast ./...", "-failfast may need one process"),
-        ("go test -p 1 ./...", "-p may need one process"),
-        ("go test ./a", "it names one package"),
-        ("go test ./... -v extra", "not all of its operands are packages"),
-        ("npm run test:go", "a script names its packages"),
     ] {
         assert_eq!(suite(line).err(), Some(Some(why.to_owned())), "{line}");
     }
@@ -48,7 +41,6 @@ fn only_a_whole_javascript_suite_may_be_narrowed() {
         ("npx vitest run src", false),
         ("npm test -- -t adds", false),
         ("npx jest --testPathPatterns api", false),
-        ("go test -race -run Add ./...", false),
     ] {
         assert_eq!(suite(line).map(|suite| suite.may_narrow()), Ok(may_narrow), "{line}");
     }

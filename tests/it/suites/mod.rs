@@ -1,7 +1,6 @@
-//! Splitting Vitest, Jest and Go suites, with the real runners.
+//! Splitting Vitest and Jest suites, with the real runners.
 
 mod flags;
-mod go;
 mod javascript;
 
 use crate::support::{Answer, Done};

@@ -16,7 +16,10 @@ const STANDARD: [&str; 5] = ["python", "python313", "python-plugins", "node", "h
 fn installed(set: &str, folder: &str, inside: &str) -> PathBuf {
     // Otherwise such a test would pass wherever `--full` has ever run, and fail on a fresh machine.
     if let Some(test) = thread::current().name().filter(|name| name.contains("::")) {
-        assert!(STANDARD.contains(&set) || test.contains("::full_"), "only a test named full_* may use the set {set}");
+        assert!(
+            STANDARD.contains(&set) || test.contains("::full_"),
+            "only a test named full_* may use the set {set}"
+        );
     }
     let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools");
     let tools = env::var_os("CLICK_TOOLS").map_or_else(default, PathBuf::from);

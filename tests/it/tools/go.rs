@@ -1,3 +1,5 @@
+mod packages;
+
 use super::{check, project};
 use crate::support::{Repo, toolbox};
 
@@ -33,7 +35,7 @@ fn full_test() {
 #[ignore = "runs with tests/run --full"]
 fn full_gos_own_test_cache_hides_no_input() {
     let cache = tempfile::tempdir().unwrap();
-    for line in ["go test ./...", "make test", "make check"] {
+    for line in ["make test", "make check"] {
         let mut repo = calculator();
         // Clearing the shared cache would disturb other tests.
         repo.set("GOCACHE", cache.path());

@@ -26,6 +26,8 @@ enum Member {
     Runner(u32),
     /// A process below a runner, with the segment in which it was first seen.
     Child(SegmentId),
+    /// It works for this segment alone, as do those below it.
+    Lane(SegmentId),
     /// It has lost the line to whoever started it.
     Orphan,
     /// A wrapper, or one of a wrapper's other commands.
@@ -47,10 +49,11 @@ impl Runners {
         let present =
             |runner: u32| SegmentId { runner, number: self.current.get(&runner).copied().unwrap_or(0) };
         segments.current.clear();
-        segments.is_runners_call = !matches!(member, Member::Child(_));
+        segments.is_runners_call = !matches!(member, Member::Child(_) | Member::Lane(_));
         match member {
             Member::Runner(runner) => return segments.current.push(present(runner)),
             Member::Child(birth) => segments.current.extend([birth, present(birth.runner)]),
+            Member::Lane(id) => segments.current.push(id),
             Member::Orphan => {
                 segments.current.extend(self.current.keys().map(|&runner| SegmentId { runner, number: 0 }))
             }
@@ -86,6 +89,16 @@ impl Runners {
         };
         self.members.insert(process, Member::Runner(runner));
         Some(runner)
+    }
+
+    /// Returns whether the process is below a runner.
+    pub fn enter_lane(&mut self, process: Task, number: u32, segments: &mut Segments) -> bool {
+        let Some(&(Member::Child(id) | Member::Lane(id))) = self.members.get(&process) else { return false };
+        segments.settle(id.runner);
+        // An ended process's id can come again, in another lane.
+        self.members.retain(|process, member| matches!(member, Member::Runner(_)) || process.exists());
+        self.members.insert(process, Member::Lane(SegmentId { number, ..id }));
+        true
     }
 
     pub fn connect(&mut self, process: Task, descriptor: i32, address: String) {

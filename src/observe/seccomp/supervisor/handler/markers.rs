@@ -39,6 +39,12 @@ impl Handler<'_> {
                     self.tasks.runners.switch(runner, number, &mut self.trace.segments);
                 }
             }
+            Some(Marker::Lane(number)) => {
+                let process = self.identity().process;
+                if !self.tasks.runners.enter_lane(process, number, &mut self.trace.segments) {
+                    return Reply::Fail(libc::ESRCH);
+                }
+            }
             Some(Marker::Ask(file)) => {
                 let Some(runner) = self.speaker() else { return Reply::Fail(libc::ESRCH) };
                 self.trace.segments.settle(runner);
