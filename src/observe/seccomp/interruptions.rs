@@ -75,9 +75,12 @@ impl Interruptions {
         self.can_come |= set_of(&[signal]);
     }
 
-    /// A timer of this kind can raise any signal.
-    pub fn create_timer(&mut self) {
-        self.can_come |= REAL_TIME | set_of(&[libc::SIGUSR1, libc::SIGUSR2]);
+    /// `event` is the address of a `struct sigevent`: a value, then the signal. Without one it is SIGALRM.
+    pub fn create_timer(&mut self, task: Task, event: u64) -> io::Result<()> {
+        if event != 0 {
+            self.send(task.read_u64(event.wrapping_add(8))? as i32);
+        }
+        Ok(())
     }
 
     pub fn open_terminal(&mut self) {

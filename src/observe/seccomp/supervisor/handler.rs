@@ -149,7 +149,7 @@ impl Handler<'_> {
             }
             Meaning::SetHandler => self.tasks.interruptions.set_handler(task, args[0] as i32, args[1])?,
             Meaning::SendSignal(signal) => self.tasks.interruptions.send(args[signal] as i32),
-            Meaning::CreateTimer => self.tasks.interruptions.create_timer(),
+            Meaning::CreateTimer => self.tasks.interruptions.create_timer(task, args[1])?,
             Meaning::Seccomp | Meaning::SocketOption => {}
         }
         Ok(Reply::Continue)
