@@ -39,10 +39,16 @@ pub fn handle(event: &Event, home: &Home, settings: &Settings, root: &Path) -> V
         },
         _ => Ok(Verdict::default()),
     };
-    answer.unwrap_or_else(|error| {
-        tracing::debug!("no help with this call: {error:#}");
-        Verdict::default()
-    })
+    let or_nothing = |answer: anyhow::Result<Verdict>| {
+        answer.unwrap_or_else(|error| {
+            tracing::debug!("no help with this call: {error:#}");
+            Verdict::default()
+        })
+    };
+    // A reply to any other event, or to a prompt that is blocked, does not reach the model.
+    let is_heard = matches!(event.moment, Moment::BeforeTool(_) | Moment::AfterTool(..));
+    let late = if is_heard { or_nothing(errors::late(&hook)) } else { Verdict::default() };
+    late.and(or_nothing(answer))
 }
 
 struct Hook<'a> {

@@ -1,4 +1,4 @@
-//! The worker that keeps TypeScript and ESLint warm.
+//! The worker that keeps the project's checkers warm.
 
 use std::process::ExitCode;
 

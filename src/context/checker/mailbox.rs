@@ -4,6 +4,7 @@
 //! cannot post to it. A lock, which dies with its process, shows whether a worker is there.
 
 use std::{
+    collections::BTreeSet,
     io,
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -11,9 +12,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, bail};
+use anyhow::{Context, ensure};
+use serde::{Deserialize, Serialize};
 
-use super::{GRACE, Query, Report, too_slow};
+use super::{Checker, Query, Report};
 use crate::{
     model::Time,
     settings::{Home, write_atomically},
@@ -21,7 +23,18 @@ use crate::{
 
 const POLL: Duration = Duration::from_millis(3);
 const START_TIME: Duration = Duration::from_secs(1);
-const UNCLAIMED_AFTER: Duration = Duration::from_secs(60);
+const UNCLAIMED_AFTER: Duration = Duration::from_secs(24 * 3600);
+const QUERY: &str = "query";
+/// An empty file that says that the worker is at it.
+const TAKEN: &str = "taken";
+const REPORT: &str = "report";
+
+/// Stands for one checker's report on one query.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ticket {
+    query: String,
+    pub checker: Checker,
+}
 
 pub struct Mailbox {
     pub(super) folder: PathBuf,
@@ -33,29 +46,58 @@ impl Mailbox {
         Self { folder: home.workspace_dir(root).join(concat!("checker-", env!("CARGO_PKG_VERSION"))) }
     }
 
-    /// Posts a query, starts a worker if need be, and waits no longer than the query's deadline.
-    pub fn ask(&self, root: &Path, query: &Query) -> anyhow::Result<Report> {
+    /// Posts a query, starts a worker if need be, and waits until all have answered or the time is up.
+    pub fn ask(
+        &self,
+        root: &Path,
+        query: &Query,
+        checkers: &BTreeSet<Checker>,
+        wait: Duration,
+    ) -> anyhow::Result<Vec<Ticket>> {
+        let began = Instant::now();
         let name = format!("{}-{:016x}", Time::now().0, getrandom::u64().map_err(io::Error::other)?);
-        let posted = self.post().join(name).with_extension("query");
-        let answered = posted.with_extension("report");
-        write_atomically(&posted, serde_json::to_vec(query)?)?;
+        let tickets: Vec<_> =
+            checkers.iter().map(|&checker| Ticket { query: name.clone(), checker }).collect();
+        let posted = self.query_path(&name);
+        write_atomically(&posted, serde_json::to_vec(&(query, &tickets))?)?;
         let mut last_looked: Option<Instant> = None;
-        while Time::now().since(query.deadline) < GRACE {
-            if let Ok(bytes) = std::fs::read(&answered) {
-                let _ = std::fs::remove_file(&answered);
-                return serde_json::from_slice::<Result<Report, String>>(&bytes)?.map_err(anyhow::Error::msg);
-            }
+        while began.elapsed() < wait && !tickets.iter().all(|ticket| self.path(ticket, REPORT).exists()) {
             // A worker may leave or die just as the query is posted.
             if last_looked.is_none_or(|time| time.elapsed() > START_TIME) {
                 last_looked = Some(Instant::now());
                 if self.try_lock()?.is_some() {
+                    if !posted.exists() {
+                        break;
+                    }
                     start_worker(root).context("its worker cannot start")?;
                 }
             }
             sleep(POLL);
         }
-        let _ = std::fs::remove_file(posted);
-        bail!(too_slow())
+        Ok(tickets)
+    }
+
+    /// Takes a report if it is there. The error says why none will come.
+    pub fn collect(&self, ticket: &Ticket) -> anyhow::Result<Option<Report>> {
+        // In the order in which they come and go, so that a worker's step cannot fall between two looks.
+        let is_coming = self.query_path(&ticket.query).exists()
+            || (self.path(ticket, TAKEN).exists() && self.try_lock()?.is_none());
+        let path = self.path(ticket, REPORT);
+        let Ok(bytes) = std::fs::read(&path) else {
+            ensure!(is_coming, "its worker has ended");
+            return Ok(None);
+        };
+        let _ = std::fs::remove_file(path);
+        Ok(Some(serde_json::from_slice(&bytes)?))
+    }
+
+    pub(super) fn answer(&self, ticket: &Ticket, report: &Report) {
+        // Writing would bring back a mailbox that has been deleted.
+        if self.path(ticket, TAKEN).exists() {
+            let _ =
+                serde_json::to_vec(report).map(|bytes| write_atomically(&self.path(ticket, REPORT), bytes));
+            let _ = std::fs::remove_file(self.path(ticket, TAKEN));
+        }
     }
 
     /// The lock that makes this process the worker, unless another has it.
@@ -64,6 +106,7 @@ impl Mailbox {
         // A hook holds it for an instant when it looks for a worker.
         for _ in 0..10 {
             if let Some(lock) = self.try_lock()? {
+                self.tidy()?;
                 return Ok(Some(lock));
             }
             sleep(POLL);
@@ -71,23 +114,45 @@ impl Mailbox {
         Ok(None)
     }
 
-    /// Takes the oldest query, with the path for its report. An error means that the mailbox is gone.
-    pub(super) fn take(&self) -> io::Result<Option<(Query, PathBuf)>> {
-        let mut paths: Vec<PathBuf> = std::fs::read_dir(self.post())?.flatten().map(|it| it.path()).collect();
-        paths.sort();
-        for path in paths {
-            if path.extension().is_some_and(|extension| extension == "query") {
-                let query = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-                if let (Ok(()), Some(query)) = (std::fs::remove_file(&path), query) {
-                    return Ok(Some((query, path.with_extension("report"))));
-                }
-            } else if let Ok(written) = path.metadata().and_then(|stat| stat.modified())
-                && written.elapsed().is_ok_and(|age| age > UNCLAIMED_AFTER)
-            {
-                let _ = std::fs::remove_file(path);
+    /// Takes the oldest query. An error means that the mailbox is gone.
+    pub(super) fn take(&self) -> io::Result<Option<(Query, Vec<Ticket>)>> {
+        for path in self.entries()?.into_iter().filter(|path| path.extension().is_some_and(|it| it == QUERY))
+        {
+            let posted: Option<(Query, Vec<Ticket>)> =
+                std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+            let mut tickets = posted.iter().flat_map(|(_, tickets)| tickets);
+            tickets.try_for_each(|ticket| std::fs::write(self.path(ticket, TAKEN), ""))?;
+            if std::fs::remove_file(&path).is_ok() && posted.is_some() {
+                return Ok(posted);
             }
         }
         Ok(None)
+    }
+
+    /// Removes what an earlier worker had taken on, and the reports that nobody came for.
+    fn tidy(&self) -> io::Result<()> {
+        for path in self.entries()? {
+            let age = path
+                .metadata()
+                .and_then(|stat| stat.modified())
+                .map(|time| time.elapsed().unwrap_or_default());
+            if path.extension().is_some_and(|it| it == TAKEN) || age.is_ok_and(|age| age > UNCLAIMED_AFTER) {
+                let _ = std::fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+
+    fn entries(&self) -> io::Result<BTreeSet<PathBuf>> {
+        Ok(std::fs::read_dir(self.post())?.flatten().map(|entry| entry.path()).collect())
+    }
+
+    fn query_path(&self, name: &str) -> PathBuf {
+        self.post().join(format!("{name}.{QUERY}"))
+    }
+
+    fn path(&self, ticket: &Ticket, extension: &str) -> PathBuf {
+        self.post().join(format!("{}-{}.{extension}", ticket.query, ticket.checker.title()))
     }
 
     fn post(&self) -> PathBuf {

@@ -1,31 +1,32 @@
-//! The worker's loop: see what changed on disk, choose the files, and ask both helpers at once.
+//! The worker's loop: see what changed on disk, choose the files, and hand the edit to the lanes.
 
 use std::{
     collections::BTreeMap,
-    path::{Path, PathBuf},
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{self, Sender},
+    },
+    thread::{self, Scope},
     time::{Duration, Instant},
 };
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString};
 
 use super::{
-    Checker, Findings, Mailbox, Query, Report, confine,
-    helper::{self, Changes, Helper},
-    too_slow, unconfined,
+    Checker, Edit, Mailbox, Query, Report, Ticket, helper, importers,
+    lane::{Lane, Task},
+    session::Changes,
 };
 use crate::{
-    lang::{self, Graph, Language},
-    model::{Time, TreeEntryKind},
-    settings::{Home, write_atomically},
-    workspace::{Snapshot, Workspace},
+    model::{Digest, TreeEntryKind},
+    settings::Home,
+    workspace::Workspace,
 };
 
 const IDLE_LIMIT: Duration = Duration::from_secs(10 * 60);
 const POLL: Duration = Duration::from_millis(20);
-/// Ignored files, such as generated types, change without showing in a snapshot.
-const BASELINE_LIFETIME: Duration = Duration::from_secs(30);
-/// For each edited file.
-const MAX_IMPORTERS: usize = 8;
 
 /// Answers queries until it is idle or its mailbox is deleted. Returns at once if there is a worker.
 pub fn serve(home: &Home, root: &Path) -> anyhow::Result<()> {
@@ -35,78 +36,89 @@ pub fn serve(home: &Home, root: &Path) -> anyhow::Result<()> {
     let mailbox = Mailbox::of(home, root);
     let Some(_lock) = mailbox.claim()? else { return Ok(()) };
     helper::install(&mailbox.folder)?;
-    let mut worker = Worker {
-        root,
-        folder: mailbox.folder.clone(),
-        files: BTreeMap::new(),
-        helpers: BTreeMap::new(),
-        latest: None,
-    };
-    let mut last_asked = Instant::now();
-    while let Ok(posted) = mailbox.take() {
-        if let Some((query, report_path)) = posted {
-            let report = worker.answer(&query).map_err(|error| format!("{error:#}"));
-            write_atomically(&report_path, serde_json::to_vec(&report)?)?;
-            last_asked = Instant::now();
-        } else if last_asked.elapsed() > IDLE_LIMIT {
-            break;
-        } else {
-            worker.helpers.retain(|_, helper| helper.is_sound());
-            std::thread::sleep(POLL);
+    thread::scope(|scope| {
+        let mut worker = Worker { root, mailbox: &mailbox, files: BTreeMap::new(), lanes: BTreeMap::new() };
+        let mut last_asked = Instant::now();
+        while let Ok(posted) = mailbox.take() {
+            if let Some((query, tickets)) = posted {
+                worker.hand_out(query, &tickets, scope);
+                last_asked = Instant::now();
+            } else if last_asked.elapsed() > IDLE_LIMIT {
+                break;
+            } else {
+                thread::sleep(POLL);
+            }
         }
-    }
+    });
     Ok(())
 }
 
 struct Worker<'a> {
     root: &'a Path,
-    folder: PathBuf,
-    /// The workspace as the helpers last heard of it.
+    mailbox: &'a Mailbox,
+    /// The workspace as the lanes last heard of it.
     files: BTreeMap<BString, TreeEntryKind>,
-    helpers: BTreeMap<Checker, Helper>,
-    /// While nothing changes, the check after one edit is the baseline of the next.
-    latest: Option<(Instant, Report)>,
+    lanes: BTreeMap<Checker, Entrance>,
 }
 
-impl Worker<'_> {
-    fn answer(&mut self, query: &Query) -> anyhow::Result<Report> {
-        anyhow::ensure!(Time::now() < query.deadline, too_slow());
+/// The way into a lane. A task with no ticket only tells of changes.
+struct Entrance {
+    tasks: Sender<(Arc<Task>, Option<Ticket>)>,
+    is_outdated: Arc<AtomicBool>,
+}
+
+impl Drop for Entrance {
+    fn drop(&mut self) {
+        self.is_outdated.store(true, Relaxed);
+    }
+}
+
+impl<'a> Worker<'a> {
+    fn hand_out<'scope>(&mut self, query: Query, tickets: &[Ticket], scope: &'scope Scope<'scope, 'a>) {
+        let edited: Vec<_> = query.edits.iter().map(|edit| edit.file.clone()).collect();
+        let task = match self.prepare(query, &edited) {
+            Ok(task) => Arc::new(task),
+            Err(error) => {
+                return tickets
+                    .iter()
+                    .for_each(|it| self.mailbox.answer(it, &Report::none(edited.clone(), &error)));
+            }
+        };
+        for ticket in tickets {
+            if !self.lanes.contains_key(&ticket.checker) {
+                self.lanes.insert(ticket.checker, self.open_lane(ticket.checker, scope));
+            }
+        }
+        for (checker, lane) in &self.lanes {
+            if task.changes.paths().any(|path| checker.reloads_for(path)) {
+                lane.is_outdated.store(true, Relaxed);
+            }
+            let _ =
+                lane.tasks.send((task.clone(), tickets.iter().find(|it| it.checker == *checker).cloned()));
+        }
+    }
+
+    fn open_lane<'scope>(&self, checker: Checker, scope: &'scope Scope<'scope, 'a>) -> Entrance {
+        let (tasks, queued) = mpsc::channel::<(Arc<Task>, Option<Ticket>)>();
+        let entrance = Entrance { tasks, is_outdated: Arc::default() };
+        let (root, mailbox, is_outdated) = (self.root, self.mailbox, entrance.is_outdated.clone());
+        scope.spawn(move || {
+            let mut lane = Lane::new(checker, root, &mailbox.folder, &is_outdated);
+            for (task, ticket) in queued {
+                lane.notice(&task);
+                match ticket {
+                    Some(ticket) => mailbox.answer(&ticket, &lane.answer(&task)),
+                    None => lane.pass_over(),
+                }
+            }
+        });
+        entrance
+    }
+
+    fn prepare(&mut self, query: Query, edited: &[String]) -> anyhow::Result<Task> {
         let workspace = Workspace::open(self.root)?;
         let snapshot = workspace.snapshot()?;
         let _ = workspace.cache().save();
-        self.catch_up(&snapshot);
-        if !confine::is_available() {
-            unconfined::require_committed_configs(&workspace, &snapshot, &query.files)?;
-        }
-        let mut files = query.files.clone();
-        if query.is_baseline {
-            add_importers(self.root, &snapshot, &mut files);
-            if let Some((time, report)) = &self.latest
-                && report.files == files
-                && time.elapsed() < BASELINE_LIFETIME
-            {
-                return Ok(report.clone());
-            }
-        }
-        let checkers = Checker::installed_for(self.root, &files);
-        let start = |checker| (checker, self.start_job(checker, &files, query));
-        let started: Vec<_> = checkers.into_iter().map(start).collect();
-        let mut findings = BTreeMap::new();
-        for (checker, outcome) in started {
-            if let Err(error) = outcome {
-                findings.insert(checker, Findings::none(&error));
-            } else if let Some(helper) = self.helpers.get_mut(&checker) {
-                findings.insert(checker, helper.finish_job(files.len(), query.deadline));
-            }
-        }
-        let is_complete = findings.values().all(|found| found.stopped.is_none());
-        let report = Report { files, findings };
-        self.latest = is_complete.then(|| (Instant::now(), report.clone()));
-        Ok(report)
-    }
-
-    /// Tells the helpers what has changed.
-    fn catch_up(&mut self, snapshot: &Snapshot) {
         let before = std::mem::replace(&mut self.files, snapshot.files().into_iter().collect());
         let mut changes = Changes::default();
         for (path, kind) in &self.files {
@@ -116,43 +128,16 @@ impl Worker<'_> {
                 Some(_) => {}
             }
         }
-        changes
-            .removed
-            .extend(before.keys().filter(|path| !self.files.contains_key(*path)).map(BString::to_string));
-        // Node.js cannot unload a config, a plugin or a package.
-        if changes.paths().any(|path| lang::is_configuration(path.as_str().into())) {
-            self.helpers.clear();
-        }
-        self.helpers.retain(|_, helper| helper.is_sound());
-        self.helpers.values_mut().for_each(|helper| helper.notice(&changes));
-        if changes.paths().next().is_some() {
-            self.latest = None;
-        }
-    }
-
-    fn start_job(&mut self, checker: Checker, files: &[String], query: &Query) -> anyhow::Result<()> {
-        use std::collections::btree_map::Entry;
-        let helper = match self.helpers.entry(checker) {
-            Entry::Occupied(running) => running.into_mut(),
-            Entry::Vacant(place) => place.insert(Helper::start(checker, self.root, &self.folder)?),
-        };
-        helper.start_job(files, query);
-        Ok(())
-    }
-}
-
-fn add_importers(root: &Path, snapshot: &Snapshot, files: &mut Vec<String>) {
-    let edited: Vec<BString> = files.iter().map(|file| file.as_str().into()).collect();
-    let absent: Vec<BString> =
-        files.iter().filter(|file| !root.join(file).exists()).map(|file| file.as_str().into()).collect();
-    let graph = Graph::build(root, snapshot, &absent);
-    for file in &edited {
-        let importers = graph.importers(file.as_bstr()).into_iter().filter_map(|path| path.to_str().ok());
-        let scripts = importers.filter(|path| Language::of(Path::new(path)).is_some_and(Language::is_script));
-        for importer in scripts.take(MAX_IMPORTERS) {
-            if !files.iter().any(|listed| listed == importer) {
-                files.push(importer.to_owned());
+        let removed = before.keys().filter(|path| !self.files.contains_key(*path));
+        changes.removed.extend(removed.map(BString::to_string));
+        let was_so = |edit: &Edit| match (before.get(BStr::new(&edit.file)), &edit.before) {
+            (Some(TreeEntryKind::File(digest) | TreeEntryKind::Executable(digest)), Some(text)) => {
+                *digest == Digest::of(text.as_bytes())
             }
-        }
+            (known, text) => known.is_none() && text.is_none(),
+        };
+        let follows_last =
+            changes.paths().all(|path| edited.contains(path)) && query.edits.iter().all(was_so);
+        Ok(Task { files: importers::with_edited(self.root, &snapshot, edited), query, changes, follows_last })
     }
 }

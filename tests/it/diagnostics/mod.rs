@@ -1,6 +1,7 @@
-//! Only the new errors after an edit, from the real TypeScript and ESLint.
+//! Only the new errors after an edit, from the real checkers.
 
 mod eslint;
+mod python;
 mod typescript;
 mod worker;
 
@@ -23,10 +24,30 @@ fn project(packages: &str, files: &[(&str, &str)]) -> Repo {
 #[track_caller]
 fn warm_agent<'a>(repo: &'a Repo, file: &str) -> Agent<'a> {
     let agent = Agent::new(repo, Host::Claude);
-    let text = repo.read(file);
-    let mut answers = (0..10).map(|_| agent.write(file, &text));
-    assert_eq!(answers.find(|told| !told.contains("took more than")).as_deref(), Some(""));
+    let mut told = agent.write(file, &repo.read(file));
+    for _ in 0..told
+        .lines()
+        .filter(|line| line.contains("later reply"))
+        .flat_map(|line| line.split(" or "))
+        .count()
+    {
+        told = next_reply(&agent);
+        assert!(told.starts_with("click: no new errors"), "{told}");
+        if told.contains(" or ") {
+            break;
+        }
+    }
+    assert!(told.is_empty() || told.starts_with("click: no new errors"), "{told}");
     agent
+}
+
+/// What the agent is next told, as it goes on with calls that have nothing to do with its edit.
+fn next_reply(agent: &Agent) -> String {
+    let mut replies = (0..600).map(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        agent.after("Bash", &serde_json::json!({"command": "true"}), serde_json::json!({"stdout": ""}))
+    });
+    replies.find(|told| !told.is_empty()).expect("a late result comes")
 }
 
 /// Asserts that the agent was told of exactly these errors, each as `file:line code`.

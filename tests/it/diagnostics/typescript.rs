@@ -107,6 +107,28 @@ fn an_edit_inside_a_function_can_still_break_an_importer() {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
+fn an_edit_that_only_adds_can_still_break_an_importer() {
+    let repo = library("typescript6");
+    let module = "export interface Box { size: number }\nexport function make() { return [name]; }\n";
+    repo.write("src/global.d.ts", "declare const name: string;\n");
+    repo.write("src/other.ts", "export const taken = 1;\n");
+    repo.write("src/index.ts", "export * from './a';\nexport * from './other';\n");
+    let user = "import * as a from './a';\nexport const box: a.Box = { size: 1 };\nexport const names: string[] = a.make();\n";
+    repo.write("src/user.ts", format!("{user}export const all: Record<string, () => unknown> = a;\n"));
+    repo.write("src/a.ts", module);
+    let agent = warm_agent(&repo, "src/a.ts");
+    for (added, error) in [
+        ("export interface Box { more: number }", &["src/user.ts:2 TS2741"][..]),
+        ("const name = 1;", &["src/user.ts:3 TS2322"]),
+        ("export const taken = 2;", &["src/index.ts:2 TS2308", "src/user.ts:4 TS2322"]),
+    ] {
+        repo.write("src/a.ts", module);
+        assert_errors(&agent.write("src/a.ts", &format!("{module}{added}\n")), error);
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
 fn eight_importers_are_checked() {
     let repo = library("typescript7");
     repo.sh("rm src/index.ts src/user.ts");

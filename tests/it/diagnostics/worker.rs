@@ -2,7 +2,7 @@
 
 use std::{net::TcpListener, os::unix::net::UnixListener, thread, time::Duration};
 
-use super::{assert_errors, project, warm_agent};
+use super::{assert_errors, next_reply, project, warm_agent};
 use crate::{
     context::agent::Agent,
     support::{Repo, host::Host},
@@ -55,7 +55,9 @@ fn a_check_that_hangs_or_fails_is_never_taken_for_clean() {
     let repo = linted("Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);\n");
     let agent = Agent::new(&repo, Host::Claude);
     let told = agent.write("a.js", BROKEN);
-    assert!(told.contains("a.js not checked by") && told.contains("ESLint: it took more than 8 s"), "{told}");
+    assert!(told.contains("a.js not checked by") && told.contains("ESLint: it took more than 7 s"), "{told}");
+    repo.sh(&format!("kill -9 {}", processes(&repo).join(" ")));
+    assert_eq!(next_reply(&agent), "click: a.js not checked by ESLint: its worker has ended");
     for (config, why) in
         [("throw new Error('bad config');", "bad config"), ("process.exit(3);", "it crashed")]
     {
@@ -67,6 +69,23 @@ fn a_check_that_hangs_or_fails_is_never_taken_for_clean() {
 
     repo.write("eslint.config.cjs", format!("console.log('noise');\n{CONFIG}"));
     assert_errors(&warm_agent(&repo, "a.js").write("a.js", &BROKEN.repeat(2)), &["a.js:2 eqeqeq"]);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_late_result_comes_with_a_later_reply_and_leaves_out_old_errors() {
+    let held_back = "while (!require('fs').existsSync('../go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);";
+    let repo = linted(&format!("{held_back}\n{CONFIG}"));
+    repo.write("a.js", BROKEN);
+    let agent = Agent::new(&repo, Host::Claude);
+    agent.start_edit("a.js");
+    assert_eq!(processes(&repo), [""; 0], "nothing is waited for before the edit");
+    repo.write("a.js", format!("{BROKEN}g(3 == 4);\n"));
+    let told = agent.finish_edit("a.js");
+    assert!(told.contains("ESLint: it took more than 7 s. The result will come"), "{told}");
+    repo.write("../go", "");
+    assert_errors(&next_reply(&agent), &["a.js:2 eqeqeq"]);
+    assert_eq!(agent.write("a.js", BROKEN), "", "it is told once");
 }
 
 #[test]
@@ -132,7 +151,7 @@ fn a_config_can_neither_write_nor_connect() {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
-fn without_landlock_a_changed_config_is_not_run() {
+fn without_landlock_nothing_runs_that_an_agent_could_have_changed() {
     use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
     // Binds this test's thread and what it starts, as an old kernel would.
     let calls = [(libc::SYS_landlock_create_ruleset, vec![])].into();
@@ -142,26 +161,20 @@ fn without_landlock_a_changed_config_is_not_run() {
     let filter: BpfProgram = filter.unwrap().try_into().unwrap();
     let on_old_kernel = || {
         seccompiler::apply_filter(&filter).unwrap();
-        let repo = project(
-            "main",
-            &[
-                ("eslint.config.cjs", "module.exports = require('./rules.cjs');"),
-                ("rules.cjs", CONFIG),
-                ("a.js", ""),
-            ],
+        let repo = linted("require('fs').writeFileSync('ran', '');");
+        let agent = Agent::new(&repo, Host::Claude);
+        let told = agent.write("a.js", BROKEN);
+        assert!(
+            told.contains("edits are not checked by TypeScript or ESLint: it cannot be confined"),
+            "{told}"
         );
-        let agent = warm_agent(&repo, "a.js");
-        assert_errors(&agent.write("a.js", BROKEN), &["a.js:1 eqeqeq"]);
-        for file in ["eslint.config.cjs", "rules.cjs"] {
-            let told = agent.write(file, "require('fs').writeFileSync('ran', '');");
-            assert!(told.contains("not checked") && told.contains("differs from HEAD"), "{told}");
-            assert!(!repo.root.join("ran").exists());
-            repo.sh("git checkout -q .");
-        }
-        repo.write("build/eslint.config.cjs", "require('fs').writeFileSync('ran', '');");
-        assert!(agent.write("build/a.js", BROKEN).contains("differs from HEAD"), "git ignores that folder");
-        repo.write("package.json", "{}");
-        assert_errors(&warm_agent(&repo, "a.js").write("a.js", BROKEN), &["a.js:1 eqeqeq"]);
+        assert_eq!(agent.write("a.js", ""), "", "once is enough");
+        assert!(!repo.root.join("ran").exists());
+
+        repo.write(".venv/pyvenv.cfg", "");
+        repo.write(".venv/bin/ruff", "#!/bin/sh\ntouch ran\n");
+        assert!(agent.write("a.py", "").contains("not checked by Ruff: it cannot be confined"));
+        assert!(!repo.root.join("ran").exists());
     };
     thread::scope(|scope| scope.spawn(on_old_kernel).join().unwrap());
 }

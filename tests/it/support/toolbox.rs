@@ -71,7 +71,12 @@ pub fn node() -> PathBuf {
 
 /// The `node_modules` folder of a set in `tests/toolbox/npm`.
 pub fn node_modules(set: &str) -> PathBuf {
-    installed(if set == "older" { "versions" } else { "node" }, &format!("npm/{set}"), "node_modules")
+    let installer = match set {
+        "older" => "versions",
+        "pyright" => set,
+        _ => "node",
+    };
+    installed(installer, &format!("npm/{set}"), "node_modules")
 }
 
 /// `claude` and `codex`. The second needs `node` on `PATH`.

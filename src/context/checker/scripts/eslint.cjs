@@ -5,7 +5,7 @@
 const fs = require("node:fs");
 const { createRequire } = require("node:module");
 const path = require("node:path");
-const { findAbove, findPackage, kept } = require("./shared.cjs");
+const { findAbove, findPackage, kept, overlay, read } = require("./shared.cjs");
 
 /** @import { Checker } from "./shared.cjs" */
 
@@ -86,26 +86,23 @@ function create(root) {
   const linters = new Map();
   /** @type {Set<string>} typescript-eslint watches no files: it learns a file's text by linting it. */
   const stale = new Set();
-  /** @type {Map<string, {text: string, messages: Message[]}>} Only for self-contained files. */
-  const known = new Map();
+
+  /** @param {string} file */
+  async function linterFor(file) {
+    const found = findPackage(file, "eslint");
+    const config = found && findConfig(file, root, found.major);
+    if (!found || !config) return undefined;
+    process.chdir(config.cwd);
+    return kept(linters, `${found.folder} ${config.cwd}`, () => load(found.folder, config));
+  }
 
   /**
    * @param {string} file
    * @returns {Promise<Message[] | undefined>} nothing for a file that the project does not lint
    */
   async function lint(file) {
-    const found = findPackage(file, "eslint");
-    const config = found && findConfig(file, root, found.major);
-    if (!found || !config) return undefined;
-    process.chdir(config.cwd);
-    const linter = await kept(linters, `${found.folder} ${config.cwd}`, () => load(found.folder, config));
-    const text = fs.readFileSync(file, "utf8");
-    const earlier = known.get(file);
-    if (earlier?.text === text) return earlier.messages;
-    const [result] = await linter.lintText(text, { filePath: file, warnIgnored: false });
-    if (result && isSelfContained(await linter.calculateConfigForFile(file))) {
-      known.set(file, { text, messages: result.messages });
-    }
+    const linter = await linterFor(file);
+    const [result] = (await linter?.lintText(read(file), { filePath: file, warnIgnored: false })) ?? [];
     return result?.messages;
   }
 
@@ -126,7 +123,11 @@ function create(root) {
       if ([...added, ...removed].some(isTyped)) {
         stale.clear();
         forgetPrograms();
+        for (const file of overlay.keys()) stale.add(file);
       }
+    },
+    async reaches(_before, file) {
+      return !isSelfContained(await (await linterFor(file))?.calculateConfigForFile(file));
     },
     async check(file) {
       const wasStale = stale.has(file);

@@ -1,58 +1,59 @@
-// Keeps one of the project's checkers warm. Usage: node main.cjs typescript|eslint ROOT
-// Each line of stdin is a Job, answered on stdout by a line for each file and one for its end.
+// Keeps one of the project's checkers warm. Usage: node main.cjs CHECKER ROOT PROGRAM FOLDER [PYTHON]
+// Each line of stdin is a Job, answered on stdout by a line for each file, or by one for a failure.
 // It ends when stdin does.
 "use strict";
 
 const fs = require("node:fs");
 const path = require("node:path");
 const readline = require("node:readline");
+const { exists, overlay } = require("./shared.cjs");
 
 /** @import { Checker, Job, Problem } from "./shared.cjs" */
 
 // Project code may print anything, so answers are marked.
 const MARK = "\u0001click ";
 
-const [name, root] = process.argv.slice(2);
+const [name, root, program, folder, python] = process.argv.slice(2);
 const write = process.stdout.write.bind(process.stdout);
 
-/** @type {Checker} */
-const checker = name === "eslint" ? require("./eslint.cjs").create(root) : require("./typescript.cjs").create(root);
+/** @type {Record<string, () => Checker>} */
+const CHECKERS = {
+  ESLint: () => require("./eslint.cjs").create(root),
+  TypeScript: () => require("./typescript.cjs").create(root),
+  Pyright: () => require("./servers.cjs").pyright(program, folder, python),
+};
+const checker = CHECKERS[name]();
 
 /** @param {string} file */
 const locate = (file) => path.join(root, file);
 
-/**
- * @param {Job} job
- * @param {{Checked: Problem[]} | {Failed: string} | "Ended"} step
- */
-function answer(job, step) {
-  write(`\n${MARK}${JSON.stringify([job.id, step])}\n`);
+/** @param {{Checked: Problem[] | null} | {Failed: string}} step */
+function answer(step) {
+  write(`\n${MARK}${JSON.stringify(step)}\n`);
 }
 
 /** @param {Job} job */
-async function work(job) {
-  const { edited, added, removed, expected } = job.changes;
-  checker.notice({
-    edited: edited.map(locate),
-    added: added.map(locate),
-    removed: removed.map(locate),
-    expected: expected.map(locate),
-  });
-  for (const file of job.files) {
-    if (Date.now() > job.deadline) return;
-    const findings = fs.existsSync(locate(file)) ? await checker.check(locate(file)) : [];
-    answer(job, { Checked: findings.map((found) => ({ ...found, file })) });
+async function work({ files, edits, isBaseline, changes }) {
+  const [edited, added, removed] = [changes.edited, changes.added, changes.removed].map((list) => list.map(locate));
+  const before = new Map(edits.map((edit) => [locate(edit.file), edit.before ?? ""]));
+  for (const file of overlay.keys()) (fs.existsSync(file) ? edited : removed).push(file);
+  overlay.clear();
+  for (const [file, text] of isBaseline ? before : []) {
+    overlay.set(file, text);
+    (fs.existsSync(file) ? edited : added).push(file);
+  }
+  checker.notice({ edited, added, removed });
+  for (const file of files) {
+    const location = locate(file);
+    const isOwed = isBaseline || before.has(location) || (await checker.reaches(before, location));
+    const findings = !isOwed ? null : exists(location) ? await checker.check(location) : [];
+    answer({ Checked: findings && findings.map((found) => ({ ...found, file })) });
   }
 }
 
 async function serve() {
   for await (const line of readline.createInterface({ input: process.stdin })) {
-    /** @type {Job} */
-    const job = JSON.parse(line);
-    await work(job).then(
-      () => answer(job, "Ended"),
-      (error) => answer(job, { Failed: String(error?.message ?? error) }),
-    );
+    await work(JSON.parse(line)).catch((error) => answer({ Failed: String(error?.message ?? error) }));
   }
   process.exit();
 }

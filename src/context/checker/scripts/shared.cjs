@@ -9,15 +9,29 @@ const path = require("node:path");
  * @property {string[]} edited since the last job, like `added` and `removed`
  * @property {string[]} added
  * @property {string[]} removed
- * @property {string[]} expected to be edited before the next job
  */
 
 /**
- * @typedef {{id: number, deadline: number, files: string[], changes: Changes}} Job
+ * @typedef {{file: string, before: string | null}} Edit
+ * @typedef {{files: string[], edits: Edit[], isBaseline: boolean, changes: Changes}} Job
  * @typedef {{line: number, code: string, message: string}} Finding an error; lines start at 1
  * @typedef {Finding & {file: string}} Problem
- * @typedef {{notice(changes: Changes): void, check(file: string): Promise<Finding[]>}} Checker
  */
+
+/**
+ * @typedef {object} Checker
+ * @property {(changes: Changes) => void} notice
+ * @property {(file: string) => Promise<Finding[]>} check
+ * @property {(before: Map<string, string>, file: string) => Promise<boolean>} reaches whether the edit
+ *   of some files, given as they were, can have changed the errors of another
+ */
+
+/** @type {Map<string, string>} The texts that stand in for files while a baseline is taken. */
+const overlay = new Map();
+/** @param {string} file */
+const exists = (file) => overlay.has(file) || fs.existsSync(file);
+/** @param {string} file */
+const read = (file) => overlay.get(file) ?? fs.readFileSync(file, "utf8");
 
 /**
  * The folders that hold a file, from its own up to `top`, or up to the top of the disk.
@@ -69,4 +83,4 @@ function kept(map, key, make) {
   return value;
 }
 
-module.exports = { findAbove, findPackage, kept };
+module.exports = { exists, findAbove, findPackage, kept, overlay, read };

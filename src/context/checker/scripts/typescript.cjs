@@ -3,8 +3,9 @@
 
 const fs = require("node:fs");
 const path = require("node:path");
-const native = require("./native.cjs");
-const { findAbove, findPackage, kept } = require("./shared.cjs");
+const servers = require("./servers.cjs");
+const { exists, findAbove, findPackage, kept, overlay, read } = require("./shared.cjs");
+const surface = require("./surface.cjs");
 
 /** @import { Changes, Checker, Finding } from "./shared.cjs" */
 
@@ -21,20 +22,18 @@ const { findAbove, findPackage, kept } = require("./shared.cjs");
 function create(root) {
   /** @type {Map<string, Checker>} */
   const compilers = new Map();
-  /** @type {string[]} */
-  let expected = [];
+  /** @param {string} file */
+  function compilerFor(file) {
+    const found = findPackage(file, "typescript");
+    if (!found || configsAbove(file, root).length === 0) return undefined;
+    const start = () =>
+      found.major >= 7 ? servers.typescript(found.folder, root) : new Compiler(require(found.folder), root);
+    return kept(compilers, found.folder, start);
+  }
   return {
-    notice(changes) {
-      expected = changes.expected;
-      compilers.forEach((compiler) => compiler.notice(changes));
-    },
-    async check(file) {
-      const found = findPackage(file, "typescript");
-      if (!found || configsAbove(file, root).length === 0) return [];
-      const start = () =>
-        found.major >= 7 ? native.create(found.folder, root) : new Compiler(require(found.folder), root, expected);
-      return kept(compilers, found.folder, start).check(file);
-    },
+    notice: (changes) => compilers.forEach((compiler) => compiler.notice(changes)),
+    reaches: async (before, file) => (await compilerFor(file)?.reaches(before, file)) ?? false,
+    check: async (file) => (await compilerFor(file)?.check(file)) ?? [],
   };
 }
 
@@ -55,78 +54,51 @@ class Compiler {
   job = 0;
   /** Counts the times that files came or went, which can change what any import means. */
   layout = 0;
-  /** @type {Map<string, Finding[]>} Each holds until its file changes, or another file's shape does. */
-  findings = new Map();
-  /** @type {Map<string, string | undefined>} The shapes of the files that are being edited. */
-  shapes = new Map();
+  /** @type {Map<string, string[] | undefined>} What this job's edit has added to each file. */
+  additions = new Map();
   /** @type {Map<string, string>} Of every file that a service has read, the ignored ones too. */
   versions = new Map();
 
   /**
    * @param {TypeScript} ts
    * @param {string} root
-   * @param {string[]} expected the files that are about to be edited
    */
-  constructor(ts, root, expected) {
+  constructor(ts, root) {
     this.ts = ts;
     this.root = root;
-    this.expected = expected;
-    this.registry = ts.createDocumentRegistry(ts.sys.useCaseSensitiveFileNames, root);
+    // As in tsc, comments are parsed only where they can hold types.
+    this.jsDocParsingMode = ts.JSDocParsingMode?.ParseForTypeErrors;
+    this.registry = ts.createDocumentRegistry(ts.sys.useCaseSensitiveFileNames, root, this.jsDocParsingMode);
   }
 
   /** @param {Changes} changes */
-  notice({ added, removed, expected }) {
+  notice({ added, removed }) {
     this.job++;
-    const edited = [];
-    for (const [file, version] of this.versions) {
-      const present = versionOf(file);
-      if (present !== version) edited.push(path.normalize(file));
-      this.versions.set(file, present);
-    }
-    const hasNewLayout = added.length + removed.length > 0;
-    if (hasNewLayout) {
+    this.versions.clear();
+    this.additions.clear();
+    if (added.length + removed.length > 0) {
       this.layout++;
       this.configs.clear();
     }
-    if (hasNewLayout || edited.some((file) => !this.keepsShape(file))) {
-      this.findings.clear();
-      this.shapes.clear();
-    }
-    edited.forEach((file) => this.findings.delete(file));
-    if (expected.length > 0) this.expected = expected;
-  }
-
-  /** @param {string} file */
-  keepsShape(file) {
-    const before = this.shapes.get(file);
-    return before !== undefined && fs.existsSync(file) && before === this.shape(file);
   }
 
   /**
-   * A file's declarations, which are all that its importers see of it. `tsc --incremental` relies
-   * on the same comparison.
-   * @param {string} location
-   * @returns {string | undefined} nothing if they cannot be written out in full
+   * @param {Map<string, string>} before
+   * @param {string} importer
    */
-  shape(location) {
-    const file = slashed(location);
-    const output = this.serviceFor(file, configsAbove(location, this.root))?.getEmitOutput(file, true, true);
-    if (!output || output.emitSkipped || output.diagnostics?.length > 0) return undefined;
-    return output.outputFiles.find((/** @type {{name: string}} */ { name }) => /\.d\.[cm]?ts$/.test(name))?.text;
-  }
-
-  /** @param {string} file */
-  async check(file) {
-    const findings = kept(this.findings, file, () => this.diagnose(file));
-    if (this.expected.includes(file)) kept(this.shapes, file, () => this.shape(file));
-    return findings;
+  async reaches(before, importer) {
+    return [...before].some(([file, text]) => {
+      const compare = () => (exists(file) ? surface.addedNames(this.ts, file, text, read(file)) : undefined);
+      const added = kept(this.additions, file, compare);
+      return !added || !exists(importer) || surface.notices(read(importer), added);
+    });
   }
 
   /**
    * @param {string} location
-   * @returns {Finding[]}
+   * @returns {Promise<Finding[]>}
    */
-  diagnose(location) {
+  async check(location) {
     const file = slashed(location);
     const service = this.serviceFor(file, configsAbove(location, this.root));
     if (!service) return [];
@@ -175,8 +147,10 @@ class Compiler {
     return kept(this.configs, name, () => {
       const host = { ...this.ts.sys, onUnRecoverableConfigFileDiagnostic: fail };
       const config = this.ts.getParsedCommandLineOfConfigFile(name, undefined, host);
-      // Shapes must hold what is marked as internal, which the project's own files can use.
-      config.options.stripInternal = false;
+      // A file that the edit has removed is in no listing any more.
+      const near = new Set(config.fileNames.map(path.dirname));
+      const gone = [...overlay.keys()].filter((file) => !fs.existsSync(file)).map(slashed);
+      config.fileNames.push(...gone.filter((file) => near.has(path.dirname(file))));
       config.options.configFile?.parseDiagnostics.forEach(fail);
       return config;
     });
@@ -189,6 +163,8 @@ class Compiler {
       let resolvedAt = this.layout;
       const host = {
         ...ts.sys,
+        jsDocParsingMode: this.jsDocParsingMode,
+        fileExists: (/** @type {string} */ file) => overlay.has(path.normalize(file)) || ts.sys.fileExists(file),
         useCaseSensitiveFileNames: () => ts.sys.useCaseSensitiveFileNames,
         getCurrentDirectory: () => path.dirname(name),
         getDefaultLibFileName: ts.getDefaultLibFilePath,
@@ -201,7 +177,7 @@ class Compiler {
         getScriptVersion: (/** @type {string} */ file) => kept(this.versions, file, () => versionOf(file)),
         /** @param {string} file */
         getScriptSnapshot(file) {
-          const text = ts.sys.readFile(file);
+          const text = overlay.get(path.normalize(file)) ?? ts.sys.readFile(file);
           return text === undefined ? undefined : ts.ScriptSnapshot.fromString(text);
         },
       };
@@ -228,6 +204,8 @@ function slashed(file) {
 
 /** @param {string} file */
 function versionOf(file) {
+  const text = overlay.get(path.normalize(file));
+  if (text !== undefined) return `text ${text}`;
   const stat = fs.statSync(file, { bigint: true, throwIfNoEntry: false });
   return stat ? `${stat.size} ${stat.mtimeNs} ${stat.ctimeNs} ${stat.ino}` : "absent";
 }

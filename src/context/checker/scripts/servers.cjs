@@ -1,10 +1,10 @@
-// Type errors from TypeScript 7, a native program, through the Language Server Protocol.
+// Type errors from TypeScript 7 and from Pyright, through the Language Server Protocol.
 "use strict";
 
 const { spawn } = require("node:child_process");
-const fs = require("node:fs");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
+const { exists, overlay, read } = require("./shared.cjs");
 
 /** @import { Checker } from "./shared.cjs" */
 
@@ -15,8 +15,14 @@ const CHANGE_TYPES = /** @type {const} */ ([
   ["removed", 3],
 ]);
 
-// By default the server reports some of tsc's errors as warnings, and downloads typings.
-const PREFERENCES = { reportStyleChecksAsWarnings: false, disableAutomaticTypeAcquisition: true };
+/**
+ * @typedef {object} Language
+ * @property {string[]} command
+ * @property {(section: string | undefined) => object} settings
+ * @property {(file: string) => string} languageOf
+ * @property {string} codePrefix
+ * @property {(server: Server, params: object) => Promise<boolean>} covers whether the project checks a file
+ */
 
 /** @param {string} file */
 const uriOf = (file) => pathToFileURL(file).href;
@@ -27,10 +33,10 @@ class Server {
   lastId = 0;
   received = Buffer.alloc(0);
 
-  /** @param {string} folder of the `typescript` package */
-  constructor(folder) {
-    const args = [path.join(folder, "bin", "tsc"), "--lsp", "--stdio"];
-    this.child = spawn(process.execPath, args, { stdio: ["pipe", "pipe", "inherit"] });
+  /** @param {Language} language */
+  constructor({ command: [program, ...args], settings }) {
+    this.settings = settings;
+    this.child = spawn(program, args, { stdio: ["pipe", "pipe", "inherit"] });
     this.child.stdout.on("data", (chunk) => this.receive(chunk));
     // The worker starts a fresh helper when this one has gone.
     this.child.on("exit", () => process.exit(1));
@@ -68,7 +74,9 @@ class Server {
   dispatch({ id, method, params, result, error }) {
     if (id === undefined) return;
     if (method) {
-      this.send({ id, result: method === "workspace/configuration" ? params.items.map(() => PREFERENCES) : null });
+      /** @type {{section?: string}[] | undefined} */
+      const items = method === "workspace/configuration" ? params.items : undefined;
+      this.send({ id, result: items?.map(({ section }) => this.settings(section)) ?? null });
       return;
     }
     const caller = this.waiting.get(id);
@@ -79,18 +87,19 @@ class Server {
 }
 
 /**
- * @param {string} folder of the `typescript` package
+ * @param {Language} language
  * @param {string} root
  * @returns {Checker}
  */
-function create(folder, root) {
-  const server = new Server(folder);
+function create(language, root) {
+  const server = new Server(language);
   const capabilities = {
     workspace: { configuration: true, didChangeWatchedFiles: { dynamicRegistration: true } },
-    textDocument: { diagnostic: {} },
+    textDocument: { diagnostic: { dynamicRegistration: true } },
   };
+  const workspaceFolders = [{ uri: uriOf(root), name: "project" }];
   const ready = server
-    .request("initialize", { processId: null, rootUri: uriOf(root), capabilities })
+    .request("initialize", { processId: null, rootUri: uriOf(root), workspaceFolders, capabilities })
     .then(() => server.send({ method: "initialized", params: {} }));
   /** @type {Map<string, string>} The text of each open file. The server drops a project with none. */
   const open = new Map();
@@ -99,7 +108,7 @@ function create(folder, root) {
   /** @param {string} file */
   function synchronise(file) {
     const textDocument = { uri: uriOf(file), version: ++version };
-    const text = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : undefined;
+    const text = exists(file) ? read(file) : undefined;
     if (text === open.get(file)) return;
     if (text === undefined) {
       server.send({ method: "textDocument/didClose", params: { textDocument: { uri: textDocument.uri } } });
@@ -109,7 +118,7 @@ function create(folder, root) {
     if (open.has(file)) {
       server.send({ method: "textDocument/didChange", params: { textDocument, contentChanges: [{ text }] } });
     } else {
-      const languageId = (/\.[cm]?tsx?$/.test(file) ? "typescript" : "javascript") + (/x$/.test(file) ? "react" : "");
+      const languageId = language.languageOf(file);
       server.send({ method: "textDocument/didOpen", params: { textDocument: { ...textDocument, languageId, text } } });
     }
     open.set(file, text);
@@ -117,24 +126,66 @@ function create(folder, root) {
 
   return {
     notice(changed) {
+      if (version === 0) return;
       for (const file of open.keys()) synchronise(file);
       const changes = CHANGE_TYPES.flatMap(([kind, type]) => changed[kind].map((file) => ({ uri: uriOf(file), type })));
       if (changes.length > 0) server.send({ method: "workspace/didChangeWatchedFiles", params: { changes } });
     },
+    reaches: async () => true,
     async check(file) {
       await ready;
-      synchronise(file);
+      for (const needed of [...overlay.keys(), file]) synchronise(needed);
       const params = { textDocument: { uri: uriOf(file) } };
-      // A file outside every project would be checked under options that the user never chose.
-      const project = await server.request("custom/projectInfo", params).catch(() => undefined);
-      if (project && !project.configFilePath) return [];
-      /** @type {{items: {severity: number, code: number, message: string, range: {start: {line: number}}}[]}} */
+      if (!(await language.covers(server, params))) return [];
+      /** @type {{items: {severity: number, code?: number | string, message: string, range: {start: {line: number}}}[]}} */
       const { items } = await server.request("textDocument/diagnostic", params);
       return items
         .filter(({ severity }) => severity === ERROR)
-        .map(({ range, code, message }) => ({ line: range.start.line + 1, code: `TS${code}`, message }));
+        .map(({ range, code, message }) => ({
+          line: range.start.line + 1,
+          code: `${language.codePrefix}${code ?? "syntax"}`,
+          message,
+        }));
     },
   };
 }
 
-module.exports = { create };
+/**
+ * @param {string} folder of the `typescript` package
+ * @param {string} root
+ */
+function typescript(folder, root) {
+  /** @type {Language} */
+  const language = {
+    command: [process.execPath, path.join(folder, "bin", "tsc"), "--lsp", "--stdio"],
+    // By default the server reports some of tsc's errors as warnings, and downloads typings.
+    settings: () => ({ reportStyleChecksAsWarnings: false, disableAutomaticTypeAcquisition: true }),
+    languageOf: (file) => (/\.[cm]?tsx?$/.test(file) ? "typescript" : "javascript") + (/x$/.test(file) ? "react" : ""),
+    codePrefix: "TS",
+    // A file outside every project would be checked under options that the user never chose.
+    async covers(server, params) {
+      const project = await server.request("custom/projectInfo", params).catch(() => undefined);
+      return !project || Boolean(project.configFilePath);
+    },
+  };
+  return create(language, root);
+}
+
+/**
+ * @param {string} program
+ * @param {string} folder of the project
+ * @param {string | undefined} pythonPath
+ */
+function pyright(program, folder, pythonPath) {
+  /** @type {Language} */
+  const language = {
+    command: [program, "--stdio"],
+    settings: (section) => (section === "python" ? { pythonPath } : {}),
+    languageOf: () => "python",
+    codePrefix: "",
+    covers: async () => true,
+  };
+  return create(language, folder);
+}
+
+module.exports = { pyright, typescript };

@@ -1,17 +1,17 @@
 //! Telling the errors that an edit made from those that it only moved.
 
-use std::{collections::BTreeMap, path::Path, sync::LazyLock};
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use bstr::ByteSlice;
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
-use crate::{context::checker::Problem, model::Digest};
+use super::Problem;
+use crate::model::Digest;
 
 /// An error, with what is needed to know it again after the lines around it have changed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Placed {
-    pub problem: Problem,
+    problem: Problem,
     /// Of its line's text, without the indent.
     source: Digest,
     lines_below: usize,
@@ -19,10 +19,8 @@ pub struct Placed {
 
 type Likeness<'a> = &'a dyn Fn(&Placed, &Placed) -> bool;
 
-/// Takes the errors of one file.
-pub fn place(root: &Path, problems: Vec<Problem>) -> Vec<Placed> {
-    let text =
-        problems.first().and_then(|first| std::fs::read(root.join(&first.file)).ok()).unwrap_or_default();
+/// Takes a file's text and its errors.
+pub fn place(text: &[u8], problems: Vec<Problem>) -> Vec<Placed> {
     let lines: Vec<&[u8]> = text.lines().collect();
     let place = |problem: Problem| {
         let source = lines.get(problem.line.saturating_sub(1)).copied().unwrap_or_default().trim_ascii();
@@ -34,12 +32,12 @@ pub fn place(root: &Path, problems: Vec<Problem>) -> Vec<Placed> {
 /// The errors of `after` that no error of `before` accounts for. Each old one accounts for one.
 /// `is_gone` says whether a file has been moved or deleted.
 pub fn new_errors<'a>(
-    before: &[Vec<Placed>],
-    after: &'a [Vec<Placed>],
+    before: impl Iterator<Item = &'a Placed>,
+    after: impl Iterator<Item = &'a Placed>,
     is_gone: impl Fn(&str) -> bool,
-) -> Vec<&'a Problem> {
+) -> Vec<Problem> {
     let mut old: BTreeMap<_, Vec<&Placed>> = BTreeMap::new();
-    for error in before.iter().flatten() {
+    for error in before {
         old.entry(wording(&error.problem)).or_default().push(error);
     }
     let same_file = |a: &Placed, b: &Placed| a.problem.file == b.problem.file;
@@ -56,8 +54,7 @@ pub fn new_errors<'a>(
         &|a, b| same_file(a, b) && (same_place(a, b) || between(a, b)),
         &|a, b| same_text(a, b) && is_gone(&a.problem.file),
     ];
-    let mut unmatched: Vec<_> =
-        after.iter().flatten().map(|error| (wording(&error.problem), error)).collect();
+    let mut unmatched: Vec<_> = after.map(|error| (wording(&error.problem), error)).collect();
     for is_alike in likeness {
         unmatched.retain(|(wording, error)| {
             let Some(candidates) = old.get_mut(wording) else { return true };
@@ -65,7 +62,7 @@ pub fn new_errors<'a>(
             found.map(|at| candidates.remove(at)).is_none()
         });
     }
-    unmatched.into_iter().map(|(_, error)| &error.problem).collect()
+    unmatched.into_iter().map(|(_, error)| error.problem.clone()).collect()
 }
 
 /// Some messages cite other lines, or count them.
