@@ -22,10 +22,11 @@ pub const DESCRIPTOR: i32 = 199;
 
 pub struct Board(PathBuf);
 
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Orders {
     pub root: PathBuf,
     pub shard: Option<Shard>,
+    pub names_packages: bool,
 }
 
 #[derive(Deserialize, Serialize)]

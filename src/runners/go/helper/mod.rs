@@ -8,6 +8,7 @@
 
 mod board;
 mod child;
+mod command;
 mod engine;
 mod package;
 mod suite;

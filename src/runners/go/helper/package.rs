@@ -37,15 +37,14 @@ pub fn run(binary: &Path, args: &[OsString]) -> ExitCode {
         command.args(args);
         return child::replace_with(command);
     };
-    if orders.is_left_to_others(&run.package) {
-        let _ = board.report(&run);
+    if orders.is_left_to_others(&run.package) && board.report(&run).is_ok() {
         // Go then prints `[no tests to run]`.
         println!("testing: warning: no tests to run\nPASS");
         return ExitCode::SUCCESS;
     }
 
     let work_folder = binary.parent().filter(|folder| folder.join("_testmain.go").exists());
-    let is_cacheable = args.iter().all(|arg| is_among(CACHEABLE, arg));
+    let is_cacheable = orders.names_packages && args.iter().all(|arg| is_among(CACHEABLE, arg));
     let draft = work_folder.filter(|_| is_cacheable).map(|folder| folder.join("testlog.draft"));
     command.args(
         draft.iter().map(|draft| OsString::from_iter(["-test.testlogfile=".as_ref(), draft.as_os_str()])),

@@ -7,7 +7,7 @@ use std::{
     fs,
     os::fd::OwnedFd,
     path::{Path, PathBuf},
-    process::{Command, ExitCode, Stdio},
+    process::{Command, ExitCode},
 };
 
 use anyhow::{Context, ensure};
@@ -18,10 +18,11 @@ use super::{
     TEST_FOLDERS,
     board::{Board, Orders, Shard},
     child,
+    command::{flag_name, names_packages, with_exec},
     engine::{ask, mark},
     package::folder_of,
 };
-use crate::{command::words_of, observe::is_observed};
+use crate::command::words_of;
 
 /// The segment of what is done anew in every run: here, all of Go's own work.
 const BUILDING: u32 = u32::MAX;
@@ -38,6 +39,10 @@ struct Suite<'a> {
 
 pub fn run(folder: &Path, root: &Path, go: &OsStr, args: &[OsString]) -> ExitCode {
     let mut command = Command::new(go);
+    if is_shim(go) {
+        // It may set variables, so what it reads while it is asked for Go's settings counts for every package.
+        let _ = mark("runner");
+    }
     let Ok(with_exec) = with_exec(go, args) else {
         command.args(args);
         return child::replace_with(command);
@@ -53,53 +58,9 @@ pub fn run(folder: &Path, root: &Path, go: &OsStr, args: &[OsString]) -> ExitCod
     child::end_like(&command, ended)
 }
 
-/// The arguments with Click's `-exec`. The error says why Go must be left as it is.
-fn with_exec(go: &OsStr, args: &[OsString]) -> anyhow::Result<Vec<OsString>> {
-    let words = words_of(args);
-    let (moved, flags) = head_of(&words).context("the subcommand is not `test`")?;
-    ensure!(is_observed(), "there is no observer");
-    ensure!(!words.iter().any(|word| is_exec(word)), "the command has an -exec of its own");
-    let mut settings = Command::new(go);
-    settings.args(&args[moved]).args(["env", "GOFLAGS", "GOOS", "GOARCH", "GOHOSTOS", "GOHOSTARCH"]);
-    let settings = settings.stdin(Stdio::null()).stderr(Stdio::null()).output()?;
-    ensure!(starts_binaries_itself(&String::from_utf8_lossy(&settings.stdout)), "Go may use an -exec");
-    Ok([&args[..flags], &[exec_flag()?], &args[flags..]].concat())
-}
-
-/// Where `-C` and its value are, which must come first, and where the other flags of `test` may start.
-fn head_of(words: &[String]) -> Option<(std::ops::Range<usize>, usize)> {
-    let moved_at = |at: usize| match words.get(at).and_then(|word| flag_name(word)) {
-        Some("C") if words[at].contains('=') => at..at + 1,
-        Some("C") => at..at + 2,
-        _ => at..at,
-    };
-    let before = moved_at(0);
-    let after = moved_at(before.end + 1);
-    (words.get(before.end)? == "test" && after.end <= words.len())
-        .then(|| (if before.is_empty() { after.clone() } else { before }, after.end))
-}
-
-fn flag_name(word: &str) -> Option<&str> {
-    word.strip_prefix('-')?.trim_start_matches('-').split('=').next()
-}
-
-fn is_exec(word: &str) -> bool {
-    flag_name(word.trim_start_matches(['"', '\''])) == Some("exec")
-}
-
-/// For another system's binaries, Go looks for a program that starts them.
-fn starts_binaries_itself(settings: &str) -> bool {
-    matches!(settings.lines().collect::<Vec<_>>()[..], [flags, system, processor, own_system, own_processor]
-        if (system, processor) == (own_system, own_processor) && !flags.split_whitespace().any(is_exec))
-}
-
-/// Go splits the value at spaces outside quotes, and knows no escapes.
-fn exec_flag() -> anyhow::Result<OsString> {
-    let program = env::current_exe()?;
-    let program = program.to_str().context("Click's path is no text")?;
-    let quote =
-        ['"', '\''].into_iter().find(|quote| !program.contains(*quote)).context("it has both quotes")?;
-    Ok(format!("-exec={quote}{program}{quote} helper go package").into())
+fn is_shim(go: &OsStr) -> bool {
+    let program = which::which(go).ok().and_then(|program| program.canonicalize().ok()).unwrap_or_default();
+    !program.ancestors().nth(2).is_some_and(|root| root.join("src/runtime").is_dir())
 }
 
 impl<'a> Suite<'a> {
@@ -128,7 +89,7 @@ impl<'a> Suite<'a> {
         let Recalled { facts: known, shard } = recalled?;
 
         let shard = shard.map(|(number, count)| deal(folder, root, number, count)).transpose()?;
-        let orders = Orders { root: root.into(), shard };
+        let orders = Orders { root: root.into(), shard, names_packages: names_packages(words) };
         let (board, inherited) = Board::create(folder.join("go/board"), &orders)?;
         let files: Vec<_> = known.iter().map(|id| root.join(folder_of(id))).collect();
         let choose = json!({
@@ -208,32 +169,4 @@ fn deal(folder: &Path, root: &Path, number: usize, count: usize) -> anyhow::Resu
 /// Two values that differ stay different.
 fn text(bytes: OsString) -> String {
     bytes.into_string().unwrap_or_else(|bytes| format!("{bytes:?}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::command::strings;
-
-    #[test]
-    fn the_flag_goes_after_a_change_of_folder() {
-        for (line, expected) in [
-            ("test ./...", Some((1..1, 1))),
-            ("-C sub test -v", Some((0..2, 3))),
-            ("test --C=sub .", Some((1..2, 2))),
-            ("test -C sub", Some((1..3, 3))),
-            ("test -C", None),
-            ("vet test", None),
-        ] {
-            assert_eq!(head_of(&strings(line)), expected, "{line}");
-        }
-    }
-
-    #[test]
-    fn no_other_way_to_start_binaries_is_overridden() {
-        assert!(starts_binaries_itself("-mod=mod\nlinux\namd64\nlinux\namd64\n"));
-        assert!(!starts_binaries_itself("-v '--exec=sudo -E'\nlinux\namd64\nlinux\namd64\n"));
-        assert!(!starts_binaries_itself("\njs\nwasm\nlinux\namd64\n"));
-        assert!(!starts_binaries_itself(""));
-    }
 }

@@ -128,7 +128,9 @@ fn full_flags_keep_gos_own_output() {
     runs(&repo, "go test -count=1 ./...", "app lib other");
     add_test(&repo, "other", "", "t.Fail()");
     runs(&repo, "go test -count=1 ./...", "app lib other").exits(1);
+    add_test(&repo, "args", "os", "if len(os.Args) != 3 { t.Fatal(os.Args) }");
     runs(&repo, "go -C lib test", "lib");
+    ask(&repo, &[], "go -C args test").exits(repo.run(&["go", "-C", "args", "test"]).ok().code);
     runs(&repo, "go test -no-such-flag", "");
 }
 
@@ -210,6 +212,23 @@ fn full_the_users_own_exec_is_kept() {
     runs(&repo, "env GOFLAGS=-exec=/bin/false go test ./...", "").exits(1);
     repo.sh("go env -w GOFLAGS=-exec=/bin/false");
     runs(&repo, ALL, "").exits(1);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_what_a_shim_goes_by_counts() {
+    let mut repo = module();
+    add_test(&repo, "a", "", r#"if mode != "good" { t.Fail() }"#);
+    repo.write("a/early.go", "package a\nimport \"os\"\nvar mode = os.Getenv(\"MODE\")\n");
+    let (go, setting) = (toolbox::go().join("go"), repo.scratch.join("mode"));
+    repo.write("../shims/go", format!("#!/bin/sh\nMODE=$(cat {setting:?}) exec {go:?} \"$@\"\n"));
+    repo.prepend_path(repo.scratch.join("shims"));
+    repo.write(&setting, "good");
+    runs(&repo, ALL, "a").exits(0);
+    add_test(&repo, "b", "", "");
+    runs(&repo, ALL, "b").exits(0);
+    repo.write(&setting, "bad");
+    runs(&repo, ALL, "a b").exits(1);
 }
 
 #[test]
