@@ -56,7 +56,14 @@ def main() -> None:
 
         # Go caches no test that has read a file less than two seconds old.
         time.sleep(2)
-        rows = [row("first request; bare with `-count=1`", partial(repo.run, *BARE, "-count=1"), first_request, 1.25)]
+        rows = [
+            row(
+                "first request; bare with `-count=1`",
+                partial(repo.run, *BARE, "-count=1"),
+                first_request,
+                1.25,
+            )
+        ]
         rows.append(row("no edit", partial(repo.run, *BARE), partial(repo.run, *THROUGH_CLICK), 1.0))
         for name, file, addition in [
             ("a comment", options.source, "\n// {}\n"),
