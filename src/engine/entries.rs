@@ -35,6 +35,7 @@ pub fn reused_entry(group: &Group, evidence: &Evidence, route: Cause) -> GroupEn
         receipt: Some(evidence.id),
         exit: Some(evidence.receipt.exit),
         duration_ms: evidence.receipt.duration_ms,
+        tests: 0,
         flaky: false,
     }
 }
@@ -48,5 +49,18 @@ pub fn ran_entry(group: &Group, cause: Cause, exit: Exit, duration_ms: u64) -> G
         receipt: None,
         exit: Some(exit),
         duration_ms,
+        tests: 0,
     }
+}
+
+/// How many tests a runner's own summary counts, as in `3 passed, 1 failed, 2 warnings` or `4 tests, OK`.
+/// It serves only the log, for a run in which no helper counted them.
+pub fn tests_in_summary(summary: &str) -> Option<u32> {
+    const OF_TESTS: [&str; 9] =
+        ["passed", "failed", "skipped", "xfailed", "xpassed", "error", "errors", "test", "tests"];
+    let number = |part: &str| {
+        let (number, word) = part.split_once(' ')?;
+        number.parse::<u32>().ok().filter(|_| OF_TESTS.contains(&word))
+    };
+    summary.split(", ").filter_map(number).reduce(u32::saturating_add)
 }

@@ -4,11 +4,12 @@ use std::io;
 
 use super::{
     console::Screen,
-    entries::{ran_entry, request_of},
+    entries::{ran_entry, request_of, tests_in_summary},
+    estimate::{Estimate, Measured},
     helpers::scratch_folder,
     job::job_for,
     kept::Kept,
-    payoff::{Payoff, Trial},
+    payoff::{Payoff, signed},
     process::{self, Sink},
     record::{FinishedRun, record},
     replay::after_showing,
@@ -20,7 +21,7 @@ use super::{
     view::{Judgement, View},
 };
 use crate::{
-    model::{Exit, Reason, Request, StdinUse, Stream},
+    model::{Exit, Reason, Request, StdinUse, Stream, TestCounts},
     observe::Disturbance,
     reuse::Stdin,
     runners::Orders,
@@ -51,7 +52,8 @@ pub fn execute(
     let (group, console) = (&subject.whole, session.console);
     let payoff = Payoff::load(session, &group.check);
     // A forced run, an audit and a shard each want the tests for their own sake.
-    let pause = payoff.pause().filter(|_| judgement.cause.reason != Reason::Forced && wishes.shard.is_none());
+    let wants_tests = judgement.cause.reason == Reason::Forced || wishes.shard.is_some();
+    let pause = payoff.pause().filter(|_| !wants_tests && !payoff.tries_again(&judgement.cause));
     // Of a suite, the line at the end says more.
     let has_line =
         !judgement.processes.is_empty() && pause.is_none() && subject.must_run(session, group).is_none();
@@ -67,16 +69,23 @@ pub fn execute(
     let follows_tests =
         is_observed && session.key.is_ok() && pause.is_none() && subject.must_run(session, group).is_none();
     pause.iter().for_each(|pause| console.say(pause));
-    let observed = attempt(session, subject, view, &judgement, is_observed, follows_tests.then_some(wishes));
-    let request = &observed.request;
+    let mut observed =
+        attempt(session, subject, view, &judgement, is_observed, follows_tests.then_some(wishes));
     if pause.is_some() {
-        payoff.after_paused_run().save(session, &group.check);
-    } else if observed.may_pause && has_line && !wishes.runs_all {
-        let (spared_ms, processor_ms) = (request.saved_ms.unsigned_abs(), process::child_processor_ms());
-        payoff
-            .after(&Trial { wall_ms: request.duration_ms, processor_ms, spared_ms })
-            .save(session, &group.check);
+        observed.count_tests_by_summary();
     }
+    Payoff::update(&session.store, &group.check, |payoff| {
+        payoff.width = observed.estimate.width.or(payoff.width);
+        if pause.is_some() {
+            payoff.note_paused_run();
+        } else if observed.may_pause && !wishes.runs_all && wishes.shard.is_none() {
+            payoff.note_recorded_run(
+                session.net_saving(&observed.request),
+                observed.estimate,
+                &judgement.cause,
+            );
+        }
+    });
     let Some(disturbance) = observed.disturbance else { return (observed.request, observed.claims) };
 
     let what = disturbance.what;
@@ -94,6 +103,7 @@ pub fn execute(
     let mut request =
         attempt(session, subject, snapshot.as_ref().unwrap_or(view), &judgement, false, None).request;
     request.duration_ms += observed.request.duration_ms;
+    request.saved_ms -= signed(observed.request.duration_ms);
     (request, Vec::new())
 }
 
@@ -111,6 +121,18 @@ struct Attempt {
     /// Single tests were recorded, and a run that records none would be as sound. It is not where the
     /// runner's own cache would answer in their place.
     may_pause: bool,
+    estimate: Estimate,
+    /// The tool's own.
+    summary: String,
+}
+
+impl Attempt {
+    fn count_tests_by_summary(&mut self) {
+        if let Some(ran) = tests_in_summary(&self.summary) {
+            self.request.tests = Some(TestCounts { ran, ..TestCounts::default() });
+            self.request.groups.iter_mut().for_each(|group| group.tests = ran);
+        }
+    }
 }
 
 /// Without `wishes`, no helper is asked about single tests.
@@ -163,6 +185,8 @@ fn attempt(
                 read_stdin: false,
                 printed: [0; 2],
                 may_pause: false,
+                estimate: Estimate::default(),
+                summary: String::new(),
             };
         }
     };
@@ -174,16 +198,20 @@ fn attempt(
     let disturbance =
         findings.and_then(|it| it.disturbance.clone()).filter(|_| ended.interrupted_by.is_none());
     let read_stdin = findings.is_some_and(|it| it.stdin == StdinUse::Read) && session.stdin != Stdin::Empty;
-    let mut tally = None;
+    let told = conversation.map(Conversation::finish).unwrap_or_default();
+    let measured = Measured {
+        wall_ms: ended.duration_ms,
+        processor_ms: process::child_processor_ms(),
+        observer_delay: findings.map(|it| it.delay).unwrap_or_default(),
+    };
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from) as f64;
+    let width = Payoff::load(session, &group.check).width.unwrap_or_else(cores);
+    let estimate = told.timeline.estimate(&measured, width);
+    let (mut tally, mut summary) = (None, String::new());
     if lost_output.is_none() && disturbance.is_none() {
         let report = read_report(&report.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
-        let run = FinishedRun {
-            group: group.clone(),
-            ended,
-            scanner,
-            report,
-            told: conversation.map(Conversation::finish).unwrap_or_default(),
-        };
+        let run =
+            FinishedRun { group: group.clone(), ended, scanner, report, told, bare_ms: estimate.bare_ms };
         match session
             .workspace
             .snapshot()
@@ -191,6 +219,7 @@ fn attempt(
         {
             Ok(recorded) => {
                 entry.receipt = Some(recorded.id);
+                summary = recorded.summary;
                 entry.flaky |= recorded.is_conclusive && judgement.verdicts.contains(&!exit.passed());
                 tally = Some(recorded.tally).filter(|tally| !tally.is_empty());
             }
@@ -199,17 +228,26 @@ fn attempt(
     }
     let shown = screen.finish(exit.passed(), entry.receipt.map(|id| format!("click show {}", id.short())));
     let exit = after_showing(session, exit, lost_output.map_or(shown, Err));
+    let saved_ms = signed(estimate.bare_ms) - signed(entry.duration_ms);
     let mut request =
-        Request { duration_ms: entry.duration_ms, ..request_of(subject, view, exit, Vec::new()) };
+        Request { duration_ms: entry.duration_ms, saved_ms, ..request_of(subject, view, exit, Vec::new()) };
     let Some(tally) = tally else {
         request.groups.push(entry);
-        return Attempt { request, claims: Vec::new(), disturbance, read_stdin, printed, may_pause: false };
+        return Attempt {
+            request,
+            claims: Vec::new(),
+            disturbance,
+            read_stdin,
+            printed,
+            may_pause: false,
+            estimate,
+            summary,
+        };
     };
     tally.line().iter().for_each(|line| session.console.say(line));
     request.groups = tally.groups(entry.receipt);
     request.tests = Some(tally.counts);
     request.split = tally.counts.reused + tally.counts.skipped > 0;
-    request.saved_ms = (tally.spared_microseconds / 1000).try_into().unwrap_or(i64::MAX);
     Attempt {
         request,
         claims: tally.claims,
@@ -217,5 +255,7 @@ fn attempt(
         read_stdin,
         printed,
         may_pause: tally.open.is_none(),
+        estimate,
+        summary,
     }
 }

@@ -6,6 +6,7 @@
 mod audit;
 mod console;
 mod entries;
+mod estimate;
 mod execute;
 mod explain;
 mod helpers;
@@ -18,6 +19,7 @@ mod replay;
 mod request;
 mod scanner;
 mod session;
+mod shortcut;
 mod shorten;
 mod split;
 mod streams;
@@ -30,13 +32,14 @@ use std::{ffi::OsString, path::Path};
 
 pub use audit::{Audit, Audited, audit};
 pub use explain::{Explained, Forecast, holds_whole, status, why};
+pub use payoff::is_recording_paused;
 #[cfg(unix)]
 pub use process::file_size;
 pub use process::{end_like, pass_through};
 pub use session::observer_off;
 pub use split::Shard;
 pub use subject::check_of;
-pub use tests::Claim;
+pub use tests::{Claim, message_of};
 
 use self::{console::Console, session::Session, subject::Subject};
 use crate::{
@@ -96,21 +99,25 @@ pub fn run(argv: &[OsString], options: &Options, asker: impl FnOnce(&Path) -> As
     let asker = asker(&root);
     let settings = home.settings();
     console.configure(options, &settings, asker.host, &recognition);
-    let prepared = Session::open(&root, &home, settings, asker, &console).and_then(|mut session| {
-        session.needs_every_test_run = options.no_split;
-        let snapshot = session.workspace.snapshot()?;
-        Ok((session, snapshot))
-    });
-    let (session, snapshot) = match prepared {
-        Ok(prepared) => prepared,
-        Err(error) => {
-            console.say(format_args!("not recorded: {error:#}"));
-            return pass_through(argv);
-        }
+    let not_recorded = |error: anyhow::Error| {
+        console.say(format_args!("not recorded: {error:#}"));
+        pass_through(argv)
     };
+    let mut session = match Session::open(&root, &home, settings, asker, &console) {
+        Ok(session) => session,
+        Err(error) => return not_recorded(error),
+    };
+    session.needs_every_test_run = options.no_split;
     // Starting a program that cannot be found or read gives the error and status that a shell would.
     let Ok(subject) = Subject::new(&session, argv, &folder, recognition) else {
         return pass_through(argv);
+    };
+    if let Some(exit) = shortcut::answer(&session, &subject, options) {
+        return exit;
+    }
+    let snapshot = match session.workspace.snapshot() {
+        Ok(snapshot) => snapshot,
+        Err(error) => return not_recorded(error),
     };
     let exit = request::answer(&session, &subject, snapshot, options);
     session.close();

@@ -33,6 +33,7 @@ pub struct FinishedRun {
     pub scanner: Scanner,
     pub report: RunnerReport,
     pub told: Told,
+    pub bare_ms: u64,
 }
 
 pub struct Recorded {
@@ -40,6 +41,7 @@ pub struct Recorded {
     /// Nothing but its inputs can explain its verdict.
     pub is_conclusive: bool,
     pub tally: Tally,
+    pub summary: String,
 }
 
 pub fn record(
@@ -49,7 +51,7 @@ pub fn record(
     before: &Snapshot,
     after: &Snapshot,
 ) -> anyhow::Result<Recorded> {
-    let FinishedRun { group, mut ended, scanner, report, told } = run;
+    let FinishedRun { group, mut ended, scanner, report, told, bare_ms } = run;
     let key = session.key.as_ref().map_err(|why| anyhow!("{why}"))?;
     let is_complete = ended.findings.as_ref().is_some_and(|findings| findings.observation.gap.is_none());
     let stdin = stdin_use(subject, &ended, is_complete);
@@ -101,6 +103,7 @@ pub fn record(
         root: session.workspace.places().stored_root(),
         started: ended.started,
         duration_ms: ended.duration_ms,
+        bare_ms,
         agent: session.asker.agent.clone(),
         sandbox: session.sandbox.clone(),
         tree_before: before.tree,
@@ -132,7 +135,6 @@ pub fn record(
             files: tally.files(),
             tests: tally.counts.ran + tally.counts.reused,
             oldest: tally.oldest,
-            spared_ms: tally.spared_microseconds / 1000,
         });
     }
     let in_output = secrets.found_in_output(&session.store, receipt.output.id)?;
@@ -146,7 +148,7 @@ pub fn record(
     let found = in_output.into_iter().chain(in_parts).chain(secrets.found_in(&receipt.encode())).collect();
     let receipt = Signed::new(receipt, key);
     writer.put_masks(receipt.object_id(), &found)?;
-    Ok(Recorded { id: writer.publish(&receipt)?, is_conclusive, tally })
+    Ok(Recorded { id: writer.publish(&receipt)?, is_conclusive, tally, summary: receipt.body.summary })
 }
 
 /// Those that the run read or wrote and, given the workspace of a run not wholly seen, any that it may have.

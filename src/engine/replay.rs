@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use bstr::ByteSlice;
 
 use super::{
+    Shard,
     console::ReuseLine,
-    entries::{request_of, reused_entry},
+    entries::{request_of, reused_entry, tests_in_summary},
+    payoff::{Payoff, signed},
     session::Session,
     subject::Subject,
     view::View,
@@ -25,16 +27,24 @@ pub fn reuse(
     view: &View,
     evidence: &Evidence,
     route: Cause,
+    shard: Option<Shard>,
 ) -> Result<Request, ReadError> {
     let (console, receipt) = (session.console, &evidence.receipt);
     let mut request =
         request_of(subject, view, receipt.exit, vec![reused_entry(&subject.whole, evidence, route)]);
-    let spared_ms = receipt.suite.as_ref().map_or(0, |suite| suite.spared_ms);
-    request.saved_ms = (receipt.duration_ms + spared_ms).try_into().unwrap_or(i64::MAX);
+    // A shard would have run only its share.
+    request.saved_ms = signed(receipt.bare_ms / shard.map_or(1, |shard| shard.parts().1 as u64));
+    let mut tests = None;
+    Payoff::update(&session.store, &request.check, |payoff| {
+        payoff.note_reuse(session.net_saving(&request), receipt.bare_ms);
+        tests = tests_in_summary(&receipt.summary).filter(|_| payoff.has_paused());
+    });
     if let Some(suite) = &receipt.suite {
-        request.tests = Some(TestCounts { reused: suite.tests, ..TestCounts::default() });
+        tests = Some(suite.tests);
         request.groups[0].files.clone_from(&suite.files);
     }
+    request.tests = tests.map(|reused| TestCounts { reused, ..TestCounts::default() });
+    request.groups[0].tests = tests.unwrap_or(0);
     let mut line = Some(ReuseLine::of(evidence));
     if fits_one_line(session, evidence) {
         request.saved_bytes = receipt.output.bytes;

@@ -46,7 +46,7 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
         }
     }
     if let Some(evidence) = judgement.reuse.take() {
-        match replay::reuse(session, subject, &view, &evidence, judgement.cause.clone()) {
+        match replay::reuse(session, subject, &view, &evidence, judgement.cause.clone(), options.shard) {
             Ok(request) => {
                 // The process is about to end, and freeing a large tree is a good part of a reuse.
                 std::mem::forget(view);
@@ -94,7 +94,7 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
 }
 
 /// Why the command must really run, whatever the receipts say.
-fn demand(session: &Session, subject: &Subject, options: &Options) -> Option<Cause> {
+pub fn demand(session: &Session, subject: &Subject, options: &Options) -> Option<Cause> {
     if options.force {
         Some(Reason::Forced.into())
     } else if session.asker.repeated && options.shard.is_none() {

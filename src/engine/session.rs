@@ -117,8 +117,17 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Logs the request. It comes with the time that its commands took in `duration_ms`.
+    /// What is left of a saving that reckons only with the time that the request's commands took.
+    pub fn net_saving(&self, request: &Request) -> i64 {
+        /// Click's process starts before its clock does, and ends after the log is written.
+        const UNCLOCKED_MS: u64 = 5;
+        let own_ms = (self.elapsed().as_millis() as u64).saturating_sub(request.duration_ms) + UNCLOCKED_MS;
+        request.saved_ms.saturating_sub_unsigned(own_ms)
+    }
+
+    /// Logs the request. Its `duration_ms` and `saved_ms` come as if Click itself had taken no time.
     pub fn log(&self, mut request: Request) -> Option<ObjectId> {
+        request.saved_ms = self.net_saving(&request);
         let ran_ms = request.duration_ms;
         request.duration_ms = self.elapsed().as_millis() as u64;
         request.overhead_ms = request.duration_ms.saturating_sub(ran_ms);

@@ -46,6 +46,8 @@ pub struct Judgement {
     pub last_failed: bool,
     /// The runners' processes of the newest trusted run that had any.
     pub processes: Vec<ObjectId>,
+    /// No trusted receipt needs the tree to be judged.
+    pub is_all_observed: bool,
     /// Every receipt that was considered.
     pub considered: Vec<ObjectId>,
 }
@@ -105,6 +107,7 @@ impl<'a> View<'a> {
             trusted.clone().filter_map(|it| Some((it.receipt.started, it.receipt.suite.as_ref()?)));
         let processes =
             with_suite.max_by_key(|(started, _)| *started).map(|(_, suite)| suite.processes.clone());
+        let is_all_observed = trusted.clone().all(|evidence| evidence.gap().is_none());
         let last_failed = trusted
             .max_by_key(|evidence| evidence.receipt.started)
             .is_some_and(|last| !last.receipt.exit.passed());
@@ -112,6 +115,7 @@ impl<'a> View<'a> {
             reuse,
             cause,
             last_failed,
+            is_all_observed,
             processes: processes.unwrap_or_default(),
             verdicts: ruling.verdicts,
             considered: ids,

@@ -2,7 +2,7 @@
 
 use bstr::BString;
 
-use super::{Cause, Check, Exit, ObjectId, Time, contract::ContractEvent, help::Help};
+use super::{Cause, Check, Exit, ObjectId, Reason, Time, contract::ContractEvent, help::Help};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogEntry {
@@ -28,7 +28,7 @@ pub struct Request {
     pub tree: ObjectId,
     pub exit: Exit,
     pub duration_ms: u64,
-    /// An estimate of the time that Click spared. Negative if it cost time.
+    /// The estimated time of the bare command, less `duration_ms`. Negative if Click cost time.
     pub saved_ms: i64,
     /// The sum of the run groups' durations, less their start-up and the time that they took side by side.
     pub parallel_ms: u64,
@@ -64,6 +64,8 @@ pub struct GroupEntry {
     pub exit: Option<Exit>,
     /// How long it took, now or when its receipt was made.
     pub duration_ms: u64,
+    /// How many of its tests have its decision, where the runner told of them.
+    pub tests: u32,
     /// It has both passed and failed on these inputs.
     pub flaky: bool,
 }
@@ -103,6 +105,21 @@ impl Decision {
 }
 
 impl Request {
+    /// The `tree` of a request that was answered with no look at the whole workspace.
+    pub const NO_TREE: ObjectId = ObjectId([0; 32]);
+
+    /// The group whose cause explains the request: one that ran for its own sake, if any did.
+    pub fn main_group(&self) -> Option<&GroupEntry> {
+        self.groups.iter().min_by_key(|group| {
+            let tells = match group.cause.reason {
+                Reason::SharedState | Reason::InputsUnchanged | Reason::ExactState => 2,
+                Reason::NoReceipt | Reason::AlwaysRun => 1,
+                _ => 0,
+            };
+            (group.decision as u8, tells, group.exit.is_none_or(Exit::passed))
+        })
+    }
+
     pub fn decision(&self) -> Decision {
         let all = |decision| self.groups.iter().all(|group| group.decision == decision);
         match self.tests {

@@ -15,6 +15,8 @@ pub struct Receipt {
     pub root: StoredPath,
     pub started: Time,
     pub duration_ms: u64,
+    /// An estimate of what the command takes without Click, with every test run.
+    pub bare_ms: u64,
     pub agent: String,
     /// Describes the confinement; a failure is replayed only under the same one.
     pub sandbox: String,

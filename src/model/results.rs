@@ -107,6 +107,7 @@ pub struct TestResult {
     /// A position in [`Results::files`].
     pub file: u32,
     pub outcome: Outcome,
+    /// Less what recording is estimated to have added.
     pub microseconds: u64,
     /// When it last really ran, which can be before its receipt's run.
     pub ran_at: Time,
@@ -142,6 +143,4 @@ pub struct Suite {
     pub tests: u32,
     /// When the oldest of the results that were handed to a runner was made.
     pub oldest: Option<Time>,
-    /// What those tests took when they ran.
-    pub spared_ms: u64,
 }

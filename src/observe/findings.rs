@@ -1,6 +1,6 @@
 //! What the observer reports of a run.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
 use rustc_hash::FxHashMap;
 
@@ -17,6 +17,8 @@ pub struct Findings {
     pub read_inherited: bool,
     pub disturbance: Option<Disturbance>,
     pub footprint: Footprint,
+    /// How long it held up the run's threads, all together.
+    pub delay: Duration,
 }
 
 /// Something that may have gone differently because of the observer. Such a run proves nothing.

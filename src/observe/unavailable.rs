@@ -24,6 +24,10 @@ impl Question {
         match *self {}
     }
 
+    pub fn observer_delay(&self) -> std::time::Duration {
+        match *self {}
+    }
+
     pub fn folder(&self) -> io::Result<PathBuf> {
         match *self {}
     }

@@ -2,6 +2,7 @@
 
 use jiff::{Timestamp, ZonedDateTime, civil::DateTime, tz::TimeZone};
 
+use super::ending::Ending;
 use crate::{
     model::{LogEntry, LogEvent, ObjectId, Reason, Request, Time},
     reuse::parse_duration,
@@ -38,7 +39,8 @@ impl Filter {
             old = if read.as_ref().is_ok_and(|(_, entry)| self.is_too_old(entry)) { old + 1 } else { 0 };
             old <= OLD_IN_A_ROW
         });
-        let matching = recent.filter(|read| read.as_ref().map_or(true, |(_, entry)| self.admits(entry)));
+        let matching =
+            recent.filter(|read| read.as_ref().map_or(true, |(_, entry)| self.admits(entry, store)));
         matching.take(self.limit.unwrap_or(usize::MAX))
     }
 
@@ -46,23 +48,23 @@ impl Filter {
         self.since.is_some_and(|since| entry.time < since)
     }
 
-    fn admits(&self, entry: &LogEntry) -> bool {
+    fn admits(&self, entry: &LogEntry, store: &Store) -> bool {
         !self.is_too_old(entry)
             && self.agent.as_ref().is_none_or(|part| entry.agent.contains(part))
             && match &entry.event {
-                LogEvent::Request(request) => self.admits_request(request),
+                LogEvent::Request(request) => self.admits_request(request, store),
                 _ => self.events,
             }
     }
 
-    fn admits_request(&self, request: &Request) -> bool {
+    fn admits_request(&self, request: &Request, store: &Store) -> bool {
         let has_reason = request.groups.iter().any(|group| self.reasons.contains(&group.cause.reason));
         // Both as it is shown and without the quotes, since people search by either.
         let in_command = |part: &String| {
             request.check.to_string().contains(part) || request.check.words().join(" ").contains(part)
         };
         (self.reasons.is_empty() || has_reason)
-            && !(self.failed && request.exit.passed())
+            && (!self.failed || Ending::of(request, store) == Ending::Failed)
             && self.command.as_ref().is_none_or(in_command)
     }
 }

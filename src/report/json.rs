@@ -7,8 +7,11 @@ use std::{
 
 use serde::Serialize;
 
-use super::{event::Content, text::strings};
-use crate::model::{GroupEntry, LogEntry, ObjectId, Request, TestCounts, bytes_of};
+use super::{ending::Ending, event::Content, text::strings};
+use crate::{
+    model::{GroupEntry, LogEntry, ObjectId, Request, TestCounts, bytes_of},
+    store::Store,
+};
 
 #[derive(Serialize)]
 struct Line<'a, T> {
@@ -24,8 +27,10 @@ struct Line<'a, T> {
 struct RequestFields {
     argv: Vec<String>,
     folder: String,
-    tree: String,
+    tree: Option<String>,
     exit_code: i32,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    interrupted: bool,
     decision: &'static str,
     duration_ms: u64,
     saved_ms: i64,
@@ -58,9 +63,17 @@ struct GroupFields {
     flaky: bool,
 }
 
-pub fn write_entry(out: &mut dyn Write, root: &Path, id: ObjectId, entry: &LogEntry) -> io::Result<()> {
+pub fn write_entry(
+    out: &mut dyn Write,
+    root: &Path,
+    store: &Store,
+    id: ObjectId,
+    entry: &LogEntry,
+) -> io::Result<()> {
     match Content::of(entry) {
-        Content::Request(request) => write_line(out, id, entry, "request", request_fields(request, root)),
+        Content::Request(request) => {
+            write_line(out, id, entry, "request", request_fields(request, root, store))
+        }
         Content::Event(event) => write_line(out, id, entry, event.kind, event),
     }
 }
@@ -78,12 +91,13 @@ fn write_line(
     out.write_all(&line)
 }
 
-fn request_fields(request: &Request, root: &Path) -> RequestFields {
+fn request_fields(request: &Request, root: &Path, store: &Store) -> RequestFields {
     RequestFields {
         argv: strings(&request.check.argv_at(bytes_of(root))),
         folder: request.check.folder.to_string(),
-        tree: request.tree.to_string(),
+        tree: (request.tree != Request::NO_TREE).then(|| request.tree.to_string()),
         exit_code: request.exit.code(),
+        interrupted: Ending::of(request, store) == Ending::Interrupted,
         decision: request.decision().code(),
         duration_ms: request.duration_ms,
         saved_ms: request.saved_ms,

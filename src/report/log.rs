@@ -10,6 +10,7 @@ use anstyle::Style;
 
 use super::{
     Filter, Screen,
+    ending::Ending,
     event::Content,
     json,
     text::{self, BAD, FAINT, ID, Inert, RAN, REUSED, STRONG, count, field, paint, some_of},
@@ -42,13 +43,13 @@ pub fn print_log(root: &Path, filter: &Filter, layout: Layout, screen: Screen) -
                 Err(error) => return Ok(Some(error)),
             };
             match layout {
-                Layout::Json => json::write_entry(out, root, id, &entry)?,
-                Layout::Oneline => write_oneline(out, id, &entry)?,
+                Layout::Json => json::write_entry(out, root, &store, id, &entry)?,
+                Layout::Oneline => write_oneline(out, &store, id, &entry)?,
                 Layout::Full => {
                     if index > 0 {
                         writeln!(out)?;
                     }
-                    write_entry(out, id, &entry, LISTED_GROUPS)?;
+                    write_entry(out, &store, id, &entry, LISTED_GROUPS)?;
                 }
             }
         }
@@ -63,7 +64,7 @@ pub fn print_log(root: &Path, filter: &Filter, layout: Layout, screen: Screen) -
     Ok(())
 }
 
-fn write_oneline(out: &mut dyn Write, id: ObjectId, entry: &LogEntry) -> io::Result<()> {
+fn write_oneline(out: &mut dyn Write, store: &Store, id: ObjectId, entry: &LogEntry) -> io::Result<()> {
     write!(out, "{} {:>11}  ", paint(ID, id.short()), paint(FAINT, entry.time.ago(Time::now())))?;
     let request = match Content::of(entry) {
         Content::Request(request) => request,
@@ -72,13 +73,13 @@ fn write_oneline(out: &mut dyn Write, id: ObjectId, entry: &LogEntry) -> io::Res
             return writeln!(out, "{:<14} {}  {agent}", paint(FAINT, event.kind), Inert(event.summary));
         }
     };
-    let verdict = if request.exit.passed() { "passed" } else { "failed" };
-    let why = request.groups.iter().min_by_key(|group| importance(group)).map(|group| &group.cause);
+    let ending = Ending::of(request, store);
+    let why = request.main_group().map(|group| &group.cause);
     writeln!(
         out,
         "{:<7} {} {}  {}",
         paint(decision_style(request), request.decision().code()),
-        paint(text::exit_style(request.exit), verdict),
+        paint(ending.style(), ending.word()),
         Inert(text::command_line(&request.check)),
         paint(FAINT, why.map(ToString::to_string).unwrap_or_default()),
     )
@@ -87,6 +88,7 @@ fn write_oneline(out: &mut dyn Write, id: ObjectId, entry: &LogEntry) -> io::Res
 /// An entry in full, with at most `most_groups` of a request's groups listed one by one.
 pub(super) fn write_entry(
     out: &mut dyn Write,
+    store: &Store,
     id: ObjectId,
     entry: &LogEntry,
     most_groups: usize,
@@ -100,13 +102,18 @@ pub(super) fn write_entry(
     field(out, "Agent", Inert(&entry.agent))?;
     field(out, "Date", format_args!("{} ({})", text::date(entry.time), entry.time.ago(Time::now())))?;
     match content {
-        Content::Request(request) => write_request(out, request, most_groups),
+        Content::Request(request) => write_request(out, request, Ending::of(request, store), most_groups),
         Content::Event(event) => writeln!(out, "\n    {}", Inert(event.summary)),
     }
 }
 
-fn write_request(out: &mut dyn Write, request: &Request, most_groups: usize) -> io::Result<()> {
-    let outcome = paint(text::exit_style(request.exit), text::outcome(request.exit));
+fn write_request(
+    out: &mut dyn Write,
+    request: &Request,
+    ending: Ending,
+    most_groups: usize,
+) -> io::Result<()> {
+    let outcome = paint(ending.style(), ending.words(request.exit));
     let decision = paint(decision_style(request), request.decision().code());
     field(out, "Result", format_args!("{outcome}, {decision}, {}", costs(request)))?;
     if let Some(tests) = tests(request) {
@@ -142,6 +149,7 @@ pub(super) fn tests(request: &Request) -> Option<String> {
     let files: HashSet<_> = request.groups.iter().flat_map(|group| &group.files).collect();
     Some(match numbers.iter().map(|(number, _)| number).sum() {
         0 => "no tests".to_owned(),
+        all if files.is_empty() => format!("{}: {}", count(all, "test"), text::tally(numbers)),
         all => format!("{}: {}", text::tests_in_files(all, files.len()), text::tally(numbers)),
     })
 }

@@ -3,6 +3,7 @@
 pub mod dashboard;
 mod dependencies;
 mod edits;
+mod ending;
 mod event;
 mod filter;
 pub mod forecast;

@@ -105,7 +105,7 @@ struct Page<'a> {
 
 impl Page<'_> {
     fn entry(&mut self, id: ObjectId, entry: &LogEntry) -> io::Result<()> {
-        log::write_entry(self.out, id, entry, usize::MAX)?;
+        log::write_entry(self.out, self.store, id, entry, usize::MAX)?;
         let LogEvent::Request(request) = &entry.event else { return Ok(()) };
         let edits = edits::behind(self.store, entry, request);
         if !edits.is_empty() {

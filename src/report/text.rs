@@ -54,10 +54,6 @@ pub fn tests_in_files(tests: usize, files: usize) -> String {
     format!("{} in {}", count(tests, "test"), count(files, "file"))
 }
 
-pub fn exit_style(exit: Exit) -> Style {
-    if exit.passed() { GOOD } else { BAD }
-}
-
 /// The local time to the second, as in "Fri 2026-01-02 03:04:05 +0100".
 pub fn date(time: Time) -> String {
     in_local_time(time, "%a %Y-%m-%d %H:%M:%S %z")

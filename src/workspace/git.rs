@@ -61,6 +61,14 @@ fn head_tree(repository: &gix::Repository) -> anyhow::Result<Option<gix::Tree<'_
 }
 
 impl Workspace {
+    /// How many files git tracks, as the header of its index says.
+    pub fn tracked_count(&self) -> Option<u32> {
+        let mut header = [0; 12];
+        let mut index = std::fs::File::open(self.repository.git_dir().join("index")).ok()?;
+        std::io::Read::read_exact(&mut index, &mut header).ok()?;
+        header.last_chunk().copied().map(u32::from_be_bytes)
+    }
+
     /// The commit that is checked out; `None` before the first one.
     pub fn head(&self) -> Option<String> {
         Some(head_id(&self.repository.to_thread_local()).ok()??.to_string())

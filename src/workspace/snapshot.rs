@@ -10,7 +10,7 @@ use bstr::BString;
 use rayon::prelude::*;
 
 use crate::{
-    model::{ObjectId, Tree, TreeEntry, TreeEntryKind},
+    model::{ObjectId, Request, Tree, TreeEntry, TreeEntryKind},
     store::{ReadError, Store, Writer},
 };
 
@@ -82,6 +82,11 @@ impl Folder {
 impl Snapshot {
     pub(super) fn new(root: Folder, ignored: Vec<PathBuf>) -> Self {
         Self { tree: root.id, root, ignored, is_stored: AtomicBool::new(false) }
+    }
+
+    /// Stands for a workspace that has not been looked at. Its tree is no other's.
+    pub fn unseen() -> Self {
+        Self { tree: Request::NO_TREE, ..Self::new(Folder::new(Vec::new()), Vec::new()) }
     }
 
     /// Every file, by its path from the workspace's root.

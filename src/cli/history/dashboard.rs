@@ -4,7 +4,7 @@ use std::{
 };
 
 use crate::{
-    report::dashboard::{Outputs, Server, build},
+    report::dashboard::{Outputs, Server, build, version},
     settings::{Home, write_atomically},
     workspace::require_root,
 };
@@ -54,7 +54,7 @@ impl Args {
                 let opened = !self.no_open && open_browser(&server, &root).is_ok();
                 let hint = if opened { "" } else { "; open that address in a browser" };
                 let _ = writeln!(io::stderr(), "click: serving the dashboard until Ctrl-C{hint}");
-                server.serve(page)
+                server.serve(page, || version(&store))
             }
         }
     }

@@ -101,6 +101,7 @@ impl<'a> Launcher<'a> {
         scanner.write(Stream::Stderr, &output.stderr);
         // A suite that goes by the last run is not split.
         FinishedRun {
+            bare_ms: ended.duration_ms,
             group,
             ended,
             scanner,

@@ -94,6 +94,7 @@ impl Splitter<'_> {
             receipt: None,
             exit: None,
             duration_ms: 0,
+            tests: 0,
             flaky: false,
         });
         let groups = outcomes.iter().map(|one| one.entry.clone()).chain(skipped).collect();

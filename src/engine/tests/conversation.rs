@@ -1,6 +1,6 @@
 //! Answering the helpers of one command.
 
-use std::{fs, io::Write, thread::Scope};
+use std::{fs, io::Write, thread::Scope, time::Instant};
 
 use anyhow::Context;
 use rustc_hash::FxHashMap;
@@ -11,9 +11,10 @@ use super::{
     runner::{Runner, Wishes},
 };
 use crate::{
-    engine::{Shard, session::Session, subject::Subject},
+    engine::{Shard, estimate::Timeline, session::Session, subject::Subject},
     model::{Cause, ObjectId, Reason},
     observe::Question,
+    runners,
 };
 
 pub struct Conversation<'a> {
@@ -31,6 +32,7 @@ pub struct Told {
     pub processes: Vec<Process>,
     /// Why the command's own receipt cannot stand for all its tests.
     pub obstacle: Option<Cause>,
+    pub timeline: Timeline,
 }
 
 impl<'a> Conversation<'a> {
@@ -41,17 +43,20 @@ impl<'a> Conversation<'a> {
     /// Work that nothing waits for yet goes on in `background`.
     pub fn answer<'scope>(&mut self, question: &Question, background: &'scope Scope<'scope, 'a>) {
         let _span = tracing::debug_span!("question").entered();
-        let answer = self.answer_to(question, background).unwrap_or_else(|error| {
+        let asked = Instant::now();
+        let answer = self.answer_to(question, asked, background).unwrap_or_else(|error| {
             self.session.warn(format_args!("single tests are not recorded: {error:#}"));
             Answer::Refused { error: error.to_string() }
         });
         let write = || anyhow::Ok(open(question, true)?.write_all(&serde_json::to_vec(&answer)?)?);
         write().unwrap_or_else(|error| tracing::debug!(%error, "a helper got no answer"));
+        self.told.timeline.answered(question.runner(), asked, Instant::now());
     }
 
     fn answer_to<'scope>(
         &mut self,
         question: &Question,
+        asked: Instant,
         background: &'scope Scope<'scope, 'a>,
     ) -> anyhow::Result<Answer> {
         let text = std::io::read_to_string(open(question, false)?)?;
@@ -60,6 +65,8 @@ impl<'a> Conversation<'a> {
         let id = question.runner();
         if let Message::Recall(recall) = &message {
             let runner = Runner::new(self.session, self.subject, recall, &question.folder()?, self.tree)?;
+            let is_serial = runners::source_reader(&recall.runner).is_some();
+            self.told.timeline.begin(id, is_serial, asked, question.observer_delay());
             let facts = runner.recalled_facts();
             if let Some(unfinished) = self.runners.insert(id, runner) {
                 self.abandon(&unfinished);
@@ -84,9 +91,20 @@ impl<'a> Conversation<'a> {
                 Answer::Undone { undone }
             }
             Message::Seen { segment, files } => Answer::Seen { seen: question.seen_by(segment, &files) },
-            Message::Record(record) => {
+            Message::Record(mut record) => {
+                let took = record.tests.iter().map(|test| test.microseconds).fold(0, u64::saturating_add);
+                let own = self.told.timeline.tests_took(id, took, asked, question.observer_delay());
+                record
+                    .tests
+                    .iter_mut()
+                    .for_each(|it| it.microseconds = (it.microseconds as f64 * own) as u64);
                 runner.close_list(&record, self.wishes);
-                self.told.processes.push(Process::of(runner, &record, question)?);
+                let process = Process::of(runner, &record, question)?;
+                // What a runner's own cache has answered, it answers without Click too.
+                if process.tally.open.is_none() {
+                    self.told.timeline.spared(id, process.tally.spared_microseconds);
+                }
+                self.told.processes.push(process);
                 self.runners.remove(&id);
                 Answer::Recorded {}
             }

@@ -27,3 +27,12 @@ pub use process::Process;
 pub use publish::publish;
 pub use runner::Wishes;
 pub use tally::Tally;
+
+/// What a test's report says went wrong. A helper tells that in the report's `message`.
+pub fn message_of(report: &[u8]) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct Report {
+        message: String,
+    }
+    serde_json::from_slice::<Report>(report).ok().map(|report| report.message)
+}

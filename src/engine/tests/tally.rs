@@ -38,6 +38,8 @@ struct File {
     has_failure: bool,
     is_flaky: bool,
     microseconds: u64,
+    /// How many of its tests have its decision.
+    tests: u32,
 }
 
 impl File {
@@ -53,12 +55,17 @@ impl File {
     }
 
     fn absorb(&mut self, other: Self) {
+        if other.decision == self.decision {
+            self.microseconds += other.microseconds;
+            self.tests += other.tests;
+        } else if other.weight() > self.weight() {
+            (self.microseconds, self.tests) = (other.microseconds, other.tests);
+        }
         if other.weight() > self.weight() {
             (self.decision, self.cause) = (other.decision, other.cause);
         }
         self.has_failure |= other.has_failure;
         self.is_flaky |= other.is_flaky;
-        self.microseconds += other.microseconds;
     }
 }
 
@@ -89,6 +96,7 @@ impl Tally {
                 has_failure,
                 is_flaky,
                 microseconds: result.microseconds,
+                tests: 1,
             };
             tally.add(chosen.tests.file_of(*position as usize), file);
         }
@@ -99,6 +107,7 @@ impl Tally {
             has_failure: false,
             is_flaky: false,
             microseconds: 0,
+            tests: 1,
         };
         for position in (0..plans.len()).filter(|&position| matches!(plans[position], Plan::Skip)) {
             tally.counts.skipped += 1;
@@ -146,7 +155,7 @@ impl Tally {
     pub fn groups(&self, receipt: Option<ObjectId>) -> Vec<GroupEntry> {
         let mut groups = IndexMap::<_, (Vec<BString>, File)>::new();
         for (name, file) in &self.files {
-            let blank = || (Vec::new(), File { microseconds: 0, ..file.clone() });
+            let blank = || (Vec::new(), File { microseconds: 0, tests: 0, ..file.clone() });
             let (names, sum) =
                 groups.entry((file.decision.code(), &file.cause, file.has_failure)).or_insert_with(blank);
             names.push(name.clone());
@@ -161,6 +170,7 @@ impl Tally {
                 receipt: receipt.filter(|_| !is_skipped),
                 exit: (!is_skipped).then_some(Exit::Code(sum.has_failure.into())),
                 duration_ms: sum.microseconds / 1000,
+                tests: sum.tests,
                 flaky: sum.is_flaky,
             }
         };

@@ -76,6 +76,7 @@ pub fn findings(trace: &Trace, contacts: Contacts, survivor: Option<String>) -> 
         stdin: trace.stdin,
         read_inherited: trace.read_inherited,
         disturbance: trace.disturbance.clone(),
+        delay: <_>::default(),
     }
 }
 

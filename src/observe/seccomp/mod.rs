@@ -22,7 +22,7 @@ use std::{
     process::{Command, ExitStatus, Stdio},
     sync::{Arc, mpsc},
     thread::{self, JoinHandle},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
@@ -35,6 +35,9 @@ use self::{
 use super::{BeforeStderr, Findings, Setup, inputs::conclude};
 pub use marker::{is_observed, send_marker};
 pub use question::Question;
+
+/// What the kernel takes to bring a call to the supervisor and back.
+const HANDOVER: Duration = Duration::from_micros(6);
 
 /// How long a helper process, such as a bundler's service, may take to follow its parent out.
 const GRACE: Duration = Duration::from_millis(250);
@@ -65,6 +68,7 @@ struct Supervision {
     listener: Arc<Listener>,
     supervisor: Arc<Mutex<Supervisor>>,
     thread: JoinHandle<()>,
+    delay: Arc<Mutex<Duration>>,
 }
 
 impl Observer {
@@ -161,20 +165,31 @@ impl Supervision {
         events: mpsc::Sender<Event>,
     ) -> Result<Self, String> {
         let (own_listener, own_supervisor) = (listener.clone(), supervisor.clone());
+        let delay = Arc::<Mutex<Duration>>::default();
+        let own_delay = delay.clone();
         let serve = move || {
             own_listener.serve(|call| {
+                let began = Instant::now();
                 let reply = own_supervisor.lock().handle(call);
+                let mut delay = own_delay.lock();
+                *delay += began.elapsed() + HANDOVER;
                 if let Reply::Ask { runner, file } = &reply {
                     let (listener, supervisor) = (own_listener.clone(), own_supervisor.clone());
-                    let question =
-                        Question { call: call.id, runner: *runner, file: file.clone(), listener, supervisor };
+                    let question = Question {
+                        call: call.id,
+                        runner: *runner,
+                        file: file.clone(),
+                        delay: *delay,
+                        listener,
+                        supervisor,
+                    };
                     let _ = events.send(Event::Asked(question));
                 }
                 reply
             });
         };
         let thread = thread::Builder::new().spawn(serve).map_err(|error| error.to_string())?;
-        Ok(Self { listener, supervisor, thread })
+        Ok(Self { listener, supervisor, thread, delay })
     }
 }
 
@@ -196,7 +211,7 @@ impl ObservedRun {
     /// Call it once the command has ended.
     pub fn finish(self) -> Findings {
         drop(self.events);
-        let Supervision { listener, supervisor, thread } = self.supervision;
+        let Supervision { listener, supervisor, thread, delay } = self.supervision;
         let survivor = if listener.hangs_up_within(GRACE) {
             thread.join().err().map(|_| "the observer's own failure".into())
         } else {
@@ -205,7 +220,8 @@ impl ObservedRun {
             named.or_else(|| (!listener.hangs_up_within(Duration::ZERO)).then(|| "a process".into()))
         };
         let supervisor = supervisor.lock();
-        conclude::findings(&supervisor.trace, supervisor.contacts(), survivor)
+        let delay = *delay.lock();
+        Findings { delay, ..conclude::findings(&supervisor.trace, supervisor.contacts(), survivor) }
     }
 }
 

@@ -4,6 +4,7 @@ use std::{
     io,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use bstr::ByteSlice;
@@ -27,6 +28,7 @@ pub struct Question {
     pub(super) call: u64,
     pub(super) runner: u32,
     pub(super) file: PathBuf,
+    pub(super) delay: Duration,
     pub(super) listener: Arc<Listener>,
     pub(super) supervisor: Arc<Mutex<Supervisor>>,
 }
@@ -35,6 +37,11 @@ impl Question {
     /// Tells one runner of the command from another.
     pub fn runner(&self) -> u32 {
         self.runner
+    }
+
+    /// How long the observer has held up the command's threads so far, all together.
+    pub fn observer_delay(&self) -> Duration {
+        self.delay
     }
 
     /// The runner's working folder.

@@ -10,7 +10,7 @@ use crate::{
 
 const NAME: &str = "dashboard";
 /// Changes with the types of a summary, whose bytes say nothing of them.
-const LAYOUT: &[u8] = b"2";
+const LAYOUT: &[u8] = b"3";
 /// A shorter log is quicker to read than a cache is worth.
 const WORTH_KEEPING: usize = 1_000;
 /// How many new entries are held in memory while looking for the end of the cached part.

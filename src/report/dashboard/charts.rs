@@ -51,6 +51,7 @@ pub struct Chart {
     pub title: &'static str,
     pub figure: String,
     pub estimate: bool,
+    pub is_loss: bool,
     pub note: String,
     /// The name and style of each layer, where there are several.
     pub legend: Vec<(String, &'static str)>,
@@ -138,6 +139,7 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
             title,
             figure: words(saturated(height(total))),
             estimate: false,
+            is_loss: false,
             note: String::new(),
             legend: named.map(|layer| (part(layer, total), layer.style)).collect(),
             peak: if peak == 0 { String::new() } else { words(saturated(peak)) },
@@ -152,9 +154,11 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
     ];
     let size = |bytes| ByteSize(bytes).display().si().to_string();
     let each = human_duration(saturated(total.overhead_ms / Amount::from(total.requests().max(1))));
-    // A loss has no bar, but its value is shown.
-    let gains = only("reused", |sums| sums.saved_ms.try_into().unwrap_or(0));
-    let mut saved = chart("saved", "Time saved by reuse", &gains, human_duration);
+    let net = [
+        Layer { name: "", style: "reused", amount: |sums| sums.saved_ms.max(0).unsigned_abs() },
+        Layer { name: "", style: "failed", amount: |sums| sums.saved_ms.min(0).unsigned_abs() },
+    ];
+    let mut saved = chart("saved", "Time saved", &net, human_duration);
     for (bar, sums) in saved.bars.iter_mut().zip(slots) {
         bar.value = signed_duration(sums.saved_ms);
     }
@@ -162,7 +166,8 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
         Chart {
             figure: signed_duration(total.saved_ms),
             estimate: true,
-            note: "What the reused checks took when they really ran".to_owned(),
+            note: "The time without Click, less the time waited. A red bar is a loss".to_owned(),
+            is_loss: total.saved_ms < 0,
             ..saved
         },
         Chart {
@@ -174,20 +179,10 @@ fn charts(total: &Sums, slots: &[Sums]) -> Vec<Chart> {
             ..chart("output", "Output avoided", &only("reused", |sums| sums.saved_bytes), size)
         },
         Chart {
-            estimate: true,
-            note: "Not counted in the time saved by reuse".to_owned(),
-            ..chart(
-                "parallel",
-                "Gained by parallel runs",
-                &only("gain", |sums| sums.parallel_ms),
-                human_duration,
-            )
-        },
-        Chart {
-            note: format!("{each} a request, while no command ran"),
+            note: format!("{each} a request, already taken off the time saved"),
             ..chart(
                 "overhead",
-                "Click’s own overhead",
+                "Time in which no command ran",
                 &only("cost", |sums| sums.overhead_ms),
                 human_duration,
             )

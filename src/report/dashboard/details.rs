@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{
     Outputs,
-    embed::{Budget, line},
+    embed::{Budget, line, path},
     receipts::{self, ReceiptDetail},
     summary::signed_duration,
 };
@@ -15,8 +15,9 @@ use crate::{
         GroupDecision, GroupEntry, LogEntry, LogEvent, ObjectId, PublicKey, Reason, Request, human_duration,
     },
     report::{
+        ending::Ending,
         log::{self, importance},
-        text::{command_line, count, grouped, outcome},
+        text::{command_line, count, date, grouped, local},
     },
     store::Store,
     workspace::secrets::Secrets,
@@ -40,20 +41,23 @@ pub struct Details {
 #[derive(Serialize)]
 struct RequestDetail {
     id: String,
-    time: u64,
+    /// To the minute, and in full. The page formats no time itself, so all are in one zone.
+    time: String,
+    date: String,
     agent: String,
     command: String,
     decision: &'static str,
-    passed: bool,
+    result: &'static str,
     outcome: String,
     took: String,
     saved: Option<String>,
-    split: bool,
+    /// It has a result for each file.
+    is_suite: bool,
     /// In words, where the runner told of its tests.
     tests: Option<String>,
     /// How many of its tests or groups ran, if any did.
     share: Option<String>,
-    /// Failures first, then what ran.
+    /// The one that explains the request, then failures, then what ran.
     groups: Vec<usize>,
 }
 
@@ -63,6 +67,7 @@ struct GroupDetail {
     decision: &'static str,
     reason: &'static str,
     detail: String,
+    is_path: bool,
     receipt: Option<String>,
     failed: bool,
     flaky: bool,
@@ -72,11 +77,12 @@ struct GroupDetail {
 impl Details {
     pub fn gather(store: &Store, trusted: &[PublicKey], secrets: &Secrets, outputs: Outputs) -> Self {
         let mut gathered = Gathered {
+            store,
             secrets,
             requests: Vec::new(),
             groups: Vec::new(),
             positions: HashMap::new(),
-            receipts: Vec::new(),
+            receipts: <_>::default(),
         };
         let mut budget = Budget(MOST_BYTES);
         for (id, entry) in store.log().map_while(Result::ok).take(MOST_ENTRIES) {
@@ -101,45 +107,55 @@ impl Details {
 }
 
 struct Gathered<'a> {
+    store: &'a Store,
     secrets: &'a Secrets,
     requests: Vec<RequestDetail>,
     groups: Vec<GroupDetail>,
     positions: HashMap<GroupDetail, usize>,
-    /// In the order in which they deserve a place in the page; some occur twice.
-    receipts: Vec<ObjectId>,
+    receipts: receipts::Wanted,
 }
 
 impl Gathered<'_> {
     /// `None` once the budget is spent.
     fn add(&mut self, id: ObjectId, entry: &LogEntry, request: &Request, budget: &mut Budget) -> Option<()> {
         let mut groups: Vec<_> = request.groups.iter().collect();
-        groups.sort_by_key(|group| importance(group));
+        let main = request.main_group();
+        groups.sort_by_key(|group| (Some(*group) != main, importance(group)));
+        let ending = Ending::of(request, self.store);
         let detail = RequestDetail {
             id: id.short(),
-            time: entry.time.0,
+            time: local(entry.time),
+            date: date(entry.time),
             agent: line(self.secrets, &entry.agent, 100),
             command: line(self.secrets, command_line(&request.check), 2_000),
             decision: request.decision().code(),
-            passed: request.exit.passed(),
-            outcome: outcome(request.exit),
+            result: ending.word(),
+            outcome: ending.words(request.exit),
             took: human_duration(request.duration_ms),
             saved: (request.saved_ms != 0).then(|| signed_duration(request.saved_ms.into())),
-            split: request.split,
+            is_suite: request.groups.iter().any(|group| !group.files.is_empty()),
             tests: log::tests(request),
             share: share(request),
-            groups: groups.into_iter().map(|group| self.position(group, budget)).collect::<Option<_>>()?,
+            groups: groups
+                .into_iter()
+                .map(|group| self.position(group, ending, budget))
+                .collect::<Option<_>>()?,
         };
         budget.admits(&detail).then(|| self.requests.push(detail))
     }
 
-    fn position(&mut self, group: &GroupEntry, budget: &mut Budget) -> Option<usize> {
+    fn position(&mut self, group: &GroupEntry, ending: Ending, budget: &mut Budget) -> Option<usize> {
         let detail = GroupDetail {
-            files: group.files.iter().map(|file| line(self.secrets, file, 500)).collect(),
+            files: group.files.iter().map(|file| path(self.secrets, file, 500)).collect(),
             decision: group.decision.code(),
             reason: group.cause.reason.code(),
-            detail: line(self.secrets, group.cause.detail.to_string(), 500),
+            detail: match group.cause.detail.named_paths() {
+                [] => line(self.secrets, &group.cause.detail, 500),
+                _ => path(self.secrets, &group.cause.detail, 500),
+            },
+            is_path: !group.cause.detail.named_paths().is_empty(),
             receipt: group.receipt.map(|id| id.short()),
-            failed: group.exit.is_some_and(|exit| !exit.passed()),
+            failed: ending != Ending::Interrupted && group.exit.is_some_and(|exit| !exit.passed()),
             flaky: group.flaky,
             took: human_duration(group.duration_ms),
         };
@@ -147,7 +163,9 @@ impl Gathered<'_> {
             return Some(position);
         }
         budget.admits(&detail).then(|| {
-            self.receipts.extend(group.receipt);
+            let list =
+                if ending == Ending::Failed { &mut self.receipts.failed } else { &mut self.receipts.others };
+            list.extend(group.receipt);
             self.positions.insert(detail.clone(), self.groups.len());
             self.groups.push(detail);
             self.groups.len() - 1

@@ -14,6 +14,15 @@ pub fn line(secrets: &Secrets, text: impl Display, most: usize) -> String {
     clipped(&Inert(secrets.mask(&text.to_string())).to_string(), most)
 }
 
+/// As [`line`], for a text whose end tells most.
+pub fn path(secrets: &Secrets, text: impl Display, most: usize) -> String {
+    let text = line(secrets, text, usize::MAX);
+    match text.char_indices().nth_back(most) {
+        Some((at, cut)) => format!("…{}", &text[at + cut.len_utf8()..]),
+        None => text,
+    }
+}
+
 /// JSON for a `<script>` element, which only a `<` could end.
 pub fn script_text(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("the page's data has only strings for keys").replace('<', "\\u003c")

@@ -9,11 +9,15 @@ mod cache;
 mod charts;
 mod details;
 mod embed;
+mod excerpt;
+mod losses;
 mod receipts;
 mod secrets;
 mod server;
 mod summary;
 mod tables;
+mod tests;
+mod top;
 
 use std::path::Path;
 
@@ -21,7 +25,7 @@ use anyhow::anyhow;
 use askama::Template;
 
 use self::{advice::Obstacle, charts::Charts, details::Details, tables::Tables};
-use super::text::{Inert, count, grouped, local};
+use super::text::{Inert, count, date, grouped};
 use crate::{
     model::{PublicKey, Time},
     store::Store,
@@ -34,6 +38,8 @@ pub use server::Server;
 struct Page {
     workspace: String,
     built: String,
+    /// Of the log, for a page that is served and so can ask for a newer one.
+    version: Option<String>,
     requests: u64,
     /// Why the log ends before its start.
     damage: Option<String>,
@@ -65,12 +71,14 @@ pub enum Outputs {
 
 /// The page for the workspace at `root`, as one file that needs nothing else.
 pub fn build(root: &Path, store: &Store, trusted: &[PublicKey], outputs: Outputs) -> anyhow::Result<String> {
+    let version = (outputs == Outputs::All).then(|| self::version(store));
     let (summary, damage) = cache::summarise(store);
     let secrets = secrets::of_history(root, store, &summary);
     let details = Details::gather(store, trusted, &secrets, outputs);
     let page = Page {
         workspace: Inert(root.file_name().unwrap_or(root.as_os_str()).display()).to_string(),
-        built: local(Time::now()),
+        built: date(Time::now()),
+        version,
         requests: summary.total.requests(),
         damage: damage.map(|error| error.to_string()),
         charts: Charts::of(&summary),
@@ -81,6 +89,11 @@ pub fn build(root: &Path, store: &Store, trusted: &[PublicKey], outputs: Outputs
         nonce: random_token()?,
     };
     Ok(page.render()?)
+}
+
+/// It changes whenever the log grows.
+pub fn version(store: &Store) -> String {
+    store.log().next().and_then(Result::ok).map(|(id, _)| id.short()).unwrap_or_default()
 }
 
 fn random_token() -> anyhow::Result<String> {

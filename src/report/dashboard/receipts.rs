@@ -1,29 +1,36 @@
 //! The newest receipts, with as much of their inputs and output as a page can carry.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{collections::BTreeMap, io::Write};
 
 use bstr::ByteSlice;
 use bytesize::ByteSize;
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::{
     Outputs,
-    embed::{Budget, line},
+    embed::{Budget, line, path},
+    excerpt,
+    tests::{Process, processes},
 };
 use crate::{
-    model::{Exposure, ObjectId, PublicKey, Receipt, Signed},
+    engine,
+    model::{Exposure, ObjectId, Outcome, PublicKey, Receipt, Signed, text::shortened},
     report::receipt::{self, Observed},
     store::Store,
     workspace::secrets::Secrets,
 };
 
 const MOST_RECEIPTS: usize = 300;
+/// So that a long run of failures leaves room for the newest passes.
+const MOST_FAILED_RECEIPTS: usize = 250;
 const MOST_BYTES: usize = 4_000_000;
 /// Listed for one receipt, those in the workspace first.
 const MOST_INPUTS: usize = 150;
 const MOST_FAILED_TESTS: usize = 100;
-/// A longer output keeps this much of its start, and twice as much of its end.
-const HEAD_BYTES: usize = 8_000;
+/// The failed tests of one receipt share this evenly.
+const MESSAGE_BYTES: usize = 24_000;
+const MOST_BYTES_OF_A_MESSAGE: usize = 2_000;
 /// An output is verified whole before any of it is shown, which takes time. So does decoding.
 const MOST_OUTPUT_BYTES_READ: u64 = 64 << 20;
 const MOST_INPUTS_READ: usize = 500_000;
@@ -35,21 +42,28 @@ pub struct ReceiptDetail {
     /// The role, name and note of each.
     inputs: Vec<(&'static str, String, String)>,
     more_inputs: usize,
-    /// For a runner's process, these stand in for the output.
-    failed_tests: Option<Vec<String>>,
+    /// The id and message of each.
+    failed_tests: Vec<(String, String)>,
     more_failed_tests: usize,
     output: String,
     /// Why the output is not here, or not all of it.
     output_note: Option<String>,
 }
 
-/// Takes receipts in order until a budget is spent. Those that cannot be read are left out.
+/// Each list is newest first.
+#[derive(Default)]
+pub struct Wanted {
+    pub failed: IndexSet<ObjectId>,
+    pub others: IndexSet<ObjectId>,
+}
+
+/// Takes receipts, failures first, until a budget is spent. Those that cannot be read are left out.
 pub fn gather(
     store: &Store,
     trusted: &[PublicKey],
     secrets: &Secrets,
     outputs: Outputs,
-    ids: &[ObjectId],
+    wanted: &Wanted,
 ) -> BTreeMap<String, ReceiptDetail> {
     let mut reader = Reader {
         store,
@@ -60,9 +74,8 @@ pub fn gather(
         inputs_read: 0,
     };
     let mut budget = Budget(MOST_BYTES);
-    let mut seen = HashSet::new();
-    let distinct = ids.iter().filter(|id| seen.insert(**id)).take(MOST_RECEIPTS);
-    let details = distinct.filter_map(|id| Some((id.short(), reader.detail(*id)?)));
+    let ids = wanted.failed.iter().take(MOST_FAILED_RECEIPTS).chain(&wanted.others).take(MOST_RECEIPTS);
+    let details = ids.filter_map(|id| Some((id.short(), reader.detail(*id)?)));
     details.take_while(|detail| budget.admits(detail)).collect()
 }
 
@@ -87,8 +100,12 @@ impl Reader<'_> {
         let all = inputs.len();
         inputs.truncate(MOST_INPUTS);
         self.inputs_read += all + observed.as_ref().map_or(0, |observed| observed.tests().len());
-        let failed: Vec<_> = observed.iter().flat_map(Observed::failed_tests).collect();
-        let listed = failed.iter().take(MOST_FAILED_TESTS).map(|id| line(self.secrets, id, 500));
+        let (failed_tests, more_failed_tests) = if signed.body.exit.passed() && signed.body.results.is_none()
+        {
+            <_>::default()
+        } else {
+            self.failed_tests(id)
+        };
         let is_searched = self.store.was_searched(id);
         let (output, output_note) =
             self.output(&signed.body, is_searched).unwrap_or_else(|why| (String::new(), Some(why)));
@@ -98,19 +115,17 @@ impl Reader<'_> {
             inputs: inputs
                 .into_iter()
                 .map(|input| {
-                    (input.role, line(self.secrets, input.name, 500), line(self.secrets, input.note, 500))
+                    (input.role, path(self.secrets, input.name, 500), line(self.secrets, input.note, 500))
                 })
                 .collect(),
-            failed_tests: signed.body.results.map(|_| listed.collect()),
-            more_failed_tests: failed.len().saturating_sub(MOST_FAILED_TESTS),
+            failed_tests,
+            more_failed_tests,
             output,
             output_note,
         };
         if !is_searched && signed.body.exposure == Exposure::Receipt {
             detail.inputs.clear();
             detail.more_inputs = all;
-            detail.failed_tests.iter_mut().for_each(Vec::clear);
-            detail.more_failed_tests = failed.len();
         }
         if !is_searched && signed.body.exposure != Exposure::None {
             detail.facts.retain(|(name, _)| *name != "Summary");
@@ -118,10 +133,42 @@ impl Reader<'_> {
         Some(detail)
     }
 
+    /// The first few with their messages, and how many follow.
+    fn failed_tests(&mut self, id: ObjectId) -> (Vec<(String, String)>, usize) {
+        let mut failed = Vec::new();
+        for Process { id, receipt, results } in processes(self.store, id, |process| !process.exit.passed()) {
+            self.inputs_read += results.tests.len();
+            let reports = self.masked_output(&receipt, self.store.was_searched(id)).unwrap_or_default();
+            let reports: Vec<_> = reports.lines().collect();
+            for test in results.tests.into_iter().filter(|test| test.outcome == Outcome::Failed) {
+                let report = test.report.and_then(|line| reports.get(line as usize));
+                failed.push((test.id, report.and_then(|report| engine::message_of(report))));
+            }
+        }
+        let more = failed.len().saturating_sub(MOST_FAILED_TESTS);
+        failed.truncate(MOST_FAILED_TESTS);
+        let each = (MESSAGE_BYTES / failed.len().max(1)).min(MOST_BYTES_OF_A_MESSAGE);
+        let shown = failed.into_iter().map(|(id, message)| {
+            let message = self.secrets.mask(&excerpt::as_seen(message.unwrap_or_default().as_bytes()));
+            (path(self.secrets, id, 500), shortened(message.trim(), each))
+        });
+        (shown.collect(), more)
+    }
+
     fn output(&mut self, receipt: &Receipt, is_searched: bool) -> Result<(String, Option<String>), String> {
+        // A runner's process has reports for the runner as its output, and none for people.
         if receipt.output.bytes == 0 || receipt.results.is_some() {
             return Ok((String::new(), None));
-        } else if self.outputs == Outputs::None {
+        }
+        let (text, is_whole) =
+            excerpt::of(&self.masked_output(receipt, is_searched)?, !receipt.exit.passed());
+        let size = ByteSize(receipt.output.bytes).display().si();
+        Ok((text, (!is_whole).then(|| format!("These are parts of {size}."))))
+    }
+
+    /// The error says why it is not shown.
+    fn masked_output(&mut self, receipt: &Receipt, is_searched: bool) -> Result<Vec<u8>, String> {
+        if self.outputs == Outputs::None {
             return Err("It is left out. `click dashboard --out FILE --with-output` includes it.".into());
         }
         let may_show = is_searched || self.outputs == Outputs::All && receipt.exposure == Exposure::None;
@@ -134,32 +181,10 @@ impl Reader<'_> {
         let left = self.output_bytes_left.checked_sub(receipt.output.bytes);
         self.output_bytes_left = left.ok_or_else(|| format!("At {size} it is too long for this page."))?;
 
-        let (mut head, mut tail, mut length) = (Vec::new(), Vec::new(), 0);
-        let keep_ends = |_, bytes: &[u8]| {
-            length += bytes.len();
-            let (start, rest) = bytes.split_at(bytes.len().min(HEAD_BYTES - head.len()));
-            head.extend(start);
-            tail.extend(rest);
-            tail.drain(..tail.len().saturating_sub(2 * HEAD_BYTES));
-            Ok(())
-        };
+        let mut output = Vec::new();
         let spans = self.secrets.spans_in_output(self.store, id);
-        let read = spans.and_then(|spans| spans.read_masked(self.store, keep_ends));
+        let read = spans.and_then(|spans| spans.read_masked(self.store, |_, bytes| output.write_all(bytes)));
         read.map_err(|error| format!("It cannot be read: {error}."))?.map_err(|error| error.to_string())?;
-        if head.len() + tail.len() == length {
-            return Ok((as_seen(&[head, tail].concat()), None));
-        }
-        let text = format!("{}\n\n[…]\n\n{}", as_seen(&head), as_seen(&tail));
-        Ok((text, Some(format!("This is the start and the end of {size}."))))
+        Ok(output)
     }
-}
-
-/// Output as a terminal would leave it: no escape codes, and the last state of a progress line.
-fn as_seen(bytes: &[u8]) -> String {
-    let text = bytes.to_str_lossy();
-    let plain = |line: &str| {
-        let line = anstream::adapter::strip_str(line).to_string();
-        line.rsplit('\r').find(|part| !part.is_empty()).unwrap_or_default().to_owned()
-    };
-    text.split('\n').map(plain).collect::<Vec<_>>().join("\n")
 }

@@ -33,14 +33,23 @@ impl Server {
         )
     }
 
-    /// Answers until the process ends, with a newly built page each time.
-    pub fn serve(&self, build: impl Fn() -> anyhow::Result<String>) -> anyhow::Result<()> {
+    /// Answers until the process ends, with a newly built page each time. An open page asks for `version`.
+    pub fn serve(
+        &self,
+        build: impl Fn() -> anyhow::Result<String>,
+        version: impl Fn() -> String,
+    ) -> anyhow::Result<()> {
         loop {
             let request = self.http.recv().context("the dashboard's server stopped")?;
-            let page =
-                self.admit(&request).and_then(|()| build().map_err(|error| (500, format!("{error:#}"))));
-            let (status, media_type, body) = match page {
-                Ok(page) => (200, "text/html; charset=utf-8", page),
+            let answer = self.admit(&request).and_then(|path| match path {
+                "/" => {
+                    Ok(("text/html; charset=utf-8", build().map_err(|error| (500, format!("{error:#}")))?))
+                }
+                "/version" => Ok(("text/plain; charset=utf-8", version())),
+                _ => Err((404, "The dashboard is one page.".to_owned())),
+            });
+            let (status, media_type, body) = match answer {
+                Ok((media_type, body)) => (200, media_type, body),
                 Err((status, why)) => (status, "text/plain; charset=utf-8", why + "\n"),
             };
             let headers = [
@@ -60,7 +69,8 @@ impl Server {
         }
     }
 
-    fn admit(&self, request: &Request) -> Result<(), (u16, String)> {
+    /// Gives the path that is asked for.
+    fn admit<'a>(&self, request: &'a Request) -> Result<&'a str, (u16, String)> {
         let refuse = |status, why: &str| Err((status, why.to_owned()));
         let hosts: Vec<_> = request.headers().iter().filter(|header| header.field.equiv("Host")).collect();
         if !matches!(hosts[..], [host] if is_loopback(host.value.as_str())) {
@@ -73,8 +83,7 @@ impl Server {
             return refuse(403, "Open the whole address that `click dashboard` printed, with its token.");
         }
         match request.method() {
-            Method::Get | Method::Head if path == "/" => Ok(()),
-            Method::Get | Method::Head => refuse(404, "The dashboard is one page."),
+            Method::Get | Method::Head => Ok(path),
             _ => refuse(405, "The dashboard is read-only."),
         }
     }

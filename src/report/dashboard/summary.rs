@@ -2,7 +2,7 @@
 //! extended.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     ops::AddAssign,
 };
 
@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{
-        Check, Decision, GroupDecision, GroupEntry, LogEntry, LogEvent, ObjectId, Reason, Request, Time,
+        Check, Decision, Detail, GroupDecision, GroupEntry, LogEntry, LogEvent, ObjectId, Reason, Request,
+        StoredPath, Time,
         contract::{ContractEvent, ContractStep},
         help::Help,
         human_duration,
@@ -18,16 +19,17 @@ use crate::{
     report::text::{command_line, some_of},
 };
 
+/// Of the requests in which something was flaky, the newest are kept.
+const MOST_SIGHTINGS: usize = 100;
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
     pub total: Sums,
     /// By seconds since the epoch.
     pub timeline: BTreeMap<u64, Sums>,
-    pub checks: HashMap<Check, Sums>,
-    /// What had to run, by reason and by the file, variable, address or command behind it.
-    pub reruns: HashMap<(Reason, String), Reruns>,
-    /// By command and test files.
-    pub flaky: HashMap<(String, String), Sightings>,
+    pub checks: HashMap<Check, CheckSummary>,
+    pub reruns: HashMap<(Reason, Culprit), Reruns>,
+    pub flaky: BTreeSet<Sighting>,
     pub contracts: HashMap<ObjectId, Progress>,
     /// When any contract last reached each stage.
     pub last_reached: BTreeMap<Stage, Time>,
@@ -45,21 +47,56 @@ pub struct Sums {
     pub partial: u64,
     pub ran: u64,
     pub saved_ms: i128,
-    pub parallel_ms: Amount,
     pub overhead_ms: Amount,
     pub saved_bytes: Amount,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+pub struct CheckSummary {
+    pub sums: Sums,
+    /// The part of the saving that came from requests in which nothing ran.
+    pub saved_by_reuse_ms: i128,
+    pub tests_ran: Amount,
+    pub tests_reused: Amount,
+    /// How many requests ran for each reason.
+    pub reasons: BTreeMap<Reason, u64>,
+    /// The newest receipt that has single tests.
+    pub last_suite: Option<(Time, ObjectId)>,
+}
+
+/// What forced a run.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Culprit {
+    pub name: String,
+    /// The function or other definition, in the file of that name.
+    pub part: Option<String>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Kind {
+    Function,
+    Definition,
+    File,
+    OutsideFile,
+    /// A variable, an address, a command or a runner's own words.
+    Other,
+}
+
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Reruns {
-    pub runs: u64,
+    pub requests: u64,
+    pub tests: u64,
     pub ms: Amount,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Sightings {
-    pub count: u64,
-    pub last: Time,
+/// A request in which something was flaky.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Sighting {
+    pub time: Time,
+    pub command: String,
+    pub files: String,
+    pub receipt: Option<ObjectId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -99,7 +136,6 @@ impl Sums {
             partial: (decision == Decision::Partial).into(),
             ran: (decision == Decision::Ran).into(),
             saved_ms: request.saved_ms.into(),
-            parallel_ms: request.parallel_ms.into(),
             overhead_ms: request.overhead_ms.into(),
             saved_bytes: request.saved_bytes.into(),
         }
@@ -116,7 +152,6 @@ impl AddAssign for Sums {
         self.partial += other.partial;
         self.ran += other.ran;
         self.saved_ms += other.saved_ms;
-        self.parallel_ms += other.parallel_ms;
         self.overhead_ms += other.overhead_ms;
         self.saved_bytes += other.saved_bytes;
     }
@@ -137,42 +172,55 @@ impl Summary {
         self.total += sums;
         *self.timeline.entry(time.0 / 1_000).or_default() += sums;
 
-        let mut skipped = 0;
-        for group in &request.groups {
-            match group.decision {
-                GroupDecision::Ran => self.add_rerun(&request.check, group),
-                _ if group.cause.reason == Reason::Narrowed => skipped += group.files.len() as u64,
-                GroupDecision::Reused | GroupDecision::Skipped => {}
-            }
-            if group.flaky {
-                let key = (command_line(&request.check), some_of(&group.files, 3));
-                let seen = self.flaky.entry(key).or_insert(Sightings { count: 0, last: time });
-                *seen = Sightings { count: seen.count + 1, last: seen.last.max(time) };
-            }
-        }
+        let narrowed = request.groups.iter().filter(|group| group.cause.reason == Reason::Narrowed);
+        let skipped: u64 = narrowed.map(|group| group.files.len() as u64).sum();
         self.helps.suites_narrowed += u64::from(skipped > 0);
         self.helps.files_skipped += skipped;
-        *self.checks.entry(request.check).or_default() += sums;
+        self.add_reruns(&request);
+        self.add_flaky(time, &request);
+
+        let check = self.checks.entry(request.check.clone()).or_default();
+        check.sums += sums;
+        match request.main_group() {
+            _ if sums.reused > 0 => check.saved_by_reuse_ms += sums.saved_ms,
+            Some(group) => *check.reasons.entry(group.cause.reason).or_default() += 1,
+            None => {}
+        }
+        if let Some(tests) = request.tests {
+            check.tests_ran += Amount::from(tests.ran);
+            check.tests_reused += Amount::from(tests.reused);
+            let told = request.groups.iter().filter(|group| !group.files.is_empty());
+            check.last_suite = check.last_suite.max({ told }.find_map(|group| Some((time, group.receipt?))));
+        }
     }
 
-    fn add_rerun(&mut self, check: &Check, group: &GroupEntry) {
-        use Reason::*;
-        let mut culprits = match group.cause.reason {
-            // A first run is no rerun.
-            NoReceipt => return,
-            InputChanged | WorkspaceChanged | EnvironmentChanged | ExecutableChanged | OutputChanged
-            | ExternalService | ChangedDuringRun | UntrustedSigner => group.cause.detail.subjects(),
-            _ => Vec::new(),
+    fn add_reruns(&mut self, request: &Request) {
+        let mut counted = BTreeSet::new();
+        // A first run is no rerun.
+        let is_rerun = |group: &&GroupEntry| {
+            group.decision == GroupDecision::Ran && group.cause.reason != Reason::NoReceipt
         };
-        if culprits.is_empty() {
-            culprits.push(command_line(check));
+        for group in request.groups.iter().filter(is_rerun) {
+            let culprits = culprits(&request.check, group);
+            // Those that changed together share the time, so that none is counted twice.
+            let share = Amount::from(group.duration_ms) / culprits.len() as Amount;
+            for key in culprits.into_iter().map(|culprit| (group.cause.reason, culprit)) {
+                let reruns = self.reruns.entry(key.clone()).or_default();
+                reruns.requests += u64::from(counted.insert(key));
+                reruns.tests += u64::from(group.tests);
+                reruns.ms += share;
+            }
         }
-        // Those that changed together share the blame, so that no time is counted twice.
-        let share = Amount::from(group.duration_ms) / culprits.len() as Amount;
-        for culprit in culprits {
-            let reruns = self.reruns.entry((group.cause.reason, culprit)).or_default();
-            reruns.runs += 1;
-            reruns.ms += share;
+    }
+
+    fn add_flaky(&mut self, time: Time, request: &Request) {
+        let flaky = || request.groups.iter().filter(|group| group.flaky);
+        let Some(first) = flaky().next() else { return };
+        let files = some_of(flaky().flat_map(|group| &group.files), 3);
+        let command = command_line(&request.check);
+        self.flaky.insert(Sighting { time, command, files, receipt: first.receipt });
+        if self.flaky.len() > MOST_SIGHTINGS {
+            self.flaky.pop_first();
         }
     }
 
@@ -194,6 +242,35 @@ impl Summary {
         let last = self.last_reached.entry(stage).or_insert(time);
         *last = time.max(*last);
     }
+}
+
+/// At least one.
+fn culprits(check: &Check, group: &GroupEntry) -> Vec<Culprit> {
+    let other = |name| Culprit { name, part: None, kind: Kind::Other };
+    let within = |path: &StoredPath, name: &String, kind| Culprit {
+        name: path.to_string(),
+        part: Some(name.clone()),
+        kind,
+    };
+    let file = |path: &StoredPath| Culprit {
+        kind: if path.workspace_path().is_some() { Kind::File } else { Kind::OutsideFile },
+        ..other(path.to_string())
+    };
+    let found = match &group.cause.detail {
+        Detail::Function { path, name } => vec![within(path, name, Kind::Function)],
+        Detail::Definition { path, name, .. } => vec![within(path, name, Kind::Definition)],
+        Detail::Paths { first, .. } => first.iter().map(file).collect(),
+        // These texts name a receipt, an age or a status, which differ each time.
+        _ if matches!(
+            group.cause.reason,
+            Reason::Flaky | Reason::Expired | Reason::ReceiptDamaged | Reason::Interrupted
+        ) =>
+        {
+            Vec::new()
+        }
+        detail => detail.subjects().into_iter().map(other).collect(),
+    };
+    if found.is_empty() { vec![other(command_line(check))] } else { found }
 }
 
 impl Helps {

@@ -1,12 +1,13 @@
-//! The page's smaller lists: commands, flaky groups, contracts and helps.
-
-use std::cmp::Reverse;
+//! The page's smaller lists: commands, losses, tests, contracts and helps.
 
 use bytesize::ByteSize;
 
 use super::{
     embed::line,
+    losses::{self, Loss},
     summary::{Amount, Helps, Stage, Summary, saturated, signed_duration},
+    tests::{self, Flaky, Slow},
+    top::Top,
 };
 use crate::{
     model::contract::Contract,
@@ -17,16 +18,12 @@ use crate::{
 
 pub struct Tables {
     pub commands: Top<Command>,
+    pub losses: Top<Loss>,
+    pub slowest: Top<Slow>,
     pub flaky: Top<Flaky>,
     pub contracts: Top<ContractRow>,
     pub denied_without_contract: u64,
     pub helps: [Help; 4],
-}
-
-/// The first rows of a list, and how many follow them.
-pub struct Top<T> {
-    pub rows: Vec<T>,
-    pub others: usize,
 }
 
 pub struct Command {
@@ -35,13 +32,6 @@ pub struct Command {
     /// The style of each decision, with its number of requests.
     pub decisions: [(&'static str, u64); 3],
     pub saved: String,
-}
-
-pub struct Flaky {
-    pub command: String,
-    pub files: String,
-    pub times: String,
-    pub last: String,
 }
 
 pub struct ContractRow {
@@ -60,27 +50,13 @@ pub struct Help {
     pub note: String,
 }
 
-impl<T> Top<T> {
-    fn of<I: Copy, K: Ord>(
-        items: impl IntoIterator<Item = I>,
-        most: usize,
-        rank: impl Fn(I) -> K,
-        row: impl Fn(I) -> T,
-    ) -> Self {
-        let mut items: Vec<_> = items.into_iter().collect();
-        items.sort_by_key(|item| Reverse(rank(*item)));
-        Self {
-            others: items.len().saturating_sub(most),
-            rows: items.into_iter().take(most).map(row).collect(),
-        }
-    }
-}
-
 impl Tables {
     pub fn of(summary: &Summary, store: &Store, secrets: &Secrets) -> Self {
         Self {
             commands: commands(summary, secrets),
-            flaky: flaky(summary, secrets),
+            losses: losses::of(summary, store, secrets),
+            slowest: tests::slowest(summary, store, secrets),
+            flaky: tests::flaky(summary, store, secrets),
             contracts: contracts(summary, store, secrets),
             denied_without_contract: summary.denied_without_contract,
             helps: helps(&summary.helps),
@@ -90,7 +66,7 @@ impl Tables {
 
 fn commands(summary: &Summary, secrets: &Secrets) -> Top<Command> {
     Top::of(
-        &summary.checks,
+        summary.checks.iter().map(|(check, it)| (check, &it.sums)),
         8,
         |(check, sums)| (sums.saved_ms, sums.requests(), &check.argv, &check.folder),
         |(check, sums)| Command {
@@ -98,20 +74,6 @@ fn commands(summary: &Summary, secrets: &Secrets) -> Top<Command> {
             requests: grouped(sums.requests()),
             decisions: [("reused", sums.reused), ("partial", sums.partial), ("ran", sums.ran)],
             saved: signed_duration(sums.saved_ms),
-        },
-    )
-}
-
-fn flaky(summary: &Summary, secrets: &Secrets) -> Top<Flaky> {
-    Top::of(
-        &summary.flaky,
-        20,
-        |(names, seen)| (seen.last, names),
-        |((command, files), seen)| Flaky {
-            command: line(secrets, command, 200),
-            files: line(secrets, files, 200),
-            times: count(seen.count, "time"),
-            last: local(seen.last),
         },
     )
 }

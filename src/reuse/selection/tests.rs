@@ -23,6 +23,7 @@ fn receipt() -> Receipt {
         root: source().path,
         started: NOW,
         duration_ms: 0,
+        bare_ms: 0,
         agent: String::new(),
         sandbox: String::new(),
         tree_before: id,

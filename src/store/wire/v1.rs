@@ -130,7 +130,7 @@ superseded! {
         summary: String,
         exposure: Exposure,
         obstacle: Obstacle,
-    } with { results: None, suite: None };
+    } with { bare_ms: 0, results: None, suite: None };
 
     struct Observation {
         inputs: Vec<Input>,
@@ -167,7 +167,7 @@ superseded! {
         exit: Option<Exit>,
         duration_ms: u64,
         flaky: bool,
-    };
+    } with { tests: 0 };
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]

@@ -28,6 +28,7 @@ stored! {
         root: StoredPath,
         started: Time,
         duration_ms: u64,
+        bare_ms: u64,
         agent: String,
         sandbox: String,
         tree_before: Id,
@@ -47,7 +48,7 @@ stored! {
         results: Option<Id>,
         suite: Option<Suite>,
     };
-    struct Suite { processes: Vec<Id>, files: Vec<BString>, tests: u32, oldest: Option<Time>, spared_ms: u64 };
+    struct Suite { processes: Vec<Id>, files: Vec<BString>, tests: u32, oldest: Option<Time> };
 
     struct Observation {
         inputs: Vec<Input>,
@@ -133,6 +134,7 @@ stored! {
         receipt: Option<Id>,
         exit: Option<Exit>,
         duration_ms: u64,
+        tests: u32,
         flaky: bool,
     };
 }

@@ -90,6 +90,25 @@ impl Browser {
         answer["result"]["value"].clone()
     }
 
+    /// Waits until an expression is true, also across a reload.
+    #[track_caller]
+    pub fn until(&mut self, expression: &str) {
+        let holds = (0..600).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            let params = json!({"expression": expression, "returnByValue": true});
+            self.call("Runtime.evaluate", params)["result"]["value"] == true
+        });
+        assert!(holds, "{expression}");
+    }
+
+    pub fn reload(&mut self) {
+        let before = self.loads;
+        self.call("Page.reload", json!({}));
+        while self.loads == before {
+            self.receive();
+        }
+    }
+
     /// The visible text of each element that a selector matches.
     pub fn texts(&mut self, selector: &str) -> Vec<String> {
         let script =

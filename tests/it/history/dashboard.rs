@@ -34,7 +34,7 @@ pub fn details(page: &str) -> Value {
 }
 
 #[track_caller]
-fn says(page: &str, phrases: &[&str]) {
+pub fn says(page: &str, phrases: &[&str]) {
     let words = words(page);
     for phrase in phrases {
         assert!(words.contains(phrase), "{phrase:?} is not in: {words}");
@@ -101,19 +101,18 @@ fn out_without_a_name_writes_a_private_file_outside_the_workspace() {
 }
 
 #[test]
-fn savings_add_up_with_parallel_time_apart() {
+fn savings_add_up() {
     let repo = Repo::new(&[]);
     morning(&repo);
     says(
         &page(&repo),
         &[
             "3 requests, one bar for each 5 seconds",
-            "Time saved by reuse estimate 4.0 s",
+            "Time saved estimate 4.0 s",
             "66% 1 reused 1 partial 1 ran",
             "Output avoided 8.0 kB An estimated 2,000 tokens",
-            "Gained by parallel runs estimate 300 ms",
-            "overhead 30 ms 10 ms a request",
-            "03:05:05 2.0 s 1 reused, 0 partial, 0 ran 4.0 kB 0 ms 10 ms",
+            "no command ran 30 ms 10 ms a request",
+            "03:05:05 2.0 s 1 reused, 0 partial, 0 ran 4.0 kB 10 ms",
         ],
     );
 }
@@ -144,12 +143,64 @@ fn culprits_are_ranked_by_the_time_that_they_cost() {
     says(
         &page(&repo),
         &[
-            "not counted an input changed 6.0 s input-changed b.py 2 runs 3.0 s a.py 1 run 2.0 s c.py 1 run 1.0 s",
-            "BUILD_ID 1 run 2.0 s Give each variable the same value",
-            "127.0.0.1:5432 1 run 2.0 s Start the service",
-            "pytest test_net.py 1 time",
+            "not counted an input changed 6.0 s input-changed b.py 2 requests 3.0 s add in a.py 1 request 2.0 s c.py 1 request 1.0 s",
+            "BUILD_ID 1 request 2.0 s Give each variable the same value",
+            "127.0.0.1:5432 1 request 2.0 s Start the service",
+            "test_net.py pytest 1 time",
         ],
     );
+}
+
+#[test]
+fn a_culprit_keeps_its_name_counts_once_a_request_and_gets_its_own_advice() {
+    let repo = Repo::new(&[]);
+    let changed = |detail, tests| GroupEntry {
+        cause: Reason::InputChanged.about(detail),
+        tests,
+        ..group(GroupDecision::Ran, Reason::InputChanged, "", &["test_a.py"])
+    };
+    let function = || Detail::Function { path: StoredPath::in_workspace("a.py"), name: "add".into() };
+    let file = |name: &str| Detail::path(&StoredPath::in_workspace(name));
+    let deep = format!("{}end.csv", "folder/".repeat(100));
+    let groups = [(function(), 3), (function(), 4), (file("report (final)"), 1), (file(&deep), 1)];
+    record(&repo, START, "a", request(&["pytest"], groups.map(|(it, tests)| changed(it, tests)).into()));
+    let page = page(&repo);
+    says(
+        &page,
+        &[
+            "add in a.py 1 request, 7 tests 4.0 s …",
+            "folder/end.csv 1 request, 1 test",
+            "report (final) 1 request",
+            "A function reruns the tests that enter it",
+            "A data file reruns",
+        ],
+    );
+    assert!(!page.contains("counts whole"));
+}
+
+#[test]
+fn failures_keep_their_output_when_passes_crowd_the_page() {
+    let repo = Repo::new(&[]);
+    let failure = repo.ask(&["sh", "-c", "echo broken; exit 1"]).exits(1);
+    for number in 0..300 {
+        let pass = group(GroupDecision::Ran, Reason::NoReceipt, "", &[]);
+        let receipt = Some(ObjectId(*blake3::hash(&[number as u8, (number / 256) as u8]).as_bytes()));
+        record(&repo, START, "a", request(&["make"], vec![GroupEntry { receipt, ..pass }]));
+    }
+    let id = &failure.groups()[0]["receipt"].as_str().unwrap()[..10];
+    assert_eq!(details(&page(&repo))["receipts"][id]["output"], "broken\n");
+}
+
+#[test]
+fn an_interrupted_run_is_no_failure_and_a_crash_is_one() {
+    let repo = Repo::new(&[]);
+    repo.ask(&["sh", "-c", "trap 'exit 2' TERM; kill -TERM $PPID; while :; do sleep 0.05; done"]).exits(2);
+    repo.ask(&["sh", "-c", "kill -SEGV $$"]);
+    let results = details(&page(&repo))["requests"].clone();
+    assert_eq!([&results[0]["result"], &results[1]["result"]], ["failed", "interrupted"]);
+    assert!(repo.log()[0]["interrupted"].is_null() && repo.log()[1]["interrupted"] == true);
+    assert_eq!(repo.click(&["log", "--failed", "--oneline"]).ok().stdout.lines().count(), 1);
+    assert!(repo.click(&["log", "--oneline"]).ok().stdout.contains(" interrupted sh"));
 }
 
 #[test]

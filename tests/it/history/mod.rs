@@ -6,6 +6,7 @@ mod home;
 mod log;
 mod page;
 mod past;
+mod savings;
 mod settings;
 mod show;
 mod suites;

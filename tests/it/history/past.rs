@@ -24,6 +24,7 @@ pub fn group(decision: GroupDecision, reason: Reason, detail: &str, files: &[&st
         receipt: None,
         exit: (decision != GroupDecision::Skipped).then_some(Exit::Code(0)),
         duration_ms: 2_000,
+        tests: 0,
         flaky: false,
     }
 }

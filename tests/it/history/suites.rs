@@ -74,7 +74,7 @@ fn a_process_is_shown_by_its_tests_and_not_by_its_reports() {
     let ran = group(GroupDecision::Ran, Reason::NoReceipt, "", &["tests/test_a.py"]);
     record_tests(&repo, [3, 0, 0], vec![GroupEntry { receipt: Some(run.process), ..ran }]);
     let receipt = &details(&page(&repo))["receipts"][run.process.short()];
-    assert_eq!(receipt["failed_tests"], json!(["tests/test_a.py::test_divides[0]"]));
+    assert_eq!(receipt["failed_tests"], json!([["tests/test_a.py::test_divides[0]", ""]]));
     assert_eq!(receipt["output"], "");
 }
 

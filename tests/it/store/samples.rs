@@ -84,7 +84,7 @@ impl Run {
             (it.check, it.observations, it.results) = (check("runner"), Vec::new(), Some(id));
         });
         let (files, tests) = (results.files.clone(), results.tests.len() as u32);
-        let suite = Suite { processes: vec![process], files, tests, oldest: None, spared_ms: 0 };
+        let suite = Suite { processes: vec![process], files, tests, oldest: None };
         SuiteRun { command: self.record_changed(store, |it| it.suite = Some(suite)), process }
     }
 
@@ -100,6 +100,7 @@ impl Run {
             root: StoredPath { anchor: Anchor::Home, path: "project".into() },
             started: self.started,
             duration_ms: 1500,
+            bare_ms: 1400,
             agent: "test".into(),
             sandbox: String::new(),
             tree_before: tree,

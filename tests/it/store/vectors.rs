@@ -159,6 +159,7 @@ fn receipt(change: impl FnOnce(&mut Receipt)) -> Signed<Receipt> {
         root: at(Anchor::Home, "project"),
         started: Time(STARTED),
         duration_ms: 70_000,
+        bare_ms: 60_000,
         agent: "claude:8f60c".into(),
         sandbox: "none".into(),
         tree_before: tree("one").object_id(),
@@ -188,7 +189,6 @@ pub fn passed() -> Signed<Receipt> {
         files: results().files,
         tests: 3,
         oldest: Some(Time(STARTED - 1)),
-        spared_ms: 2,
     };
     receipt(|it| it.suite = Some(suite))
 }
@@ -252,6 +252,7 @@ fn request(reasons: &[Reason]) -> LogEvent {
         receipt: (decision == GroupDecision::Reused).then(|| passed().object_id()),
         exit: (decision != GroupDecision::Skipped).then_some(Exit::Code(0)),
         duration_ms: 6,
+        tests: 3,
         flaky: false,
     };
     LogEvent::Request(Request {
