@@ -43,7 +43,9 @@ class Process:
         readers.follow_distributions(self)
         # The first to be registered is the last to run.
         # Before Python 3.10 each copy of the module has its own list, and only the newest is run.
-        (real.built_in if sys.version_info >= (3, 10) else __import__)("atexit").register(self.end)
+        at_exit = (real.built_in if sys.version_info >= (3, 10) else __import__)("atexit").register
+        at_exit(self.tracker.end)
+        at_exit(self.end)
 
     def depend(self, fact: str) -> None:
         """Has whatever is running depend on a fact."""

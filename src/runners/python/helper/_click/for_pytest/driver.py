@@ -235,7 +235,7 @@ class Driver:
         names = self._given.facts(item, self._plan.suite.tests[position][0], asked)
         values = items.parameters(item).values()
         facts = self._plan.keep(position, result, notes.report(), [*names, *notes.facts])
-        self._tracker.leave_test(self._given.modules(item), keys, facts, values)
+        self._tracker.leave_test(self._given.modules(item), keys, facts, values, result.outcome != "failed")
         result.never = result.never or notes.never
         if notes.loss or not notes.has_reports:
             result.lose(notes.loss or "it gave no report")

@@ -130,7 +130,7 @@ class Driver:
         result.outcome = broken if broken and notes.outcome == "passed" else notes.outcome
         result.is_certain = result.outcome == "skipped" and _is_marked_skipped(case)
         texts = self._plan.keep(position, result, notes.report(), _facts(notes))
-        self._tracker.leave_test(modules, _keys(case), texts, ())
+        self._tracker.leave_test(modules, _keys(case), texts, (), result.outcome != "failed")
         self._scopes.use(_keys(case), result)
         if notes.loss:
             result.lose(notes.loss)

@@ -5,6 +5,7 @@ import os
 import sys
 
 from . import objects, places, real
+from .heap import VIEWS, Heap
 from .recorder import Recorder
 from .units import Ledger, Module, names_in, words_of
 
@@ -47,7 +48,7 @@ def _names_of(raw: "Any") -> "list[str]":
 
 
 class Audit:
-    def __init__(self, ledger: Ledger, recorder: Recorder) -> None:
+    def __init__(self, ledger: Ledger, recorder: Recorder, heap: Heap) -> None:
         self._ledger = ledger
         self._recorder = recorder
         self._is_own_fork = False
@@ -61,6 +62,7 @@ class Audit:
             "os.unsetenv": self._set_variable,
             "open": self._opened,
             "pickle.find_class": self._unpickled,
+            **dict.fromkeys(VIEWS, lambda _args, _caller: heap.thaw()),
             **dict.fromkeys(_REACHING_OUT, self._reached_out),
             **dict.fromkeys(("os.system", "os.posix_spawn", "subprocess.Popen"), self._spawned),
         }

@@ -106,9 +106,10 @@ def decode(raw: "Any") -> "list[Step]":
 
 
 def stored_globals(raw: "Any") -> "list[str]":
-    if _STORE_GLOBAL not in raw.co_code[::2]:
-        return []
-    return [raw.co_names[step.argument] for step in decode(raw) if step.kind == "STORE_GLOBAL"]
+    names, data = raw.co_names, raw.co_code
+    stores = [argument for operation, argument in zip(data[::2], data[1::2]) if operation == _STORE_GLOBAL]
+    # Past one byte, an argument has a prefix.
+    return [names[at] for at in stores] if len(names) <= 0xFF or not stores else list(names)
 
 
 def only_globals(raw: "Any") -> "set[str]":
@@ -121,6 +122,18 @@ def only_globals(raw: "Any") -> "set[str]":
         if operation in _NAME_SHIFTS:
             found[operation == _LOAD_GLOBAL].add(names[argument >> _NAME_SHIFTS[operation]])
     return found[True] - found[False]
+
+
+def keeps_to_itself(raw: "Any", name: str) -> bool:
+    """Whether the name is used only as a global, or as an attribute of `self`."""
+    steps, index = decode(raw), raw.co_names.index(name) if name in raw.co_names else -1
+    for at, step in enumerate(steps):
+        if step.kind in ("attribute", "STORE_ATTR") and step.argument == name:
+            if operand(steps, at)[0] != ("local", "self", ()):
+                return False
+        elif step.kind in ("IMPORT_FROM", "DELETE_ATTR") and step.argument == index:
+            return False
+    return True
 
 
 def import_at(raw: "Any", offset: int) -> "tuple[str, Any, Any] | None":

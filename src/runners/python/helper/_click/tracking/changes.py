@@ -7,14 +7,16 @@ the time allows, and a change counts for every test since the last such walk tha
 from . import real
 from .libraries import Libraries
 from .members import Members
+from .nodes import QUIET, RESTLESS, SETTLED
 from .patching import Patching
 from .process import Process
 from .reaching import Reaching
 from .recorder import Recorder
 from .settings import Settings
+from .sights import Sights
 from .state import State
 from .submodules import Submodules
-from .units import Code, Ledger, Module, Test, Unit
+from .units import Code, Ledger, Module, Shared, Test, Unit
 from .unseen import Unseen
 
 TYPE_CHECKING = False
@@ -58,7 +60,7 @@ class Changes:
         self._process = process
         self._recorder = recorder
         self.state = State(ledger, self._watch_cached, recorder.is_as_returned)
-        self.touched = Reaching(ledger, recorder, self.state.homes).touched
+        self.touched = Reaching(ledger, recorder, self.state).touched
         self.labels: dict[str, str] = {}
         self.opaque: set[str] = set()
         # The keys of the fixtures whose teardown may have run code of the project's.
@@ -71,18 +73,21 @@ class Changes:
         self.imported_in_patch: dict[Test, list[Module]] = {}
         self._aliases: dict[str, set[str]] | None = None
         self._patching = Patching(ledger, recorder.lack is None)
+        self._sights = Sights(ledger, self.state)
+        recorder.on_filled = self._sights.note
         self._cache_keys: dict[Code, dict[str, str]] = {}
         self._cached: set[Code] = set()
         self._settings = Settings(ledger)
         self.submodules = Submodules()
         self._unseen: Unseen | None = None
-        self.is_started = False
+        self.is_started = self._is_within_test = False
         self._stretches: Window = []
         self._started = self._spent_closely = 0.0
         # What has changed once is likely to change again, and is little.
-        self._restless = _Walk(lambda window: self._look_at_state(window, is_restless=True), 0.02, True)
+        self._restless = _Walk(lambda window: self._look_at_state(window, RESTLESS), 0.06, True)
         self._quiet = _Walk(self._look_at_quiet, 0.02)
-        self._walks = (self._restless, self._quiet, _Walk(self._look_at_libraries, 0.01))
+        self._settled = _Walk(self._look_at_settled, 0.005)
+        self._walks = (self._restless, self._quiet, self._settled, _Walk(self._look_at_libraries, 0.005))
 
     def _watch_cached(self, code: Code) -> None:
         self._cached.add(code)
@@ -104,16 +109,37 @@ class Changes:
             self.is_started = True
             self.state.add_modules(list(self._ledger.modules.values()))
             self._note_opaque()
+            self._note_counted_caches()
             self._started = real.processor_time()
+
+    def _note_counted_caches(self) -> None:
+        """Each call of a cached function changes its statistics."""
+        counting = [code for code in list(self._ledger.code.values()) if "cache_info" in code.raw.co_names]
+        caches = (
+            [keys for code, keys in self.state.caches() if code.is_keyed_by_arguments] if counting else []
+        )
+        for code in counting:
+            for keys in [keys for keys in caches if not code.mentions.isdisjoint(keys)] or caches:
+                self.labels.update(keys)
+                self.opaque.update(keys)
+
+    def add_module(self, module: Module) -> None:
+        self._sights.note(module)
+        self.state.add_modules([module])
+
+    def begin_teardown(self, shared: Shared) -> None:
+        self._sights.begin_teardown(shared)
 
     def add_fixture(self, key: str, label: str, value: object) -> None:
         self.state.add_fixture(key, label, value)
         self._note_opaque()
 
-    def retire(self, key: str) -> None:
+    def retire(self, shared: Shared) -> None:
         """Lets go of a fixture's value, once a look has seen what its tests did to it."""
-        self.state.retire_fixture(key)
-        if self._quiet.seen == len(self._stretches):
+        for test, kept in self._sights.patched_by(shared):
+            self._note_patched(test, kept)
+        self.state.retire_fixture(shared.key)
+        if self._settled.seen == len(self._stretches):
             self.state.drop_retired()
 
     def aliases(self, keys: "set[str]") -> "dict[str, set[str]]":
@@ -126,40 +152,47 @@ class Changes:
         return write.is_pollution and write.key not in self.state.memo_keys
 
     def _note_opaque(self) -> None:
-        opaque = self.state.take_opaque()
+        opaque = {} if self._is_within_test else self.state.take_opaque()
         self.labels.update(opaque)
         self.opaque.update(opaque)
 
     def after(self, test: Test, unit: Unit, may_look: bool = True) -> None:
         """Called when a stretch of a test, or of a fixture within it, has ended."""
         self.submodules.note(test)
+        self._is_within_test &= self._ledger.test is not None
         leaks, words = self._process.changes(), self._settings.words()
         if words:
             leaks.update(self._settings.changes(self.touched(unit, words)))
         for what, text in leaks.items():
             self.leaks.setdefault(test, []).append((unit, what, text))
-        for key in self._unseen.changes() if self._unseen else ():
+        for key in self._unseen.changes(unit) if self._unseen else ():
             self.labels[key] = key
             self.writes.setdefault(test, []).append(Write(key, unit, True))
         if not self._cached.isdisjoint(unit.code):
-            self._note_fillings(test, unit)
+            self._note_looks_at_files(unit)
         if unit is test and self._recorder.lack is not None:
             self._guess_fillings(test)
-        if unit is test and test.within:
-            self._note_imports(test)
+            self._guess_imports(test)
+        elif unit is test and self._ledger.test is None:
+            for kept in self._sights.patched_in(test) | self._recorder.given_lookalikes:
+                self._note_patched(test, kept)
+            self._recorder.given_lookalikes.clear()
         self._stretches.append((test, unit))
         now = real.processor_time()
         for walk in self._walks:
             if may_look and walk.due < now:
                 self._make(walk)
 
-    def _note_fillings(self, test: Test, unit: Unit) -> None:
-        names = self._patching.patched(test) if unit is test else set()
+    def _note_looks_at_files(self, unit: Unit) -> None:
         for code in self._cached & unit.code:
-            kept = code.kept or Unit()
-            if self._patching.asks_about_files(kept):
-                kept.segments += tuple(set(unit.segments).difference(kept.segments))
-            if unit is test and self._patching.is_read_by(kept, names | self._patching.rebound(test, kept)):
+            if code.kept is not None and self._patching.asks_about_files(code.kept):
+                code.kept.segments += tuple(set(unit.segments).difference(code.kept.segments))
+
+    def _note_patched(self, test: Test, kept: Unit) -> None:
+        if type(kept) is Module:
+            self._import_in_patch(test, kept)
+        for code in self._cached:
+            if code.kept is kept:
                 self._fill_in_patch(test, self.state.keys_of_cache(code))
 
     def _guess_fillings(self, test: Test) -> None:
@@ -171,15 +204,19 @@ class Changes:
                 if self.touched(test, set(self._cache_keys[code])):
                     self._fill_in_patch(test, self._cache_keys[code])
 
-    def _note_imports(self, test: Test) -> None:
-        """A module keeps what its import found, as a cache does."""
+    def _guess_imports(self, test: Test) -> None:
         modules = [one for one in test.within if type(one) is Module]
         names = self._patching.patched(test) if modules else set()
         for module in modules:
             if names and self._patching.is_read_by(module, names):
-                self.imported_in_patch.setdefault(test, []).append(module)
-                keys = (module.key, module.name, module.name.rpartition(".")[2])
-                self._fill_in_patch(test, dict.fromkeys(filter(None, keys), module.label))
+                self._import_in_patch(test, module)
+
+    def _import_in_patch(self, test: Test, module: Module) -> None:
+        """A module keeps what its import found, as a cache does, unless the test unloads it again."""
+        if module.name in real.modules:
+            self.imported_in_patch.setdefault(test, []).append(module)
+            keys = (module.key, module.name, module.name.rpartition(".")[2])
+            self._fill_in_patch(test, dict.fromkeys(filter(None, keys), module.label))
 
     def _fill_in_patch(self, test: Test, keys: "dict[str, str]") -> None:
         self.labels.update(keys)
@@ -194,6 +231,8 @@ class Changes:
         """Holds nothing any more that the project has dropped, so that the collector can free it."""
         if self._ledger.test is not None:
             self.after(self._ledger.test, self._ledger.current, may_look=False)
+        # What is there only for this test must not count for the others.
+        self._is_within_test = True
         self.look()
         self._libraries.forget_unloaded()
         for module in list(self._ledger.modules.values()):
@@ -201,6 +240,11 @@ class Changes:
                 self.state.drop_module(module)
                 module.namespaces[:] = [{"__file__": module.path}]
         self.state.drop_unreachable()
+        self.state.dropped.clear()
+        self._sights.let_go()
+
+    def look_at_objects(self) -> None:
+        self._make(self._settled)
 
     def look_closely(self) -> None:
         """Looks out of turn, for as long as that takes a small share of the time."""
@@ -222,11 +266,15 @@ class Changes:
 
     def _look_at_quiet(self, window: "Window") -> None:
         self._make(self._restless)
-        self._look_at_state(window, is_restless=False)
+        self._look_at_state(window, QUIET)
+
+    def _look_at_settled(self, window: "Window") -> None:
+        self._make(self._quiet)
+        self._look_at_state(window, SETTLED)
         self.state.drop_retired()
 
-    def _look_at_state(self, window: "Window", is_restless: bool) -> None:
-        changes = self.state.look(is_restless)
+    def _look_at_state(self, window: "Window", pace: int) -> None:
+        changes = self.state.look(pace)
         suspects_of = self._suspects(window, {key for keys, _ in changes for key in keys})
         for keys, is_pollution in changes:
             self.labels.update(keys)

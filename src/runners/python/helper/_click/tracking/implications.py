@@ -17,6 +17,8 @@ __builtins__ = real.BUILTINS
 # Beyond this many, the holders of a function share it as a decorator's wrapper, and each is called by name.
 _FEW_HOLDERS = 3
 _RUNNERS_NAMES = ("setUpModule", "tearDownModule")
+# The body of a class or a module sets these for itself.
+_SET_BY_BODIES = sites.ASIDES | {"__firstlineno__", "__static_attributes__"}
 
 
 class Implications:
@@ -52,8 +54,10 @@ class Implications:
 
     def of_code(self, code: Code) -> Unit:
         mentions, unit = code.mentions, Unit()
+        if not code.is_function and monitoring.IS_THERE and not _SET_BY_BODIES.isdisjoint(mentions):
+            mentions -= _SET_BY_BODIES - _read_by(code)
         self.line_words[code] = positions.WORDS.intersection((*mentions, *code.raw.co_varnames))
-        if code.raw.co_flags & 1:
+        if code.is_function:
             # What these are taken from is noted as it happens.
             mentions -= sites.ASIDES
         unit.mentions = self._placed(code, mentions)
@@ -114,6 +118,12 @@ class Implications:
         """Under a second name, it was most likely imported."""
         owner, _ = self._members.describer.owners.get(real.address(member.value), (member, 0))
         return _is_data(member.value) and (owner.module is member.module or member not in self._globals)
+
+
+def _read_by(body: Code) -> "set[str]":
+    uses = bytecode.uses_of_names(body.raw)
+    read = {names[0] for _, kind, names in uses if kind == "attribute" or names[0] == "__doc__"}
+    return read.union(body.spelled())
 
 
 def _is_data(value: object) -> bool:

@@ -33,7 +33,16 @@ def _own_side(writer: Unit) -> Unit:
     return side
 
 
-def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dict[Test, list[int]]":
+def _work_in(kept: Unit) -> Unit:
+    """Of what went into a library's cache, the project's functions and what they read."""
+    work = Unit(kept.label)
+    work.code, work.mentions, work.variables = kept.code, kept.mentions, kept.variables
+    return work
+
+
+def lean(
+    ledger: Ledger, changes: Changes, kept_files: "dict[str, int]", in_libraries: "dict[Unit, int]"
+) -> "dict[Test, list[int]]":
     """Adds to the tests' needs, and returns the positions that must run before each."""
     changes.submodules.add_needs(ledger)
     cached: dict[str, list[Unit]] = {}
@@ -44,6 +53,9 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
     files: dict[int, list[str]] = {}
     for path, begun in kept_files.items():
         files.setdefault(max(begun - 1, 0), []).append(path)
+    answers: dict[int, list[Unit]] = {}
+    for kept, begun in in_libraries.items():
+        answers.setdefault(max(begun - 1, 0), []).extend([_work_in(kept)] if kept.code else [])
     # Each link of a chain needs the one before, so that a test needs only the last.
     chains: dict[str, Unit] = {}
     last_writers: dict[str, int] = {}
@@ -51,9 +63,9 @@ def lean(ledger: Ledger, changes: Changes, kept_files: "dict[str, int]") -> "dic
     for_all_later = Unit()
     after = {}
     for index, test in enumerate(ledger.tests):
-        if index in files:
-            for_all_later = Unit(needs=[for_all_later])
-            for_all_later.files = tuple(files[index])
+        if index in files or answers.get(index):
+            for_all_later = Unit(needs=[for_all_later, *answers.get(index, ())])
+            for_all_later.files = tuple(files.get(index, ()))
         test.needs.add(for_all_later)
         touched = changes.touched(test, live) if live else set()
         writes = writes_of(changes, test, touched)

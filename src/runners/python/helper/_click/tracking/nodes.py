@@ -13,6 +13,19 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 
+# How likely a node is to change: it has before; it is data; it is a function, a constant or a large table.
+RESTLESS, QUIET, SETTLED = PACES = range(3)
+_LARGE = 200
+_LASTING = ("function", "built-in", "path", "moment")
+_LASTING_NAMES = tuple(f"builtins.{name}" for name in ("tuple", "property", "classmethod", "staticmethod"))
+
+
+def first_pace(node: "Node") -> int:
+    kind, value = node.shape.kind, node.value
+    is_large = type(value) in (dict, list, set) and len(value) > _LARGE
+    return SETTLED if is_large or kind in _LASTING or node.shape.name in _LASTING_NAMES else QUIET
+
+
 class Node:
     __slots__ = (
         "batch",
@@ -45,14 +58,13 @@ class Node:
 class Batch:
     """Nodes that are compared at once, at the collector's speed."""
 
-    def __init__(self) -> None:
+    def __init__(self, pace: int) -> None:
         self.nodes: list[Node] = []
         self._held: list[Any] = []
         self._mappings: list[Any] = []
         self._seen: list[Any] = []
         self._is_suspect = False
-        # Something in it has changed before.
-        self.is_restless = False
+        self.pace = pace
 
     def settle(self, is_looked_at: bool) -> None:
         # A change that no look has seen yet must outlast the coming and going of other nodes.
@@ -82,7 +94,7 @@ def is_lazy(node: Node, name: str) -> bool:
     return name == "_hash" or any(objects.shape_of(one).name.endswith("cached_property") for one in members)
 
 
-def _are_alike(this: object, that: object) -> bool:
+def are_alike(this: object, that: object) -> bool:
     return this is that or (type(this) is type(that) and objects.is_atom(this) and this == that)
 
 
@@ -93,11 +105,11 @@ def difference(node: Node, parts: "Parts") -> "tuple[list[Any], bool]":
     names: list[Any] = [
         name
         for name in before.keys() | now.keys()
-        if name is not None and not _are_alike(before.get(name, absent), now.get(name, absent))
+        if name is not None and not are_alike(before.get(name, absent), now.get(name, absent))
     ]
     is_growth = all(before.get(name) is None for name in names)
     old, new = ([value for name, value in one if name is None] for one in (node.parts, parts))
-    is_prefix = len(old) <= len(new) and all(map(_are_alike, old, new))
+    is_prefix = len(old) <= len(new) and all(map(are_alike, old, new))
     if (not is_prefix or len(old) != len(new)) and not _is_reordered(node, old, new):
         names.append(None)
         is_growth = is_growth and is_prefix

@@ -47,9 +47,10 @@ _STATEFUL = ("generator", "coroutine", "iterator", "memoryview", ".map", ".filte
 _SEALED = (
     *("unittest.suite.BaseTestSuite", "unittest.result.TestResult"),
     *("builtins.frame", "builtins.traceback", "builtins.code", "_abc._abc_data", "builtins._abc_data"),
-    *("weakref.ReferenceType", "builtins.weakref", "_thread.lock", "_thread.RLock", "os._Environ"),
+    *("weakref.ReferenceType", "builtins.weakref", "os._Environ"),
     *("functools._lru_list_elem", "logging.Handler", "logging.Manager", "importlib.machinery.ModuleSpec"),
 )
+_POLLED = ("logger", "context", "lock")
 _HANDLES = ("subprocess.Popen", "tempfile.TemporaryDirectory", "multiprocessing.process.BaseProcess")
 # What the interpreter and the runners note on modules, classes and functions.
 _BOOKKEEPING = frozenset(
@@ -169,7 +170,7 @@ class Shape:
         # Its state can change without any sign.
         self.is_opaque = (self.kind == "native" and not is_plain) or any(name in _HANDLES for name in names)
         # Its state can change without the collector's view changing.
-        self.is_polled = self.kind in ("logger", "context") or base in ("builtins.bytearray", "array.array")
+        self.is_polled = self.kind in _POLLED or base in ("builtins.bytearray", "array.array")
 
     def _kind(self, names: "list[str]", base: str) -> str:
         package = self.name.partition(".")[0]
@@ -187,6 +188,7 @@ class Shape:
             ("context", ("_contextvars.ContextVar",)),
             ("path", ("pathlib.PurePath", "pathlib._local.PurePath")),
             ("moment", ("datetime.date", "datetime.time", "datetime.timedelta")),
+            ("lock", ("_thread.lock", "_thread.RLock")),
             ("sealed", _SEALED),
             ("sequence", _SEQUENCES),
             ("set", _SETS),
@@ -195,7 +197,7 @@ class Shape:
         ):
             for name, one in zip(names, ancestry(self.cls)):
                 if name in members:
-                    if kind in ("sequence", "set", "shown"):
+                    if kind in ("sequence", "set", "shown", "lock"):
                         self.base = one
                     return kind
         return "instance" if self.base is object else "native"
@@ -292,6 +294,8 @@ def _contents(value: "Any", shape: Shape, variables: object) -> "list[Any]":
         return list(state[1]) if is_native(base) else []
     if kind == "context":
         return [value.get(None)]
+    if kind == "lock":
+        return [base.__repr__(value).startswith("<locked")]
     if kind == "built-in":
         return [value.__name__, value.__self__]
     if shape.is_opaque:

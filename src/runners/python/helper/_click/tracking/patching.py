@@ -1,7 +1,7 @@
-"""What can go into a cache unseen: a patch, which the filling outlasts, and a look at a file."""
+"""Guesses from the code what a test patches, for the caches whose filling is not seen as it happens."""
 
 from . import bytecode, monitoring, real
-from .units import Code, Ledger, Module, Test, Unit
+from .units import Code, Ledger, Module, Test, Unit, names_in
 
 __builtins__ = real.BUILTINS
 
@@ -24,8 +24,6 @@ class Patching:
         self._by_module: dict[Module, frozenset[str]] = {}
         self._wholes: dict[Module, Unit] = {}
         self._by_code: dict[Code, frozenset[str]] = {}
-        self._searched: set[Code] = set()
-        self._rebinders: dict[Code, list[str]] = {}
         self._read: dict[Unit, tuple[object, set[str]]] = {}
 
     def patched(self, test: Test) -> "set[str]":
@@ -37,12 +35,19 @@ class Patching:
         homes = test.homes
         for home in () if self._has_functions else homes:
             if home not in self._by_module:
-                self._by_module[home] = frozenset().union(*map(self._set_by, home.all_code))
+                self._by_module[home] = self._set_in(home)
             found |= self._by_module[home]
         for code in (*test.code, *(one for shared in test.shared for one in shared.code)):
-            if code.module in homes:
+            if code.module in homes and code.is_function:
                 found |= self._set_by(code)
         return found
+
+    def _set_in(self, home: Module) -> "frozenset[str]":
+        """By its own code, and by the functions that it names, which may set their globals."""
+        named = self._mentioned_by(self.whole(home))
+        setters = [code for code in list(self._ledger.code.values()) if code.raw.co_name in named]
+        rebound = (bytecode.stored_globals(code.raw) for code in setters)
+        return frozenset().union(*map(self._set_by, home.all_code), *rebound)
 
     def is_read_in(self, test: Test) -> bool:
         """Whether anything outside the test's own files can have seen what it patched."""
@@ -50,15 +55,6 @@ class Patching:
         others.variables, others.segments = test.variables, test.segments
         others.code = frozenset(code for code in test.code if names and code.module not in test.homes)
         return bool(names) and (not self._has_functions or self.is_read_by(others, names))
-
-    def rebound(self, test: Test, kept: Unit) -> "set[str]":
-        """The globals that any code in the test sets, other than the cache's own."""
-        for code in test.code - self._searched:
-            if names := bytecode.stored_globals(code.raw):
-                self._rebinders[code] = names
-            self._searched.add(code)
-        others = (self._rebinders.keys() & test.code) - kept.code
-        return {name for code in others for name in self._rebinders[code]}
 
     def is_read_by(self, kept: Unit, names: "set[str]") -> bool:
         if any(f"${name}" in names for name in kept.variables) or (_FOLDER in names and kept.segments):
@@ -86,7 +82,8 @@ class Patching:
             found: set[str] = set()
             for one in (code, *_decorating(code)):
                 names = one.raw.co_names
-                found.update(() if _OF_NAMES.isdisjoint(names) else one.spelled())
+                spelled = one.spelled() if one is code else _dotted_in(one)
+                found.update(() if _OF_NAMES.isdisjoint(names) else spelled)
                 found.update([_FOLDER] if "chdir" in names else ())
             if monitoring.IS_THERE and code.raw.co_name != "__init__":
                 steps = bytecode.decode(code.raw)
@@ -106,6 +103,13 @@ def _may_be_shared(code: Code, steps: "list[bytecode.Step]", at: int, depth: int
         return True
     is_fixture = root in code.raw.co_varnames[: code.raw.co_argcount] and not code.raw.co_flags & _NESTED
     return is_fixture or any(step.kind == "IMPORT_NAME" for step in steps)
+
+
+def _dotted_in(code: Code) -> "list[str]":
+    """What a decorator's patch can name. `patch.object` takes a plain name."""
+    texts = [one for one in code.raw.co_consts if type(one) is str]
+    is_by_object = not {"object", "dict", "multiple"}.isdisjoint(code.raw.co_names)
+    return code.spelled() if is_by_object else [name for it in texts if "." in it for name in names_in(it)]
 
 
 def _decorating(code: Code) -> "list[Code]":

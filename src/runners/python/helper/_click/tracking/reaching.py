@@ -1,17 +1,19 @@
 """Which keys of the watched state a test or a fixture can get at."""
 
-from . import real
+from . import bytecode, monitoring, real
 from .recorder import Recorder
+from .state import State
 from .units import Code, Ledger, Module, Shared, Test, Unit, closure
 
 __builtins__ = real.BUILTINS
 
 
 class Reaching:
-    def __init__(self, ledger: Ledger, recorder: Recorder, homes: "dict[str, set[Module]]") -> None:
+    def __init__(self, ledger: Ledger, recorder: Recorder, state: State) -> None:
         self._ledger = ledger
         self._recorder = recorder
-        self._homes = homes
+        self._homes, self._attribute_keys = state.homes, state.attribute_keys
+        self._is_attribute: dict[tuple[str, Code], bool] = {}
         self._users: dict[str, set[Code]] = {}
         self._modules: dict[frozenset[Unit], set[Unit]] = {}
         self._code_known = 0
@@ -38,8 +40,14 @@ class Reaching:
                 given.update(
                     key for key in keys if any(name[1:] == one.path for one in self._homes.get(key, ()))
                 )
-        named = [key for key in keys if not self._users_of(key).isdisjoint(code)]
-        return given.union(key for key in named if self._is_in_reach(key, unit, code))
+        users: dict[str, list[Code]] = {}
+        for one in code:
+            if not keys.isdisjoint(one.mentions) and _is_run_by_tests(one):
+                for key in keys & one.mentions:
+                    users.setdefault(key, []).append(one)
+        return given.union(
+            key for key in users.keys() - given if self._is_in_reach(key, users[key], unit, code)
+        )
 
     def _catch_up(self) -> None:
         fresh = list(self._ledger.code.values())[self._code_known :]
@@ -48,17 +56,28 @@ class Reaching:
         for key, users in self._users.items():
             users.update(_mentioning(key, fresh))
 
-    def _is_in_reach(self, key: str, unit: Unit, code: "frozenset[Code]") -> bool:
+    def _is_in_reach(self, key: str, users: "list[Code]", unit: Unit, code: "frozenset[Code]") -> bool:
         """The same name may well mean something else, in a module that has nothing to do with its home."""
         homes = self._homes.get(key)
-        if not homes or any(one.module in homes for one in self._users_of(key) & code):
+        if not homes or any(one.module in homes for one in users):
             return True
-        if any(not self._users_of(home.name.rpartition(".")[2]).isdisjoint(code) for home in homes):
+        if key not in self._attribute_keys and not any(self._may_take_from_module(key, one) for one in users):
+            return False
+        names = {home.name.rpartition(".")[2] for home in homes}
+        if any(not names.isdisjoint(one.mentions) for one in code):
             return True
         starts = frozenset(one for one in unit.needs if type(one) is Module).union(
             [one.module for one in code]
         )
         return not homes.isdisjoint(self._reached(starts))
+
+    def _may_take_from_module(self, key: str, code: Code) -> bool:
+        """Otherwise the name is a global of the code's own module, or an attribute of `self`."""
+        if (key, code) not in self._is_attribute:
+            is_told = monitoring.IS_THERE and code.is_function and key.isidentifier()
+            is_own = is_told and key not in code.spelled() and bytecode.keeps_to_itself(code.raw, key)
+            self._is_attribute[key, code] = not is_own
+        return self._is_attribute[key, code]
 
     def _reached(self, starts: "frozenset[Unit]") -> "set[Unit]":
         if starts not in self._modules:
@@ -72,4 +91,8 @@ class Reaching:
 
 
 def _mentioning(key: str, code: "list[Code]") -> "set[Code]":
-    return {one for one in code if key in one.mentions and (one.is_function or not one.module.has_scope)}
+    return {one for one in code if key in one.mentions and _is_run_by_tests(one)}
+
+
+def _is_run_by_tests(code: Code) -> bool:
+    return code.is_function or not code.module.has_scope

@@ -4,7 +4,7 @@ Only the project's code has events. Arming code again costs as much as several e
 unit calls more often than that is disarmed, until the next unit starts.
 """
 
-from . import monitoring, objects, real
+from . import monitoring, objects, real, sites
 from .monitoring import DISABLE, EVENTS
 from .real import address
 from .units import Code, Ledger, Module, Unit
@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _OFTEN = 6
-# How much code is armed again for caches' sake in one unit, before they are taken to keep all of it.
-_REARMING_ALLOWANCE = 1000
+# Code that was armed again for a cache's sake stays so for about as many calls as that has cost.
+_RESPITE = -100
+# A method that fills an attribute is entered for each read too. In one unit, it is followed this often.
+_MOST_READS = 50
 _MOST_RETURNED = 2000
 _RESUMABLE = 0x2A0
 _EXPRESSIONS = ("<lambda>", "<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>", "__annotate__")
@@ -31,7 +33,7 @@ class Recorder:
         # The calls of each code object, by its address, that no unit has been given yet.
         self._calls: dict[int, int] = {}
         self._disarmed: list[Code] = []
-        self._allowance = _REARMING_ALLOWANCE
+        self._reads: dict[Code, int] = {}
         # The cached functions that are known to keep all the code that is disarmed.
         self._with_all_disarmed: set[Unit] = set()
         self._cached: dict[int, Unit] = {}
@@ -43,6 +45,12 @@ class Recorder:
         self.on_first_entry: Callable[[Code, Any], None] = lambda code, frame: None
         # Returns whether the code's later entries matter too.
         self.on_entry_in_import: Callable[[Code, Any], bool] = lambda code, frame: False
+        self.on_filled: Callable[[Unit], None] = lambda kept: None
+        # What installed libraries' own caches may hold of the project's work, with the test that began it.
+        self.in_libraries: dict[Unit, int] = {}
+        # The cached functions that were given a number which equals one of another type, as 1.0 equals 1.
+        self.given_lookalikes: set[Unit] = set()
+        self._number_types: dict[tuple[Code, str], type] = {}
         # Why whole files count.
         self.lack: str | None = None
         self.is_lost = False
@@ -120,6 +128,27 @@ class Recorder:
             self._tool.set_everywhere(EVENTS.PY_UNWIND)
             self._arm(code)
 
+    def enter_librarys_cache(self, raw: "CodeType") -> None:
+        """Called as an installed function that keeps its answers begins."""
+        if self._tool is not None and not raw.co_flags & _RESUMABLE:
+            if address(raw) not in self._cached:
+                self._cached[address(raw)] = Unit(raw.co_name)
+                self._tool.set_everywhere(EVENTS.PY_UNWIND)
+                self._tool.set_in(raw, EVENTS.PY_RETURN)
+            kept = self._cached[address(raw)]
+            if not kept.code:
+                self.in_libraries[kept] = len(self._ledger.tests)
+            self._begin_keeping(raw, kept)
+
+    def _note_arguments(self, code: Code, kept: Unit, frame: "Any") -> None:
+        raw = code.raw
+        for name in raw.co_varnames[: raw.co_argcount + raw.co_kwonlyargcount]:
+            value = sites.local(frame, raw, name)
+            if type(value) in (int, bool) or (type(value) is float and value.is_integer()):
+                usual = self._number_types.setdefault((code, name), bool if type(value) is bool else int)
+                if type(value) is not usual:
+                    self.given_lookalikes.add(kept)
+
     def flush(self) -> None:
         """Gives the calls so far to the unit at work, and to the caches that they filled."""
         calls, known, unit = self._calls, self._ledger.code, self._ledger.current
@@ -153,8 +182,12 @@ class Recorder:
                 if code.is_new:
                     self.on_first_entry(code, real.frame_at(1))
                     code.is_new = False
-                if key in cached:
-                    self._begin_keeping(code, cached[key])
+                if code.fills_attribute and key in cached and not self._may_follow(code):
+                    calls[key] = _OFTEN
+                elif key in cached:
+                    self._begin_keeping(raw, cached[key])
+                    if code.is_keyed_by_arguments:
+                        self._note_arguments(code, cached[key], real.frame_at(1))
                     calls[key] = 0
                 elif ledger.importing and self.on_entry_in_import(code, real.frame_at(1)):
                     calls[key] = 0
@@ -172,31 +205,50 @@ class Recorder:
             if code not in kept.code:
                 kept.code |= {code}
 
-    def _begin_keeping(self, code: Code, kept: Unit) -> None:
+    def _may_follow(self, code: Code) -> bool:
+        self._reads[code] = self._reads.get(code, 0) + 1
+        return self._reads[code] <= _MOST_READS
+
+    def _keep_what_is_named(self) -> None:
+        """A method that was no longer followed keeps all the unit's functions that it names, and so on."""
+        reads, self._reads = self._reads, {}
+        for kept in [code.kept for code, count in reads.items() if count > _MOST_READS and code.kept]:
+            fresh = kept.code
+            while fresh:
+                names = {name for code in fresh for name in code.raw.co_names}
+                others = self._ledger.current.code - kept.code
+                fresh = frozenset(code for code in others if code.raw.co_name in names)
+                kept.code = kept.code | fresh if fresh else kept.code
+
+    def _begin_keeping(self, raw: "CodeType", kept: Unit) -> None:
         if kept not in self._with_all_disarmed:
             unseen = [one for one in self._disarmed if one not in kept.code]
-            self._allowance -= len(unseen)
-            if code.raw.co_flags & _RESUMABLE:
+            if raw.co_flags & _RESUMABLE:
                 kept.needs.add(_work_of(self._ledger.current))
                 return
-            if self._allowance < 0:
-                kept.code = kept.code.union(unseen)
-            elif unseen:
+            if unseen:
                 self._disarmed = [one for one in self._disarmed if one in kept.code]
                 self._rearm(unseen)
-                self._calls.update({address(one.raw): 1 for one in unseen})
+                self._calls.update({address(one.raw): _RESPITE for one in unseen})
             self._with_all_disarmed.add(kept)
         self.keepers.append(kept)
 
     def _left(self, raw: "CodeType", _offset: int, result: "Any") -> None:
         if self.keepers:
             try:
-                self.keepers.remove(self._cached[address(raw)])
-                if type(result) in (list, set) and len(self._returned) < _MOST_RETURNED:
-                    self._returned[address(result)] = list(result) if len(result) < _MOST_RETURNED else None
+                kept = self._cached.get(address(raw))
+                # Otherwise it is other code, or it was entered before it was known to keep anything.
+                if kept is not None and kept in self.keepers:
+                    self.keepers.remove(kept)
+                    self._note_result(kept, result)
             except Exception:
-                # It is other code, or it was entered before it was known to keep anything.
-                pass
+                self._ledger.current.is_blind = True
+
+    def _note_result(self, kept: Unit, result: "Any") -> None:
+        if kept not in self.in_libraries:
+            self.on_filled(kept)
+            if type(result) in (list, set) and len(self._returned) < _MOST_RETURNED:
+                self._returned[address(result)] = list(result) if len(result) < _MOST_RETURNED else None
 
     def is_as_returned(self, value: "Any") -> bool:
         """Whether a list or a set still holds just the constants with which a cached function returned it."""
@@ -208,7 +260,8 @@ class Recorder:
         # A cached function that imports keeps what the import did, and goes on after it.
         for kept in self.keepers:
             kept.needs.add(following)
-        self._allowance = _REARMING_ALLOWANCE
+        if self._reads:
+            self._keep_what_is_named()
         if self._disarmed:
             disarmed, self._disarmed = self._disarmed, []
             self._rearm(disarmed)

@@ -6,14 +6,14 @@ Where the name or the object cannot be told, the unit depends on all that it cou
 import sys
 
 from . import bytecode, monitoring, objects, places, real, sites
-from .facts import SUBCLASSES, VALUE
+from .facts import SUBCLASSES, VALUE, lines_name
 from .members import ANNOTATIONS, DOC, Members
 from .monitoring import DISABLE, EVENTS
 from .positions import LOGGED, SEES_LINES, shows_lines
 from .real import address
 from .recorder import Recorder
 from .sites import UNBOUND, UNKNOWN
-from .units import Code, Ledger, Module, words_of
+from .units import Code, Ledger, Module, is_named_like_cache, words_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,6 +74,16 @@ def _reads_known_tables(variables: "dict[str, Any]", raw: "CodeType") -> bool:
     return is_known or (package == "inspect" and raw.co_name in _SIGNATURE_READERS)
 
 
+def _keeps_answers(raw: "CodeType", variables: "dict[str, Any]") -> bool:
+    """Whether a library's function is memoised, or uses a global that is named like a cache."""
+    if objects.shape_of(variables.get(raw.co_name)).kind == "cache":
+        return True
+    named = (name for name in raw.co_names if name in variables and is_named_like_cache(name))
+    return bool(raw.co_flags & 1) and any(
+        objects.shape_of(variables[name]).kind == "mapping" for name in named
+    )
+
+
 class Watched:
     __slots__ = ("is_project", "lines", "names", "raw")
 
@@ -97,6 +107,7 @@ class Reflection:
         self._last_decoded: tuple[object, list[Step]] = (None, [])
         # The code of other packages that ran during the tests.
         self.library_code: list[CodeType] = []
+        self._librarys_caches: set[int] = set()
         self._calls: dict[int, Callable[[Watched, int, Any, Any], object]] = {
             address(vars): lambda watched, _, value, frame: self._reach(watched, value, "__dict__", frame),
             address(dir): lambda watched, _, value, frame: self._reach(watched, value, UNKNOWN, frame),
@@ -147,8 +158,13 @@ class Reflection:
 
     def _started(self, raw: "CodeType", _offset: int) -> object:
         try:
-            if address(raw) not in self._ledger.code and not raw.co_filename.startswith(places.HELPER_FILES):
+            key = address(raw)
+            is_new = key not in self._ledger.code and key not in self._librarys_caches
+            if is_new and not raw.co_filename.startswith(places.HELPER_FILES):
                 self._watch_library(raw, real.frame_at(1).f_globals)
+            if key in self._librarys_caches:
+                self._recorder.enter_librarys_cache(raw)
+                return None
         except Exception:
             self._ledger.current.is_blind = True
             return None
@@ -163,6 +179,8 @@ class Reflection:
         is_standard = package in sys.stdlib_module_names
         if not is_standard:
             self.library_code.append(raw)
+            if places.package_of(variables) and _keeps_answers(raw, variables):
+                self._librarys_caches.add(address(raw))
         sought = sites.ATTRIBUTES
         if _reads_known_tables(variables, raw):
             sought -= sites.TABLES
@@ -322,9 +340,10 @@ class Reflection:
         if is_about_places and frame.f_globals.get("__name__") == "typing":
             # It files overloads by their lines.
             return
-        if is_about_places:
-            is_logging = watched.raw.co_name == "findCaller" and not shows_lines(frame)
-            self.mention(LOGGED if is_logging else SEES_LINES)
+        if is_about_places and watched.raw.co_name == "findCaller" and not shows_lines(frame):
+            self.mention(LOGGED)
+        elif is_about_places:
+            self._reach_lines(value)
         elif name in sites.ASIDES:
             self._reach_aside(value, DOC if name == DOC else ANNOTATIONS)
         elif name == "__subclasses__":
@@ -339,6 +358,19 @@ class Reflection:
             self._reach_globals(value.__globals__) if objects.is_function(value) else self.mention(EVERYTHING)
         else:
             self._reach_all(value, is_table=name == "__dict__")
+
+    def _reach_lines(self, value: "Any") -> None:
+        """A frame, a traceback's entry or a code object tells only of its own function's lines."""
+        kind = objects.shape_of(value).name
+        if kind not in _TELLING:
+            self.mention(SEES_LINES)
+            return
+        raw = value if kind == "builtins.code" else getattr(value, "tb_frame", value).f_code
+        code = self._ledger.code.get(address(raw))
+        if code is not None and code.module.has_scope:
+            self._depend(lines_name(code), code.module)
+        elif code is not None or not self._is_collected:
+            self.mention(SEES_LINES)
 
     def _reach_globals(self, variables: "dict[str, Any]") -> None:
         module = self._ledger.module_of(variables)

@@ -23,6 +23,7 @@ __builtins__ = real.BUILTINS
 SETTING = "the setting "
 _VERBS = ("register", "unregister", "add", "set", "install", "remove")
 _TABLES = (dict, list, set)
+_LARGE = 50
 # `process.py` follows the state of these.
 _FOLLOWED = ("sys", "os", "warnings", "builtins", "__main__", *places.RUNNERS)
 _umask = os.umask
@@ -137,6 +138,7 @@ class _Watch:
     def __init__(self, prefix: str, module: str, read: "Reader") -> None:
         self._prefix, self._module, self._read = prefix, module, read
         self._seen: dict[str, str] = {}
+        self._large: dict[str, tuple[list[object], str]] = {}
 
     def changes(self) -> "dict[str, str]":
         variables = objects.module_variables(real.modules.get(self._module))
@@ -145,12 +147,21 @@ class _Watch:
         except Exception:
             # A test has a mock in its place.
             read = {"state": None}
-        before, now = self._seen, {name: _shown(value, 3) for name, value in read.items()}
+        before, now = self._seen, {name: self._text(name, value) for name, value in read.items()}
         self._seen = now
         names = [name for name in before.keys() | now.keys() if before.get(name) != now.get(name)]
         return {
             f"{self._prefix}{name} of {self._module}": places.portable(now.get(name, "")) for name in names
         }
+
+    def _text(self, name: str, value: "Any") -> str:
+        """A large table is described again only when its own entries differ."""
+        if type(value) not in _TABLES or len(value) < _LARGE:
+            return _shown(value, 3)
+        entries = [*value, *real.referents(value)]
+        if name not in self._large or not real.are_same(entries, self._large[name][0]):
+            self._large[name] = (entries, _shown(value, 3))
+        return self._large[name][1]
 
 
 class Settings:
@@ -180,16 +191,18 @@ class Settings:
     def _catch_up(self) -> None:
         fresh = list(self._ledger.code.values())[self._code_known :]
         self._code_known, self._modules_known = self._code_known + len(fresh), len(real.modules)
+        known = len(self._mentioned)
         self._mentioned.update(*(code.raw.co_names for code in fresh))
+        has_new_words = len(self._mentioned) > known
         for words, watch in self._standard:
             for word in self._mentioned.intersection(words):
                 if watch not in self._watches.setdefault(word, []):
                     self._watches[word].append(watch)
-        for name, module in list(real.modules.items()):
+        for name in real.modules.keys() - (set() if has_new_words else self._modules):
+            self._modules.add(name)
             is_named = type(name) is str and not self._mentioned.isdisjoint((name, name.rpartition(".")[2]))
-            if is_named and (fresh or name not in self._modules) and name not in _FOLLOWED:
-                self._modules.add(name)
-                self._study(name, objects.module_variables(module) or {})
+            if is_named and name not in _FOLLOWED:
+                self._study(name, objects.module_variables(real.modules.get(name)) or {})
         self._words = set(self._watches)
 
     def _study(self, name: str, variables: "Variables") -> None:

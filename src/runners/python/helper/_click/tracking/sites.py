@@ -121,7 +121,7 @@ def value_of(operand: "Operand | None", frame: "Any", raw: "Any") -> "Any":
     if kind == "constant":
         value = root
     elif kind == "local" or not raw.co_flags & 1:
-        value = _local(frame, raw, root)
+        value = local(frame, raw, root)
         value = frame.f_globals.get(root, UNKNOWN) if value is UNBOUND and kind == "global" else value
     else:
         value = frame.f_globals.get(root, real.BUILTINS.get(root, UNKNOWN))
@@ -132,7 +132,7 @@ def value_of(operand: "Operand | None", frame: "Any", raw: "Any") -> "Any":
     return value
 
 
-def _local(frame: "Any", raw: "Any", name: str) -> object:
+def local(frame: "Any", raw: "Any", name: str) -> object:
     variables = frame.f_locals
     is_function = raw.co_flags & 1
     if not is_function and type(variables) is not dict:

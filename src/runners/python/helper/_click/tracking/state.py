@@ -7,9 +7,9 @@ holds it, or a fixture.
 
 from . import bytecode, monitoring, objects, places, real
 from .lazy import LazyAttributes
-from .nodes import Batch, Node, difference, is_lazy
+from .nodes import PACES, RESTLESS, Batch, Node, difference, first_pace, is_lazy
 from .real import address
-from .units import Code, Ledger, Module
+from .units import Code, Ledger, Module, Unit, is_named_like_cache
 from .values import is_submodule
 
 TYPE_CHECKING = False
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _MOST_NODES = 300_000
-_BATCH = 64
+# How many nodes a batch has, by their pace.
+_BATCH = (8, 64, 64)
 # Finding the keys of a changed object is dear, so those of many are found together.
 _MOST_APART = 8
 # These change only by filling caches of their own. A driver follows what is in a database.
@@ -32,6 +33,7 @@ _SELF_KEEPING = ("typing.", "re.", "pygments.token.", "django.db.models.options.
 # Django gives each of its test cases these anew.
 _SET_ANEW = ("databases", "client", "async_client", "atomics", "cls_atomics", "_pre_setup_ran_eagerly")
 _WEAK_TABLE = "weakref.WeakKeyDictionary"
+_weakref = real.built_in("_weakref")
 
 
 class State:
@@ -42,8 +44,10 @@ class State:
         self._ledger = ledger
         self._on_cached = on_cached
         self._nodes: dict[int, Node] = {}
+        # Those of libraries, which need no second look.
+        self._classes_met: dict[int, object] = {}
         self._django_cases: set[int] = set()
-        self._batches = [Batch()]
+        self._batches = [[Batch(pace)] for pace in PACES]
         self._unsettled: set[Batch] = set()
         self._polled: set[Node] = set()
         self._new_opaque: list[Node] = []
@@ -52,10 +56,17 @@ class State:
         self._retired: list[Node] = []
         self._lazy = LazyAttributes(self._users_of, on_cached)
         self._users: dict[str, list[Code]] = {}
+        self._code_known = 0
         # The keys of the code that reads an attribute which keeps its first asker's answer.
         self.memo_keys: set[str] = set()
         # The modules in which each key is a name.
         self.homes: dict[str, set[Module]] = {}
+        # The keys that are attributes of classes.
+        self.attribute_keys: set[str] = set()
+        self.class_tables: list[dict[str, Any]] = []
+        self._weak_tables: set[Code] = set()
+        # Each tells whether an object with a finaliser or a weak reference has gone, since a change freed it.
+        self.dropped: list[Callable[[], object]] = []
 
     def add_modules(self, modules: "list[Module]") -> None:
         self._explore(
@@ -102,7 +113,7 @@ class State:
 
     def take_opaque(self) -> "dict[str, str]":
         """The keys, with their labels, of the objects found since whose changes cannot be seen."""
-        nodes, self._new_opaque = self._new_opaque, []
+        nodes, self._new_opaque = [node for node in self._new_opaque if node.batch is not None], []
         found = self._keys(nodes, is_pollution=False)
         for node in nodes:
             names = [name for name, value in node.parts if _is_temporary(value)]
@@ -128,15 +139,20 @@ class State:
                 found.setdefault(alias, set()).add(f"{name}")
         return found
 
+    def node_of(self, value: object) -> "Node | None":
+        return self._nodes.get(address(value))
+
+    def is_keyed_by_object(self, kept: Unit) -> bool:
+        return any(code.kept is kept for code in self._weak_tables)
+
     def keys_of(self, value: object) -> "tuple[str, ...]":
         node = self._nodes.get(address(value))
         return () if node is None else tuple(self._keys([node], is_pollution=False))
 
-    def look(self, is_restless: bool) -> "list[tuple[dict[str, str], bool]]":
+    def look(self, pace: int) -> "list[tuple[dict[str, str], bool]]":
         """The keys of each change since the last look, and whether it is more than a cache's filling."""
-        batches = [batch for batch in self._batches if batch.is_restless == is_restless]
-        changed = [batch for batch in batches if batch.has_changed()]
-        polled = [node for node in self._polled if node.batch and node.batch.is_restless == is_restless]
+        changed = [batch for batch in self._batches[pace] if batch.has_changed()]
+        polled = [node for node in self._polled if node.batch and node.batch.pace == pace]
         self._unsettled.update(changed)
         found: list[tuple[dict[str, str], bool]] = []
         starts: dict[bool, list[Node]] = {True: [], False: []}
@@ -149,8 +165,8 @@ class State:
             for keys, is_pollution in self._changes_of(node, parts):
                 found += [(keys, is_pollution)] if keys else []
                 starts[is_pollution] += [] if keys else [node]
-                if node.batch is not None:
-                    node.batch.is_restless = True
+                if pace != RESTLESS:
+                    self._place(node, RESTLESS)
             updates.append((node, parts))
         for is_pollution, nodes in starts.items():
             groups = [[node] for node in nodes] if len(nodes) <= _MOST_APART else [nodes]
@@ -210,10 +226,13 @@ class State:
         return node.shape.kind == "mapping" and len(self._users_of(node.cache_name)) <= 1
 
     def _users_of(self, name: str) -> "list[Code]":
-        if name not in self._users:
-            known = list(self._ledger.code.values())
-            self._users[name] = [code for code in known if name in code.raw.co_names and code.is_function]
-        return self._users[name]
+        if self._code_known != len(self._ledger.code):
+            fresh = list(self._ledger.code.values())[self._code_known :]
+            self._code_known += len(fresh)
+            for code in (one for one in fresh if one.is_function):
+                for word in code.raw.co_names:
+                    self._users.setdefault(word, []).append(code)
+        return self._users.get(name, [])
 
     def _note_table(self, node: Node, parent: Node, name: str) -> None:
         """A function that fills a table of its own is followed like a cached one."""
@@ -224,6 +243,7 @@ class State:
         is_table = node.shape.kind == "mapping" or node.shape.name == _WEAK_TABLE
         if is_table and len(users) == 1 and not _stores_what_it_is_given(users[0]):
             self._caches[node] = users[0]
+            self._weak_tables.update(users if node.shape.name == _WEAK_TABLE else ())
             self._on_cached(users[0])
 
     def _keys(self, starts: "list[Node]", is_pollution: bool) -> "dict[str, str]":
@@ -258,6 +278,7 @@ class State:
             key = node.module.key if name.startswith("__") and name.endswith("__") else name
             found[key] = label
             self.homes.setdefault(key, set()).add(node.module)
+            self.attribute_keys.update((key, node.key) if node.key else ())
             if is_pollution and node.key is not None:
                 found[node.key] = label
                 self.homes.setdefault(node.key, set()).add(node.module)
@@ -270,16 +291,23 @@ class State:
 
     def _add(self, value: object, cache_name: "str | None") -> Node:
         node = self._nodes[address(value)] = Node(value, cache_name)
-        if len(self._batches[-1].nodes) >= _BATCH or self._batches[-1].is_restless:
-            self._batches.append(Batch())
-        node.batch = self._batches[-1]
-        node.batch.nodes.append(node)
-        self._unsettled.add(node.batch)
-        if node.shape.is_polled:
+        self._place(node, first_pace(node))
+        if node.shape.is_polled or node.shape.name in _DJANGOS_PARTS:
             self._polled.add(node)
         if node.shape.kind == "cache":
             self._note_cache(node)
         return node
+
+    def _place(self, node: Node, pace: int) -> None:
+        if node.batch is not None:
+            node.batch.nodes.remove(node)
+            self._unsettled.add(node.batch)
+        batches = self._batches[pace]
+        if len(batches[-1].nodes) >= _BATCH[pace]:
+            batches.append(Batch(pace))
+        node.batch = batches[-1]
+        node.batch.nodes.append(node)
+        self._unsettled.add(node.batch)
 
     def _note_cache(self, node: Node) -> None:
         wrapped = (objects.own_variables(node.value, node.shape) or {}).get("__wrapped__")
@@ -287,6 +315,7 @@ class State:
         code = self._ledger.code.get(address(objects.code_of(wrapped))) if is_function else None
         if code is not None:
             self._caches[node] = code
+            code.is_keyed_by_arguments = True
             self._on_cached(code)
 
     def _parts(self, node: Node) -> "Parts":
@@ -296,6 +325,8 @@ class State:
         if node.shape.name == "collections.OrderedDict" and node.cache_name is None:
             # Its order is its own, and not that of the dictionary beneath.
             return [(None, one) for one in real.flatten(list(node.value.items()))]
+        if node.shape.name in _DJANGOS_PARTS:
+            return _DJANGOS_PARTS[node.shape.name](objects.own_variables(node.value, node.shape) or {})
         if node.title is None:
             return objects.parts(node.value, node.shape)
         if address(node.value) in self._django_cases:
@@ -338,7 +369,7 @@ class State:
             elif objects.is_class(value):
                 fresh += self._class_nodes(value)
             elif not self._is_passed_over(value):
-                is_cache = name is not None and ("cache" in name.lower() or "memo" in name.lower())
+                is_cache = name is not None and is_named_like_cache(name)
                 within = "" if node.shape.kind == "cache" else name if is_cache else node.cache_name
                 child = self._add(value, within)
                 child.parents.add(node)
@@ -374,8 +405,10 @@ class State:
         )
 
     def _class_nodes(self, cls: object) -> "list[Node]":
-        if not objects.is_mutable(cls):
+        if address(cls) in self._classes_met or not objects.is_mutable(cls):
             return []
+        if places.package_of(objects.home(cls)):
+            self._classes_met[address(cls)] = cls
         variables = objects.class_variables(cls)
         if any(objects.class_module(base) == "django.test.testcases" for base in objects.ancestry(cls)):
             self._django_cases.add(address(variables))
@@ -384,6 +417,7 @@ class State:
             return []
         title = objects.class_name(cls)
         node = self._namespace(variables, title, module, title.rpartition(".")[2])
+        self.class_tables.append(variables)
         node.is_test_case = objects.class_attribute(cls, "_pre_setup") is not None
         return [node, *(one for base in objects.ancestry(cls)[1:] for one in self._class_nodes(base))]
 
@@ -400,11 +434,11 @@ class State:
                     orphans.append(child)
         for child in orphans:
             if not child.parents and child.title is None:
-                self._drop(child)
+                self.dropped += filter(None, map(_sign_of_life, self._drop(child)))
         self._settle(is_looked_at=True)
 
-    def _drop(self, root: Node) -> None:
-        """Lets go of what the project let go of."""
+    def _drop(self, root: Node) -> "list[Node]":
+        """Lets go of what the project let go of, and returns it."""
         waiting = [root]
         for node in waiting:
             if node.batch is not None:
@@ -417,11 +451,24 @@ class State:
                     child.parents.discard(node)
                     if not child.parents and child.title is None:
                         waiting.append(child)
+        return waiting
 
     def _settle(self, is_looked_at: bool = False) -> None:
         for batch in self._unsettled:
             batch.settle(is_looked_at)
         self._unsettled.clear()
+
+
+def _sign_of_life(node: Node) -> "Callable[[], object] | None":
+    """For an object whose end a test can see."""
+    has_finaliser = objects.class_attribute(node.shape.cls, "__del__") is not None
+    if not has_finaliser and not _weakref.getweakrefcount(node.value):
+        return None
+    try:
+        reference: Callable[[], object] = _weakref.ref(node.value)
+    except TypeError:
+        return lambda: None
+    return reference
 
 
 def _new_containers(node: Node, parts: "Parts") -> "list[Any]":
@@ -480,3 +527,17 @@ def _is_renewed_by_django(name: "str | None", value: object) -> bool:
     """Django puts these on a test's class anew for each test, or gives each test a copy."""
     names = ("client", "async_client", "atomics", "cls_atomics", "databases", "_pre_setup_ran_eagerly")
     return name in names or objects.class_name(type(value)) == "django.test.testcases.TestData"
+
+
+def _receivers(signal: "dict[str, Any]") -> "Parts":
+    """The test client takes a receiver off and puts it back, which only moves it."""
+    living = (one for one in signal["receivers"] if not isinstance(one[1], _weakref.ref) or one[1]())
+    return [("receivers", f"{sorted(str(one[0]) for one in living)}")]
+
+
+_DJANGOS_PARTS: "dict[str, Callable[[dict[str, Any]], Parts]]" = {
+    # Its other attributes are copies of the settings that have been asked for.
+    "django.conf.LazySettings": lambda settings: [("_wrapped", settings.get("_wrapped"))],
+    "django.dispatch.dispatcher.Signal": _receivers,
+    "django.db.models.signals.ModelSignal": _receivers,
+}

@@ -9,6 +9,7 @@ from .concerns import Concerns
 from .description import Description
 from .effects import add_effects, is_deed, possible_deeds, statements
 from .facts import EXPECTING, LAZY, LEFT, WRITER, Facts, writer_name
+from .heap import Heap
 from .implications import Implications
 from .import_graph import ImportGraph
 from .leaning import lean
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _UNFINISHED = "the test did not end"
+_ABOUT_LIFETIMES = {"weakref", "ref", "finalize", "WeakSet", "WeakValueDictionary", "WeakKeyDictionary"}
 
 
 class _Scope:
@@ -67,6 +69,11 @@ class _Guard:
 class _Bulk(_Guard):
     """For work that makes many objects, over which the collector would go again and again."""
 
+    def __init__(self, ledger: Ledger, heap: "Heap | None" = None) -> None:
+        """With a heap, what the work leaves is there to stay."""
+        super().__init__(ledger)
+        self._heap = heap
+
     def __enter__(self) -> None:
         # Another thread could see it.
         self._is_paused = real.is_collecting() and not real.count_threads()
@@ -75,6 +82,8 @@ class _Bulk(_Guard):
 
     def __exit__(self, kind: object, error: "BaseException | None", traceback: object) -> bool:
         if self._is_paused:
+            if self._heap is not None:
+                self._heap.freeze()
             real.start_collecting()
         return super().__exit__(kind, error, traceback)
 
@@ -84,11 +93,12 @@ class Tracker:
         marks.send("runner")
         ledger = self._ledger = Ledger()
         self._guard = _Guard(ledger)
+        self._heap = Heap()
         self._aside = Aside(ledger)
         self._recorder = Recorder(ledger, functions)
         self._members = Members(ledger)
         self._reflection = Reflection(ledger, self._recorder, self._members)
-        self._audit = Audit(ledger, self._recorder)
+        self._audit = Audit(ledger, self._recorder, self._heap)
         self._imports = ImportGraph(ledger, self._recorder)
         readings.follow_variables(ledger, self._recorder, self._imports)
         readings.follow_times()
@@ -160,7 +170,8 @@ class Tracker:
         return sorted({unit.segments[0] for unit in units})
 
     def collected(self) -> None:
-        with _Bulk(self._ledger):
+        self._heap.is_growing = False
+        with _Bulk(self._ledger, self._heap):
             self._imports.find_unseen()
             self._imports.settle()
             self._recorder.flush()
@@ -175,7 +186,7 @@ class Tracker:
             self._facts = Facts(self._ledger, self._members, common)
             self._ledger.common.needs |= self._libraries.refers
             self._imports.on_module = self._imported_late
-            real.on_collection.append(self._collecting)
+            self._heap.on_request = self._let_go
             self._reflection.collected()
 
     def _gather_members(self) -> "list[str]":
@@ -192,21 +203,20 @@ class Tracker:
     def _effects_of(self, module: Module) -> "tuple[list[Any], Any]":
         return (statements if self._recorder.lack is None else possible_deeds)(module, self._purity)
 
-    def _collecting(self, phase: str, details: "dict[str, int]") -> None:
+    def _let_go(self) -> None:
         """A test that calls `gc.collect` expects objects to be gone."""
-        if phase == "start" and details["generation"] == 2:
-            with self._guard:
-                caller: Any = real.frame_at().f_back
-                is_projects = caller is not None and not places.package_of(caller.f_globals)
-                if is_projects and "collect" in caller.f_code.co_names:
-                    self._changes.let_go()
-                    self._members.let_go()
+        with self._guard:
+            self._changes.let_go()
+            self._members.let_go()
+
+    def end(self) -> None:
+        self._heap.hand_back()
 
     def _imported_late(self, module: Module) -> None:
         test = self._ledger.test
         if self._changes.is_started:
             with _Bulk(self._ledger):
-                self._changes.state.add_modules([module])
+                self._changes.add_module(module)
         if module.has_scope:
             # It was run again, which only its outline can stand for.
             module.needs.add(module.outline)
@@ -249,6 +259,8 @@ class Tracker:
             if ledger.test is not None:
                 # Before a set-up the test has seldom done anything, and a look is dear.
                 self._changes.after(ledger.test, ledger.current, may_look=key in self._set_up)
+            if key in self._set_up:
+                self._changes.begin_teardown(shared)
             if type(ledger.current) is Shared:
                 ledger.current.needs.add(shared)
             self._entered_before[key], shared.code = shared.code, frozenset()
@@ -269,7 +281,7 @@ class Tracker:
                 changes.after(test, shared)
             if is_teardown:
                 self._set_up.discard(key)
-                changes.retire(shared.key)
+                changes.retire(shared)
             else:
                 self._set_up.add(key)
                 changes.add_fixture(shared.key, shared.label, value)
@@ -278,7 +290,7 @@ class Tracker:
         if not self._changes.is_started:
             with self._guard:
                 self._changes.read_settings()
-        with self._guard if self._changes.is_started else _Bulk(self._ledger):
+        with self._guard if self._changes.is_started else _Bulk(self._ledger, self._heap):
             self._changes.start()
             test = self._ledger.test = Test(position, label)
             test.never, test.is_new, test.is_changed = _UNFINISHED, is_new, is_changed
@@ -293,6 +305,7 @@ class Tracker:
         shared: "Iterable[str]",
         facts: "dict[str, str]",
         values: "Iterable[object]",
+        has_passed: bool,
     ) -> None:
         with self._guard:
             ledger, test = self._ledger, self._ledger.test
@@ -316,6 +329,24 @@ class Tracker:
                     test.needs.update([one.outline for one in closure(test.needs) if type(one) is Module])
             self._changes.after(test, test)
             self._look_around(test)
+            self._check_lifetimes(test, has_passed)
+
+    def _check_lifetimes(self, test: Test, has_passed: bool) -> None:
+        """Watching an object keeps it alive until the next look, which a test can tell."""
+        own = [code for code in test.code if code.module in test.homes]
+        if self._recorder.lack is not None:
+            own = [code for home in test.homes for code in home.all_code if code.raw.co_name in test.label]
+        is_about_them = any(not _ABOUT_LIFETIMES.isdisjoint(code.raw.co_names) for code in own)
+        if is_about_them or not has_passed:
+            self._changes.look_at_objects()
+        dropped = self._changes.state.dropped
+        if any(address(alive()) in self._members.describer.owners for alive in dropped):
+            self._members.let_go()
+        is_suspect = (is_about_them or not has_passed) and test in self._changes.writes
+        if is_suspect and any(alive() is None for alive in dropped):
+            what = f"{test.label} may expect an object to be freed".replace("\n", " ")
+            marks.send("disturbed", "always" if is_about_them else "once", what)
+        dropped.clear()
 
     def _look_around(self, test: Test) -> None:
         """What a test is known to change must not be put down to its neighbours, or all behind them run."""
@@ -367,7 +398,7 @@ class Tracker:
 
     def describe(self, common_facts: "dict[str, str]") -> "tuple[dict[str, Any], Verdicts]":
         ledger = self._ledger
-        with _Bulk(ledger):
+        with _Bulk(ledger, self._heap):
             self._changes.look()
             if self._facts is not None and ledger.fault is None:
                 ledger.common.facts.update(common_facts)
@@ -384,7 +415,7 @@ class Tracker:
         ledger, changes = self._ledger, self._changes
         self._recorder.flush()
         self._imports.settle()
-        after = lean(ledger, changes, self._audit.kept_files)
+        after = lean(ledger, changes, self._audit.kept_files, self._recorder.in_libraries)
         implications = Implications(ledger, self._members)
         implications.add_library_reads(self._reflection.library_code)
         description = Description(ledger, facts, self._members, implications, self._recorder.lack is None)

@@ -132,7 +132,10 @@ class Test(Unit):
 class Code:
     """A code object of the project."""
 
-    __slots__ = ("_mentions", "is_body", "is_in_function", "is_new", "kept", "line", "module", "name", "raw")
+    __slots__ = (
+        *("_mentions", "fills_attribute", "is_body", "is_in_function", "is_keyed_by_arguments", "is_new"),
+        *("kept", "line", "module", "name", "raw"),
+    )
 
     def __init__(self, module: Module, raw: "CodeType", name: str, is_in_function: bool) -> None:
         self.module = module
@@ -147,6 +150,7 @@ class Code:
         self.is_body = not raw.co_name.startswith(("<module>", "<generic parameters of "))
         # For a cached function, all that went into its results.
         self.kept: Unit | None = None
+        self.is_keyed_by_arguments = self.fills_attribute = False
         self._mentions: frozenset[str] | None = None
 
     @property
@@ -179,6 +183,10 @@ class Code:
             elif type(constant) is str:
                 found += names_in(constant)
         return found
+
+
+def is_named_like_cache(name: str) -> bool:
+    return "cache" in name.lower() or "memo" in name.lower()
 
 
 def words_of(text: str) -> "list[str]":

@@ -21,7 +21,7 @@ _LARGEST_PRINTED = 1 << 4000
 # Whether a function has a docstring, and whether it is a method, are left out.
 _KIND_FLAGS = 0x3FFFFFF
 # Whether two equal ones are one object depends on caches, or on how their module was loaded.
-_WITHOUT_IDENTITY = ("path", "moment", "logger", "built-in", "sealed", "stream")
+_WITHOUT_IDENTITY = ("path", "moment", "logger", "built-in", "sealed", "stream", "lock")
 _VALUE_PACKAGES = ("typing", "types", "typing_extensions", "re", "decimal", "zoneinfo", "annotationlib")
 _VALUE_TYPES = ("builtins.tuple", "builtins.frozenset", "builtins.method", "builtins.code")
 _NAMING = ("operator.attrgetter", "operator.methodcaller")

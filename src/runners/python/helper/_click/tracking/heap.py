@@ -1,0 +1,65 @@
+"""Keeps the garbage collector from going again and again over what collection and the tracker have built.
+
+Those objects are frozen, so only the collections that come by chance pass them over. Whoever asks for a
+collection or for the collector's view gets all of it, as does the interpreter when it exits.
+"""
+
+from . import places, real
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+__builtins__ = real.BUILTINS
+
+_gc = real.built_in("gc")
+_freeze, _unfreeze, _counts, _thresholds = _gc.freeze, _gc.unfreeze, _gc.get_count, _gc.get_threshold
+_OLDEST = 2
+VIEWS = ("gc.get_objects", "gc.get_referrers")
+
+
+class Heap:
+    def __init__(self) -> None:
+        # Called before a collection that the project has asked for.
+        self.on_request: Callable[[], None] = lambda: None
+        # While the runner collects, nearly all that survives a collection stays.
+        self.is_growing = True
+        self._clean_for: object = None
+        self._is_frozen = self._is_asked_for = self._is_over = False
+        real.on_collection.append(self._collecting)
+
+    def freeze(self) -> None:
+        if not self._is_over:
+            self._is_frozen = True
+            _freeze()
+
+    def thaw(self) -> None:
+        if self._is_frozen:
+            self._is_frozen = False
+            _unfreeze()
+
+    def hand_back(self) -> None:
+        self._is_over = True
+        self.thaw()
+
+    def _collecting(self, phase: str, details: "dict[str, int]") -> None:
+        if phase == "start":
+            self._is_asked_for = details["generation"] == _OLDEST and not _is_due()
+        caller: Any = real.frame_at().f_back if self._is_asked_for else None
+        package = places.package_of(caller.f_globals) if caller else ""
+        if phase == "stop":
+            # pytest collects several times in one loop. After a round that found nothing, none will.
+            self._clean_for = caller if package == "_pytest" and not details["collected"] else None
+            if self._is_asked_for or (self.is_growing and details["generation"]):
+                self.freeze()
+        elif self._is_asked_for and (caller is None or caller is not self._clean_for):
+            self.thaw()
+            if caller is not None and package not in places.RUNNERS:
+                self.on_request()
+
+
+def _is_due() -> bool:
+    """Whether the interpreter would start a full collection by itself now."""
+    counts, thresholds = _counts(), _thresholds()
+    return bool(real.is_collecting() and counts[0] > thresholds[0] > 0 and counts[2] > thresholds[2])
