@@ -13,18 +13,13 @@ mod engine;
 mod package;
 mod suite;
 
-use std::{
-    ffi::{OsStr, OsString},
-    io,
-    path::Path,
-    process::ExitCode,
-};
+use std::{ffi::OsString, io, path::Path, process::ExitCode};
 
 use bstr::ByteSlice;
 
 use crate::{
     command::Route,
-    runners::{Helpers, Launch, Project, folders, profile::Profile},
+    runners::{Helpers, Launch, Project, RunnerReport, folders, profile::Profile},
 };
 
 /// The name of the file that lists the workspace's folders with tests, each with a NUL after it.
@@ -37,7 +32,7 @@ pub fn added_to(mut profile: Profile) -> Profile {
     Profile { load_helper: Some(load), ..profile }
 }
 
-/// Puts `click helper go suite FOLDER ROOT` before the word `go`. It sets no variable.
+/// Puts `click helper go suite FOLDER ROOT REPORT` before the word `go`. It sets no variable.
 fn load(route: &Route, launch: &mut Launch, helpers: &dyn Helpers, project: &Project) -> io::Result<()> {
     let at = launch.argv.len().checked_sub(route.typed + 1);
     let is_go = |at: &usize| Path::new(&launch.argv[*at]).ends_with("go");
@@ -49,22 +44,22 @@ fn load(route: &Route, launch: &mut Launch, helpers: &dyn Helpers, project: &Pro
     let listed: String = folders.map(|folder| folder.to_str_lossy() + "\0").collect();
     let folder = helpers.unpack(&[(TEST_FOLDERS, &listed)])?;
     let program = std::env::current_exe()?;
-    let words: [&OsStr; 6] = [
-        program.as_ref(),
-        "helper".as_ref(),
-        "go".as_ref(),
-        "suite".as_ref(),
-        folder.as_ref(),
-        project.root.as_ref(),
-    ];
-    launch.argv.splice(at..at, words.map(OsString::from));
+    let report =
+        helpers.orders().report.as_ref().ok_or_else(|| io::Error::other("it has nowhere to report"))?;
+    let paths = [folder.as_path(), project.root, report].map(OsString::from);
+    let role = ["helper", "go", "suite"].map(OsString::from);
+    launch.argv.splice(at..at, [program.into()].into_iter().chain(role).chain(paths));
+    launch.read_report = |why| RunnerReport {
+        always_runs: (!why.is_empty()).then(|| why.to_str_lossy().into_owned()),
+        ..RunnerReport::default()
+    };
     Ok(())
 }
 
 pub fn main(words: &[OsString]) -> ExitCode {
     match words {
-        [role, folder, root, go, args @ ..] if role == "suite" => {
-            suite::run(folder.as_ref(), root.as_ref(), go, args)
+        [role, folder, root, report, go, args @ ..] if role == "suite" => {
+            suite::run(folder.as_ref(), root.as_ref(), report.as_ref(), go, args)
         }
         [role, binary, args @ ..] if role == "package" => package::run(binary.as_ref(), args),
         _ => ExitCode::from(125),

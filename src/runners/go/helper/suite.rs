@@ -27,6 +27,9 @@ use crate::command::words_of;
 /// The segment of what is done anew in every run: here, all of Go's own work.
 const BUILDING: u32 = u32::MAX;
 
+/// Stands for the packages that failed before a binary started. Only Go's report names them.
+const UNBUILT: &str = "(build)";
+
 struct Suite<'a> {
     folder: &'a Path,
     board: Board,
@@ -37,7 +40,7 @@ struct Suite<'a> {
     held: Vec<usize>,
 }
 
-pub fn run(folder: &Path, root: &Path, go: &OsStr, args: &[OsString]) -> ExitCode {
+pub fn run(folder: &Path, root: &Path, report: &Path, go: &OsStr, args: &[OsString]) -> ExitCode {
     let mut command = Command::new(go);
     if is_shim(go) {
         // It may set variables, so what it reads while it is asked for Go's settings counts for every package.
@@ -49,12 +52,15 @@ pub fn run(folder: &Path, root: &Path, go: &OsStr, args: &[OsString]) -> ExitCod
     };
     command.args(with_exec);
     // Without a board, every package runs.
-    let Ok(suite) = Suite::open(folder, root, go, &words_of(args)) else {
+    let announced = |suite| Ok(fs::write(report, "its packages were not recorded").map(|()| suite)?);
+    let Ok(suite) = Suite::open(folder, root, go, &words_of(args)).and_then(announced) else {
         return child::replace_with(command);
     };
     let ended = child::run(&mut command);
-    // The engine notices a helper that falls silent.
-    let _ = suite.record();
+    // Until then, nothing says which packages were left out.
+    if suite.record(root, ended.as_ref().is_ok_and(|status| status.success())).is_ok() {
+        let _ = fs::remove_file(report);
+    }
     child::end_like(&command, ended)
 }
 
@@ -111,7 +117,7 @@ impl<'a> Suite<'a> {
         Ok(Self { folder, board, _inherited: inherited, known, held })
     }
 
-    fn record(self) -> anyhow::Result<()> {
+    fn record(self, root: &Path, has_passed: bool) -> anyhow::Result<()> {
         #[derive(Deserialize)]
         struct Seen {
             seen: Vec<bool>,
@@ -149,6 +155,10 @@ impl<'a> Suite<'a> {
             units.push(json!({"segments": [run.segment], "facts": [facts.len()]}));
             // As a fact, the id comes back with the next `recall`.
             facts.push((&run.id, ""));
+        }
+        if !has_passed && runs.iter().all(|run| run.passed != Some(false)) {
+            tests.push(json!([self.known.len() + found.len(), "failed", 0, 0, null, false, false, [], null]));
+            found.push(json!({"id": UNBUILT, "file": root.join(UNBUILT), "is_skipped": false}));
         }
         let record = json!({
             "functions": true, "sources": [], "code": [], "files": [],

@@ -95,7 +95,7 @@ fn full_only_the_packages_that_an_edit_reaches_run() {
     assert!(repo.click(&["why", "--", "go", "test", "./..."]).stdout.contains("lib/lib.go"));
     runs(&repo, ALL, "app lib").exits(1);
     repo.write("lib/lib.go", "package lib\nfunc One() int { return missing }\n");
-    runs(&repo, ALL, "").exits(1);
+    runs(&repo, ALL, "(build)").exits(1);
 
     // This state of the whole is new, and that of each package is not.
     repo.write("lib/lib.go", "package lib\nfunc One() int { return 1 } // As it was.\n");
@@ -131,7 +131,7 @@ fn full_flags_keep_gos_own_output() {
     add_test(&repo, "args", "os", "if len(os.Args) != 3 { t.Fatal(os.Args) }");
     runs(&repo, "go -C lib test", "lib");
     ask(&repo, &[], "go -C args test").exits(repo.run(&["go", "-C", "args", "test"]).ok().code);
-    runs(&repo, "go test -no-such-flag", "");
+    runs(&repo, "go test -no-such-flag", "(build)");
 }
 
 #[test]
@@ -242,6 +242,19 @@ fn full_shards_add_up_whatever_each_has_cached() {
     assert_eq!([packages(&second, "ran"), packages(&second, "skipped")], ["lib", "app other"]);
     assert_eq!(shard("2/2").entry["tests"], json!({"ran": 0, "reused": 1, "skipped": 2}));
     runs(&repo, ALL, "other").exits(1);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_shard_whose_record_is_lost_does_not_answer_for_all() {
+    let repo = module();
+    // Two steps up from the test binary is Go, which has the helpers' folder open.
+    let script = "echo junk > /proc/$(cut -d' ' -f4 /proc/$0/stat)/fd/199/runs/junk";
+    let body = format!(r#"exec.Command("/bin/sh", "-c", {script:?}, strconv.Itoa(os.Getppid())).Run()"#);
+    add_test(&repo, "a", "os os/exec strconv", &body);
+    add_test(&repo, "b", "", "t.Fail()");
+    assert!(ask(&repo, &["--shard", "1/2"], ALL).exits(0).entry["tests"].is_null());
+    ask(&repo, &[], ALL).exits(1);
 }
 
 #[test]
