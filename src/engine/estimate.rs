@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 
 /// For each second that a helper works between tests, what it adds to them, and to the runner's start.
 const WITHIN_TESTS: f64 = 0.5;
-const BEFORE_TESTS: f64 = 0.5;
-/// Neither is taken to be more than this share of the time that it is part of.
-const MOST_UNSEEN: f64 = 0.5;
+const BEFORE_TESTS: f64 = 1.8;
+/// The most that it is taken to add, as a share of the recorded time of each.
+const MOST_OF_TESTS: f64 = 0.5;
+const MOST_OF_START: f64 = 0.35;
 
 /// The runners of one command, as their helpers' questions show them.
 #[derive(Default)]
@@ -80,8 +81,8 @@ impl Timeline {
         let (took, span) = (microseconds as f64 / 1e6, (asked - stretch.began).as_secs_f64());
         stretch.delay = delay.as_secs_f64() - stretch.delay_before;
         let between = if stretch.is_serial { (span - took - stretch.waited).max(0.0) } else { 0.0 };
-        let unseen = (WITHIN_TESTS * between / took).min(MOST_UNSEEN);
-        let own = (1.0 - unseen) * (1.0 - (stretch.delay / span.max(took)).min(MOST_UNSEEN));
+        let unseen = (WITHIN_TESTS * between / took).min(MOST_OF_TESTS);
+        let own = (1.0 - unseen) * (1.0 - (stretch.delay / span.max(took)).min(MOST_OF_TESTS));
         tracing::debug!(took, span, between, own, "a runner's tests");
         (stretch.between_tests, stretch.ran) = (Some(between), took * own);
         own
@@ -123,7 +124,7 @@ impl Timeline {
             whole += phase.max(sum(|it| it.ran + it.spared) / width);
         }
         let outside = outside.max(0.0);
-        let rest = outside - unseen.min(outside * MOST_UNSEEN);
+        let rest = outside - unseen.min(outside * MOST_OF_START);
         tracing::debug!(wall, delay, busy, outside, unseen, ran, whole, "the bare time");
         let millis = |seconds: f64| (seconds * 1e3) as u64;
         Estimate {

@@ -27,7 +27,7 @@ pub use log::{Decision, Edit, GroupDecision, GroupEntry, LogEntry, LogEvent, Req
 pub use observation::{
     CodeUse, Condition, Entry, EntryKind, Filter, Function, Input, Listing, Lookup, Observation, Pin, State,
 };
-pub use path::{Anchor, Places, StoredPath, bytes_of, is_absence, os_string_of};
+pub use path::{Anchor, HELPERS_FOLDER, Places, StoredPath, bytes_of, is_absence, os_string_of};
 pub use reason::{Cause, Detail, Reason};
 pub use receipt::{Executable, Exit, Exposure, OutputInfo, Receipt, StdinUse, Stream, Watched};
 pub use record::{Kind, Signature, Signed};

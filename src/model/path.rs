@@ -9,6 +9,10 @@ use std::{
 
 use bstr::{BStr, BString, ByteSlice};
 
+/// Starts the name of each folder that holds Click's own files during a run. With the dot,
+/// `rm -r $TMPDIR/*` in a test spares it.
+pub const HELPERS_FOLDER: &str = ".click-run-";
+
 /// The place that a stored path starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Anchor {

@@ -73,6 +73,7 @@ impl Listener {
                 number: notice.data.nr.into(),
                 is_native: notice.data.arch == NATIVE_ARCH,
                 args: notice.data.args,
+                names_helper: None.into(),
                 withdrawn_before: notice.id.wrapping_sub(*first_unanswered.get_or_insert(notice.id)),
             };
             let was_answered = self.reply(notice.id, &answer(&call));

@@ -1,5 +1,6 @@
 //! The seccomp observer: starting a command under it, and ending its run.
 
+mod delay;
 mod filter;
 mod interpreter;
 mod interruptions;
@@ -14,6 +15,7 @@ mod syscalls;
 mod task;
 
 use std::{
+    cell::Cell,
     io,
     os::{
         fd::{AsFd, OwnedFd},
@@ -28,6 +30,7 @@ use std::{
 use parking_lot::Mutex;
 
 use self::{
+    delay::Delay,
     listener::{Listener, Reply},
     supervisor::Supervisor,
     task::Task,
@@ -35,9 +38,6 @@ use self::{
 use super::{BeforeStderr, Findings, Setup, inputs::conclude};
 pub use marker::{is_observed, send_marker};
 pub use question::Question;
-
-/// What the kernel takes to bring a call to the supervisor and back.
-const HANDOVER: Duration = Duration::from_micros(6);
 
 /// How long a helper process, such as a bundler's service, may take to follow its parent out.
 const GRACE: Duration = Duration::from_millis(250);
@@ -68,7 +68,7 @@ struct Supervision {
     listener: Arc<Listener>,
     supervisor: Arc<Mutex<Supervisor>>,
     thread: JoinHandle<()>,
-    delay: Arc<Mutex<Duration>>,
+    delay: Arc<Mutex<Delay>>,
 }
 
 impl Observer {
@@ -165,21 +165,22 @@ impl Supervision {
         events: mpsc::Sender<Event>,
     ) -> Result<Self, String> {
         let (own_listener, own_supervisor) = (listener.clone(), supervisor.clone());
-        let delay = Arc::<Mutex<Duration>>::default();
+        let delay = Arc::<Mutex<Delay>>::default();
         let own_delay = delay.clone();
         let serve = move || {
             own_listener.serve(|call| {
                 let began = Instant::now();
                 let reply = own_supervisor.lock().handle(call);
                 let mut delay = own_delay.lock();
-                *delay += began.elapsed() + HANDOVER;
+                delay.add(call, began);
                 if let Reply::Ask { runner, file } = &reply {
+                    delay.has_asked = true;
                     let (listener, supervisor) = (own_listener.clone(), own_supervisor.clone());
                     let question = Question {
                         call: call.id,
                         runner: *runner,
                         file: file.clone(),
-                        delay: *delay,
+                        delay: delay.total,
                         listener,
                         supervisor,
                     };
@@ -220,7 +221,7 @@ impl ObservedRun {
             named.or_else(|| (!listener.hangs_up_within(Duration::ZERO)).then(|| "a process".into()))
         };
         let supervisor = supervisor.lock();
-        let delay = *delay.lock();
+        let delay = delay.lock().total;
         Findings { delay, ..conclude::findings(&supervisor.trace, supervisor.contacts(), survivor) }
     }
 }
@@ -258,4 +259,6 @@ struct Call {
     args: [u64; 6],
     /// How many calls since the last one were withdrawn before they had an answer.
     withdrawn_before: u64,
+    /// Whether its path is that of a helper's file. It is set once a path has been read.
+    names_helper: Cell<Option<bool>>,
 }

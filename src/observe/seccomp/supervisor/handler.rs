@@ -15,7 +15,7 @@ use crate::observe::inputs::{
     trace::{Change, Trace},
 };
 use crate::{
-    model::StdinUse,
+    model::{HELPERS_FOLDER, StdinUse},
     observe::{
         rules::is_named,
         seccomp::{
@@ -184,6 +184,7 @@ impl Handler<'_> {
 
     fn place_of(&mut self, at: At, text: Vec<u8>, follow: bool) -> io::Result<Option<Place>> {
         let task = self.call.task;
+        self.call.names_helper.set(Some(text.contains_str(HELPERS_FOLDER)));
         let folder = at.folder.map_or(libc::AT_FDCWD, |folder| self.call.args[folder] as i32);
         let kind_probes = self.trace.context.setup.rules.kind_probes.iter().enumerate();
         self.trace.ended_kind_probes.extend(
