@@ -8,7 +8,7 @@ import shutil
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from harness import Done, Repo, arguments, duration, medians, npm, table, toolbo
 ZOD = "zod@4.6.7"
 LARGE = "src/v4/core/schemas.ts"
 #: A leaf, a module of ordinary size, and the largest file, which nearly everything imports.
-EDITED = ("src/v4/locales/fr.ts", "src/v4/classic/coerce.ts", "src/v4/core/errors.ts", LARGE)
+EDITED = ("src/v4/locales/fr.ts", "src/v4/core/errors.ts", LARGE)
 #: From a helper of a few tests to a module that most of them reach.
 CHANGED = (
     "src/v3/tests/Mocker.ts",
@@ -27,12 +27,19 @@ CHANGED = (
     "src/v3/helpers/errorUtil.ts",
 )
 CHECKERS = {"main": "TypeScript 5 and ESLint", "typescript6": "TypeScript 6", "typescript7": "TypeScript 7"}
-#: Each adds one type error. Only the second changes what importers see.
+#: A file's last line before and after each edit, which adds one type error. Only the last edit can
+#: matter to an importer.
 EDITS = {
-    "internal": '{ const probe: number = "text"; console.log(probe); }',
-    "exports": 'export const probeN: number = "text";',
+    "a function's body": (
+        "export function probe(): number { return 1; }",
+        'export function probe(): number { return ""; }',
+    ),
+    "a new export": ("", 'export const probe: number = "text";'),
+    "an export's type": ("export const probe: number = 1;", "export const probe: string = 1;"),
 }
-WARMUPS = 2
+PYTHON_EDITED = ("src/click/formatting.py", "src/click/core.py")
+PYTHON_EDITS = {"a new name": ("", 'probe: int = "text"')}
+WARMUPS = 1
 READ_MS, OUTLINE_MS, CHECK_MS = 5, 100, 1000
 
 TSCONFIG = {
@@ -162,25 +169,45 @@ def reads(repo: Repo, rounds: int) -> None:
     table("Outline as a share of its file", ["Files", "Outlined", "Least", "Most", "Target", "Result"], [row])
 
 
-def check_rows(repo: Repo, checkers: str, rounds: int) -> Iterator[list[str]]:
-    """Each timed edit adds one type error, which must be reported."""
-    session, serial = next(sessions), itertools.count()
+def check_rows(
+    repo: Repo, checkers: str, files: Sequence[str], edits: Mapping[str, tuple[str, str]], rounds: int
+) -> Iterator[list[str]]:
+    """Each timed edit adds one type error, which must be reported. Both of its hooks are timed."""
+    session = next(sessions)
 
-    def edit(name: str, code: str) -> Done:
+    def edit(name: str, text: str) -> tuple[float, str]:
         given = {"file_path": str(repo.root / name)}
-        hook(repo, session, "PreToolUse", "Write", given)
-        with (repo.root / name).open("a") as file:
-            file.write(code.replace("N", str(next(serial))) + "\n")
-        return hook(repo, session, "PostToolUse", "Write", given)
+        before = hook(repo, session, "PreToolUse", "Write", given)
+        repo.write(name, text)
+        after = hook(repo, session, "PostToolUse", "Write", given)
+        return before.ms + after.ms, told(after)
 
-    for name, (kind, code) in itertools.product(EDITED, EDITS.items()):
-        edits = [edit(name, code) for _ in range(WARMUPS + rounds)][WARMUPS:]
-        late = sum("not checked" in told(done) for done in edits)
-        for done in edits:
-            expect(done, "not checked" if "not checked" in told(done) else "1 new error")
-        median = statistics.median(done.ms for done in edits)
+    for name, (kind, (sound, broken)) in itertools.product(files, edits.items()):
+        original = (repo.root / name).read_text()
+        timed = []
+        for _ in range(WARMUPS + rounds):
+            edit(name, f"{original}{sound}\n")
+            timed.append(edit(name, f"{original}{broken}\n"))
+        edit(name, original)
+        timed = timed[WARMUPS:]
+        if wrong := [text for _, text in timed if "not checked" not in text and "new error" not in text]:
+            sys.exit(f"expected a new error, got {wrong[0]!r}")
+        late = sum("not checked" in text for _, text in timed)
+        median = statistics.median(ms for ms, _ in timed)
         result = verdict(median <= CHECK_MS and not late)
         yield [checkers, name, kind, str(late), duration(median), "1 s", result]
+
+
+def python_rows(click: Path, rounds: int) -> Iterator[list[str]]:
+    """On Pallets' Click, which configures all three checkers."""
+    tools = toolbox("python", "pyright", "sdists")
+    programs = {"Ruff and mypy": "python/bin", "Pyright": "npm/pyright/node_modules/.bin"}
+    for checkers, folder in programs.items():
+        with Repo(click, tools / "sdists/click") as repo:
+            repo.prepend_path(tools / "node/bin")
+            repo.prepend_path(tools / folder)
+            repo.commit()
+            yield from check_rows(repo, checkers, PYTHON_EDITED, PYTHON_EDITS, rounds)
 
 
 def narrowing_row(repo: Repo, name: str) -> list[object]:
@@ -220,7 +247,8 @@ def main() -> None:
             rows: list[list[str]] = []
             for packages, checkers in CHECKERS.items():
                 with project(args.click, source, tools, packages) as repo:
-                    rows += check_rows(repo, checkers, args.rounds)
+                    rows += check_rows(repo, checkers, EDITED, EDITS, args.rounds)
+            rows += python_rows(args.click, args.rounds)
             header = ["Checkers", "Edited file", "Edit", "Not checked", "Median", "Target", "Result"]
             table("Warm check after an edit", header, rows)
         if "narrowing" in parts:

@@ -18,7 +18,8 @@ from harness import (
     verdict,
 )
 
-ALLOWANCE_MS = 20
+#: In a small workspace, starting Click takes longer than all of `git status`.
+ALLOWANCE_MS, LARGE = 20, 20_000
 OBSERVED_RATIO = 1.15
 CHECK = ("sh", "check.sh")
 
@@ -42,6 +43,7 @@ def reuse_row(click: Path, files: int, rounds: int) -> list[str]:
 
         same = medians({"status": status, "reuse": reuse}, rounds)
         edited = medians({"reuse": reuse_after_edit}, rounds)["reuse"]
+        allowance = 0 if files >= LARGE else ALLOWANCE_MS
         return [
             f"{files:,}",
             f"{duration(first.ms)}, {megabytes(first.peak_bytes)}",
@@ -50,8 +52,8 @@ def reuse_row(click: Path, files: int, rounds: int) -> list[str]:
             f"{same['reuse'] / same['status']:.2f}",
             duration(edited),
             megabytes(reuse().peak_bytes),
-            f"`git status` + {ALLOWANCE_MS} ms",
-            verdict(max(same["reuse"], edited) <= same["status"] + ALLOWANCE_MS),
+            f"`git status` + {allowance} ms" if allowance else "`git status`",
+            verdict(max(same["reuse"], edited) <= same["status"] + allowance),
         ]
 
 
@@ -80,11 +82,14 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--files", type=positive, nargs="+", default=[1_000, 20_000], help="workspace sizes")
     parser.add_argument("--suite-rounds", type=positive, default=7, help="timed runs of the real suite")
+    parser.add_argument("--only-reuse", action="store_true", help="leave out the first run of a suite")
     args = parser.parse_args()
 
     header = ["Files", "First run, peak memory", "`git status`", "Reuse", "Ratio", "Reuse after an edit"]
     header += ["Reuse's peak memory", "Target", "Result"]
     table("A reuse", header, [reuse_row(args.click, files, args.rounds) for files in args.files])
+    if args.only_reuse:
+        return
     header = ["Suite", "Bare", "Observed", "Ratio", "Target", "Result"]
     table("A first run, into an empty store", header, [observer_row(args.click, args.suite_rounds)])
 

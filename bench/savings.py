@@ -93,7 +93,16 @@ def main() -> None:
     parser = arguments(__doc__, rounds=5)
     parser.add_argument("--only", choices=SUITES, nargs="+", default=list(SUITES), help="which suites")
     args = parser.parse_args()
-    header = ["Suite", "Request", "Bare", "Saved, by stopwatch", "Saved, as logged", "Error", "Target", "Result"]
+    header = [
+        "Suite",
+        "Request",
+        "Bare",
+        "Saved, by stopwatch",
+        "Saved, as logged",
+        "Error",
+        "Target",
+        "Result",
+    ]
     found = [row for name in args.only for row in rows(args.click, SUITES[name], args.rounds)]
     table("The logged saving against a stopwatch", header, found)
 

@@ -9,7 +9,8 @@
  *   result: string, outcome: string, took: string, saved: string | null, is_suite: boolean, tests: string | null,
  *   share: string | null, groups: number[]}} Entry
  * @typedef {{facts: [string, string][], inputs: [string, string, string][], more_inputs: number,
- *   failed_tests: [string, string][], more_failed_tests: number, output: string, output_note: string | null}} Receipt
+ *   failed_tests: [string, string][], more_failed_tests: number, failed_files: string[],
+ *   output: string, output_note: string | null}} Receipt
  * @typedef {{requests: Entry[], groups: Group[], receipts: Record<string, Receipt | undefined>,
  *   reasons: Record<string, string>}} Details
  * @typedef {Node | string | null | undefined | false} Child
@@ -136,6 +137,15 @@ function openRequest(request) {
   openPanel(`Request ${request.id}`, null, el("pre", request.command), facts, ...failures, heading, el("div.groups", ...cards));
 }
 
+/**
+ * A failure that is replayed whole is one group, with the files that passed too.
+ * @param {Group} group
+ */
+function failedFiles(group) {
+  const known = details.receipts[group.receipt ?? ""]?.failed_files ?? [];
+  return group.failed ? group.files.filter((file) => known.length === 0 || known.includes(file)) : [];
+}
+
 /** @param {Entry} request */
 function failedReceipts(request) {
   const groups = request.result === "failed" ? groupsOf(request) : [];
@@ -245,7 +255,7 @@ const wordsOf = (group) => [
   group.reason,
   group.receipt,
   group.flaky ? "flaky" : null,
-  ...(group.decision === "ran" || group.failed ? [group.detail, ...group.files] : []),
+  ...(group.decision === "ran" ? [group.detail, ...group.files] : failedFiles(group)),
 ];
 
 function matchingRequests() {
@@ -368,9 +378,12 @@ function drawGrid(command) {
     const groups = groupsOf(request);
     for (const group of command ? groups : groups.slice(0, 1)) {
       const names = !command ? [request.command] : group.files.length ? group.files : ["(whole command)"];
-      const hasFailed = command ? group.failed : request.result === "failed";
-      const title = `${group.decision}${hasFailed ? ", failed" : ""}: ${group.reason} ${group.detail}`;
-      for (const name of names) place(name, column, hasFailed ? "failed" : group.decision, title);
+      const isByFile = command && group.files.length > 0;
+      const failed = new Set(isByFile ? failedFiles(group) : request.result === "failed" ? names : []);
+      for (const name of names) {
+        const title = `${group.decision}${failed.has(name) ? ", failed" : ""}: ${group.reason} ${group.detail}`;
+        place(name, column, failed.has(name) ? "failed" : group.decision, title);
+      }
     }
   });
   const shown = [...rows].sort(([a], [b]) => a.localeCompare(b)).slice(0, GRID_ROWS);

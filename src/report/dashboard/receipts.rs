@@ -1,6 +1,9 @@
 //! The newest receipts, with as much of their inputs and output as a page can carry.
 
-use std::{collections::BTreeMap, io::Write};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io::Write,
+};
 
 use bstr::ByteSlice;
 use bytesize::ByteSize;
@@ -45,6 +48,8 @@ pub struct ReceiptDetail {
     /// The id and message of each.
     failed_tests: Vec<(String, String)>,
     more_failed_tests: usize,
+    /// The files of all failed tests.
+    failed_files: BTreeSet<String>,
     output: String,
     /// Why the output is not here, or not all of it.
     output_note: Option<String>,
@@ -100,12 +105,12 @@ impl Reader<'_> {
         let all = inputs.len();
         inputs.truncate(MOST_INPUTS);
         self.inputs_read += all + observed.as_ref().map_or(0, |observed| observed.tests().len());
-        let (failed_tests, more_failed_tests) = if signed.body.exit.passed() && signed.body.results.is_none()
-        {
-            <_>::default()
-        } else {
-            self.failed_tests(id)
-        };
+        let (failed_tests, more_failed_tests, failed_files) =
+            if signed.body.exit.passed() && signed.body.results.is_none() {
+                <_>::default()
+            } else {
+                self.failed_tests(id)
+            };
         let is_searched = self.store.was_searched(id);
         let (output, output_note) =
             self.output(&signed.body, is_searched).unwrap_or_else(|why| (String::new(), Some(why)));
@@ -120,6 +125,7 @@ impl Reader<'_> {
                 .collect(),
             failed_tests,
             more_failed_tests,
+            failed_files,
             output,
             output_note,
         };
@@ -133,14 +139,15 @@ impl Reader<'_> {
         Some(detail)
     }
 
-    /// The first few with their messages, and how many follow.
-    fn failed_tests(&mut self, id: ObjectId) -> (Vec<(String, String)>, usize) {
-        let mut failed = Vec::new();
+    /// The first few with their messages, how many follow, and the files of all.
+    fn failed_tests(&mut self, id: ObjectId) -> (Vec<(String, String)>, usize, BTreeSet<String>) {
+        let (mut failed, mut files) = (Vec::new(), BTreeSet::new());
         for Process { id, receipt, results } in processes(self.store, id, |process| !process.exit.passed()) {
             self.inputs_read += results.tests.len();
             let reports = self.masked_output(&receipt, self.store.was_searched(id)).unwrap_or_default();
             let reports: Vec<_> = reports.lines().collect();
             for test in results.tests.into_iter().filter(|test| test.outcome == Outcome::Failed) {
+                files.extend(results.files.get(test.file as usize).map(|file| path(self.secrets, file, 500)));
                 let report = test.report.and_then(|line| reports.get(line as usize));
                 failed.push((test.id, report.and_then(|report| engine::message_of(report))));
             }
@@ -152,7 +159,7 @@ impl Reader<'_> {
             let message = self.secrets.mask(&excerpt::as_seen(message.unwrap_or_default().as_bytes()));
             (path(self.secrets, id, 500), shortened(message.trim(), each))
         });
-        (shown.collect(), more)
+        (shown.collect(), more, files)
     }
 
     fn output(&mut self, receipt: &Receipt, is_searched: bool) -> Result<(String, Option<String>), String> {

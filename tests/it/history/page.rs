@@ -142,6 +142,7 @@ fn full_a_suite_is_shown_by_its_causes_its_failures_and_its_slow_and_flaky_tests
     assert!((0..60).any(|_| toss() != first));
     let suite = ["pytest", "-q"];
     repo.ask(&suite).exits(1);
+    repo.ask(&suite).reused();
     // The other test's failure is replayed, and then the source has a typo.
     for (body, status) in [("return 4", 1), ("retrun 4", 2)] {
         repo.write(source, format!("def total():\n    {body}\n"));
@@ -156,9 +157,10 @@ fn full_a_suite_is_shown_by_its_causes_its_failures_and_its_slow_and_flaky_tests
         browser.open(&format!("{}&search={words}", served.url));
         browser.texts(".row .badge")
     };
-    assert_eq!(search(&mut browser, "cheese"), ["partial", "ran"]);
-    assert_eq!(search(&mut browser, "test_c_calm"), ["ran"], "the later request only reused it");
-    assert_eq!(search(&mut browser, "failed+-q"), ["ran", "partial", "ran"]);
+    assert_eq!(search(&mut browser, "cheese"), ["partial", "reused", "ran"]);
+    assert_eq!(search(&mut browser, "test_c_calm"), ["ran"], "the later requests only reused it");
+    assert_eq!(search(&mut browser, "failed+-q"), ["ran", "partial", "reused", "ran"]);
+    assert_eq!(browser.texts("#grid .failed").len(), 4, "one for each request");
     assert_eq!(browser.texts(".row .path"), [source.to_owned(), format!("{source} (function total)")]);
     assert!(
         browser

@@ -1,4 +1,4 @@
-// Whether an edit of a module can matter to an importer, judged from its syntax alone.
+// Whether an edit of a module can matter to an importer.
 "use strict";
 
 /**
@@ -65,45 +65,71 @@ const mentions = (text, name) => new RegExp(`(?<![\\w$])${name.replaceAll("$", "
 /**
  * The names that an edit has added to a module, if all that was there still means the same to importers.
  * @param {TypeScript} ts
- * @param {string} file
- * @param {string} before
- * @param {string} after
+ * @param {Node} before the source as it was
+ * @param {Node} after
  * @returns {string[] | undefined}
  */
-function addedNames(ts, file, before, after) {
-  const sources = [before, after].map((text) => ts.createSourceFile(file, text, ts.ScriptTarget.Latest));
-  const references = (/** @type {string} */ text) => String(text.match(/^\s*\/\/\/.*/gm));
+function addedNames(ts, before, after) {
+  const references = (/** @type {Node} */ source) => String(source.text.match(/^\s*\/\/\/.*/gm));
   // JavaScript has types in its comments, and a script's names are global.
-  const isPlain = /\.[cm]?tsx?$/.test(file) && sources.every((it) => ts.isExternalModule(it) && !it.parseDiagnostics.length);
-  if (!isPlain || references(before) !== references(after)) return undefined;
-  const [old, present] = sources.map((source) => {
-    /** @type {Node[]} */
-    const statements = source.statements;
-    return statements.map((node) => ({ node, text: outline(ts, node, source) }));
-  });
+  const isPlain = (/** @type {Node} */ source) =>
+    /\.[cm]?tsx?$/.test(source.fileName) && ts.isExternalModule(source) && source.parseDiagnostics.length === 0;
+  if (!isPlain(before) || !isPlain(after) || references(before) !== references(after)) return undefined;
+  /** @type {string[]} */
+  const old = before.statements.map((/** @type {Node} */ node) => outline(ts, node, before));
   /** @type {string[]} */
   const added = [];
   let kept = 0;
-  for (const { node, text } of present) {
-    const names = text === old[kept]?.text ? (kept++, []) : declared(ts, node);
+  for (const node of after.statements) {
+    if (outline(ts, node, after) === old[kept]) {
+      kept++;
+      continue;
+    }
+    const names = declared(ts, node);
     if (!names) return undefined;
     added.push(...names);
   }
-  const isUsed = (/** @type {string} */ name) => old.some(({ text }) => mentions(text, name));
+  const isUsed = (/** @type {string} */ name) => old.some((text) => mentions(text, name));
   return kept === old.length && !added.some(isUsed) ? added : undefined;
 }
 
 /**
+ * Whether a source uses some module as a whole, and not only by the names in it.
+ * @param {TypeScript} ts
+ * @param {Node} source
+ * @param {any} checker
+ */
+function takesWhole(ts, source, checker) {
+  const bindings = source.statements.map((/** @type {Node} */ it) => it.importClause?.namedBindings);
+  /** @type {Node[]} */
+  const namespaces = bindings.filter((/** @type {Node} */ it) => it && ts.isNamespaceImport(it));
+  /** @type {(node: Node) => boolean} */
+  const isWhole = (node) => {
+    if (ts.isExportDeclaration(node) && !node.exportClause?.elements) return true;
+    if (ts.isImportEqualsDeclaration(node) || (ts.isImportTypeNode(node) && !node.qualifier)) return true;
+    if (ts.isCallExpression(node) && node.expression.kind === ts.SyntaxKind.ImportKeyword) return true;
+    if (!ts.isIdentifier(node)) return !ts.isImportDeclaration(node) && Boolean(ts.forEachChild(node, isWhole));
+    const { parent, text } = node;
+    const namespace = namespaces.find((it) => it.name.text === text);
+    const isMember = ts.isPropertyAccessExpression(parent) || ts.isQualifiedName(parent);
+    const isKey = parent.name === node && !ts.isShorthandPropertyAssignment(parent) && !ts.isExportSpecifier(parent);
+    if (!namespace || isMember || isKey) return false;
+    return checker.resolveName(text, node, ts.SymbolFlags.All, false)?.declarations?.includes(namespace) ?? true;
+  };
+  return isWhole(source);
+}
+
+/**
  * Whether an importer could tell that these names have been added.
- * @param {string} text the importer's
+ * @param {TypeScript} ts
+ * @param {any} program
+ * @param {Node} source the importer
  * @param {string[]} names
  */
-function notices(text, names) {
-  const takesWhole = [...text.matchAll(/\bimport\s[^;]*?\*\s*as\s+([\w$]+)/g)].some(([, alias]) => {
-    const code = text.replace(/\bimport\s[^;]*?from\s*["'][^"']*["']|\/\*[^]*?\*\/|^\s*\/\/.*/gm, "");
-    return new RegExp(`(?<![\\w$.])${alias.replaceAll("$", "\\$")}(?![\\w$.])`).test(code);
-  });
-  return names.length > 0 && (takesWhole || /\bexport\s*\*|\bimport\s*\(/.test(text) || names.some((name) => mentions(text, name)));
+function notices(ts, program, source, names) {
+  if (names.length === 0) return false;
+  const isScript = !/\.[cm]?tsx?$/.test(source.fileName);
+  return isScript || names.some((name) => mentions(source.text, name)) || takesWhole(ts, source, program.getTypeChecker());
 }
 
 module.exports = { addedNames, notices };

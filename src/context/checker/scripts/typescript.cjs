@@ -4,7 +4,7 @@
 const fs = require("node:fs");
 const path = require("node:path");
 const servers = require("./servers.cjs");
-const { exists, findAbove, findPackage, kept, overlay, read } = require("./shared.cjs");
+const { findAbove, findPackage, kept, overlay } = require("./shared.cjs");
 const surface = require("./surface.cjs");
 
 /** @import { Changes, Checker, Finding } from "./shared.cjs" */
@@ -56,6 +56,8 @@ class Compiler {
   layout = 0;
   /** @type {Map<string, string[] | undefined>} What this job's edit has added to each file. */
   additions = new Map();
+  /** @type {any} The source of the file that was edited last. */
+  lastEdited;
   /** @type {Map<string, string>} Of every file that a service has read, the ignored ones too. */
   versions = new Map();
 
@@ -87,11 +89,25 @@ class Compiler {
    * @param {string} importer
    */
   async reaches(before, importer) {
+    const program = this.serviceFor(slashed(importer), configsAbove(importer, this.root))?.getProgram();
+    const source = program?.getSourceFile(slashed(importer));
     return [...before].some(([file, text]) => {
-      const compare = () => (exists(file) ? surface.addedNames(this.ts, file, text, read(file)) : undefined);
-      const added = kept(this.additions, file, compare);
-      return !added || !exists(importer) || surface.notices(read(importer), added);
+      const added = kept(this.additions, file, () => this.addedNames(program?.getSourceFile(slashed(file)), text));
+      return !added || !source || surface.notices(this.ts, program, source, added);
     });
+  }
+
+  /**
+   * @param {any} source as it is, if the program has it
+   * @param {string} before its earlier text
+   */
+  addedNames(source, before) {
+    if (!source) return undefined;
+    // One edit's result is where the next starts from, and parsing a large file again takes a while.
+    const earlier = this.lastEdited?.fileName === source.fileName && this.lastEdited.text === before && this.lastEdited;
+    this.lastEdited = source;
+    const parse = () => this.ts.createSourceFile(source.fileName, before, this.ts.ScriptTarget.Latest);
+    return surface.addedNames(this.ts, earlier || parse(), source);
   }
 
   /**
