@@ -133,7 +133,7 @@ fn full_a_suite_is_shown_by_its_causes_its_failures_and_its_slow_and_flaky_tests
         (source, "def total():\n    return 3\n"),
         ("test_a_known.py", "def test_broken():\n    assert 1 == 2, 'the moon is cheese'\n"),
         ("test_b_price.py", &format!("{price}def test_total():\n    assert total()\n")),
-        ("test_c_calm.py", "import time\ndef test_slow():\n    time.sleep(0.5)\n"),
+        ("test_c_calm.py", "import time\ndef test_slow():\n    time.sleep(3)\n"),
         ("coin.py", "import os\ndef test_coin():\n    assert os.urandom(1)[0] % 2\n"),
     ]);
     repo.prepend_path(toolbox::python313());
