@@ -1,5 +1,10 @@
 #!/usr/bin/env python3
-"""Mutates real Python projects, and holds Click's verdict on each test, and its times, against bare pytest's.
+"""Mutates real projects, and holds Click's verdict on each test, and its times, against the bare runner's.
+
+    mutation.py [--projects NAME ...]                                       Python projects, which it installs
+    mutation.py --checkout CLONE --sources PATH ... -- COMMAND ...          a Vitest or Jest project
+
+CLONE is a throwaway clone in which COMMAND works. Its `.click` is deleted.
 
 It exits with 1 on a wrong verdict of Click's. Times mean something only with --jobs 1 on a quiet machine.
 """
@@ -10,10 +15,14 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from harness import arguments, positive, read_rows
-from mutation_study import report, trial
+from harness import arguments, parse_with_command, positive, read_rows
+from mutation_study import report, scripts, trial
 from mutation_study.mutators import KINDS
 from mutation_study.projects import PROJECTS, install
+
+import runners
+
+MUTANTS_OF_A_CHECKOUT = 200
 
 
 def main() -> None:
@@ -26,13 +35,21 @@ def main() -> None:
     parser.add_argument("--jobs", type=positive, default=1, help="projects to study at once")
     parser.add_argument("--rows", type=Path, help="a JSON-lines file for the results; a run resumes from it")
     parser.add_argument("--tabulate", action="store_true", help="only print the tables of --rows")
-    args = parser.parse_args()
+    parser.add_argument("--checkout", type=Path, help="a JavaScript project, in place of --projects")
+    parser.add_argument("--sources", nargs="+", default=["src"], metavar="PATH", help="what to mutate in it")
+    runners.add_option(parser)
+    args = parse_with_command(parser)
+    names = [args.checkout.resolve().name] if args.checkout else args.projects
     if args.tabulate and not (args.rows and args.rows.is_file()):
         parser.error("--tabulate needs --rows, naming the file of an earlier run")
 
     with tempfile.TemporaryDirectory() as scratch:
         path = args.rows or Path(scratch, "rows.jsonl")
-        if not args.tabulate:
+        if args.checkout and not args.tabulate:
+            runner = runners.chosen(parser, args.runner, args.command)
+            of_checkout = scripts.Study(args.click, args.checkout, args.sources, args.command, runner)
+            of_checkout.run(path, args.kinds, args.seed, args.count or MUTANTS_OF_A_CHECKOUT)
+        elif not args.tabulate:
             projects = [PROJECTS[name] for name in args.projects]
             installed = install(projects)
             study = trial.Study(
@@ -40,9 +57,7 @@ def main() -> None:
             )
             with ProcessPoolExecutor(args.jobs) as pool:
                 list(pool.map(partial(trial.run, study), projects))
-        rows = [
-            row for row in read_rows(path) if row["project"] in args.projects and row["kind"] in args.kinds
-        ]
+        rows = [row for row in read_rows(path) if row["project"] in names and row["kind"] in args.kinds]
     if not rows:
         sys.exit("those projects have no mutant of those kinds")
     report.print_tables(rows)

@@ -1,6 +1,7 @@
 """All that the benchmarks know of each test runner, and how two runs' outcomes are compared."""
 
 import argparse
+import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -71,12 +72,39 @@ def _parse_unittest(text: str) -> Iterator[tuple[str, str]]:
         yield COUNTS, f"{count}: {result}"
 
 
+def _parse_json_report(text: str) -> Iterator[tuple[str, str]]:
+    """Jest's report, whose shape Vitest has too."""
+    for found in list(re.finditer(r'^\{"num\w+":', text, re.MULTILINE))[-1:]:
+        report = json.JSONDecoder().raw_decode(text, found.start())[0]
+        for file in report["testResults"]:
+            yield file["name"], file["status"].upper()
+            for test in file["assertionResults"]:
+                yield f"{file['name']}::{test['fullName']}", test["status"].upper()
+        for word, key in (("passed", "Passed"), ("failed", "Failed"), ("skipped", "Pending")):
+            yield COUNTS, f"{report[f'num{key}Tests']} {word}"
+
+
+def _edit_every_script_test(source: bytes) -> bytes:
+    return source + b"\nvoid 0;\n"
+
+
+def _for_scripts(word: str, listing: tuple[str, ...], respelling: tuple[str, ...]) -> Runner:
+    files = ("*.test.*[jt]s", "*.test.[jt]sx", "*.spec.*[jt]s", "*.spec.[jt]sx")
+    # Loading every file would take as long as running it.
+    no_tests = ("no_file_has_this_name", "--passWithNoTests")
+    return Runner(
+        (word,), listing, _parse_json_report, respelling, (0, 1), no_tests, files, _edit_every_script_test
+    )
+
+
 PYTEST = Runner(("pytest", "py.test"), ("-rpfEsxX",), _parse_pytest, ("--tb=line",))
 UNITTEST = Runner(("unittest",), ("-v",), _parse_unittest, ("-q",))
 RUNNERS = {
     "pytest": PYTEST,
     "unittest": UNITTEST,
     "django": Runner(("manage.py", "django", "django-admin"), ("-v", "2"), _parse_unittest, ("-v", "0")),
+    "vitest": _for_scripts("vitest", ("--reporter=json",), ("--reporter=dot",)),
+    "jest": _for_scripts("jest", ("--json",), ("--verbose=false",)),
 }
 
 #: Without the second flag it selects nothing where a project's own options have `-m` or `-k`.
@@ -100,7 +128,7 @@ def chosen(parser: argparse.ArgumentParser, name: str | None, command: Sequence[
 
 
 def count_tests(outcomes: Outcomes) -> int:
-    """Those that pytest says it ran or skipped."""
+    """Those that the runner says it ran or skipped."""
     counts = re.findall(r"(\d+) (?:passed|failed|skipped|xfailed|xpassed|error)", outcomes.get(COUNTS, ""))
     return sum(map(int, counts))
 

@@ -2,20 +2,27 @@
 
 import contextlib
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from harness import Repo, append_row, read_rows
 
-from runners import STATUS, count_tests, differing, failing
+from runners import STATUS, Outcomes, count_tests, differing, failing
 
 from .mutators import Mutant, Mutator, series
 from .projects import Installed, Project
 from .tools import Bare, Click, Result, Testmon
 
 Row = dict[str, Any]
+
+
+class Tool(Protocol):
+    def edit(self, name: str, content: bytes | None) -> None: ...
+    def run(self) -> Result: ...
+    def differing(self, bare: Outcomes, own: Outcomes) -> set[str]: ...
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ def run(study: Study, project: Project) -> None:
         tests = _warm_up(project, tools)
         for number, mutant in mutants:
             row = {"series": name, "project": project.name, "number": number, "tests": tests}
-            row |= _try(mutant, (source / mutant.path).read_bytes(), tools)
+            row |= try_mutant(mutant, (source / mutant.path).read_bytes(), tools)
             append_row(study.rows, row)
             print(f"{project.name} {number}: {mutant.operator} {mutant.path}:{mutant.line}", file=sys.stderr)
 
@@ -66,7 +73,7 @@ def _warm_up(project: Project, tools: dict[str, Bare]) -> int:
     return count_tests(baseline.outcomes)
 
 
-def _try(mutant: Mutant, original: bytes, tools: dict[str, Bare]) -> Row:
+def try_mutant(mutant: Mutant, original: bytes, tools: Mapping[str, Tool]) -> Row:
     """Each tool sees the mutant and then its undoing, so that every mutant is a single edit."""
     row: Row = {"kind": mutant.kind, "operator": mutant.operator, "path": mutant.path, "line": mutant.line}
     results: dict[str, Result] = {}
@@ -95,7 +102,7 @@ def _try(mutant: Mutant, original: bytes, tools: dict[str, Bare]) -> Row:
     return row
 
 
-def _differing(tool: Bare, bare: Result, result: Result) -> set[str]:
+def _differing(tool: Tool, bare: Result, result: Result) -> set[str]:
     return set() if bare.crashed or result.crashed else tool.differing(bare.outcomes, result.outcomes)
 
 

@@ -1,4 +1,4 @@
-//! npm, pnpm and Yarn: which script or program a command line asks for.
+//! npm, pnpm, Yarn and Bun: which script or program a command line asks for.
 
 use super::{
     arguments,
@@ -23,6 +23,8 @@ const PNPM: Flags = Flags::words(
 const YARN: Flags = Flags::words("--cwd -p --package").with_switches(
     "-s --silent --offline --non-interactive --no-progress --verbose -T --top-level -q --quiet",
 );
+
+const BUN: Flags = Flags::words("--cwd -F --filter").with_switches("--silent --if-present");
 
 fn first(words: &[String]) -> Result<(&str, &[String]), Stop> {
     words.split_first().map(|(first, rest)| (first.as_str(), rest)).ok_or(Stop::Unknown)
@@ -125,6 +127,19 @@ impl<T: Tools> Resolver<T> {
             ("check", _) if !package::uses_modern_yarn(&manager.folder) => Err(Stop::Unknown),
             _ => self.script_or_program(&manager, words, packages),
         }
+    }
+
+    /// `bun test` and `bun build` are Bun's own, whatever the scripts are called.
+    pub(super) fn bun(&self, command: &Command) -> Resolved<T> {
+        let args = command.args();
+        let ("run", rest) = first(split(BUN, args)?.1)? else { return Err(Stop::Unknown) };
+        let words = split(BUN, rest)?.1;
+        let own = &args[..args.len() - words.len()];
+        self.script_or_program(
+            &command.moved(own, "--cwd", command.words),
+            words,
+            packages(own, "-F --filter", ""),
+        )
     }
 
     fn each_package(&self, manager: &Command, words: &[String], packages: &Packages) -> Resolved<T> {

@@ -4,7 +4,6 @@
 
 pub mod arguments;
 mod context;
-mod invocation;
 mod lexer;
 mod managers;
 mod package;
@@ -16,7 +15,6 @@ mod wrappers;
 
 pub use arguments::Arguments;
 pub use context::{Command, INFORMS, INTERACTS, READS_INPUT, Stop, WRITES, words_of};
-pub use invocation::Invocation;
 pub use lexer::{Flag, Flags, Token, listed, strings};
 pub use resolver::{Found, Names, Part, Resolver, Route, Tools};
 pub use script::is_named_like_check;

@@ -17,7 +17,7 @@ const MAX_COMMANDS: usize = 4096;
 
 /// The wrappers, as they are typed when they come from `PATH`.
 const WRAPPERS: &str = "env timeout gtimeout nice coverage uv uvx poetry pdm pipenv node npm npx pnpm pnpx yarn
-    python python3 pypy3 python3.8 python3.9 python3.10 python3.11 python3.12 python3.13 python3.14 python3.15";
+    bun bunx     python python3 pypy3 python3.8 python3.9 python3.10 python3.11 python3.12 python3.13 python3.14 python3.15";
 
 /// What a tool is called on a command line.
 pub struct Names {
@@ -87,7 +87,6 @@ impl<P> Part<P> {
 /// How arguments reach the only tool of a command.
 pub struct Route {
     pub tool: &'static str,
-    pub script_args: Vec<String>,
     /// How many words at the command's end are the tool's arguments.
     pub typed: usize,
     pub needs_separator: bool,
@@ -133,9 +132,10 @@ impl<T: Tools> Resolver<T> {
             "poetry" | "pdm" | "pipenv" => self.environment_manager(command),
             "coverage" => self.coverage(command),
             "node" => self.node(command),
-            "npx" | "pnpx" => self.npx(command),
+            "npx" | "pnpx" | "bunx" => self.npx(command),
             "npm" => self.npm(command),
             "pnpm" => self.pnpm(command),
+            "bun" => self.bun(command),
             "yarn" => self.yarn(command),
             name if is_python(name) => self.python(command),
             name => self.tool(self.called(name), command),
@@ -169,7 +169,6 @@ impl<T: Tools> Resolver<T> {
         let (name, profile) = self.tools.check(tool, command)?;
         let route = Route {
             tool,
-            script_args: Vec::new(),
             typed: command.args().len(),
             needs_separator: false,
             folder: command.folder.clone(),

@@ -119,8 +119,6 @@ impl<T: Tools> Resolver<T> {
             found.route =
                 found.route.filter(|it| is_plain && !it.needs_separator && it.typed >= forwarded.len());
             if let Some(route) = &mut found.route {
-                let from_script = route.typed - forwarded.len();
-                route.script_args.extend_from_slice(&own[own.len() - from_script..]);
                 route.typed = forwarded.len();
             }
             steps.push(found);
@@ -138,9 +136,7 @@ impl<T: Tools> Resolver<T> {
                 return Err(Stop::Untouched(format!("`{}` {INTERACTS}", command.program())));
             }
             "prettier" => command.refuse("-w", WRITES)?,
-            "mocha" | "ava" | "rollup" | "webpack" | "vite" => {
-                command.refuse("-w -u", "watches or rewrites files")?
-            }
+            "ava" | "rollup" | "webpack" | "vite" => command.refuse("-w -u", "watches or rewrites files")?,
             "cypress" if operands().next() == Some("open") => {
                 return Err(command.untouched("open", INTERACTS));
             }

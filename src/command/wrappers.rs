@@ -7,6 +7,9 @@ use super::{
     resolver::{Resolved, Resolver, Tools, split},
 };
 
+const NODES_VALUED_FLAGS: &str =
+    "-r --require --import --loader --experimental-loader -C --conditions --env-file";
+
 impl<T: Tools> Resolver<T> {
     pub(super) fn env(&self, command: &Command) -> Resolved<T> {
         let flags = Flags::words("-u --unset -C --chdir").with_switches("-i - --ignore-environment");
@@ -30,11 +33,14 @@ impl<T: Tools> Resolver<T> {
         self.through(command, &command.child(words))
     }
 
-    /// `node node_modules/jest/bin/jest.js`, which is how Jest is given Node's flags.
+    /// `node node_modules/jest/bin/jest.js`, which is how Jest is given Node's flags, and `node --test`.
     pub(super) fn node(&self, command: &Command) -> Resolved<T> {
         let args = command.args();
-        let (at, script) =
-            Flags::words("-r --require --import --loader").operands(args).next().ok_or(Stop::Unknown)?;
+        let script = Flags::words(NODES_VALUED_FLAGS).operands(args).next();
+        if args[..script.map_or(args.len(), |(at, _)| at)].iter().any(|arg| arg == "--test") {
+            return self.tool(self.tools.names().find(|names| names.usual == "node --test"), command);
+        }
+        let (at, script) = script.ok_or(Stop::Unknown)?;
         let inner = command.child(&args[at..]);
         let name = inner.program().split('.').next().unwrap_or_default();
         if !script.contains("node_modules")

@@ -6,15 +6,13 @@ use anyhow::ensure;
 use bstr::BString;
 
 use super::{
-    Options, entries,
     execute::execute,
     explain::{subject_of, with_view},
-    split::Splitter,
     tests::{Claim, Wishes},
     view::Judgement,
 };
 use crate::{
-    model::{Cause, Exit, GroupEntry, ObjectId, Reason, Request},
+    model::{Cause, Exit, GroupEntry, ObjectId, Reason},
     reuse::OutputNeed,
     workspace::require_root,
 };
@@ -58,11 +56,11 @@ pub fn audit(argv: &[OsString], agent: &str) -> anyhow::Result<Audit> {
         if subject.must_run(session, &subject.whole).is_some() {
             return Ok(audit);
         }
-        let (evidence, options) = (judgement.reuse.take(), Options::default());
+        let evidence = judgement.reuse.take();
         let mut request = None;
         if evidence.is_some() || (!judgement.processes.is_empty() && subject.may_select(session)) {
             let (route, cause) = (judgement.cause.clone(), Reason::Forced.because("audit"));
-            let wishes = Wishes { cause: cause.clone(), runs_all: true, shard: None };
+            let wishes = Wishes { cause: cause.clone(), runs_all: true, shard: None, narrowing: None };
             let (real, claims) = execute(session, &subject, view, Judgement { cause, ..judgement }, &wishes);
             audit.receipt = real.groups.iter().find_map(|group| group.receipt);
             audit.tests = claims.into_iter().filter(|claim| claim.real.is_some()).collect();
@@ -70,16 +68,6 @@ pub fn audit(argv: &[OsString], agent: &str) -> anyhow::Result<Audit> {
             let claimed = evidence.map(|evidence| evidence.receipt.exit);
             audit.commands.extend(claimed.map(|claimed| Audited { files: Vec::new(), route, claimed, run }));
             request = Some(real);
-        } else if let Ok(splitter) = Splitter::new(session, &subject, &options) {
-            audit.commands = splitter.audit(view, &judgement)?;
-            let groups: Vec<_> = audit.commands.iter().map(|one| one.run.clone()).collect();
-            let exit = groups.iter().filter_map(|run| run.exit).max_by_key(|exit| exit.code() == 1);
-            let duration_ms = session.elapsed().as_millis() as u64;
-            request = exit.map(|exit| Request {
-                duration_ms,
-                split: true,
-                ..entries::request_of(&subject, view, exit, groups)
-            });
         }
         ensure!(super::process::interruption().is_none(), "the audit was interrupted");
         if let Some(request) = request {

@@ -10,11 +10,10 @@ use anyhow::Context;
 use bstr::BString;
 
 use super::{
-    Asker, Options,
+    Asker,
     console::Console,
     payoff::Payoff,
     session::{Session, observer_off},
-    split::{Splitter, Unsplit},
     subject::Subject,
     tests::forecast,
     view::{Judgement, View},
@@ -34,7 +33,7 @@ const CHECKS_LISTED: usize = 50;
 pub struct Explained {
     pub check: Check,
     pub groups: Vec<Forecast>,
-    /// Things worth knowing, such as why the suite is not split.
+    /// Things worth knowing, such as why the observer is not used.
     pub notes: Vec<String>,
 }
 
@@ -113,15 +112,6 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
         notes.extend(groups.as_ref().map(|_| {
             format!("the runner would start ({}). It also runs any new test, and any that a computed value reaches", judgement.cause)
         }));
-    } else if judgement.reuse.is_none() {
-        let options = Options::default();
-        match Splitter::new(session, subject, &options)
-            .map_err(Unsplit::why)
-            .and_then(|splitter| splitter.forecast(view, &judgement))
-        {
-            Ok(forecast) => groups = Some(forecast),
-            Err(why) => notes.extend(why.map(|why| format!("the suite is not split: {why}"))),
-        }
     }
     if judgement.cause.reason == Reason::NoReceipt && groups.is_none() && subject.may_select(session) {
         let other = requests(session).find(|request| request.tests.is_some());
@@ -165,7 +155,7 @@ pub fn status() -> anyhow::Result<Vec<Explained>> {
     })
 }
 
-/// Whether a check has passed whole, neither split nor narrowed, for the workspace as it is now:
+/// Whether a check has passed whole, with no test reused or skipped, for the workspace as it is now:
 /// by a receipt whose inputs hold, or by a real run on this very tree. The inner error says why not.
 ///
 /// A hook's environment is not the agent's, so variables and `PATH` are taken as they were.

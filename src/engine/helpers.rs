@@ -6,11 +6,10 @@
 use std::{
     io,
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock, Weak},
+    sync::OnceLock,
     time::Duration,
 };
 
-use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use crate::{
@@ -26,7 +25,7 @@ const PREFIX: &str = ".click-run-";
 /// The helpers of one job, which stay on disk for as long as this lives.
 pub struct Unpacked {
     workspace: PathBuf,
-    folder: OnceLock<Arc<TempDir>>,
+    folder: OnceLock<TempDir>,
     orders: Orders,
 }
 
@@ -44,15 +43,14 @@ impl Unpacked {
 
 impl Helpers for Unpacked {
     fn unpack(&self, files: &[(&str, &str)]) -> io::Result<PathBuf> {
-        /// Groups that run side by side take turns by locking a helper's file, so they share a folder.
-        static IN_USE: Mutex<Weak<TempDir>> = Mutex::new(Weak::new());
-        let mut in_use = IN_USE.lock();
-        let folder = in_use.upgrade().map_or_else(|| private_folder(&self.workspace).map(Arc::new), Ok)?;
-        *in_use = Arc::downgrade(&folder);
+        let folder = match self.folder.get() {
+            Some(folder) => folder,
+            None => private_folder(&self.workspace).map(|folder| self.folder.get_or_init(|| folder))?,
+        };
         for (name, text) in files.iter().filter(|(name, _)| !folder.path().join(name).exists()) {
             write_atomically(&folder.path().join(name), text)?;
         }
-        Ok(self.folder.get_or_init(|| folder).path().to_owned())
+        Ok(folder.path().to_owned())
     }
 
     fn orders(&self) -> &Orders {

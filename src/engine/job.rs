@@ -37,12 +37,5 @@ pub fn job_for(
         rules.ignored.extend(helpers::globs(session.workspace.places()));
         (session.workspace.clone(), rules)
     });
-    Job {
-        launch,
-        helpers,
-        folder: subject.folder.clone(),
-        observe,
-        layout: session.console.layout,
-        with_stdin: true,
-    }
+    Job { launch, helpers, folder: subject.folder.clone(), observe, layout: session.console.layout }
 }

@@ -69,8 +69,10 @@ pub fn record(
     processes.iter_mut().for_each(|process| process.obstacle = process.obstacle.take().or(spoiler.clone()));
     let mut tally = Tally::default();
     processes.iter_mut().for_each(|process| tally.absorb(std::mem::take(&mut process.tally)));
-    let is_share =
-        (tally.counts.skipped > 0).then(|| Reason::OtherShard.because("it ran only its own share"));
+    let is_share = match tally.narrowed {
+        Some(_) => Some(Reason::NoReceipt.because("the last run was narrowed")),
+        None => (tally.counts.skipped > 0).then(|| Reason::OtherShard.because("it ran only its own share")),
+    };
     obstacle = obstacle.or(told.obstacle).or(is_share);
     let inputs = ended.findings.as_ref().map_or(&[][..], |findings| &findings.observation.inputs);
     let doubt = scanner.result_caches.doubt(inputs).filter(|_| ended.exit.passed() && tally.open.is_none());
@@ -176,7 +178,7 @@ fn stdin_use(subject: &Subject, ended: &Ended, is_complete: bool) -> StdinUse {
         false if is_known || std::io::IsTerminal::is_terminal(&std::io::stdin()) => StdinUse::Duplicated,
         false => StdinUse::Read,
     };
-    if ended.had_stdin { seen.max(assumed) } else { StdinUse::Untouched }
+    seen.max(assumed)
 }
 
 fn obstacle(session: &Session, ended: &Ended, stdin: StdinUse) -> Option<Cause> {

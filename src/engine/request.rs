@@ -1,4 +1,4 @@
-//! Choosing how a request is answered: from one receipt, from groups, or by one run.
+//! Choosing how a request is answered: from one receipt, or by one run.
 
 use std::{
     thread,
@@ -10,9 +10,8 @@ use super::{
     execute::execute,
     replay::{self, unavailable},
     session::Session,
-    split::{Answer, Splitter, Unsplit},
     subject::Subject,
-    tests::Wishes,
+    tests::{Narrowing, Wishes},
     view::{Judgement, View},
 };
 use crate::{
@@ -56,25 +55,9 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
         }
     }
 
-    let splitter = Splitter::new(session, subject, options);
-    let mut attempt = None;
-    if let (Ok(splitter), None) = (&splitter, &demanded) {
-        match splitter.answer(&view, &judgement) {
-            Answer::Given(exit) => return exit,
-            Answer::RunWhole => {}
-            Answer::Abandoned(cause, groups) => {
-                view = view.renewed();
-                judgement = Judgement { reuse: None, cause, ..judge(&view) };
-                attempt = Some(groups);
-            }
-        }
-    }
-    // For any other cause the first shard may have split it, and run only its own share.
     let may_select = subject.may_select(session);
     let is_shared_out = may_select && subject.adapter.has_single_tests();
-    if let (Some(shard), Err(Unsplit::Anywhere(_))) =
-        (options.shard.filter(|shard| !shard.is_first() && !is_shared_out), &splitter)
-    {
+    if let Some(shard) = options.shard.filter(|shard| !shard.is_first() && !is_shared_out) {
         session
             .console
             .say(format_args!("nothing for shard {shard}: this command runs whole, in the first shard"));
@@ -84,13 +67,9 @@ pub fn answer(session: &Session, subject: &Subject, snapshot: Snapshot, options:
         cause: judgement.cause.clone(),
         runs_all: demanded.is_some() || !may_select || judgement.cause.reason == Reason::Flaky,
         shard: options.shard.filter(|_| is_shared_out),
+        narrowing: Narrowing::wanted(session, options, &judgement).filter(|_| demanded.is_none()),
     };
-    let (mut request, _) = execute(session, subject, &view, judgement, &wishes);
-    if let Ok(splitter) = splitter {
-        request.duration_ms += attempt.as_ref().map_or(0, |attempt| attempt.ran_ms);
-        splitter.learn_from_whole(view, &request, attempt);
-    }
-    logged(request)
+    logged(execute(session, subject, &view, judgement, &wishes).0)
 }
 
 /// Why the command must really run, whatever the receipts say.

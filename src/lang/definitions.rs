@@ -6,14 +6,14 @@ use serde::Deserialize;
 
 use crate::model::{Digest, Function};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Definitions {
     outline: String,
     warnings: Vec<String>,
     /// The outermost ones, in the order of their lines.
     functions: Vec<Described>,
     /// By member of its scope, a hash of the text that defines it.
-    #[serde(default)]
     definitions: BTreeMap<String, String>,
 }
 

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tree_sitter::{Node, ParseOptions, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 /// Error recovery can take minutes on text that is not in the language of its name.
 const PARSE_LIMIT: Duration = Duration::from_secs(3);
@@ -52,6 +52,14 @@ impl Language {
 
     /// `None` if it takes too long.
     pub(super) fn parse(self, text: &str) -> Option<Tree> {
+        self.parse_until(text, |_| false)
+    }
+
+    pub(super) fn parse_without_errors(self, text: &str) -> Option<Tree> {
+        self.parse_until(text, ParseState::has_error).filter(|tree| !tree.root_node().has_error())
+    }
+
+    fn parse_until(self, text: &str, gives_up: fn(&ParseState) -> bool) -> Option<Tree> {
         let grammar = match self {
             Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
             Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
@@ -68,8 +76,12 @@ impl Language {
         let mut parser = Parser::new();
         parser.set_language(&grammar.into()).ok()?;
         let started = Instant::now();
-        let mut within_limit = |_: &_| {
-            if started.elapsed() < PARSE_LIMIT { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        let mut within_limit = |state: &_| {
+            if started.elapsed() < PARSE_LIMIT && !gives_up(state) {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         };
         parser.parse_with_options(
             &mut |offset, _| text.as_bytes().get(offset..).unwrap_or_default(),

@@ -14,6 +14,7 @@ mod outline;
 mod paths;
 mod preprocessor;
 mod roles;
+pub mod script;
 mod symbols;
 
 pub use affected::{Affected, affected_tests};

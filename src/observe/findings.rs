@@ -16,7 +16,6 @@ pub struct Findings {
     /// It read from a descriptor that Click inherited, other than stdin.
     pub read_inherited: bool,
     pub disturbance: Option<Disturbance>,
-    pub footprint: Footprint,
     /// How long it held up the run's threads, all together.
     pub delay: Duration,
 }
@@ -28,22 +27,6 @@ pub struct Disturbance {
     pub what: String,
     /// The next run would meet it too.
     pub recurs: bool,
-}
-
-/// What could make two groups disturb each other.
-#[derive(Clone, Debug, Default)]
-pub struct Footprint {
-    /// Without content-keyed caches and temporary files of random name.
-    pub written: BTreeSet<PathBuf>,
-    /// Those of `written` that were absent before and are absent again.
-    pub passing: BTreeSet<PathBuf>,
-    /// Files of which it changed only the times.
-    pub retimed: BTreeSet<PathBuf>,
-    /// Every path whose state the group looked at, and the folders that it listed in full.
-    pub seen: BTreeSet<PathBuf>,
-    pub listed: BTreeSet<PathBuf>,
-    /// The fixed ports and named sockets that it bound, and the outside services that it used.
-    pub addresses: BTreeSet<String>,
 }
 
 /// A runner's inputs, by the segment that needs them.

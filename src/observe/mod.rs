@@ -22,8 +22,8 @@ mod seccomp;
 
 use std::{path::PathBuf, sync::Arc};
 
-pub use findings::{Disturbance, Findings, Footprint, Share, Shares};
-pub use rules::{KindProbe, Rules};
+pub use findings::{Disturbance, Findings, Share, Shares};
+pub use rules::{KindProbe, Resolver, Rules};
 pub use seccomp::{ObservedRun, Observer, Question, is_observed, probe, respond_until_hangup, send_marker};
 pub use zones::{Zone, Zones};
 

@@ -25,8 +25,17 @@ pub struct Rules {
     /// Files that the tool compares by content though it may only stat them, so that their
     /// modification time is not bound.
     pub timeless: Vec<String>,
+    /// Programs that list the folders around a module to find what it imports.
+    pub resolvers: Vec<Resolver>,
     /// Files that a program stats only to learn what kind they are.
     pub kind_probes: Vec<KindProbe>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Resolver {
+    pub program: String,
+    /// All that it looks for in the folders above the workspace.
+    pub names: Vec<String>,
 }
 
 /// Each field holds file names, in which `*` stands for any text.

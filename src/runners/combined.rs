@@ -24,7 +24,7 @@ impl Combined {
     }
 
     /// Why the command must run without a helper.
-    pub fn shuns_helper(&self) -> Option<&'static str> {
+    fn shuns_helper(&self) -> Option<&'static str> {
         self.profiles().find_map(|profile| profile.shuns_helper)
     }
 }
@@ -38,6 +38,7 @@ fn merge(all: impl IntoIterator<Item = Rules>) -> Rules {
         merged.products.extend(rules.products);
         merged.builders.extend(rules.builders);
         merged.timeless.extend(rules.timeless);
+        merged.resolvers.extend(rules.resolvers);
         merged.kind_probes.extend(rules.kind_probes);
         merged
     })
@@ -72,6 +73,9 @@ impl Adapter for Combined {
     }
 
     fn load_helper(&self, launch: &mut Launch, helpers: &dyn Helpers, project: &Project) -> io::Result<()> {
+        for load in self.profiles().filter_map(|profile| profile.load_anywhere) {
+            load(launch, helpers, project)?;
+        }
         if let Some(why) = self.shuns_helper() {
             return Err(io::Error::other(why));
         }
@@ -86,7 +90,8 @@ impl Adapter for Combined {
     }
 
     fn has_single_tests(&self) -> bool {
-        self.0.route.is_some() && self.profiles().any(|profile| profile.load_helper.is_some())
+        self.0.route.is_some()
+            && self.profiles().any(|profile| profile.load_helper.is_some() || profile.has_single_tests)
     }
 
     fn summary(&self, tail: &str) -> Option<String> {

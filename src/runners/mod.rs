@@ -3,7 +3,7 @@
 //! Recognition decides only what is intercepted and which caches are excused. A wrong guess costs
 //! a reuse or records a run needlessly; whether a receipt holds is for the observer to prove.
 //!
-//! Each folder but `suite` is a tool, or what several share. A tool has one line in `registry.rs`.
+//! Each folder is a tool, or what several share. A tool has one line in `registry.rs`.
 
 mod adapter;
 mod combined;
@@ -14,7 +14,6 @@ mod registry;
 mod result_caches;
 mod routine;
 mod shims;
-pub mod suite;
 mod tool;
 
 mod biome;
@@ -31,7 +30,9 @@ mod jest;
 mod jvm;
 mod make;
 mod maven;
+mod mocha;
 mod mypy;
+mod node_test;
 mod npm;
 mod poetry;
 mod pytest;
@@ -44,8 +45,8 @@ mod uv;
 mod vitest;
 
 pub use adapter::{Adapter, Helpers, Launch, Orders, Project, Purpose, RunnerReport, SourceReader};
-pub use recognise::{Recognition, generic, is_known_program, recognise, spellings, suite_of, untouched};
-pub use registry::{run_helper, source_reader};
+pub use recognise::{Recognition, generic, is_known_program, recognise, spellings, untouched};
+pub use registry::{run_helper, source_reader, spelled_variables};
 pub use result_caches::ResultCaches;
 pub use routine::is_routine;
 pub use shims::version_files;

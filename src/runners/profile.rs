@@ -14,6 +14,8 @@ pub const DOCUMENTS: &str = "*.md *.rst *.txt *.adoc README LICENSE* CHANGELOG .
 
 type LoadHelper = fn(&Route, &mut Launch, &dyn Helpers, &Project) -> io::Result<()>;
 
+pub type LoadAnywhere = fn(&mut Launch, &dyn Helpers, &Project) -> io::Result<()>;
+
 pub struct Profile {
     pub name: String,
     pub purpose: Purpose,
@@ -24,6 +26,10 @@ pub struct Profile {
     pub starts_anything: bool,
     /// For a command that starts no other tool.
     pub load_helper: Option<LoadHelper>,
+    /// For a helper that finds its runner wherever the command starts it.
+    pub load_anywhere: Option<LoadAnywhere>,
+    /// Its helper learns of the whole suite, and asks about each test.
+    pub has_single_tests: bool,
     /// What in the variables that the runner gets rules out any helper.
     pub shuns_helper: Option<&'static str>,
     pub summary: fn(&str) -> Option<String>,
@@ -40,6 +46,8 @@ impl Profile {
             prepare: |_| {},
             starts_anything: false,
             load_helper: None,
+            load_anywhere: None,
+            has_single_tests: false,
             shuns_helper: None,
             summary: |_| None,
             package_folders: |_| Vec::new(),

@@ -5,15 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    Adapter,
-    combined::Combined,
-    profile::Profile,
-    registry::{self, Registry},
-    tool::Split,
-};
+use super::{Adapter, combined::Combined, profile::Profile, registry::Registry};
 use crate::{
-    command::{Command, Found, Invocation, Part, Resolver, Stop, Tools, words_of},
+    command::{Command, Found, Part, Resolver, Stop, Tools, words_of},
     reuse::Spellings,
 };
 
@@ -52,16 +46,6 @@ fn alone(profile: Profile) -> Box<dyn Adapter> {
     let name = profile.name.clone();
     let parts = vec![Part { profile, program: String::new(), folder: PathBuf::new() }];
     Box::new(Combined(Found { name, parts, route: None }))
-}
-
-/// The suite that a command runs. This is on the path of every reuse, so it starts nothing.
-pub fn suite_of(argv: &[OsString], cwd: &Path) -> Split {
-    let check = find(argv, cwd).map_err(|_| None)?;
-    let shunned = check.shuns_helper();
-    let route = check.0.route.ok_or(None)?;
-    let split = registry::named(route.tool).and_then(|tool| tool.suite).ok_or(None)?;
-    let suite = split(Invocation::new(argv, route))?;
-    shunned.map_or(Ok(suite), |why| Err(Some(format!("Click's helper does not load into the runner: {why}"))))
 }
 
 /// Whether a program from `PATH` can start a check.

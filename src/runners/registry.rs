@@ -1,6 +1,6 @@
 //! Every tool that Click knows.
 
-use std::{ffi::OsString, process::ExitCode};
+use std::{ffi::OsString, path::Path, process::ExitCode};
 
 use super::{
     profile::Profile,
@@ -21,7 +21,9 @@ pub static TOOLS: &[Tool] = &[
     super::jest::TOOL,
     super::make::TOOL,
     super::maven::TOOL,
+    super::mocha::TOOL,
     super::mypy::TOOL,
+    super::node_test::TOOL,
     super::npm::TOOL,
     super::poetry::TOOL,
     super::pytest::TOOL,
@@ -40,6 +42,10 @@ pub fn named(usual: &str) -> Option<&'static Tool> {
 
 pub fn source_reader(runner: &str) -> Option<&'static super::SourceReader> {
     named(runner)?.source_reader
+}
+
+pub fn spelled_variables(runner: &str) -> Option<fn(&Path) -> Vec<String>> {
+    named(runner)?.spelled_variables
 }
 
 /// Runs the helper of the tool that the first word names.

@@ -1,20 +1,18 @@
 //! A tool's entry in the registry.
 
-use std::{ffi::OsString, io, process::ExitCode};
+use std::{ffi::OsString, path::Path, process::ExitCode};
 
-use super::{Helpers, Launch, Project, SourceReader, profile::Profile, suite::Suite};
+use super::{
+    Launch, SourceReader,
+    profile::{LoadAnywhere, Profile},
+};
 use crate::{
-    command::{Command, Invocation, Names, Stop},
+    command::{Command, Names, Stop},
     model::Input,
     observe::Rules,
 };
 
 pub type Adapted = Result<Profile, Stop>;
-
-/// The error says why the suite must run whole; it is `None` for a command that runs no tests.
-pub type Split = Result<Box<dyn Suite>, Option<String>>;
-
-type LoadHelper = fn(&mut Launch, &dyn Helpers, &Project) -> io::Result<()>;
 
 pub enum Role {
     /// Tells the tool's checks from its other forms.
@@ -29,16 +27,17 @@ pub struct Tool {
     /// The whole lines of a report that says no more than that it passed, as regular expressions,
     /// without colours and the white space at their ends.
     pub routine: &'static [&'static str],
-    pub suite: Option<fn(Invocation) -> Split>,
     /// For a runner whose helper tells of single tests.
     pub source_reader: Option<&'static SourceReader>,
+    /// If its helper does not see which variables are read: those that a file spells. `*` is all.
+    pub spelled_variables: Option<fn(&Path) -> Vec<String>>,
     pub result_cache: Option<fn() -> Box<dyn ResultCache>>,
     /// Its caches and products, for a command that may start any tool.
     pub shared_rules: fn() -> Rules,
     /// Adjusts such a command. That may act on any variable, so it gets none if that can be helped.
     pub prepare_below: fn(&mut Launch),
     /// Has its helper wait below such a command for a runner to turn up.
-    pub load_below: Option<LoadHelper>,
+    pub load_below: Option<LoadAnywhere>,
     /// A helper that is part of Click's own program, which `click helper TOOL` starts.
     pub own_helper: Option<fn(&[OsString]) -> ExitCode>,
 }
@@ -66,7 +65,7 @@ impl Tool {
             names,
             role,
             routine: &[],
-            suite: None,
+            spelled_variables: None,
             source_reader: None,
             result_cache: None,
             shared_rules: Rules::default,

@@ -93,7 +93,7 @@ settings! {
     wait: Duration = Duration::from_mins(10),
     /// The size past which a workspace's store is trimmed
     store_cap: u64 = 1 << 30,
-    /// Groups that run at once; 0 for all cores
+    /// Has no effect: each runner keeps its own workers
     jobs: u32 = 0,
 }
 

@@ -17,6 +17,8 @@ mod history;
 #[cfg(target_os = "linux")]
 mod hosts;
 #[cfg(target_os = "linux")]
+mod javascript;
+#[cfg(target_os = "linux")]
 mod names;
 #[cfg(target_os = "linux")]
 mod parsers;
@@ -29,8 +31,6 @@ mod sharing;
 mod shipping;
 #[cfg(target_os = "linux")]
 mod store;
-#[cfg(target_os = "linux")]
-mod suites;
 pub mod support;
 #[cfg(target_os = "linux")]
 #[path = "../../src/test_cases.rs"]

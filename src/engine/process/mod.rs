@@ -22,9 +22,7 @@ use unix as platform;
 #[cfg(windows)]
 use windows as platform;
 
-pub use platform::{
-    child_processor_ms, interruption, peak_child_memory, start, stdin, take_agent_descriptor, write_all,
-};
+pub use platform::{child_processor_ms, interruption, start, stdin, take_agent_descriptor, write_all};
 
 use super::helpers::Unpacked;
 use crate::{
@@ -47,8 +45,6 @@ pub struct Job {
     /// `None` for a run without the observer.
     pub observe: Option<(Arc<Workspace>, Rules)>,
     pub layout: Layout,
-    /// Whether it gets Click's own stdin, or an empty one.
-    pub with_stdin: bool,
 }
 
 /// What the command's stdout and stderr are to look like to it.
@@ -88,7 +84,6 @@ pub struct Ended {
     /// Both streams came through one channel.
     pub merged: bool,
     pub terminal: bool,
-    pub had_stdin: bool,
     pub output_error: Option<io::Error>,
     /// A process that outlived the command still holds its output.
     pub output_outlived: bool,
@@ -124,9 +119,6 @@ fn recorded_command(job: &Job) -> Command {
     command.envs(job.launch.env.iter().cloned()).env(RECORDING, platform::recording_mark());
     // The code under test has no use for the key that signs its result.
     command.env_remove("CLICK_SIGNING_KEY");
-    if !job.with_stdin {
-        command.stdin(std::process::Stdio::null());
-    }
     command
 }
 

@@ -100,7 +100,20 @@ mod tests {
     use std::process::Stdio;
 
     use super::*;
-    use crate::runners::suite::Output;
+
+    #[derive(Default)]
+    struct Output {
+        stdout: Vec<u8>,
+        stderr: Vec<u8>,
+    }
+
+    impl Sink for Output {
+        fn write(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
+            if stream == Stream::Stdout { &mut self.stdout } else { &mut self.stderr }
+                .extend_from_slice(bytes);
+            Ok(())
+        }
+    }
 
     fn run(script: &str, stdin: impl Into<Stdio>, merged: bool, sink: &mut impl Sink) -> Drained {
         let mut command = Command::new("sh");

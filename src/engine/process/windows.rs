@@ -153,16 +153,11 @@ impl<S: Sink> Running<S> {
             findings: None,
             merged: self.job.layout.merged,
             terminal: self.job.layout.is_terminal(),
-            had_stdin: self.job.with_stdin,
             output_error: drained.error,
             output_outlived: drained.outlived,
         };
         Ok((ended, self.sink))
     }
-}
-
-pub fn peak_child_memory() -> Option<u64> {
-    None
 }
 
 pub fn child_processor_ms() -> u64 {

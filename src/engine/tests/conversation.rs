@@ -65,9 +65,9 @@ impl<'a> Conversation<'a> {
         let id = question.runner();
         if let Message::Recall(recall) = &message {
             let runner = Runner::new(self.session, self.subject, recall, &question.folder()?, self.tree)?;
-            let is_serial = runners::source_reader(&recall.runner).is_some();
+            let is_serial = runners::source_reader(&recall.runner).is_some() && !recall.has_workers;
             self.told.timeline.begin(id, is_serial, asked, question.observer_delay());
-            let facts = runner.recalled_facts();
+            let facts = runner.recalled_facts(recall);
             if let Some(unfinished) = self.runners.insert(id, runner) {
                 self.abandon(&unfinished);
             }
@@ -76,6 +76,7 @@ impl<'a> Conversation<'a> {
         let runner = self.runners.get_mut(&id).context("the helper did not say what its runner is")?;
         Ok(match message {
             Message::Recall(_) => Answer::Recorded {},
+            Message::Describe { texts } => Answer::Described { descriptions: runner.sources.lines(&texts)? },
             Message::Choose(choose) => {
                 let answer = runner.choose(choose, self.wishes)?;
                 background.spawn(runner.describer(question.imported()));

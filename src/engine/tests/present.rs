@@ -23,8 +23,16 @@ use crate::{
 pub struct Collected {
     pub variables: Variables,
     pub facts: FxHashMap<String, Digest>,
-    /// Each sorted by name.
-    pub scopes: FxHashMap<StoredPath, Vec<Member>>,
+    /// For each way in which the source is compiled, its members sorted by name.
+    pub scopes: FxHashMap<StoredPath, Vec<Vec<Member>>>,
+}
+
+impl Collected {
+    /// What has become of an earlier scope.
+    fn scope(&self, path: &StoredPath, then: &[Member]) -> Option<&Vec<Member>> {
+        let variant = |members: &[Member]| members.first().filter(|it| it.name.is_empty()).map(|it| it.value);
+        self.scopes.get(path)?.iter().find(|now| variant(now) == variant(then))
+    }
 }
 
 pub struct Present<'a> {
@@ -73,7 +81,9 @@ impl<'a> Present<'a> {
     /// A dependency that holds, put in terms of the present so that equal ones are kept once.
     pub fn renewed(&self, dependency: &Dependency) -> Dependency {
         let now = |then: &Input| self.edited(then).flatten().unwrap_or_else(|| then.clone());
-        let Some(Collected { variables, scopes, .. }) = &self.collected else { return dependency.clone() };
+        let Some(collected @ Collected { variables, .. }) = &self.collected else {
+            return dependency.clone();
+        };
         match dependency {
             Dependency::Outline { file, outline, warnings } => {
                 Dependency::Outline { file: now(file), outline: *outline, warnings: warnings.clone() }
@@ -83,7 +93,7 @@ impl<'a> Present<'a> {
             }
             Dependency::Scope { file, members } => Dependency::Scope {
                 file: now(file),
-                members: scopes.get(&file.path).unwrap_or(members).clone(),
+                members: collected.scope(&file.path, members).unwrap_or(members).clone(),
             },
             Dependency::Variable(Variable { name, .. }) => variable(variables, name),
             Dependency::Environment { strict, .. } => environment(variables, *strict),
@@ -172,7 +182,7 @@ impl<'a> Present<'a> {
                 None => Change::Broken(Reason::InputChanged.about(Detail::path(path))),
             });
         };
-        let Some(now) = collected.scopes.get(path) else { return remarked(path, "it is no longer loaded") };
+        let Some(now) = collected.scope(path, then) else { return remarked(path, "it is no longer loaded") };
         match now == then {
             true => self.edited(file).map_or(Change::None, |_| Change::Beside(path.clone())),
             false => Change::Members(path.clone(), [only_in(now, then), only_in(then, now)].concat()),

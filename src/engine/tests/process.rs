@@ -15,10 +15,11 @@ use super::{
 };
 use crate::{
     model::{
-        Cause, Check, Dependency, Environment, Executable, Observation, Reason, Results, TestResult, Time,
-        bytes_of,
+        Cause, Check, Dependency, Environment, Executable, Observation, Outcome, Reason, Results, TestResult,
+        Time, bytes_of,
     },
     observe::Question,
+    runners,
 };
 
 pub struct Process {
@@ -44,11 +45,24 @@ impl Process {
         let carried = tables.dependency_count();
 
         let real = |path| dunce::canonicalize(path).ok();
-        let sources: FxHashSet<_> =
-            record.sources.iter().filter_map(real).map(|it| bytes_of(&it).to_vec()).collect();
+        let sources: FxHashSet<_> = record
+            .sources
+            .iter()
+            .chain(&record.compiled)
+            .filter_map(real)
+            .map(|it| bytes_of(&it).to_vec())
+            .collect();
         let shares = question.shares(|path| sources.contains(path));
         let places = runner.session.workspace.places();
-        let witnessed = Witnessed { record, shares: &shares, sources: &runner.sources, variables, places };
+        let spelled_variables = runners::spelled_variables(runner.key.runner());
+        let witnessed = Witnessed {
+            record,
+            shares: &shares,
+            sources: &runner.sources,
+            variables,
+            places,
+            spelled_variables,
+        };
         let fresh = witnessed.add_to(&mut tables)?;
         let outcomes = record.tests.iter().map(|test| (test.position as usize, test.outcome.into()));
         for test in &record.tests {
@@ -58,11 +72,11 @@ impl Process {
         for test in &record.tests {
             let mut result = result_of(chosen, test, runner.started, fresh.first + test.unit);
             result.is_flaky = flaky.contains(&(test.position as usize));
-            if chosen.open.is_none() {
+            if !chosen.is_unordered {
                 result.leaves_state |= fresh.leave_files.contains(&test.unit);
                 result.shares_state |= result.leaves_state || fresh.write_files.contains(&test.unit);
-            } else if fresh.tied.contains(&test.unit) {
-                // Nothing can have the one run whenever the other is built anew.
+            } else if fresh.tied.contains(&test.unit) && result.outcome != Outcome::Failed {
+                // Without an order, neither can be made to run in front of the other.
                 let cause = Reason::SharedState.because("it shares a file with another, and one writes it");
                 result.unit = tables.barred(result.unit, cause);
             }

@@ -5,7 +5,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::Context;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Outcome;
@@ -14,6 +14,7 @@ use crate::model::Outcome;
 #[serde(rename_all = "lowercase")]
 pub enum Message {
     Recall(Recall),
+    Describe { texts: Vec<String> },
     Choose(Choose),
     Reach(Reach),
     Undo { segments: Vec<u32> },
@@ -30,11 +31,17 @@ pub enum Answer {
         /// This request's share as its number and the count of all, for a runner with an open list.
         shard: Option<(usize, usize)>,
     },
+    /// For each text, the line that the runner's `SourceReader` gives.
+    Described {
+        descriptions: Vec<String>,
+    },
     Chosen {
         /// Each with its microseconds.
         held: Vec<(u32, Verdict, u64, Report)>,
-        /// Another shard's.
+        /// Another shard's, or passed over by narrowing.
         skip: Vec<u32>,
+        /// These are to run after all others, and only if those pass.
+        last: Vec<usize>,
         /// Of tests that must run, the last outcome if that was no pass and can be believed again.
         before: Vec<(u32, Verdict, Report)>,
         /// The tests whose inputs have changed, or that are new. Any other runs only for company.
@@ -100,6 +107,11 @@ pub struct Recall {
     pub packages: Vec<String>,
     /// The options that can change what a test means.
     pub setting: Vec<String>,
+    /// If it knows its tests' ids by now, only their facts are recalled.
+    pub tests: Option<FxHashSet<String>>,
+    /// The time between its tests goes to its workers, and not to its helper.
+    #[serde(default)]
+    pub has_workers: bool,
 }
 
 #[derive(Deserialize)]
@@ -111,6 +123,9 @@ pub struct Choose {
     pub facts: FxHashMap<String, Option<String>>,
     #[serde(default)]
     pub scopes: FxHashMap<PathBuf, Members>,
+    /// The scopes of sources that can be compiled in several ways. The member with no name says in which.
+    #[serde(default)]
+    pub variants: Vec<(PathBuf, Members)>,
     /// As the process started.
     pub environment: BTreeMap<String, String>,
     /// Why every test must run.
@@ -121,6 +136,12 @@ pub struct Choose {
     /// goes, runs each in a process of its own, and has a cache of its own. So the list is of the builds
     /// that ran before, and [`Record::found`] adds the new ones.
     pub open: Option<String>,
+    /// The tests are files that the runner keeps apart, and runs in no set order.
+    #[serde(default)]
+    pub is_unordered: bool,
+    /// They are the whole suite, and any may be put off.
+    #[serde(default)]
+    pub may_narrow: bool,
 }
 
 #[derive(Deserialize)]
@@ -159,6 +180,9 @@ pub struct Concern {
 pub struct Record {
     pub functions: FunctionLevel,
     pub sources: Vec<PathBuf>,
+    /// More files that the helper follows by itself, although no unit names them as sources.
+    #[serde(default)]
+    pub compiled: Vec<PathBuf>,
     /// Each source with a first line. Line 0 says that it was compiled, and not loaded as bytecode.
     pub code: Vec<(u32, u32)>,
     pub facts: Vec<(String, String)>,
@@ -173,6 +197,9 @@ pub struct Record {
     pub tests: Vec<Ran>,
     /// The held tests that the runner was really given.
     pub handed: Vec<u32>,
+    /// By position, how many of the runner's own tests it stands for, if not one.
+    #[serde(default)]
+    pub sizes: Vec<(u32, u32)>,
     /// What an open list lacked. These take the positions after it.
     #[serde(default)]
     pub found: Vec<Found>,

@@ -22,6 +22,7 @@ pub fn reach(
     question: &Question,
     sources: &Sources,
     places: &Places,
+    is_unordered: bool,
 ) -> anyhow::Result<Vec<u32>> {
     let were_held: Vec<_> = selection.held().map(|(position, _)| position).collect();
     let paths: Vec<_> = asked
@@ -54,7 +55,7 @@ pub fn reach(
             selection.demand(position, &cause);
         }
     }
-    reach_through_files(selection, asked, question);
+    reach_through_files(selection, asked, question, is_unordered);
     selection.settle();
     Ok(were_held
         .into_iter()
@@ -122,7 +123,7 @@ impl<'a> Sought<'a> {
 }
 
 /// A file that a test has left changed reaches the later tests that looked at it or at its folder.
-fn reach_through_files(selection: &mut Selection, asked: &Reach, question: &Question) {
+fn reach_through_files(selection: &mut Selection, asked: &Reach, question: &Question, is_unordered: bool) {
     for (position, segments) in &asked.ran {
         let left: FxHashSet<_> = segments.iter().flat_map(|&segment| question.left_by(segment)).collect();
         if left.is_empty() {
@@ -139,10 +140,13 @@ fn reach_through_files(selection: &mut Selection, asked: &Reach, question: &Ques
         else {
             continue;
         };
-        let cause =
-            Arc::new(Reason::SharedState.about(Detail::path(first).remarking("an earlier test writes it")));
+        let cause = Arc::new(Reason::SharedState.about(Detail::path(first).remarking(if is_unordered {
+            "another test writes it"
+        } else {
+            "an earlier test writes it"
+        })));
         for reached in selection.dependents(|dependency| touched(dependency).is_some()) {
-            if reached > *position as usize {
+            if is_unordered || reached > *position as usize {
                 selection.demand(reached, &cause);
             }
         }

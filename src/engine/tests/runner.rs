@@ -9,10 +9,12 @@ use std::{
 
 use anyhow::{Context, anyhow, ensure};
 use bstr::{BString, ByteSlice};
+use rustc_hash::FxHashMap;
 
 use super::{
     claim::Claim,
     history::{History, Key, reports_of},
+    narrowing::{Narrowing, Unreached},
     plan::{Tests, demand_all, plan},
     present::{Collected, Present, members_of},
     protocol::{Answer, Choose, Reach, Recall, Record, Report},
@@ -21,7 +23,9 @@ use super::{
 };
 use crate::{
     engine::{Shard, check_of, replay::unavailable, session::Session, subject::Subject},
-    model::{Cause, Dependency, Digest, Executable, ObjectId, Outcome, Reason, TestResult, Time, bytes_of},
+    model::{
+        Cause, Dependency, Digest, Executable, ObjectId, Outcome, Reason, Results, TestResult, Time, bytes_of,
+    },
     observe::Question,
     reuse::selection::{Plan, Selection, Source, Wanted},
     runners::{self, SourceReader},
@@ -38,6 +42,7 @@ pub struct Wishes {
     /// Every test is to run, for that cause.
     pub runs_all: bool,
     pub shard: Option<Shard>,
+    pub narrowing: Option<Narrowing>,
 }
 
 pub struct Runner<'a> {
@@ -65,6 +70,9 @@ pub struct Chosen<'a> {
     pub claims: Vec<(usize, Claim)>,
     /// See [`Choose::open`].
     pub open: Option<String>,
+    /// See [`Choose::is_unordered`]. An open list is so too.
+    pub is_unordered: bool,
+    pub unreached: Option<Unreached>,
 }
 
 impl<'a> Runner<'a> {
@@ -96,8 +104,11 @@ impl<'a> Runner<'a> {
         })
     }
 
-    pub fn recalled_facts(&self) -> Vec<String> {
-        let dependencies = self.history.loaded().flat_map(|results| &results.dependencies);
+    pub fn recalled_facts(&self, recall: &Recall) -> Vec<String> {
+        let is_wanted = |test: &TestResult| {
+            recall.tests.as_ref().is_none_or(|ids| test.id.to_str().is_ok_and(|id| ids.contains(id)))
+        };
+        let dependencies = self.history.loaded().flat_map(|results| dependencies_of(results, is_wanted));
         let names = dependencies
             .filter_map(|it| if let Dependency::Fact { name, .. } = it { Some(name) } else { None });
         names.collect::<BTreeSet<_>>().into_iter().cloned().collect()
@@ -112,6 +123,10 @@ impl<'a> Runner<'a> {
         ensure!(tests.list.iter().all(|test| (test.file as usize) < tests.files.len()), "a test has no file");
         let variables = choose.environment.into_iter().map(|(name, value)| (name.into(), value.into()));
         let fact = |(name, text): (String, Option<String>)| Some((name, Digest::of(text?.as_bytes())));
+        let mut scopes = FxHashMap::<_, Vec<_>>::default();
+        for (path, members) in choose.scopes.into_iter().chain(choose.variants) {
+            scopes.entry(stored(&path)).or_default().push(members_of(&members));
+        }
         let collected = Collected {
             variables: Variables::of(
                 places,
@@ -119,13 +134,16 @@ impl<'a> Runner<'a> {
                 variables,
             ),
             facts: choose.facts.into_iter().filter_map(fact).collect(),
-            scopes: choose.scopes.iter().map(|(path, members)| (stored(path), members_of(members))).collect(),
+            scopes,
         };
         let present = Present::new(session, &self.subject.whole.rule, self.sources.clone(), Some(collected));
         let history = std::mem::take(&mut self.history);
         let selection = plan(session, self.subject, &present, history, &tests, &wishes.cause);
         let (reports, claims, open) = (Vec::new(), Vec::new(), choose.open);
-        let chosen = self.chosen.insert(Chosen { tests, present, selection, reports, claims, open });
+        let is_unordered = choose.is_unordered || open.is_some();
+        let chosen =
+            Chosen { tests, present, selection, reports, claims, open, is_unordered, unreached: None };
+        let chosen = self.chosen.insert(chosen);
 
         for (position, why) in choose.always {
             chosen.selection.demand(position as usize, &Arc::new(Reason::AlwaysRun.because(why)));
@@ -133,14 +151,20 @@ impl<'a> Runner<'a> {
         if let Some(why) = choose.all {
             demand_all(&mut chosen.selection, Reason::AlwaysRun.because(why));
         }
-        if chosen.open.is_some() {
+        if is_unordered {
             chosen.selection.isolate();
             chosen.demand_failures();
-        } else if let Some(shard) = wishes.shard {
+        }
+        if let (Some(shard), None) = (wishes.shard, &chosen.open) {
             let own = shard.share(&chosen.tests.files);
             let others = (0..chosen.tests.list.len())
                 .filter(|&position| !own.contains(chosen.tests.file_of(position)));
             others.for_each(|position| chosen.selection.skip(position));
+        }
+        if let (Some(narrowing), true) = (wishes.narrowing, choose.may_narrow) {
+            chosen.unreached = narrowing.unreached(session, &chosen.tests, &chosen.selection);
+            let unreached = chosen.unreached.iter().filter(|_| narrowing == Narrowing::Always);
+            unreached.flat_map(|it| &it.positions).for_each(|&position| chosen.selection.skip(position));
         }
         chosen.load_reports(session);
         chosen.selection.settle();
@@ -151,8 +175,14 @@ impl<'a> Runner<'a> {
         Ok(chosen.answer())
     }
 
-    /// Completes an open list with what the runner has found, and gives each test that ran its cause.
+    /// Notes which tests were put off for good. Completes an open list with what the runner has found,
+    /// and gives each test that ran its cause.
     pub fn close_list(&mut self, record: &Record, wishes: &Wishes) {
+        if let Some(Chosen { selection, unreached: Some(unreached), .. }) = &mut self.chosen {
+            let ran: BTreeSet<_> = record.tests.iter().map(|test| test.position as usize).collect();
+            unreached.positions.retain(|position| !ran.contains(position));
+            unreached.positions.iter().for_each(|&position| selection.skip(position));
+        }
         let Some(Chosen { tests, selection, open: Some(_), .. }) = &mut self.chosen else { return };
         let uncached = Arc::new(Reason::AlwaysRun.because("the runner's own cache did not answer"));
         record.tests.iter().for_each(|test| selection.demand(test.position as usize, &uncached));
@@ -187,14 +217,40 @@ impl<'a> Runner<'a> {
 
     pub fn reach(&mut self, asked: &Reach, question: &Question) -> anyhow::Result<Vec<u32>> {
         let chosen = self.chosen.as_mut().context("no tests were chosen")?;
-        reach(&mut chosen.selection, asked, question, &self.sources, self.session.workspace.places())
+        let places = self.session.workspace.places();
+        reach(&mut chosen.selection, asked, question, &self.sources, places, chosen.is_unordered)
     }
 
     /// Whether some test is left to an earlier result or to another shard.
     pub fn spares_any(&self) -> bool {
-        let plans = self.chosen.iter().flat_map(|chosen| chosen.selection.plans());
-        { plans }.any(|plan| !matches!(plan, Plan::Run(_)))
+        self.chosen.as_ref().is_some_and(|chosen| {
+            chosen.unreached.is_some()
+                || chosen.selection.plans().iter().any(|plan| !matches!(plan, Plan::Run(_)))
+        })
     }
+}
+
+/// All that some of a record's tests depend on.
+fn dependencies_of(
+    results: &Results,
+    is_wanted: impl Fn(&TestResult) -> bool,
+) -> impl Iterator<Item = &Dependency> {
+    let mut is_needed = vec![false; results.dependencies.len()];
+    let mut is_visited = vec![false; results.units.len()];
+    let mut waiting: Vec<_> =
+        results.tests.iter().filter(|test| is_wanted(test)).map(|test| test.unit).collect();
+    while let Some(unit) = waiting.pop() {
+        if !std::mem::replace(&mut is_visited[unit as usize], true) {
+            let unit = &results.units[unit as usize];
+            unit.dependencies.iter().for_each(|&at| is_needed[at as usize] = true);
+            waiting.extend(&unit.needs);
+        }
+    }
+    results
+        .dependencies
+        .iter()
+        .zip(is_needed)
+        .filter_map(|(dependency, is_needed)| is_needed.then_some(dependency))
 }
 
 /// From the workspace's root, where it lies there.
@@ -208,7 +264,7 @@ fn file_name(session: &Session, path: &Path) -> BString {
 }
 
 impl Chosen<'_> {
-    /// A runner's own cache keeps only passes.
+    /// Without an order, nothing tells whether another test had a part in a failure.
     fn demand_failures(&mut self) {
         let cause = Arc::new(Reason::AlwaysRun.because("it failed last time"));
         let has_failed = |position: &usize| self.selection.last_outcome(*position) == Some(Outcome::Failed);
@@ -272,9 +328,11 @@ impl Chosen<'_> {
             (position as u32, selection.result(source).outcome.into(), self.report(source))
         };
         let skipped = (0..).zip(selection.plans()).filter(|(_, plan)| matches!(plan, Plan::Skip));
+        let runs = |position: &usize| matches!(selection.plans()[*position], Plan::Run(_));
         Answer::Chosen {
             held: selection.held().map(held).collect(),
             skip: skipped.map(|(position, _)| position).collect(),
+            last: self.unreached.iter().flat_map(|it| it.positions.clone()).filter(runs).collect(),
             changed: selection.changed().collect(),
             before: selection.setbacks().into_iter().map(before).collect(),
         }

@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use anyhow::{Context, anyhow};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -93,6 +94,23 @@ impl<'a> Sources<'a> {
             self.session.store.cache(key.as_bytes()).put(&self.cache_name(*content), &line);
             self.learn(*content, &line);
         }
+    }
+
+    /// The reader's line for each text that a runner has compiled.
+    pub fn lines(&self, texts: &[String]) -> anyhow::Result<Vec<String>> {
+        let cache =
+            self.session.store.cache(self.session.key.as_ref().map_err(|why| anyhow!("{why}"))?.as_bytes());
+        let names: Vec<_> = texts.iter().map(|text| self.cache_name(Digest::of(text.as_bytes()))).collect();
+        let known: Vec<_> = names.iter().map(|name| cache.get::<String>(name)).collect();
+        let missing =
+            texts.iter().zip(&known).filter(|(_, line)| line.is_none()).map(|(text, _)| text.as_bytes());
+        let mut fresh = (self.reader.describe)(&self.interpreter, &missing.collect::<Vec<_>>())?.into_iter();
+        let line = |(name, known): (&String, Option<String>)| {
+            known
+                .or_else(|| fresh.next().inspect(|line| cache.put(name, line)))
+                .context("a text was not described")
+        };
+        names.iter().zip(known).map(line).collect()
     }
 
     fn learn(&self, content: Digest, line: &str) -> Option<Described> {

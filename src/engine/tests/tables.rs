@@ -34,6 +34,10 @@ impl Tables {
         dependencies.into_iter().map(|dependency| self.number(dependency)).collect()
     }
 
+    pub fn dependency(&self, number: u32) -> &Dependency {
+        &self.dependencies[number as usize]
+    }
+
     pub fn push(&mut self, unit: Unit) -> u32 {
         self.units.push(unit);
         self.units.len() as u32 - 1

@@ -29,6 +29,8 @@ pub struct Tally {
     pub claims: Vec<Claim>,
     /// What is counted, if the runner's list was open. Its helper has answered for the runner's own cache.
     pub open: Option<String>,
+    /// What to say of the files that narrowing has passed over, if it has.
+    pub narrowed: Option<String>,
 }
 
 #[derive(Clone)]
@@ -76,18 +78,20 @@ impl Tally {
         let handed: FxHashSet<_> = record.handed.iter().collect();
         let for_another =
             Arc::new(Reason::SharedState.because("it comes before a test that failed or skipped"));
+        let sizes: FxHashMap<_, _> = record.sizes.iter().copied().collect();
         for (position, result, _) in tests {
+            let size = sizes.get(position).map_or(1, |size| *size.max(&1));
             let (decision, cause) = match &plans[*position as usize] {
                 Plan::Hold(_, route) if handed.contains(position) => (GroupDecision::Reused, route),
                 Plan::Run(cause) => (GroupDecision::Ran, cause),
                 _ => (GroupDecision::Ran, &for_another),
             };
             if decision == GroupDecision::Reused {
-                tally.counts.reused += 1;
+                tally.counts.reused += size;
                 tally.spared_microseconds += result.microseconds;
                 tally.oldest = tally.oldest.into_iter().chain([result.ran_at]).min();
             } else {
-                tally.counts.ran += 1;
+                tally.counts.ran += size;
             }
             let (has_failure, is_flaky) = (result.outcome == Outcome::Failed, result.is_flaky);
             let file = File {
@@ -96,11 +100,14 @@ impl Tally {
                 has_failure,
                 is_flaky,
                 microseconds: result.microseconds,
-                tests: 1,
+                tests: size,
             };
             tally.add(chosen.tests.file_of(*position as usize), file);
         }
-        let cause = Arc::new(Cause::from(Reason::OtherShard));
+        let unreached = chosen.unreached.as_ref().filter(|unreached| !unreached.positions.is_empty());
+        tally.narrowed = unreached.map(|unreached| unreached.line.clone());
+        let cause =
+            Arc::new(Cause::from(if unreached.is_some() { Reason::Narrowed } else { Reason::OtherShard }));
         let skipped = File {
             decision: GroupDecision::Skipped,
             cause,
@@ -140,6 +147,7 @@ impl Tally {
         self.spared_microseconds += other.spared_microseconds;
         self.claims.extend(other.claims);
         self.open = self.open.take().or(other.open);
+        self.narrowed = self.narrowed.take().or(other.narrowed);
         other.files.into_iter().for_each(|(name, file)| self.add(&name, file));
     }
 
@@ -193,7 +201,9 @@ impl Tally {
         let parts = [
             cause.map(|cause| format!("ran {}{files} ({cause})", count(ran, noun))),
             (reused > 0).then(|| format!("reused {}", count(reused, noun))),
-            (skipped > 0).then(|| format!("left {} to other shards", count(skipped, noun))),
+            self.narrowed
+                .clone()
+                .or((skipped > 0).then(|| format!("left {} to other shards", count(skipped, noun)))),
         ];
         Some(parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
     }

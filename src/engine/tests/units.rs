@@ -6,14 +6,14 @@ use bstr::BString;
 use rustc_hash::FxHashMap;
 
 use super::{
-    present::{environment, members_of, variable},
+    present::{environment, members_of, source_of, variable},
     protocol::{FunctionLevel, Record, entry},
     sources::Sources,
     tables::Tables,
 };
 use crate::{
     lang::definitions::Definitions,
-    model::{Dependency, Detail, Digest, Input, Observation, Places, Reason, Unit},
+    model::{Dependency, Detail, Digest, Input, Observation, Places, Reason, State, Unit},
     observe::Shares,
     workspace::{Variables, noise_in_use},
 };
@@ -25,6 +25,8 @@ pub struct Witnessed<'a> {
     pub sources: &'a Sources<'a>,
     pub variables: &'a Variables,
     pub places: &'a Places,
+    /// Where the helper does not see which variables are read, those that a file spells.
+    pub spelled_variables: Option<fn(&Path) -> Vec<String>>,
 }
 
 /// The units of the tests that ran, in the tables.
@@ -103,6 +105,7 @@ impl Witnessed<'_> {
             }
             tables.units[(first + number) as usize] = unit;
         }
+        self.add_spelled_variables(tables, first, every_variable);
         let ordinary = tables.number(environment(self.variables, false));
         let common = &mut tables.units[first as usize];
         common.dependencies.push(ordinary);
@@ -112,6 +115,33 @@ impl Witnessed<'_> {
             tables.units[(first + test.unit) as usize].needs.push(first);
         }
         Ok(Fresh { first, leave_files, write_files, tied })
+    }
+
+    fn add_spelled_variables(&self, tables: &mut Tables, first: u32, every_variable: u32) {
+        let Some(spelled_in) = self.spelled_variables else { return };
+        let mut known = FxHashMap::<u32, Option<u32>>::default();
+        let mut unit_for = |tables: &mut Tables, number: u32| {
+            *known.entry(number).or_insert_with(|| {
+                let file = match tables.dependency(number) {
+                    Dependency::Path(file @ Input { state: State::File { .. }, .. }) => file,
+                    other => source_of(other)?,
+                };
+                let names =
+                    spelled_in(&self.places.locate(&file.path).filter(|_| !file.path.is_installed())?);
+                let (all, names): (Vec<_>, Vec<_>) =
+                    BTreeSet::from_iter(names).into_iter().partition(|name| name == "*");
+                let dependencies =
+                    tables.numbers(names.into_iter().map(|name| variable(self.variables, &name.into())));
+                let unit = Unit { dependencies, needs: all.iter().map(|_| every_variable).collect() };
+                (unit != Unit::default()).then(|| tables.push(unit))
+            })
+        };
+        for unit in first as usize..tables.units.len() {
+            let dependencies = tables.units[unit].dependencies.clone();
+            let needs: Vec<_> =
+                dependencies.into_iter().filter_map(|number| unit_for(tables, number)).collect();
+            tables.units[unit].needs.extend(needs);
+        }
     }
 
     /// A unit for whatever can have read any variable, where no helper looks on.

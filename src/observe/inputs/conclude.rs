@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{
-    footprint::footprint,
     found::{Found, as_path},
     paths::{Judged, Role},
     trace::Trace,
@@ -22,8 +21,6 @@ use crate::{
 pub struct Contacts {
     /// The addresses that it contacted and did not itself bind.
     pub services: BTreeSet<String>,
-    /// What two runs cannot both use at once.
-    pub addresses: BTreeSet<String>,
     pub conditions: Vec<Condition>,
 }
 
@@ -69,7 +66,6 @@ pub fn findings(trace: &Trace, contacts: Contacts, survivor: Option<String>) -> 
     let unstarted = trace.executed.is_empty().then(|| "the command's own start was not seen".to_owned());
     observation.gap = trace.gap.clone().or(outlived.clone()).or(unstarted).or(unreadable);
     Findings {
-        footprint: footprint(trace, &judged, contacts.addresses),
         observation,
         outlived,
         changed_during_run: changed,

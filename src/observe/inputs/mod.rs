@@ -1,7 +1,6 @@
 //! The rules that turn a run's accesses into inputs and outputs, whatever saw them.
 
 pub mod conclude;
-mod footprint;
 pub mod found;
 mod listings;
 pub mod names;

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::{
     found::{Found, Revealed, as_path},
-    trace::{Actor, Context, OwnFolder, Touch, Trace, Write, retimed_content},
+    trace::{Actor, Context, OwnFolder, Touch, Trace, Write},
 };
 use crate::{
     model::{Anchor, EntryKind, Input, State, StoredPath, bytes_of},
@@ -75,11 +75,7 @@ impl Trace {
     }
 
     fn unwritten(&self, path: &Path, stored: &StoredPath, touch: &Touch, now: &Found, zone: Zone) -> Role {
-        let retimed = retimed_content(bytes_of(path)).filter(|_| touch.revealed != Revealed::Stat);
         let is_same = match (&touch.before, now) {
-            (Found::File(was), Found::File(is)) if retimed.is_some() => {
-                (was.inode, was.size, was.mode) == (is.inode, is.size, is.mode)
-            }
             (Found::Directory(_), Found::Directory(_)) => true,
             (Found::File(_), Found::File(_)) if touch.revealed == Revealed::Kind => true,
             (before, now) => before == now,
@@ -96,8 +92,7 @@ impl Trace {
             return Role::Unreadable;
         };
         if let (State::File { modified, .. }, Found::File(stamp)) = (&mut state, now) {
-            let is_as_hashed = retimed.is_some() || Found::at(bytes_of(path)) == *now;
-            if !is_as_hashed || [touch.content, retimed].iter().flatten().any(|early| Some(*early) != content)
+            if Found::at(bytes_of(path)) != *now || touch.content.is_some_and(|early| Some(early) != content)
             {
                 return Role::Changed;
             }

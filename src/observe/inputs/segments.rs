@@ -8,6 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::found::{Found, Revealed};
 
+/// The segment of what a runner does anew in every run, and whose effect its helper tells by itself.
+pub const REDONE: u32 = u32::MAX;
+/// That in which it finds and compiles modules for all tests at once. Its helper follows the sources.
+pub const LOADING: u32 = u32::MAX - 1;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SegmentId {
     /// The id of the runner's first process.
@@ -26,6 +31,9 @@ pub struct Segment {
     /// What it contacted, or found a connection open to.
     pub addresses: BTreeSet<String>,
     pub uses_sockets: bool,
+    pub listens: bool,
+    /// A worker has run it apart from the other tests, in no set order.
+    pub is_apart: bool,
     pub starts_programs: bool,
     pub gap: Option<String>,
     /// The segments that started a process which was still running in this one.
@@ -62,6 +70,10 @@ pub struct Segments {
     /// Those that the call under way counts for.
     pub current: Vec<SegmentId>,
     pub is_runners_call: bool,
+    /// Each runner with a place where it keeps files of its own.
+    pub scratch: Vec<(u32, Vec<u8>)>,
+    /// Something other than a test that runs apart has listened on a socket.
+    pub has_common_server: bool,
     /// What has been written since a segment last ended.
     unsettled: FxHashSet<(SegmentId, Vec<u8>)>,
 }
@@ -113,12 +125,31 @@ impl Segments {
 
     /// Notes how the runner's segments leave what they have written. Call it as one of them ends.
     pub fn settle(&mut self, runner: u32) {
-        for (id, path) in self.unsettled.extract_if(|(id, _)| id.runner == runner) {
+        self.settle_where(|id| id.runner == runner);
+    }
+
+    pub fn settle_where(&mut self, has_ended: impl Fn(SegmentId) -> bool) {
+        for (id, path) in self.unsettled.extract_if(|(id, _)| has_ended(*id)) {
             let used = self.all.get_mut(&id).and_then(|segment| segment.paths.get_mut(&path));
             if let Some(write) = used.and_then(|used| used.write.as_mut()) {
                 write.after = Found::at(&path);
             }
         }
+    }
+
+    pub fn listen(&mut self) {
+        let mut is_apart = false;
+        self.note(|segment| {
+            segment.listens = true;
+            is_apart |= segment.is_apart;
+        });
+        self.has_common_server |= !is_apart;
+    }
+
+    pub fn is_scratch(&self, runner: u32, path: &[u8]) -> bool {
+        let is_below =
+            |place: &[u8]| path.strip_prefix(place).is_some_and(|rest| matches!(rest, [] | [b'/', ..]));
+        self.scratch.iter().any(|(owner, place)| *owner == runner && is_below(place))
     }
 
     pub fn of(&self, runner: u32) -> impl Iterator<Item = (u32, &Segment)> {

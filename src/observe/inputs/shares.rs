@@ -10,7 +10,7 @@ use super::{
     conclude::{Contacts, inputs_of, judge_all},
     found::{Found, Revealed, as_path},
     paths::{Judged, Role},
-    segments::{Segment, SegmentId, Use},
+    segments::{LOADING, REDONE, Segment, SegmentId, Use},
     trace::Trace,
 };
 use crate::{
@@ -21,15 +21,13 @@ use crate::{
     workspace::passes,
 };
 
-/// The segment of what a runner does anew in every run, and whose effect its helper tells by itself.
-const REDONE: u32 = u32::MAX;
-
 /// `is_source` tells the files that the helper follows function by function.
 pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl Fn(&[u8]) -> bool) -> Shares {
     let mut users = FxHashMap::<&[u8], Vec<(u32, &Use)>>::default();
     for (number, segment) in trace.segments.of(runner) {
         segment.paths.iter().for_each(|(path, used)| users.entry(path).or_default().push((number, used)));
     }
+    users.retain(|path, _| !trace.segments.is_scratch(runner, path));
     let mut judged = judge_all(trace);
     judged.retain(|one| users.contains_key(bytes_of(one.path).as_bytes()));
     judged.par_iter_mut().for_each(|one| {
@@ -56,8 +54,10 @@ pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl F
     pins.retain(|pin| pin.anchor != Anchor::Home || reads_home);
     pins.extend(trace.root_pin());
     shares.of(0).dependencies.extend(pins.into_iter().map(Dependency::Pin));
-    for (number, segment) in trace.segments.of(runner) {
-        share_rest(&mut shares, trace, number, segment, contacts);
+    // What a runner loads for itself is not in its workers' memory.
+    let has_workers = trace.segments.of(runner).any(|(_, segment)| segment.is_apart);
+    for (number, segment) in trace.segments.of(runner).filter(|it| !has_workers || it.0 != REDONE) {
+        share_rest(&mut shares, trace, SegmentId { runner, number }, segment, contacts);
     }
     shares.segments.retain(|_, share| *share != Share::default());
     shares
@@ -104,11 +104,17 @@ fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &
         return shares.of(0).dependencies.extend(whole);
     }
     let is_runners_own =
-        users.iter().any(|(number, used)| matches!(*number, 0 | REDONE) && used.write.is_some());
+        users.iter().any(|(number, used)| matches!(*number, 0 | LOADING | REDONE) && used.write.is_some());
     for &(number, used) in users {
         // Start-up happens again in every run, with its reports, its logs and its looks at the test files.
-        let is_redone = number == 0 && (is_runners_own || (is_source && used.revealed < Revealed::Read));
-        let only_kind = used.revealed <= Revealed::Kind && used.write.is_none();
+        let is_redone = match number {
+            0 => is_runners_own || (is_source && used.revealed < Revealed::Read),
+            LOADING => is_runners_own || (is_source && matches!(one.role, Role::Input(..))),
+            _ => false,
+        };
+        // A resolver stats a file to learn that it is one.
+        let most = if number == LOADING { Revealed::Stat } else { Revealed::Kind };
+        let only_kind = used.revealed <= most && used.write.is_none();
         let dependencies = &mut shares.of(number).dependencies;
         match &one.role {
             _ if is_redone || (is_source && only_kind) => {}
@@ -145,8 +151,9 @@ fn share_writes(shares: &mut Shares, one: &Judged, users: &[(u32, &Use)]) {
     }
 }
 
-fn share_rest(shares: &mut Shares, trace: &Trace, number: u32, segment: &Segment, contacts: &Contacts) {
-    for folder in &segment.listed {
+fn share_rest(shares: &mut Shares, trace: &Trace, id: SegmentId, segment: &Segment, contacts: &Contacts) {
+    let number = id.number;
+    for folder in segment.listed.iter().filter(|folder| !trace.segments.is_scratch(id.runner, folder)) {
         let Some(listed) = trace.listed.get(folder) else { continue };
         let dependency = match trace.context.listing(trace, folder, listed) {
             Ok(listing) => listing.map(Dependency::Listing),
@@ -185,6 +192,11 @@ fn share_rest(shares: &mut Shares, trace: &Trace, number: u32, segment: &Segment
     share.dependencies.extend(
         segment.gap.iter().map(|gap| Dependency::Obstacle(Reason::ObservationIncomplete.because(gap))),
     );
+    let uses_runs_server = segment.addresses.iter().any(|address| !contacts.services.contains(address));
+    if segment.is_apart && uses_runs_server && (trace.segments.has_common_server || !segment.listens) {
+        let cause = Reason::SharedState.because("it talks to a server that other test files can reach");
+        share.dependencies.push(Dependency::Obstacle(cause));
+    }
     share.starts_programs |= segment.starts_programs;
     share.needs.extend(&segment.inherits);
 }

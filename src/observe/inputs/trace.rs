@@ -1,13 +1,8 @@
 //! The running account of what a run has done to which paths.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::Path,
-    sync::Arc,
-};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use bstr::{BString, ByteSlice};
-use parking_lot::Mutex;
 use regex::bytes::RegexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -23,14 +18,6 @@ use crate::{
 
 /// A file this large is hashed while the command runs, off the supervisor's thread.
 const HASHED_AHEAD: u64 = 256 << 10;
-
-/// The files whose times some group of this request has set, with their content before that. To the
-/// other groups this would otherwise look like an edit and its undoing.
-static RETIMED: Mutex<BTreeMap<Vec<u8>, Content>> = Mutex::new(BTreeMap::new());
-
-pub fn retimed_content(path: &[u8]) -> Option<Content> {
-    RETIMED.lock().get(path).copied()
-}
 
 /// What is the same for every trace of a run.
 pub struct Context {
@@ -138,7 +125,6 @@ pub struct Write {
     pub by: Actor,
     /// A folder was moved here, with files that no call has named.
     pub holds_unseen: bool,
-    pub beyond_times: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -310,12 +296,9 @@ impl Trace {
         if let (None, Found::File(stamp), None) = (touch.write, &touch.before, touch.folder)
             && (touch.revealed > Revealed::Kind || change == Change::Amend)
         {
-            touch.disturbed |= Found::at(path) != touch.before && retimed_content(path).is_none();
+            touch.disturbed |= Found::at(path) != touch.before;
             let hash = || context.setup.workspace.cache().content(as_path(path), stamp).ok();
             touch.content = touch.content.or_else(hash);
-            if let (Change::Retime, false, Some(content)) = (change, touch.disturbed, touch.content) {
-                RETIMED.lock().entry(path.to_vec()).or_insert(content);
-            }
         }
         let is_random = change == Change::Create { is_random: true };
         if touch.write.is_none() && matches!(change, Change::Create { .. }) {
@@ -323,7 +306,6 @@ impl Trace {
             touch.note_onlooker(actor);
         }
         let write = touch.write.get_or_insert(Write { is_random, ..Write::default() });
-        write.beyond_times |= change != Change::Retime;
         write.replaced |= !matches!(change, Change::Amend | Change::Retime) || *found == Found::Absent;
         write.by = write.by.max(actor);
         write.holds_unseen |= change == Change::MoveFolderHere;

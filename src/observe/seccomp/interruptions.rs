@@ -65,7 +65,8 @@ impl Interruptions {
                 && matches!(&task.program()[..], b"dash" | b"busybox")
                 && task.write_u64(flags_at, flags | libc::SA_RESTART as u64).is_ok()
         };
-        if !has(libc::SA_RESTART) && !ends_process && !is_mended() {
+        // The handlers of `sort` end it too, and reset themselves.
+        if !has(libc::SA_RESTART) && !ends_process && !is_mended() && task.program() != "sort" {
             self.interrupting |= set_of(&[signal]);
         }
         Ok(())

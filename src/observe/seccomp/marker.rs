@@ -49,6 +49,13 @@ pub enum Marker {
     /// This process and all below it belong to this segment alone, beside whatever else the runner does.
     /// It says so again at its end.
     Lane(u32),
+    /// From now on this thread works for this segment, beside what the runner's other workers do.
+    Work(u32),
+    /// This thread's own calls belong to another segment, until the matching [`Marker::Back`].
+    Aside(u32),
+    Back,
+    /// The runner keeps files of its own at this path or below it, and no test depends on them.
+    Scratch(BString),
     /// This file holds a question for the engine, and the call waits until it holds the answer.
     Ask(BString),
     /// The process used a time of the file or folder with this inode.
@@ -70,6 +77,10 @@ impl Marker {
             b"runner" => Self::Runner,
             b"segment" => Self::Segment(fields.next()?.to_str().ok()?.parse().ok()?),
             b"lane" => Self::Lane(fields.next()?.to_str().ok()?.parse().ok()?),
+            b"work" => Self::Work(fields.next()?.to_str().ok()?.parse().ok()?),
+            b"aside" => Self::Aside(fields.next()?.to_str().ok()?.parse().ok()?),
+            b"back" => Self::Back,
+            b"scratch" => Self::Scratch(fields.next()?.into()),
             b"ask" => Self::Ask(fields.next()?.into()),
             b"time" => Self::Time(fields.next()?.to_str().ok()?.parse().ok()?),
             _ => return None,

@@ -134,9 +134,7 @@ impl Network {
         let down = self.unanswered.iter().filter(|address| !is_own(address.port()));
         let services: BTreeSet<_> =
             self.services.iter().cloned().chain(down.map(SocketAddr::to_string)).collect();
-        let ports = self.fixed_ports.iter().map(|port| format!("port {port}"));
         Contacts {
-            addresses: ports.chain(self.names.iter().chain(&services).cloned()).collect(),
             conditions: self
                 .is_used
                 .then_some(Condition::Sockets)

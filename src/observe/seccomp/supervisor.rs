@@ -3,6 +3,7 @@
 mod handler;
 mod identity;
 mod runners;
+mod work;
 
 use std::{io, sync::Arc, time::Duration};
 
@@ -98,7 +99,7 @@ impl Supervisor {
         let Self { trace, tasks, .. } = self;
         if trace.context.setup.has_helper {
             let identity = tasks.identity(call.task, &trace.context);
-            tasks.runners.attribute(identity.process, identity.takes_helper, &mut trace.segments);
+            tasks.runners.attribute(identity.process, call.task, identity.takes_helper, &mut trace.segments);
         }
         Handler { trace: &mut *trace, tasks, call }.handle().unwrap_or_else(|error| {
             // The kernel will refuse a bad pointer or descriptor too, and a dead process reads nothing.

@@ -1,16 +1,20 @@
 //! What the tools that run on Node.js share.
 
-pub mod split;
-mod wrapping;
+mod helper;
+mod variables;
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use crate::{
-    command::{Command, INTERACTS, Stop, strings},
-    observe::{KindProbe, Rules},
+    command::{Command, INTERACTS, Names, Stop, strings},
+    lang::script,
+    observe::{KindProbe, Resolver, Rules},
     runners::{
-        Purpose,
+        Purpose, SourceReader,
         profile::{DOCUMENTS, Profile},
+        tool::{Adapted, Tool},
     },
 };
 
@@ -23,6 +27,10 @@ pub fn rules() -> Rules {
         ignored: strings("~/.npm/_update-notifier-last-checked"),
         products: strings("./**/.eslintcache ./**/coverage"),
         builders: strings("tsc"),
+        resolvers: vec![Resolver {
+            program: "esbuild".into(),
+            names: strings("package.json tsconfig.json jsconfig.json node_modules .pnp.*"),
+        }],
         // Jest's crawl stats every file. It is over before tests are ordered or transformed.
         kind_probes: vec![KindProbe {
             program: "jest".into(),
@@ -33,13 +41,26 @@ pub fn rules() -> Rules {
     }
 }
 
-pub fn shuns_helper(command: &Command) -> Option<&'static str> {
-    let options = command.variable("NODE_OPTIONS");
-    let extends = |options: &String| options.contains("$NODE_OPTIONS") || options.contains("${NODE_OPTIONS}");
-    if options != std::env::var("NODE_OPTIONS").ok() && !options.as_ref().is_some_and(extends) {
-        Some("the command sets NODE_OPTIONS")
-    } else {
-        command.variable("NODE_V8_COVERAGE").map(|_| "coverage would measure it")
+static READER: SourceReader = SourceReader {
+    script: script::VERSION,
+    describe: |_, texts| Ok(texts.par_iter().map(|text| script::describe(text)).collect()),
+};
+
+/// The entry of a test runner that has a helper.
+pub const fn runner_tool(names: Names, adapt: fn(&Command) -> Adapted) -> Tool {
+    Tool {
+        source_reader: Some(&READER),
+        spelled_variables: Some(variables::spelled_in),
+        ..Tool::check(names, adapt)
+    }
+}
+
+/// What such a runner's profile starts from.
+pub fn runner(name: &str, command: &Command) -> Profile {
+    Profile {
+        load_anywhere: Some(helper::way_in(command)),
+        has_single_tests: true,
+        ..profile(name, Purpose::Test)
     }
 }
 

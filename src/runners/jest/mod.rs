@@ -1,21 +1,15 @@
 //! Jest.
 
-mod split;
-
 use crate::{
     command::{Command, INFORMS, INTERACTS, Names, WRITES},
     runners::{
-        Purpose, javascript,
+        javascript,
         profile::{Profile, last_line, unseeded},
         tool::{Adapted, Tool},
     },
 };
 
-pub const TOOL: Tool = Tool {
-    suite: Some(|invocation| javascript::split::suite(&split::JEST, invocation).map_err(Some)),
-    routine: ROUTINE,
-    ..Tool::check(Names::node("jest"), jest)
-};
+pub const TOOL: Tool = Tool { routine: ROUTINE, ..javascript::runner_tool(Names::node("jest"), jest) };
 
 #[rustfmt::skip]
 const ROUTINE: &[&str] = &[
@@ -33,7 +27,6 @@ fn jest(command: &Command) -> Adapted {
             .map(|flag| format!("{flag} picks tests by the last run"))
             .or_else(|| unseeded(command.flag("--randomize"), command.flag("--seed"))),
         summary: |tail| last_line(tail, |line| line.starts_with("Tests:")),
-        shuns_helper: javascript::shuns_helper(command),
-        ..javascript::profile("jest", Purpose::Test)
+        ..javascript::runner("jest", command)
     })
 }

@@ -1,4 +1,4 @@
-//! npm, pnpm and Yarn.
+//! npm, pnpm, Yarn and Bun.
 
 use crate::runners::{
     Launch, Purpose, folders, javascript,
@@ -9,7 +9,7 @@ use crate::runners::{
 pub const TOOL: Tool = Tool {
     shared_rules: javascript::rules,
     prepare_below,
-    ..Tool::wrapper("npm npx pnpm pnpx yarn", package_manager)
+    ..Tool::wrapper("npm npx pnpm pnpx yarn bun bunx", package_manager)
 };
 
 fn package_manager() -> Profile {

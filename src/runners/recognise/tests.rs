@@ -3,7 +3,7 @@ use std::{ffi::OsString, fs, path::Path};
 use serde_json::json;
 
 use super::{Recognition, find, is_known_program, recognise};
-use crate::{command::Invocation, runners::Purpose};
+use crate::runners::Purpose;
 
 fn argv(line: &str) -> Vec<OsString> {
     shlex::split(line).unwrap().into_iter().map(OsString::from).collect()
@@ -138,7 +138,7 @@ fn a_script_is_judged_by_what_it_runs() {
          vitest: yarn test | yarn run test | pnpm run --silent test | timeout 9 npm test
          biome lint: npm run lint:js
          tsc: npm run build --ignore-scripts
-         npm test:unit: npm run test:unit
+         mocha: npm run test:unit
          pnpm typecheck: pnpm typecheck
          untouched: npm run lint | yarn lint:css | npm run lint:all | npm run build | npm run check
          untouched: npm run test:ci | npm run test:watch | npm run test:loop | npm run test:odd
@@ -189,38 +189,31 @@ fn a_manifest_may_have_a_byte_order_mark_or_be_broken() {
 }
 
 #[test]
-fn more_arguments_reach_the_tool_behind_its_wrappers() {
+fn the_only_tool_is_found_behind_its_wrappers() {
     let folder = package(json!({
         "test": "TZ=UTC vitest run --silent", "test:outer": "npm test -- --bail 1", "test:lost": "npm test",
         "test:chain": "tsc && jest", "pretest:hooked": "tsc", "test:hooked": "jest", "test:glob": "jest src/*",
         "test:comment": "jest # all", "test:log": "jest > log",
     }));
-    let of = |line: &str| Some(Invocation::new(&argv(line), find(&argv(line), folder.path()).ok()?.0.route?));
-    for (line, tool, args, extended) in [
-        ("pytest -q", "pytest", "-q", "pytest -q X"),
-        (
-            "timeout 9 uv run python -m unittest -v",
-            "unittest",
-            "-v",
-            "timeout 9 uv run python -m unittest -v X",
-        ),
-        ("go test ./...", "go", "test ./...", "go test ./... X"),
-        ("npx jest a", "jest", "a", "npx jest a X"),
-        ("npm test", "vitest", "run --silent", "npm test -- X"),
-        ("npm test a", "vitest", "run --silent a", "npm test -- a X"),
-        ("npm test -s -- a", "vitest", "run --silent a", "npm test -s -- a X"),
-        ("pnpm test a", "vitest", "run --silent a", "pnpm test a X"),
-        ("yarn test:outer a", "vitest", "run --silent --bail 1 a", "yarn test:outer a X"),
+    let of =
+        |line: &str| find(&argv(line), folder.path()).ok()?.0.route.map(|route| (route.tool, route.typed));
+    for (line, tool, typed) in [
+        ("pytest -q", "pytest", 1),
+        ("timeout 9 uv run python -m unittest -v", "unittest", 1),
+        ("go test ./...", "go", 2),
+        ("npx jest a", "jest", 1),
+        ("node --import tsx --test a", "node --test", 4),
+        ("npm test", "vitest", 0),
+        ("npm test -s -- a", "vitest", 1),
+        ("bun run test a", "vitest", 1),
+        ("yarn test:outer a", "vitest", 1),
     ] {
-        let invocation = of(line).expect(line);
-        assert_eq!((invocation.tool, invocation.all_args()), (tool, argv(args)), "{line}");
-        assert_eq!(invocation.with_more_args(["X"]), argv(extended));
+        assert_eq!(of(line), Some((tool, typed)), "{line}");
     }
-    assert_eq!(of("uv run pytest tests").unwrap().with_args(["a.py"]), argv("uv run pytest a.py"));
-    assert_eq!(of("timeout 9 npm test").unwrap().wrappers, ["timeout", "npm"]);
     for script in ["lost", "chain", "hooked", "glob", "comment", "log"] {
         assert_eq!(of(&format!("npm run test:{script}")), None, "{script}");
     }
-    assert_eq!(of("npm exec jest"), None);
-    assert_eq!(of("npm test a -- b"), None);
+    for line in ["npm exec jest", "npm test a -- b", "bun test", "node script.js --test"] {
+        assert_eq!(of(line), None, "{line}");
+    }
 }

@@ -1,32 +1,31 @@
 //! Vitest.
 
-mod split;
-
 use std::io::IsTerminal;
 
 use crate::{
-    command::{Command, INFORMS, INTERACTS, Names, Stop, WRITES, listed},
+    command::{Command, Flags, INFORMS, INTERACTS, Names, Stop, WRITES, listed},
     runners::{
-        Launch, Purpose, folders, javascript,
+        Launch, folders, javascript,
         profile::{Profile, last_line, unseeded, variable},
         tool::{Adapted, Tool},
     },
 };
 
-pub const TOOL: Tool = Tool {
-    suite: Some(|invocation| javascript::split::suite(&split::VITEST, invocation).map_err(Some)),
-    routine: ROUTINE,
-    ..Tool::check(Names::node("vitest"), vitest)
-};
+pub const TOOL: Tool = Tool { routine: ROUTINE, ..javascript::runner_tool(Names::node("vitest"), vitest) };
 
 #[rustfmt::skip]
 const ROUTINE: &[&str] = &[
     r"RUN +v\d\S* .*", r"✓ \S+ \(\d+ tests?\)( \d+ms)?", r"(Test Files|Tests|Start at|Duration)  +\d.*",
 ];
 
+/// The flags whose value could pass for a subcommand.
+const VALUED: &str = "-c --config -r --root --dir --project --mode --environment --pool --reporter --exclude
+    -t --testNamePattern --testTimeout --test-timeout --hookTimeout --hook-timeout --retry --maxConcurrency
+    --slowTestThreshold --configLoader";
+
 fn vitest(command: &Command) -> Adapted {
     let args = command.args();
-    let verb = split::VITEST.flags.with_lists("").subcommand(args);
+    let verb = Flags::words(VALUED).subcommand(args);
     match verb {
         "watch" | "dev" => return Err(command.untouched(verb, INTERACTS)),
         "bench" | "init" | "list" | "complete" | "doctor" => return Err(Stop::Unknown),
@@ -51,8 +50,7 @@ fn vitest(command: &Command) -> Adapted {
         prepare: make_data_folder,
         always_runs: unseeded(shuffled, command.flag("--sequence.seed")),
         summary: |tail| last_line(tail, |line| line.starts_with("Tests ")),
-        shuns_helper: javascript::shuns_helper(command),
-        ..javascript::profile("vitest", Purpose::Test)
+        ..javascript::runner("vitest", command)
     })
 }
 

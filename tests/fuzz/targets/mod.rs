@@ -5,7 +5,6 @@ mod objects;
 pub mod patches;
 mod payloads;
 mod policy;
-pub mod reports;
 pub mod runners;
 mod shell;
 

@@ -1,23 +1,16 @@
-//! Whatever groups print, a failure never merges into a pass, nor passes into a failure.
-//!
-//! An input's first byte picks the runner. The rest is each group's stdout and stderr, with separators.
+//! Whatever a tool prints, its summary is one line.
 
-use std::{ffi::OsString, path::Path, sync::LazyLock, time::Duration};
+use std::{ffi::OsString, path::Path, sync::LazyLock};
 
 use bstr::ByteSlice;
-use click::runners::{
-    Adapter, Recognition, recognise,
-    suite::{Output, Suite},
-    suite_of,
-};
+use click::runners::{Adapter, Recognition, recognise};
 
-use super::reports::{COMMANDS, Group};
-
-const NEXT_GROUP: &[u8] = b"\x01";
-const NEXT_STREAM: &[u8] = b"\x02";
-
-/// The tools that are not split, with a line that their summaries are made from.
-const OTHER_TOOLS: [(&str, &str); 13] = [
+/// Each with a line that its summary is made from.
+const TOOLS: [(&str, &str); 17] = [
+    ("vitest run", "      Tests  1 failed | 3 passed (4)"),
+    ("jest", "Tests:       1 failed, 3 passed, 4 total"),
+    ("mocha", "  3 passing (12ms)\n  1 failing"),
+    ("node --test", "ℹ pass 3\nℹ fail 1"),
     ("go test", "ok  \tapp/a\t0.120s"),
     ("pytest", "=== 1 failed, 3 passed in 0.12s ==="),
     ("python3 -m unittest", "\nRan 2 tests in 0.120s\n\nOK"),
@@ -36,16 +29,10 @@ const OTHER_TOOLS: [(&str, &str); 13] = [
     ("ctest", "100% tests passed, 0 tests failed out of 1"),
 ];
 
-static SUITES: LazyLock<[Box<dyn Suite>; 2]> = LazyLock::new(|| COMMANDS.map(suite));
-static ADAPTERS: LazyLock<Vec<Box<dyn Adapter>>> =
-    LazyLock::new(|| COMMANDS.into_iter().chain(OTHER_TOOLS.map(|tool| tool.0)).map(adapter).collect());
+static ADAPTERS: LazyLock<Vec<Box<dyn Adapter>>> = LazyLock::new(|| TOOLS.map(|tool| adapter(tool.0)).into());
 
 fn argv(command: &str) -> Vec<OsString> {
     command.split(' ').map(OsString::from).collect()
-}
-
-pub fn suite(command: &str) -> Box<dyn Suite> {
-    suite_of(&argv(command), Path::new("/app")).unwrap()
 }
 
 pub fn adapter(command: &str) -> Box<dyn Adapter> {
@@ -56,45 +43,12 @@ pub fn adapter(command: &str) -> Box<dyn Adapter> {
 }
 
 pub fn samples() -> Vec<Vec<u8>> {
-    let others = OTHER_TOOLS.map(|tool| tool.1).join("\n");
-    let mut samples = Vec::new();
-    for (number, command) in (0..).zip(COMMANDS) {
-        let group = |failed| {
-            let output =
-                Group { name: format!("g{failed}"), passed: 2, failed, message: "no".into() }.output(command);
-            [output.stdout, output.stderr].join(NEXT_STREAM)
-        };
-        samples.push([vec![number], [0, 2].map(group).join(NEXT_GROUP)].concat());
-        samples.push([vec![number], [group(1), others.clone().into()].join(NEXT_GROUP)].concat());
-    }
-    samples
+    TOOLS.map(|tool| tool.1.into()).into()
 }
 
 pub fn check(input: &[u8]) -> bool {
-    let Some((&number, groups)) = input.split_first() else { return false };
-    let tail = groups.to_str_lossy();
-    for summary in ADAPTERS.iter().filter_map(|adapter| adapter.summary(&tail)) {
-        assert!(!summary.contains('\n'), "{summary:?}");
-    }
-
-    let suite = &SUITES[usize::from(number) % SUITES.len()];
-    let mut accepted = Vec::new();
-    for group in groups.split_str(NEXT_GROUP).take(4) {
-        let (stdout, stderr) = group.split_once_str(NEXT_STREAM).unwrap_or((group, &[]));
-        let with_exit = |exit| Output { stdout: stdout.into(), stderr: stderr.into(), exit };
-        let _ = suite.units(&with_exit(0));
-        assert!(suite.read(&with_exit(137)).is_none(), "a killed run was taken for a whole one");
-        for output in [0, 1, 5].map(with_exit) {
-            let Some(report) = suite.read(&output) else { continue };
-            assert_eq!(report.failed, output.exit == 1);
-            accepted.push(output);
-        }
-    }
-    if accepted.is_empty() {
-        return false;
-    }
-    let exit = suite.merge(&accepted.iter().collect::<Vec<_>>(), Duration::from_secs(1)).output.exit;
-    let any_exits = |code| accepted.iter().any(|group| group.exit == code);
-    assert_eq!(exit, [1, 0, 5].into_iter().find(|&code| any_exits(code)).unwrap());
-    true
+    let tail = input.to_str_lossy();
+    let summaries: Vec<_> = ADAPTERS.iter().filter_map(|adapter| adapter.summary(&tail)).collect();
+    assert!(summaries.iter().all(|summary| !summary.contains('\n')), "{summaries:?}");
+    !summaries.is_empty()
 }

@@ -114,14 +114,12 @@ fn full_codex_with_jest() {
 #[ignore = "needs the tools that tests/run installs"]
 fn by_default_only_a_failure_ends_a_request_early() {
     let all = ["a.test.js", "b.test.js", "c.test.js"];
-    for (observer, data, edit, ran) in [
-        ("on", "wrong", "echo >> a.js", &all[..]),
-        ("off", "wrong", "echo >> a.js", &all),
-        ("on", "3", "echo >> a.js", &all),
-        ("on", "3", "sed -i s/1/2/ a.js", &all[..2]),
+    for (data, edit, ran) in [
+        ("wrong", "echo >> a.js", &all[..]),
+        ("3", "echo >> a.js", &all),
+        ("3", "sed -i s/1/2/ a.js", &all[..2]),
     ] {
-        let mut repo = project(Runner::Jest);
-        repo.set("CLICK_OBSERVER", observer);
+        let repo = project(Runner::Jest);
         repo.write("data.txt", data);
         repo.commit();
         repo.sh(edit);

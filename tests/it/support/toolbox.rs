@@ -72,7 +72,7 @@ pub fn node() -> PathBuf {
 /// The `node_modules` folder of a set in `tests/toolbox/npm`.
 pub fn node_modules(set: &str) -> PathBuf {
     let installer = match set {
-        "older" => "versions",
+        "older" | "plugins" => "versions",
         "pyright" => set,
         _ => "node",
     };

@@ -90,7 +90,6 @@ impl<S: Sink> Running<S> {
             interrupted_by,
             merged: self.merged,
             terminal: self.job.layout.is_terminal(),
-            had_stdin: self.job.with_stdin,
             output_error: pumped.error,
             // Where the observer saw every process end, the holder is none of the run's.
             output_outlived: pumped.outlived
@@ -111,12 +110,6 @@ fn usage_of_children() -> Option<libc::rusage> {
         let mut usage: libc::rusage = std::mem::zeroed();
         (libc::getrusage(libc::RUSAGE_CHILDREN, &raw mut usage) == 0).then_some(usage)
     }
-}
-
-/// The most memory, in bytes, that any one ended descendant has used.
-pub fn peak_child_memory() -> Option<u64> {
-    let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
-    Some(usage_of_children()?.ru_maxrss as u64 * unit).filter(|bytes| *bytes > 0)
 }
 
 /// What all ended descendants have used together.

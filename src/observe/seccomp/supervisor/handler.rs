@@ -77,7 +77,8 @@ impl Handler<'_> {
                 // C libraries implement `fstat` as a stat of an empty path.
                 if !text.is_empty() {
                     let place = self.place_of(at, text, follows(follow))?;
-                    self.probe(place, Revealed::Stat);
+                    let asks_kind = number == libc::SYS_statx && args[3] as u32 == libc::STATX_TYPE;
+                    self.probe(place, if asks_kind { Revealed::Kind } else { Revealed::Stat });
                 }
             }
             Meaning::Attributes(at, follow) => {

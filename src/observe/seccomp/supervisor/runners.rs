@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::work::Work;
 use crate::{
     observe::{
-        inputs::segments::{SegmentId, Segments},
+        inputs::segments::{LOADING, REDONE, SegmentId, Segments},
         seccomp::task::Task,
     },
     workspace::Process,
@@ -18,6 +19,7 @@ pub struct Runners {
     members: FxHashMap<Task, Member>,
     /// The sockets that were connected in some segment, and may still be open in the next.
     connections: Vec<Connection>,
+    pub work: Work,
 }
 
 #[derive(Clone, Copy)]
@@ -41,18 +43,39 @@ struct Connection {
     address: String,
 }
 
+/// What a runner starts while it loads is a compiler or a worker. The one's work is done again, and the
+/// other says whom it works for.
+fn of_child(id: SegmentId) -> SegmentId {
+    if id.number == LOADING { SegmentId { number: REDONE, ..id } } else { id }
+}
+
 impl Runners {
     /// Says in `segments` which of them the next accesses count for. `may_become_runner` is true of an
     /// interpreter, whose start-up comes before its helper can speak.
-    pub fn attribute(&mut self, process: Task, may_become_runner: bool, segments: &mut Segments) {
+    pub fn attribute(
+        &mut self,
+        process: Task,
+        thread: Task,
+        may_become_runner: bool,
+        segments: &mut Segments,
+    ) {
         let member = self.members.get(&process).copied().unwrap_or_else(|| self.admit(process));
         let present =
             |runner: u32| SegmentId { runner, number: self.current.get(&runner).copied().unwrap_or(0) };
         segments.current.clear();
+        if let Member::Runner(runner) | Member::Child(SegmentId { runner, .. }) = member {
+            let own = matches!(member, Member::Runner(_)).then(|| present(runner).number);
+            if let Some((numbers, is_worker)) = self.work.segments(process, thread, own) {
+                segments.is_runners_call = is_worker;
+                return segments
+                    .current
+                    .extend(numbers.into_iter().map(|number| SegmentId { runner, number }));
+            }
+        }
         segments.is_runners_call = !matches!(member, Member::Child(_) | Member::Lane(_));
         match member {
             Member::Runner(runner) => return segments.current.push(present(runner)),
-            Member::Child(birth) => segments.current.extend([birth, present(birth.runner)]),
+            Member::Child(birth) => segments.current.extend([birth, of_child(present(birth.runner))]),
             Member::Lane(id) => segments.current.push(id),
             Member::Orphan => {
                 segments.current.extend(self.current.keys().map(|&runner| SegmentId { runner, number: 0 }))
@@ -68,7 +91,11 @@ impl Runners {
         let member = above.find_map(|parent| match self.members.get(&Task(parent.id)) {
             _ if parent.id == std::process::id() => Some(Member::Outside),
             Some(&(Member::Runner(runner) | Member::Child(SegmentId { runner, .. }))) => {
-                Some(Member::Child(SegmentId { runner, number: self.current.get(&runner).copied()? }))
+                self.work.admit(process, Task(parent.id));
+                Some(Member::Child(of_child(SegmentId {
+                    runner,
+                    number: self.current.get(&runner).copied()?,
+                })))
             }
             known => known.copied(),
         });
@@ -98,6 +125,21 @@ impl Runners {
         // An ended process's id can come again, in another lane.
         self.members.retain(|process, member| matches!(member, Member::Runner(_)) || process.exists());
         self.members.insert(process, Member::Lane(SegmentId { number, ..id }));
+        true
+    }
+
+    /// Returns whether the process is a runner or below one.
+    pub fn take_on(&mut self, process: Task, thread: Task, number: u32, segments: &mut Segments) -> bool {
+        let Some(&(Member::Runner(runner) | Member::Child(SegmentId { runner, .. }))) =
+            self.members.get(&process)
+        else {
+            return false;
+        };
+        self.members.retain(|process, member| matches!(member, Member::Runner(_)) || process.exists());
+        if let Some(left) = self.work.take(process, thread, number) {
+            segments.settle_where(|id| id == SegmentId { runner, number: left });
+        }
+        segments.all.entry(SegmentId { runner, number }).or_default().is_apart = number < LOADING;
         true
     }
 

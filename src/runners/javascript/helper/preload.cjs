@@ -1,45 +1,33 @@
-// Loaded through NODE_OPTIONS into every Node.js process of a step, of which only the runner's is changed.
+// Loaded into every Node.js process of a command until it reaches a runner, which alone is changed.
 "use strict";
 
 const fs = require("node:fs");
 
-/** Vitest and Jest refuse this flag, so a step that this file does not reach fails at once. */
-const FLAG = "--click-step";
+const { isObserved, takeOrders } = require("./engine.cjs");
 
-/** @param {string} name */
-function take(name) {
-  const value = process.env[name];
-  delete process.env[name];
-  return value;
-}
-
-/** The runner's script, if this process was started on it. */
-function runnerScript() {
-  let script = process.argv[1] ?? "";
+/** The runner's script, as far as it can be told. */
+function script() {
   try {
-    script = fs.realpathSync(script);
+    return fs.realpathSync(process.argv[1]);
   } catch {
     // Yarn keeps packages in archives, which only its own loader can open.
+    return process.argv[1] ?? "";
   }
-  return /[\\/](vitest[\\/]vitest\.mjs|jest(-cli)?[\\/]bin[\\/]jest(\.js)?)$/.test(script) ? script : undefined;
 }
 
-/**
- * Leaves the arguments and the environment as the tests would have found them without Click.
- * @returns {import("./task.cjs").Task}
- */
-function takeTask() {
-  process.argv.splice(process.argv.lastIndexOf(FLAG), 1);
-  const preload = take("CLICK_JS_PRELOAD") ?? "";
-  const options = (take("NODE_OPTIONS") ?? "").replace(preload, "");
-  if (options || preload.startsWith(" ")) process.env.NODE_OPTIONS = options;
-  const files = new Set();
-  for (let file; (file = take(`CLICK_JS_FILE_${files.size}`)); ) files.add(file);
-  return { files, cores: Number(take("CLICK_JS_CORES") ?? 1) };
+/** @param {string} started */
+function helperFor(started) {
+  if (process.env.NODE_TEST_CONTEXT === "child-v8") return "node_test";
+  if (started.endsWith("/vitest/vitest.mjs")) return "vitest";
+  if (/\/jest(-cli)?\/bin\/jest(\.js)?$/.test(started)) return "jest";
+  return undefined;
 }
 
-const script = process.env.CLICK_JS_PRELOAD && process.argv.includes(FLAG) ? runnerScript() : undefined;
-if (script) {
-  const runner = script.endsWith("vitest.mjs") ? require("./vitest.cjs") : require("./jest.cjs");
-  runner.install(takeTask(), script);
+const started = process.env.CLICK_JS_SCRATCH && require("node:worker_threads").isMainThread ? script() : "";
+const helper = started && helperFor(started);
+if (helper) {
+  const orders = takeOrders(__filename);
+  // c8 and nyc measure from outside the runner, and would miss a file that did not run.
+  const isMeasured = process.env.NODE_V8_COVERAGE || process.env.NYC_CONFIG;
+  if (!isMeasured && isObserved()) require(`../../${helper}/helper/main.cjs`).install(orders, started);
 }

@@ -45,6 +45,21 @@ impl Handler<'_> {
                     return Reply::Fail(libc::ESRCH);
                 }
             }
+            Some(Marker::Work(number)) => {
+                let process = self.identity().process;
+                if !self.tasks.runners.take_on(process, task, number, &mut self.trace.segments) {
+                    return Reply::Fail(libc::ESRCH);
+                }
+            }
+            Some(Marker::Aside(number)) => self.tasks.runners.work.turn_aside(task, number),
+            Some(Marker::Back) => self.tasks.runners.work.turn_back(task),
+            Some(Marker::Scratch(path)) => {
+                if let (Some(runner), Ok(Some((path, _)))) =
+                    (self.speaker(), self.place_of(PLAIN, path.into(), true))
+                {
+                    self.trace.segments.scratch.push((runner, path));
+                }
+            }
             Some(Marker::Ask(file)) => {
                 let Some(runner) = self.speaker() else { return Reply::Fail(libc::ESRCH) };
                 self.trace.segments.settle(runner);

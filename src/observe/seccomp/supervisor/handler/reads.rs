@@ -13,7 +13,7 @@ use crate::observe::inputs::{
 use crate::{
     model::{Entry, EntryKind, Filter},
     observe::{
-        bytecode,
+        Resolver, bytecode,
         rules::is_named,
         seccomp::{
             interpreter::interpreter_of,
@@ -160,7 +160,9 @@ impl Handler<'_> {
         let mut place = self.place_of(at, text, true)?;
         if let Some((_, Found::File(_))) = &place {
             self.tasks.scopes.remove(&task);
-            self.trace.segments.note(|segment| segment.starts_programs = true);
+            if self.resolver(&name).is_none() {
+                self.trace.segments.note(|segment| segment.starts_programs = true);
+            }
             // A shell's glob must not pass for the start-up of the runner that the shell becomes.
             for listed in self.trace.listed.values_mut().filter(|listed| listed.strictly_by.contains(&task.0))
             {
@@ -190,16 +192,37 @@ impl Handler<'_> {
         Ok(())
     }
 
+    fn resolver(&self, program: &[u8]) -> Option<&Resolver> {
+        self.trace
+            .context
+            .setup
+            .rules
+            .resolvers
+            .iter()
+            .find(|resolver| resolver.program.as_bytes() == program)
+    }
+
     pub(super) fn list(&mut self) -> io::Result<()> {
         let task = self.call.task;
         let folder = task.descriptor(self.call.args[0] as i32)?;
         if !is_on_disk(&folder) || is_pseudo(&folder) {
             return Ok(());
         }
-        let excuse: Option<Filter> = match self.scope() {
-            Some(Scope::Discovery(filter)) => Some(filter.clone()),
+        let root = self.trace.context.setup.workspace.root();
+        let is_above = root.parent().is_some_and(|parent| parent.starts_with(as_path(&folder)));
+        let has_resolvers = !self.trace.context.setup.rules.resolvers.is_empty();
+        let resolver = has_resolvers.then(|| self.resolver(&task.program())).flatten();
+        let excuse: Option<Filter> = match (self.scope(), resolver) {
+            (Some(Scope::Discovery(filter)), _) => Some(filter.clone()),
+            (_, Some(Resolver { names, .. })) if is_above => Some(Filter {
+                names: names.iter().map(|name| name.as_str().into()).collect(),
+                ..<_>::default()
+            }),
             _ => None,
         };
+        // What it finds for a runner's configuration, the runner's helper tells.
+        let is_for_runner =
+            resolver.is_some() && self.trace.segments.current.first().is_some_and(|id| id.number == 0);
         let identity = self.identity();
         let is_plain_python =
             excuse.is_none() && identity.takes_helper && !self.tasks.with_helper.contains(&identity.process);
@@ -207,7 +230,7 @@ impl Handler<'_> {
         if let Some(touch) = self.trace.touched.get_mut(&folder).filter(|_| identity.compares_times) {
             touch.time_wanted = false;
         }
-        if excuse.is_none() {
+        if excuse.is_none() && !is_for_runner {
             self.trace.segments.note(|segment| _ = segment.listed.insert(folder.clone()));
         }
         if let Some(listed) = self.trace.listing(&folder) {

@@ -26,6 +26,7 @@ impl Handler<'_> {
     pub(super) fn own_socket(&mut self) {
         self.tasks.network.own_socket(self.call.task, self.call.args[0] as i32);
         self.trace.segments.note(|segment| segment.uses_sockets = true);
+        self.trace.segments.listen();
     }
 
     pub(super) fn contact_name(&mut self, name: String) {

@@ -1,0 +1,225 @@
+// Follows the test files that one process runs, be it a worker or Jest's own.
+//
+// A file's segment lasts as long as its sandbox. What Jest keeps from one file for the next is kept out of it:
+// its resolver's findings count for all files, and a transform is done again by whoever wants to reuse one.
+"use strict";
+
+const { existsSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
+const Module = require("node:module");
+const path = require("node:path");
+const vm = require("node:vm");
+
+const { LOADING, REDONE, aside, mark } = require("../../javascript/helper/engine.cjs");
+const { Entries } = require("../../javascript/helper/entries.cjs");
+const { hash } = require("../../javascript/helper/units.cjs");
+const { isInstalled, modeOf, withoutSourceMap } = require("./modules.cjs");
+const { Leftovers } = require("./leftovers.cjs");
+
+/**
+ * @typedef {object} Plan
+ * @property {string} folder For the traces, and the modules' texts.
+ * @property {Record<string, number>} segments By project id and file.
+ * @property {boolean} followsFunctions
+ */
+
+/** @type {Map<string, { code: string, key: string, text: string }>} By project, mode and file. */
+const stored = new Map();
+
+/**
+ * Leaves a module's text for Jest's own process.
+ * @param {string} folder
+ * @param {string} name
+ * @param {string} code
+ */
+function store(folder, name, code) {
+  let known = stored.get(name);
+  if (known?.code !== code) {
+    const text = withoutSourceMap(code);
+    stored.set(name, (known = { code, text, key: hash(text).replaceAll("/", "_") }));
+    const file = path.join(folder, known.key);
+    if (!existsSync(file)) {
+      const own = `${file}.${process.pid}.${require("node:worker_threads").threadId}`;
+      writeFileSync(own, text);
+      renameSync(own, file);
+    }
+  }
+  return known;
+}
+
+class File {
+  #entries = new Entries();
+  /** @type {Map<string, { file: string, mode: string, code: string, key: string, text: string }>} */
+  #modules = new Map();
+  /** @type {Set<string>} What Jest has read for the sandbox. */
+  #read = new Set();
+  /** @type {Set<string>} The same, if it has not compiled since. */
+  #whole = new Set();
+  /** Those of the project's modules. */
+  #exports = new Set();
+  #isCompiling = false;
+  #plan;
+  #segment;
+  #leftovers;
+
+  /**
+   * @param {Plan} plan
+   * @param {number} segment
+   */
+  constructor(plan, segment) {
+    this.#plan = plan;
+    this.#segment = segment;
+    this.#leftovers = new Leftovers();
+  }
+
+  /**
+   * Takes the arguments of Jest's `Runtime`.
+   * @param {any[]} args
+   */
+  begin([config, environment, , transformer, cache]) {
+    const get = cache.get.bind(cache);
+    cache.get = (/** @type {string} */ file) => {
+      if (this.#isCompiling || isInstalled(file)) return get(file);
+      if (!this.#read.has(file)) this.#whole.add(file);
+      this.#read.add(file);
+      try {
+        if (!cache.has(file))
+          cache.set(
+            file,
+            aside(REDONE, () => readFileSync(file, "utf8")),
+          );
+      } catch {
+        // Jest reads it by itself, and reports why it cannot.
+      }
+      return get(file);
+    };
+    for (const method of ["transform", "transformAsync"]) {
+      const transform = transformer[method].bind(transformer);
+      transformer[method] = (/** @type {string} */ file, /** @type {any} */ options, /** @type {string} */ source) => {
+        if (isInstalled(file) || this.#isCompiling) return transform(file, options, source);
+        const note = (/** @type {any} */ result) => (this.#note(config, file, modeOf(options), result.code), result);
+        this.#isCompiling = true;
+        try {
+          const result = aside(REDONE, () => transform(file, options, source));
+          return method === "transform" ? note(result) : result.then(note);
+        } catch (error) {
+          this.hasCompileError = true;
+          throw error;
+        } finally {
+          this.#isCompiling = false;
+        }
+      };
+    }
+    if (this.#plan.followsFunctions) {
+      this.#entries.watchTexts(vm.runInContext("Function.prototype", environment.getVmContext()));
+      this.#entries.start();
+    }
+    mark("work", this.#segment);
+  }
+
+  /**
+   * @param {any} config
+   * @param {string} file
+   * @param {string} mode
+   * @param {string} code
+   */
+  #note(config, file, mode, code) {
+    this.#whole.delete(file);
+    this.#modules.set(`${mode} ${file}`, {
+      file,
+      mode,
+      ...store(this.#plan.folder, `${config.id} ${mode} ${file}`, code),
+    });
+  }
+
+  /**
+   * @param {string} from
+   * @param {unknown} name
+   * @param {() => any} load
+   */
+  require(from, name, load) {
+    if (typeof name === "string" && Module.isBuiltin(name)) this.#leftovers.watch(name);
+    const known = this.#modules.size;
+    const exports = load();
+    if (this.#modules.size > known) this.#exports.add(exports);
+    // What a library takes from a module of the project's is not looked into.
+    if (this.#exports.has(exports) && isInstalled(from ?? "")) this.isLoadedByLibrary = true;
+    return exports;
+  }
+
+  /** @param {number} offset Where Jest 29 starts a module's text in its script. */
+  end(offset) {
+    mark("work", LOADING);
+    const scripts = new Set([...this.#modules.values()].map(({ file }) => file));
+    const ends = this.#entries.take((script) => scripts.has(script));
+    this.#entries.stop();
+    const texts = [...this.#entries.texts];
+    const modules = [...this.#modules.values()].map(({ file, mode, code, key, text }) => {
+      const own = ends.get(file)?.map((end) => end - (mode[2] === "1" ? 0 : offset));
+      const isSeen = own?.some((end) => end >= code.length && end <= code.length + "\n}});".length);
+      const isShown = texts.some((shown) => text.includes(shown));
+      return { file, mode, key, isExact: isShown, isHandedOut: this.isLoadedByLibrary, ends: isSeen ? own : undefined };
+    });
+    const trace = {
+      segment: this.#segment,
+      modules,
+      files: [...this.#whole],
+      // These are loaded once for all of a process's files, like a custom environment.
+      shared: Object.keys(require.cache).filter((file) => !isInstalled(file) && !file.startsWith(HELPERS)),
+      hasCompileError: this.hasCompileError,
+      leftover: this.#leftovers.find(),
+    };
+    writeFileSync(path.join(this.#plan.folder, `${this.#segment}.json`), JSON.stringify(trace));
+  }
+}
+
+const HELPERS = path.resolve(__dirname, "../..");
+
+/**
+ * The changes to Jest's packages, for `onLoad`.
+ * @param {() => Plan | undefined} planOf
+ */
+function followFiles(planOf) {
+  /** @type {WeakMap<object, File>} */
+  const files = new WeakMap();
+  return {
+    "jest-runtime"(/** @type {any} */ exports) {
+      const { prototype } = exports.default;
+      const { requireModuleOrMock, teardown } = prototype;
+      prototype.requireModuleOrMock = function (/** @type {string} */ from, /** @type {unknown} */ name) {
+        const [file, load] = [files.get(this), () => requireModuleOrMock.call(this, from, name)];
+        return file ? file.require(from, name, load) : load();
+      };
+      prototype.teardown = function () {
+        const offset = this.constructModuleWrapperStart?.().length ?? 0;
+        teardown.call(this);
+        try {
+          files.get(this)?.end(offset);
+        } catch {
+          // A file without a trace is not reused.
+        }
+        files.delete(this);
+      };
+      exports.default = new Proxy(exports.default, {
+        construct(Runtime, args, made) {
+          const runtime = Reflect.construct(Runtime, args, made);
+          const plan = planOf();
+          const segment = plan?.segments[`${args[0].id} ${args[6]}`];
+          if (plan && segment) files.set(runtime, new File(plan, segment));
+          files.get(runtime)?.begin(args);
+          return runtime;
+        },
+      });
+    },
+    "jest-resolve"(/** @type {any} */ { default: Resolver }) {
+      const cached = ["findNodeModule", "findNodeModuleAsync"];
+      if ("SourceTextModule" in vm) cached.push("unstable_shouldLoadAsEsm");
+      for (const name of cached) {
+        const find = Resolver[name];
+        Resolver[name] = (/** @type {unknown[]} */ ...args) =>
+          planOf() ? aside(LOADING, () => find.apply(Resolver, args)) : find.apply(Resolver, args);
+      }
+    },
+  };
+}
+
+module.exports = { followFiles };

@@ -1,0 +1,112 @@
+//! Test files that are not as apart as their runner would have them.
+
+use super::{BOTH, JEST, PASSES, Project, VITEST};
+
+/// Has either runner take its files one by one, by name.
+const IN_ORDER: &[(&str, &str)] = &[
+    (
+        "vitest.config.mjs",
+        "import { existsSync } from 'node:fs';
+        class ByName { shard(all) { return all; } sort(all) { return all.toSorted((a, b) => a.moduleId.localeCompare(b.moduleId)); } }
+        export default { test: { fileParallelism: false, sequence: { sequencer: ByName }, globalSetup: existsSync('setup.cjs') ? 'setup.cjs' : [] } };",
+    ),
+    (
+        "jest.config.js",
+        "module.exports = { maxWorkers: 1, testSequencer: './order.cjs', globalSetup: require('fs').existsSync('setup.cjs') ? './setup.cjs' : undefined };",
+    ),
+    (
+        "order.cjs",
+        "module.exports = class { cacheResults() {} sort(all) { return all.toSorted((a, b) => a.path.localeCompare(b.path)); } };",
+    ),
+];
+
+fn in_order(line: &str, a: &str, b: &str, more: &[(&str, &str)]) -> Project {
+    let project = Project::new(line, &[IN_ORDER, &[("a.test.js", a), ("b.test.js", b)], more].concat());
+    project.runs(BOTH);
+    project
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_files_that_share_a_worker_all_run() {
+    let (sets, gets) =
+        ("test('a', () => { globalThis.it = 1; });", "test('b', () => expect(globalThis.it).toBe(1));");
+    let project = in_order(&format!("{VITEST} --no-isolate"), sets, gets, &[]);
+    project.edit("b.test.js", "'b'", "'c'").runs_as_bare(BOTH).exits(0);
+    project.edit("a.test.js", "1", "2").runs_as_bare(BOTH).exits(1);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_patch_that_jest_leaves_on_a_built_in_module_reaches_the_files_that_held() {
+    let project = in_order(JEST, PASSES, "test('b', () => expect(require('os').flag).toBeUndefined());", &[]);
+    project.edit("a.test.js", "{}", "{ require('os').flag = 1; }").runs_as_bare(BOTH).exits(1);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_that_one_writes_and_another_takes_has_both_run() {
+    let writes = "test('a', () => require('fs').writeFileSync('out', '1'));";
+    let takes = "test('b', () => { expect(require('fs').readFileSync('out', 'utf8')).toBe('1'); require('fs').rmSync('out'); });";
+    for line in [VITEST, JEST] {
+        let project = in_order(line, writes, takes, &[]);
+        project.edit("b.test.js", "'b'", "'c'").runs_as_bare(BOTH).exits(0);
+        project.edit("a.test.js", "'1'", "'2'").runs_as_bare(BOTH).exits(1);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_that_starts_to_write_reaches_one_that_held() {
+    for line in [VITEST, JEST] {
+        let project = in_order(
+            line,
+            PASSES,
+            "test('b', () => expect(require('fs').existsSync('out')).toBe(false));",
+            &[],
+        );
+        project.edit("a.test.js", "{}", "require('fs').writeFileSync('out', '')").runs_as_bare(BOTH).exits(1);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_files_that_talk_to_the_server_of_a_global_setup_all_run() {
+    let setup = "module.exports = () => new Promise((done) => {
+        let count = 0;
+        require('net').createServer((socket) => socket.end(String(++count))).listen('\\0' + process.cwd(), done).unref();
+    });";
+    let counts = |count| {
+        format!(
+            "test('it', async () => expect(await require('stream/consumers').text(require('net').connect('\\0' + process.cwd()))).toBe('{count}'));"
+        )
+    };
+    for line in [VITEST, JEST] {
+        let project = in_order(line, &counts(1), &counts(2), &[("setup.cjs", setup)]);
+        project.repo.write("c.test.js", PASSES);
+        project.ask(line).exits(0);
+        project.edit("b.test.js", "'it'", "'other'").runs_as_bare(BOTH).exits(0);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_an_error_outside_any_test_is_not_forgotten() {
+    let rejects = "test('a', async () => { Promise.reject(new Error('stray')); await new Promise((done) => setTimeout(done, 50)); });";
+    let logs_late = "test('a', () => { require('timers').setTimeout(() => console.log('late'), 1500); });";
+    for (line, test) in [(VITEST, rejects), (&format!("{JEST} --runInBand"), logs_late)] {
+        let project = Project::new(line, &[("a.test.js", test), ("b.test.js", PASSES)]);
+        project.answers_as_bare().exits(1);
+        project.edit("b.test.js", "passes", "still passes").answers_as_bare().exits(1);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_jest_still_ends_a_worker_with_a_leaked_timer() {
+    let leaks = "test('a', () => { setInterval(() => {}, 1000); });";
+    let line = format!("{JEST} --maxWorkers=2 --no-cache");
+    let project = Project::new(&line, &[("a.test.js", leaks), ("b.test.js", PASSES)]);
+    project.runs(BOTH);
+    project.edit("a.test.js", "'a'", "'c'").runs(&["a.test.js"]);
+}
