@@ -82,11 +82,13 @@ def rows(click: Path, suite: Suite, rounds: int) -> Iterator[list[str]]:
             samples[name].append((bare, bare - waited, logged))
     for name, taken in samples.items():
         bare, real, logged = map(statistics.median, zip(*taken, strict=True))
-        # A few milliseconds are beyond what a stopwatch on a process can tell.
-        is_close = abs(logged - real) <= max(MOST_ERROR * bare, 5)
-        is_met = is_close and not (real < 0 < logged)
-        figures = [*map(duration, (bare, real, logged)), f"{(logged - real) / bare:+.0%}"]
-        yield [suite.title, name, *figures, "15%, no false gain", verdict(is_met)]
+        is_met = not (real < 0 < logged)
+        error, target = "", "no false gain"
+        # Of a command of a millisecond, only the sign can be told.
+        if suite.steps:
+            is_met &= abs(logged - real) <= MOST_ERROR * bare
+            error, target = f"{(logged - real) / bare:+.0%}", f"{MOST_ERROR:.0%}, {target}"
+        yield [suite.title, name, *map(duration, (bare, real, logged)), error, target, verdict(is_met)]
 
 
 def main() -> None:

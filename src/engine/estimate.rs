@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 /// For each second that a helper works between tests, what it adds to them, and to the runner's start.
 const WITHIN_TESTS: f64 = 0.5;
-const BEFORE_TESTS: f64 = 1.8;
-/// The most that it is taken to add, as a share of the recorded time of each.
-const MOST_OF_TESTS: f64 = 0.5;
-const MOST_OF_START: f64 = 0.35;
+const BEFORE_TESTS: f64 = 2.2;
+/// Neither is taken to be more than this share of the recorded time that it is part of.
+const MOST_UNSEEN: f64 = 0.5;
+const MARGIN: f64 = 0.1;
 
 /// The runners of one command, as their helpers' questions show them.
 #[derive(Default)]
@@ -81,8 +81,8 @@ impl Timeline {
         let (took, span) = (microseconds as f64 / 1e6, (asked - stretch.began).as_secs_f64());
         stretch.delay = delay.as_secs_f64() - stretch.delay_before;
         let between = if stretch.is_serial { (span - took - stretch.waited).max(0.0) } else { 0.0 };
-        let unseen = (WITHIN_TESTS * between / took).min(MOST_OF_TESTS);
-        let own = (1.0 - unseen) * (1.0 - (stretch.delay / span.max(took)).min(MOST_OF_TESTS));
+        let unseen = (WITHIN_TESTS * between / took).min(MOST_UNSEEN);
+        let own = (1.0 - unseen) * (1.0 - (stretch.delay / span.max(took)).min(MOST_UNSEEN));
         tracing::debug!(took, span, between, own, "a runner's tests");
         (stretch.between_tests, stretch.ran) = (Some(between), took * own);
         own
@@ -111,8 +111,9 @@ impl Timeline {
             let window = (ended - team[0].began).as_secs_f64() - most(|it| it.delay) / busy;
             let (phase, width) = if team.iter().all(|it| it.is_serial) {
                 // A worker with more time between its tests was waiting for the others.
-                unseen +=
-                    BEFORE_TESTS * team.iter().filter_map(|it| it.between_tests).fold(f64::MAX, f64::min);
+                let between = team.iter().filter_map(|it| it.between_tests).fold(f64::MAX, f64::min);
+                // Workers start side by side, after the runner that starts them.
+                unseen += BEFORE_TESTS * between * team.len().min(2) as f64;
                 (most(|it| it.ran), team.len() as f64)
             } else {
                 let phase = (window - most(|it| it.waited)).max(0.0);
@@ -124,14 +125,13 @@ impl Timeline {
             whole += phase.max(sum(|it| it.ran + it.spared) / width);
         }
         let outside = outside.max(0.0);
-        let rest = outside - unseen.min(outside * MOST_OF_START);
+        let rest = outside - unseen.min(outside * MOST_UNSEEN);
         tracing::debug!(wall, delay, busy, outside, unseen, ran, whole, "the bare time");
+        // A gain within the estimate's own error may be a loss, and is not claimed.
+        let bare = rest + whole;
+        let bare = if bare * (1.0 - MARGIN) < wall { bare.min(wall) } else { bare };
         let millis = |seconds: f64| (seconds * 1e3) as u64;
-        Estimate {
-            bare_ms: millis(rest + whole),
-            helper_ms: millis(wall - delay - rest - ran),
-            width: seen_width,
-        }
+        Estimate { bare_ms: millis(bare), helper_ms: millis(wall - delay - rest - ran), width: seen_width }
     }
 
     /// The runners that worked at the same time, each group in the order in which they began.
@@ -172,6 +172,11 @@ mod tests {
         assert_eq!(bare_seconds(6, true, &[[1, 3, 2, 8], [4, 6, 2, 8]]), 22.0, "by one runner after another");
         assert_eq!(bare_seconds(3, false, &[[1, 3, 2, 18]]), 6.0, "by a runner's own four workers");
         assert_eq!(bare_seconds(3, false, &[[1, 3, 2, 4]]), 3.0, "beside the one that ran, for nothing");
+    }
+
+    #[test]
+    fn a_doubtful_gain_is_not_claimed() {
+        assert_eq!([1, 5].map(|spared| bare_seconds(20, true, &[[1, 20, 19, spared]])), [20.0, 25.0]);
     }
 
     #[test]
