@@ -94,7 +94,8 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
         observer_off(&session.settings).or(session.store.notes(subject.whole.check.id()).unobserved);
     let mut notes = Vec::from_iter(unobserved.map(|why| format!("the observer is not used: {why}")));
     let mut judgement = view.judge(subject, &subject.whole, OutputNeed::Any);
-    let pause = Payoff::load(session, &subject.whole.check).pause();
+    let payoff = Payoff::load(session, &subject.whole.check);
+    let pause = payoff.pause().filter(|_| !payoff.tries_again(&judgement.cause));
     let may_select = subject.may_select(session) && pause.is_none();
     notes.extend(pause);
     let mut groups = None;

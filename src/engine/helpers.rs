@@ -13,14 +13,11 @@ use std::{
 use tempfile::TempDir;
 
 use crate::{
-    model::{Places, bytes_of},
+    model::{HELPERS_FOLDER, Places, bytes_of},
     runners::{Helpers, Orders},
     settings::{Home, write_atomically},
     store::Store,
 };
-
-/// With the dot, `rm -r $TMPDIR/*` in a test spares the folder.
-const PREFIX: &str = ".click-run-";
 
 /// The helpers of one job, which stay on disk for as long as this lives.
 pub struct Unpacked {
@@ -65,12 +62,13 @@ pub fn scratch_folder(store: &Store) -> io::Result<TempDir> {
 
 /// Whether a path without symlinks lies in such a folder.
 pub fn is_helpers(path: &Path) -> bool {
-    path.iter().any(|name| bytes_of(name).starts_with(PREFIX.as_bytes()))
+    path.iter().any(|name| bytes_of(name).starts_with(HELPERS_FOLDER.as_bytes()))
 }
 
 /// What the observer's rules call every such folder.
 pub fn globs(places: &Places) -> impl Iterator<Item = String> {
-    let glob = |parent: PathBuf| globset::escape(&places.store(&parent.join(PREFIX)).to_string()) + "*";
+    let glob =
+        |parent: PathBuf| globset::escape(&places.store(&parent.join(HELPERS_FOLDER)).to_string()) + "*";
     parents(&places.workspace).map(glob)
 }
 
@@ -96,7 +94,7 @@ fn parents(workspace: &Path) -> impl Iterator<Item = PathBuf> {
 
 fn private_folder(workspace: &Path) -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
-    builder.prefix(PREFIX);
+    builder.prefix(HELPERS_FOLDER);
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     parents(workspace)
@@ -109,7 +107,7 @@ fn private_folder(workspace: &Path) -> io::Result<TempDir> {
 fn remove_abandoned(parent: &Path) {
     const LONGEST_RUN: Duration = Duration::from_secs(7 * 24 * 60 * 60);
     let entries = std::fs::read_dir(parent).into_iter().flatten().flatten();
-    for entry in entries.filter(|entry| bytes_of(&entry.file_name()).starts_with(PREFIX.as_bytes())) {
+    for entry in entries.filter(|entry| bytes_of(&entry.file_name()).starts_with(HELPERS_FOLDER.as_bytes())) {
         let age = entry.metadata().and_then(|found| found.modified()).ok().and_then(|at| at.elapsed().ok());
         if age.is_some_and(|age| age > LONGEST_RUN) {
             let _ = std::fs::remove_dir_all(entry.path());
