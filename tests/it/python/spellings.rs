@@ -1,6 +1,6 @@
 //! One result per test, however the runner is called.
 
-use super::{PYTEST, add_modules, append, counts, like_bare, project, rewrite};
+use super::{PYTEST, add_modules, append, counts, like_bare, project, project_with_plugins, rewrite};
 use crate::support::{Repo, toolbox};
 
 #[test]
@@ -73,4 +73,18 @@ fn full_other_versions_of_python_and_pytest_are_served() {
             like_bare(&repo, argv).exits(1);
         }
     }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn full_single_tests_are_reused_behind_tox() {
+    let tox = "[testenv]\nskip_install = true\nallowlist_externals = pytest\ncommands = pytest -q\n";
+    let sees_nothing = "import os\ndef test_it(): assert not [n for n in os.environ if 'CLICK' in n or n == 'PYTHON' 'PATH']\n";
+    let repo = add_modules(project_with_plugins(&[("tox.ini", tox), ("test_z.py", sees_nothing)]));
+    repo.run(&["tox"]).ok();
+    counts(repo.ask(&["tox"]).exits(0), 7, 0);
+    rewrite(&repo, "b");
+    counts(repo.ask(&["tox"]).exits(0), 3, 4);
+    repo.write("b.py", "def one():\n    return 2\n");
+    repo.ask(&["tox"]).exits(1);
 }

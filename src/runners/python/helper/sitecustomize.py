@@ -1,6 +1,6 @@
 """Loads Click's helper into a test runner as the interpreter starts, and leaves no trace.
 
-Any other Python process, such as Poetry's or tox's, only passes the variables on. Nothing here or in
+Any other Python process, such as Poetry's, only passes the variables on. Nothing here or in
 `_click` imports a module that is not loaded already, since the project may shadow it.
 """
 
@@ -41,9 +41,8 @@ def _program(words: "list[str]", with_value: "tuple[str, ...]") -> "tuple[str, s
     return "-c", "", []
 
 
-def _guess() -> "tuple[str, str] | None":
-    """The runner that this process is, or `any` if one may turn up; and its script."""
-    command = getattr(sys, "orig_argv", None) or _read("/proc/self/cmdline").split("\0")[:-1]
+def _guess(command: "list[str]") -> "tuple[str, str] | None":
+    """The runner that an interpreter is, `tox`, or `any` if one may turn up; and its script."""
     if not command:
         return os.environ["CLICK_PYTHON_RUNNER"], ""
     way, program, words = _program(command[1:], ("-W", "-X", "--check-hash-based-pycs"))
@@ -65,11 +64,20 @@ def _guess() -> "tuple[str, str] | None":
     name, script = os.path.basename(program), "" if way else program
     if name in ("pytest", "py.test"):
         return "pytest", script
+    if name == "tox":
+        return "tox", script
     if name == "unittest" or (name in ("manage.py", "django-admin", "django") and words[:1] == ["test"]):
         return "unittest", script
     if "test" in name or words[:1] == ["test"] or (script and any(map(_read(script).__contains__, _SIGNS))):
         return "any", script
     return None
+
+
+def _is_runner(command: "list[str]") -> bool:
+    """For a command line, which may name a script in place of its interpreter."""
+    is_python = os.path.basename(command[0]).startswith("python")
+    guess = _guess(command if is_python else ["python", *command])
+    return guess is not None and guess[0] in ("pytest", "unittest")
 
 
 def _without_file(code: "Any") -> "Any":
@@ -158,11 +166,15 @@ def _start() -> None:
     _remove_own_bytecode()
     sys.path[:] = [path for path in sys.path if path != _HERE]
     sys.path_importer_cache.pop(_HERE, None)
-    guess = _guess() if "CLICK_PYTHON_RUNNER" in os.environ else None
+    command = getattr(sys, "orig_argv", None) or _read("/proc/self/cmdline").split("\0")[:-1]
+    guess = _guess(command) if "CLICK_PYTHON_RUNNER" in os.environ else None
     if guess is not None:
         load = _Loader().load
-        try:  # noqa: SIM105
-            load("_click.start").start(*guess, load)
+        try:
+            if guess[0] == "tox":
+                load("_click.tox").carry(_is_runner, _read)
+            else:
+                load("_click.start").start(*guess, load)
         except Exception:
             # The helper's own trouble costs only reuse.
             pass

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from .flow.process import Process
 
 FOLDER = os.path.dirname(os.path.dirname(__file__))
+# Says that `PYTHONHASHSEED` was drawn by chance, which is as good as its being unset.
+RANDOM_SEED = "CLICK_PYTHON_RANDOM_SEED"
 
 
 class Launch:
@@ -20,6 +22,8 @@ class Launch:
         self.packages = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
         self.environment = {name: text for name, text in os.environ.items() if name not in self.variables}
         self._restore_path(self.environment)
+        if RANDOM_SEED in self.variables:
+            self.environment.pop("PYTHONHASHSEED", None)
         # It is there only if an engine listens.
         self.process: Process | None = None
         self._is_claimed = False
