@@ -75,6 +75,9 @@ class Click(Bare):
         self._write(name, content)
 
     def run(self) -> Result:
+        # In a pause every test runs, which could hide a wrong choice.
+        for pause in self.repo.root.glob(".click/cache/payoff-*"):
+            pause.unlink()
         result = self._bounded("click", "run", "--output", "full", "--", *self.suite)
         if not result.crashed:
             request = self.repo.newest()
