@@ -75,13 +75,22 @@ impl Timeline {
         }
     }
 
-    /// Takes what a runner's tests took, in microseconds. Gives the share of it that is their own.
-    pub fn tests_took(&mut self, runner: u32, microseconds: u64, asked: Instant, delay: Duration) -> f64 {
+    /// Takes what a runner's tests took, in microseconds, and how much of that went on side by side. Gives
+    /// the share of it that is their own.
+    pub fn tests_took(
+        &mut self,
+        runner: u32,
+        microseconds: u64,
+        overlap: u64,
+        asked: Instant,
+        delay: Duration,
+    ) -> f64 {
         let Some(stretch) = self.of(runner) else { return 1.0 };
         let (took, span) = (microseconds as f64 / 1e6, (asked - stretch.began).as_secs_f64());
         stretch.delay = delay.as_secs_f64() - stretch.delay_before;
-        let between = if stretch.is_serial { (span - took - stretch.waited).max(0.0) } else { 0.0 };
-        let unseen = (WITHIN_TESTS * between / took).min(MOST_UNSEEN);
+        let in_turn = microseconds.saturating_sub(overlap) as f64 / 1e6;
+        let between = if stretch.is_serial { (span - in_turn - stretch.waited).max(0.0) } else { 0.0 };
+        let unseen = (WITHIN_TESTS * between / in_turn).min(MOST_UNSEEN);
         let own = (1.0 - unseen) * (1.0 - (stretch.delay / span.max(took)).min(MOST_UNSEEN));
         tracing::debug!(took, span, between, own, "a runner's tests");
         (stretch.between_tests, stretch.ran) = (Some(between), took * own);
@@ -157,7 +166,7 @@ mod tests {
         let at = |seconds| start + Duration::from_secs(seconds);
         for (runner, &[began, ended, ran, spared]) in (0..).zip(runners) {
             timeline.begin(runner, is_serial, at(began), Duration::ZERO);
-            timeline.tests_took(runner, ran * 1_000_000, at(ended), Duration::ZERO);
+            timeline.tests_took(runner, ran * 1_000_000, 0, at(ended), Duration::ZERO);
             timeline.answered(runner, at(ended), at(ended));
             timeline.spared(runner, spared * 1_000_000);
         }

@@ -56,6 +56,10 @@ impl Question {
         match *self {}
     }
 
+    pub fn crossed(&self, _first: u32) -> Vec<u32> {
+        match *self {}
+    }
+
     pub fn made_by(&self, _segments: &[u32]) -> (Vec<PathBuf>, bool) {
         match *self {}
     }

@@ -93,11 +93,18 @@ settings! {
     wait: Duration = Duration::from_mins(10),
     /// The size past which a workspace's store is trimmed
     store_cap: u64 = 1 << 30,
-    /// Has no effect: each runner keeps its own workers
+    /// Processes that run a long Python suite side by side; 0 for one on each core
     jobs: u32 = 0,
 }
 
 impl Settings {
+    pub fn processes(&self) -> usize {
+        match self.jobs {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            jobs => jobs as usize,
+        }
+    }
+
     /// For settings that cannot be read: whatever the user meant, these do no harm.
     pub fn careful() -> Self {
         Self {

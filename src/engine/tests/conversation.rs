@@ -91,10 +91,12 @@ impl<'a> Conversation<'a> {
                 }
                 Answer::Undone { undone }
             }
+            Message::Cross { first } => Answer::Crossed { segments: question.crossed(first) },
             Message::Seen { segment, files } => Answer::Seen { seen: question.seen_by(segment, &files) },
             Message::Record(mut record) => {
                 let took = record.tests.iter().map(|test| test.microseconds).fold(0, u64::saturating_add);
-                let own = self.told.timeline.tests_took(id, took, asked, question.observer_delay());
+                let own =
+                    self.told.timeline.tests_took(id, took, record.overlap, asked, question.observer_delay());
                 record
                     .tests
                     .iter_mut()

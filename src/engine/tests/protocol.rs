@@ -14,11 +14,22 @@ use crate::model::Outcome;
 #[serde(rename_all = "lowercase")]
 pub enum Message {
     Recall(Recall),
-    Describe { texts: Vec<String> },
+    Describe {
+        texts: Vec<String>,
+    },
     Choose(Choose),
     Reach(Reach),
-    Undo { segments: Vec<u32> },
-    Seen { segment: u32, files: Vec<PathBuf> },
+    Undo {
+        segments: Vec<u32>,
+    },
+    /// Of the segments from this number on, which copies of the runner went through beside it.
+    Cross {
+        first: u32,
+    },
+    Seen {
+        segment: u32,
+        files: Vec<PathBuf>,
+    },
     Record(Record),
 }
 
@@ -42,6 +53,11 @@ pub enum Answer {
         skip: Vec<u32>,
         /// These are to run after all others, and only if those pass.
         last: Vec<usize>,
+        /// By position: what the test took, in microseconds, and whether it passed and shared no state.
+        /// It is empty where the runner is not to be copied.
+        expected: Vec<(u64, bool)>,
+        /// How many processes may run tests at once.
+        jobs: usize,
         /// Of tests that must run, the last outcome if that was no pass and can be believed again.
         before: Vec<(u32, Verdict, Report)>,
         /// The tests whose inputs have changed, or that are new. Any other runs only for company.
@@ -50,6 +66,10 @@ pub enum Answer {
     /// The held tests that must run after all.
     Reached {
         tests: Vec<u32>,
+    },
+    /// Those that acted, or came to a file that any test has written.
+    Crossed {
+        segments: Vec<u32>,
     },
     Undone {
         undone: bool,
@@ -197,6 +217,9 @@ pub struct Record {
     pub tests: Vec<Ran>,
     /// The held tests that the runner was really given.
     pub handed: Vec<u32>,
+    /// The microseconds that copies of the runner have spared it.
+    #[serde(default)]
+    pub overlap: u64,
     /// By position, how many of the runner's own tests it stands for, if not one.
     #[serde(default)]
     pub sizes: Vec<(u32, u32)>,

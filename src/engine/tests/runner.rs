@@ -172,7 +172,8 @@ impl<'a> Runner<'a> {
             chosen.claims = chosen.claims();
             demand_all(&mut chosen.selection, wishes.cause.clone());
         }
-        Ok(chosen.answer())
+        // A run of every test that was asked for is the bare command's in this too.
+        Ok(chosen.answer(if wishes.runs_all { 1 } else { session.settings.processes() }))
     }
 
     /// Notes which tests were put off for good. Completes an open list with what the runner has found,
@@ -318,7 +319,7 @@ impl Chosen<'_> {
         self.selection.plans().iter().enumerate().filter_map(claim).collect()
     }
 
-    fn answer(&self) -> Answer {
+    fn answer(&self, jobs: usize) -> Answer {
         let selection = &self.selection;
         let held = |(position, source): (usize, Source)| {
             let result = selection.result(source);
@@ -334,6 +335,8 @@ impl Chosen<'_> {
             skip: skipped.map(|(position, _)| position).collect(),
             last: self.unreached.iter().flat_map(|it| it.positions.clone()).filter(runs).collect(),
             changed: selection.changed().collect(),
+            expected: if jobs > 1 && !self.is_unordered { selection.expectations() } else { Vec::new() },
+            jobs,
             before: selection.setbacks().into_iter().map(before).collect(),
         }
     }

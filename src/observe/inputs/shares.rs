@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     conclude::{Contacts, inputs_of, judge_all},
@@ -211,6 +211,26 @@ pub fn left_by(trace: &Trace, id: SegmentId) -> Vec<StoredPath> {
     let left =
         paths.filter(|(_, used)| used.left_changed()).map(|(path, _)| trace.context.zone(as_path(path)));
     left.filter(|(_, zone)| !zone.keeps_no_output()).map(|(stored, _)| stored).collect()
+}
+
+/// The segments from `first` on that did more than read, or that came to a path which a test has written.
+pub fn crossed(trace: &Trace, runner: u32, first: u32) -> Vec<u32> {
+    let of_tests = || trace.segments.of(runner).filter(|(number, _)| (1..LOADING).contains(number));
+    let written: FxHashSet<&[u8]> = of_tests()
+        .flat_map(|(_, segment)| &segment.paths)
+        .filter(|(path, used)| used.write.is_some() && !trace.context.is_scratch(as_path(path)))
+        .map(|(path, _)| path.as_slice())
+        .collect();
+    let folders: FxHashSet<_> = written.iter().filter_map(|path| as_path(path).parent()).collect();
+    let is_crossed = |segment: &Segment| {
+        let acts = segment.starts_programs || !segment.addresses.is_empty() || segment.listens;
+        acts || segment.paths.keys().any(|path| written.contains(path.as_slice()))
+            || segment.listed.iter().any(|folder| folders.contains(as_path(folder)))
+    };
+    of_tests()
+        .filter(|(number, segment)| *number >= first && is_crossed(segment))
+        .map(|(number, _)| number)
+        .collect()
 }
 
 /// What these segments made, innermost first. The flag says that they changed nothing else.

@@ -7,7 +7,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use crate::model::Filter;
+use crate::{model::Filter, observe::Disturbance};
 
 pub const PREFIX: &[u8] = b"/dev/null/click\n";
 
@@ -60,6 +60,8 @@ pub enum Marker {
     Ask(BString),
     /// The process used a time of the file or folder with this inode.
     Time(u64),
+    /// The helper itself may have changed an outcome.
+    Disturbed(Disturbance),
 }
 
 impl Marker {
@@ -83,6 +85,10 @@ impl Marker {
             b"scratch" => Self::Scratch(fields.next()?.into()),
             b"ask" => Self::Ask(fields.next()?.into()),
             b"time" => Self::Time(fields.next()?.to_str().ok()?.parse().ok()?),
+            b"disturbed" => {
+                let recurs = fields.next()? == b"always";
+                Self::Disturbed(Disturbance { what: fields.next()?.to_str_lossy().into(), recurs })
+            }
             _ => return None,
         })
     }

@@ -79,6 +79,11 @@ impl Question {
         shares::left_by(&self.supervisor.lock().trace, self.segment(segment))
     }
 
+    /// Which segments, from this number on, may have disturbed others or been disturbed by them.
+    pub fn crossed(&self, first: u32) -> Vec<u32> {
+        shares::crossed(&self.supervisor.lock().trace, self.runner, first)
+    }
+
     /// What these segments made, innermost first. The flag says that they changed nothing else.
     pub fn made_by(&self, segments: &[u32]) -> (Vec<PathBuf>, bool) {
         shares::made_by(&self.supervisor.lock().trace, segments.iter().map(|number| self.segment(*number)))

@@ -195,6 +195,20 @@ impl Selection {
         (0..self.plans.len()).filter(|&position| !self.histories[position].held_by_itself)
     }
 
+    /// By position: what a test took, and whether it has passed with nothing that another had left for it.
+    pub fn expectations(&self) -> Vec<(u64, bool)> {
+        let first_leaver = self.histories.iter().position(|history| history.leaves_state);
+        let expectation = |(position, history): (usize, &History)| {
+            let is_alone = !history.shares_state && history.after.is_empty();
+            let has_passed = history.is_known && history.setback.is_none();
+            (
+                history.microseconds,
+                is_alone && has_passed && first_leaver.is_none_or(|first| position < first),
+            )
+        };
+        self.histories.iter().enumerate().map(expectation).collect()
+    }
+
     /// The held tests that have a dependency of which `is_sought` is true.
     pub fn dependents(&self, is_sought: impl Fn(&Dependency) -> bool) -> Vec<usize> {
         let units: Vec<_> = self.records().map(|past| past.dependents(&is_sought)).collect();

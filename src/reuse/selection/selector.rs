@@ -49,7 +49,10 @@ pub(super) struct Kept {
 pub(super) struct History {
     pub is_known: bool,
     /// Its newest result or one that holds says so.
-    shares_state: bool,
+    pub shares_state: bool,
+    pub leaves_state: bool,
+    /// What it took when it last ran.
+    pub microseconds: u64,
     /// The present positions of the tests that those results need in front of it.
     pub after: Vec<u32>,
     /// Its newest result, if that was no pass.
@@ -99,6 +102,8 @@ impl<'a> Selector<'a> {
                 !history.is_closed && history.weigh(&past, test, source, route, rule, &self.terms);
             if is_candidate || !history.is_known {
                 history.shares_state |= test.shares_state || test.leaves_state;
+                history.leaves_state |= test.leaves_state;
+                history.microseconds = test.microseconds;
                 history.after.extend(test.after.iter().filter_map(|&place| positions[place as usize]));
             }
             if !history.is_known && test.outcome != Outcome::Passed {
