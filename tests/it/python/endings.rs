@@ -37,3 +37,14 @@ fn an_interrupt_or_an_exit_reports_the_tests_before_it() {
     let answer = repo.ask_with(&["--output", "full"], UNITTEST);
     assert_eq!(progress(&answer.done.stderr), progress(&repo.run(UNITTEST).stderr));
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn what_modules_hold_is_finalised_as_the_interpreter_ends() {
+    let app = "class Noisy:\n    def __del__(self): print('finalised')\nHELD = {'it': Noisy()}\n";
+    let tests = "import unittest, app\nclass It(unittest.TestCase):\n    def test_it(self): self.assertTrue(app.HELD)\n";
+    let repo = project(&[("app.py", app), ("test_it.py", tests)]);
+    for argv in [PYTEST, UNITTEST] {
+        assert!(like_bare(&repo, argv).done.stdout.ends_with("finalised\n"));
+    }
+}

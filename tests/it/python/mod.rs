@@ -1,5 +1,6 @@
 //! pytest and unittest, test by test: Click's answer is held against the bare command's.
 
+mod beside;
 mod collection;
 mod coverage;
 mod endings;

@@ -93,3 +93,13 @@ def test_held_by_an_unloaded_module():
     ]);
     like_bare(&repo, PYTEST).exits(0);
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_test_that_may_see_an_object_kept_alive_runs_again_without_the_helper() {
+    let tests = "import app\ndef test_it():\n    app.HELD.clear()\n    assert not app.LIVING\n";
+    let app = "import weakref\nclass Thing: pass\nHELD = [Thing()]\nLIVING = weakref.WeakSet(HELD)\n";
+    let repo = project(&[("app.py", app), ("test_it.py", tests)]);
+    let answer = repo.ask(PYTEST).exits(0);
+    assert!(answer.done.stderr.contains("may expect an object to be freed"), "{answer:#?}");
+}

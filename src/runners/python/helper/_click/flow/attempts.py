@@ -1,7 +1,7 @@
 """Runs the tests that lie behind held ones with their results withheld, until these can be believed."""
 
 from ..tracking import real
-from . import codec, engine, spare, system
+from . import beside, codec, engine, spare, system
 from .plan import IN_FRONT
 from .result import Result
 
@@ -25,8 +25,11 @@ if TYPE_CHECKING:
         def can_go_on(self, position: int, later: int) -> bool:
             """Whether the last test's teardown has left all that a later test would find bare."""
 
+        def end_scopes(self) -> None:
+            """Tears down what is left."""
+
         def end_attempt(self) -> None:
-            """Tears down what is left, and has the runner forget the attempt."""
+            """Has the runner forget the attempt."""
 
         def hand(self, position: int, result: Result) -> None: ...
 
@@ -48,21 +51,25 @@ class Misplaced(Exception):
 
 def settle(plan: "Plan", driver: "Driver", may_withhold: bool) -> None:
     """Afterwards, each test has a result, is held, or has no held test in front of it."""
-    attempts = 0
-    while plan.held:
+    attempts, may_divide = 0, may_withhold
+    while True:
         chosen = _chosen(plan, driver)
+        stretches = beside.divide(plan, chosen) if may_divide else []
+        is_behind_held = bool(chosen and plan.held) and min(plan.held) < chosen[-1]
         if not chosen:
             reached = plan.reach()
             if not reached:
                 return
             plan.release(reached)
-        elif min(plan.held) > chosen[-1]:
+        elif not is_behind_held and not stretches:
             return
         elif not may_withhold:
             plan.demand(range(chosen[-1]), IN_FRONT)
-        elif attempts < len(_LEAST_GAINS) and _is_worth_trying(plan, chosen, attempts):
-            attempts += 1
-            wanted = _attempt(plan, driver, chosen)
+        elif not is_behind_held or (
+            attempts < len(_LEAST_GAINS) and _is_worth_trying(plan, chosen, attempts)
+        ):
+            attempts, may_divide = attempts + 1, False
+            wanted = _attempt(plan, driver, chosen, stretches)
             if wanted is None:
                 return
             plan.release(wanted)
@@ -84,7 +91,9 @@ def _chosen(plan: "Plan", driver: "Driver") -> "list[int]":
     return chosen
 
 
-def _attempt(plan: "Plan", driver: "Driver", chosen: "list[int]") -> "list[int] | None":
+def _attempt(
+    plan: "Plan", driver: "Driver", chosen: "list[int]", stretches: "list[list[int]]"
+) -> "list[int] | None":
     """Returns the held tests that must run as well, in a process in which no test has run; or `None`."""
     # The spare takes the runner's place by sending a marker, so it leaves this block only once it is woken.
     with plan.process.tracker.aside():
@@ -104,7 +113,13 @@ def _attempt(plan: "Plan", driver: "Driver", chosen: "list[int]") -> "list[int] 
             return wanted
     were_held = set(plan.held)
     with driver.output.withheld():
-        wanted = _run(plan, driver, chosen, journal)
+        team = beside.Team(plan, driver, stretches)
+        try:
+            wanted = _run(plan, driver, team, journal)
+        finally:
+            team.dismiss()
+        if wanted:
+            driver.end_scopes()
         driver.end_attempt()
     if wanted:
         _undo(plan)
@@ -118,14 +133,15 @@ def _attempt(plan: "Plan", driver: "Driver", chosen: "list[int]") -> "list[int] 
     return None
 
 
-def _run(plan: "Plan", driver: "Driver", chosen: "list[int]", journal: int) -> "list[int]":
+def _run(plan: "Plan", driver: "Driver", team: beside.Team, journal: int) -> "list[int]":
     """Returns the held tests that must run in front of some that have run."""
-    first_held, began, spent = min(plan.held), system.clock(), 0.0
-    waiting = chosen[::-1]
+    first_held, began, spent = min(plan.held, default=len(plan.suite.tests)), system.clock(), 0.0
+    waiting = _chosen(plan, driver)[::-1]
     while waiting:
         position = waiting.pop()
         following = waiting[-1] if waiting else None
-        result = driver.withhold(position, following)
+        # A copy's test may yet have to run here, so its scopes stay open.
+        result = driver.withhold(position, team.first_promised if following is None else following)
         plan.add(position, result)
         if isinstance(result.error, KeyboardInterrupt):
             plan.is_unchecked = False
@@ -137,14 +153,23 @@ def _run(plan: "Plan", driver: "Driver", chosen: "list[int]", journal: int) -> "
             return [*range(position), *plan.reach()]
         _note(journal, position, result)
         if result.error is not None or driver.is_stopping():
-            driver.end_attempt()
+            driver.end_scopes()
             reached = plan.reach()
             plan.release(later for later in reached if later > position)
             return reached if min(reached, default=position) < position else []
         # The sooner it is known that a held test must run, the less is done twice.
+        hears_team = team.is_needed_for(following)
+        try:
+            reached = team.gather() if hears_team else []
+        except KeyboardInterrupt as error:
+            plan.interrupt(team.first_promised, error)
+            break
         asked = system.clock()
-        if following is None or (following > position + 1 and spent < _SHARE_FOR_ASKING * (asked - began)):
-            reached = plan.reach()
+        is_due = following is None or (
+            following > position + 1 and spent < _SHARE_FOR_ASKING * (asked - began)
+        )
+        if is_due or hears_team:
+            reached += plan.reach()
             spent += system.clock() - asked
             if reached and (min(reached) < position or not driver.can_go_on(position, min(reached))):
                 return reached

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-_signals = system.signals
+_signals, _parent = system.signals, os.getppid
 _sleep = real.built_in("time").sleep
 _SECONDS_TO_DIE = 0.5
 
@@ -89,12 +89,27 @@ class Copy:
             pass
         _signals.pthread_sigmask(_signals.SIG_SETMASK, self._mask)
 
+    def part(self, kept: int) -> None:
+        """For a copy that runs beside the original: gives it capture files of its own, and wakes it."""
+        if self._offsets:
+            raise OSError("an open file's position is shared")
+        fresh: dict[int, int] = {}
+        for number, status in _descriptors().items():
+            if status.st_mode & 0o170000 == 0o100000 and not status.st_nlink and number != kept:
+                if status.st_ino not in fresh:
+                    fresh[status.st_ino] = system.nameless_file()
+                system.dup2(fresh[status.st_ino], number, inheritable=os.get_inheritable(number))
+        self.wake()
+
+    def has_lost_parent(self) -> bool:
+        return _parent() != self._parent
+
     def is_orphan(self) -> bool:
         """A dying process closes its files a moment before it gives up its children."""
         limit = system.clock() + _SECONDS_TO_DIE
-        while os.getppid() == self._parent and system.clock() < limit:
+        while not self.has_lost_parent() and system.clock() < limit:
             _sleep(0.001)
-        return os.getppid() != self._parent
+        return self.has_lost_parent()
 
     def kill(self) -> None:
         try:

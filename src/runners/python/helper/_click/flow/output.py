@@ -24,6 +24,8 @@ class Output:
         self._pid = system.pid()
         self._is_listening = False
         self._is_withheld = False
+        # How many times it has heard something.
+        self.count = 0
         self._heard: list[tuple[int, bytes]] = []
         self._files: dict[int, int] = {}
         self._saved: dict[int, int] = {}
@@ -33,6 +35,10 @@ class Output:
             if buffer is not None:
                 raw = self._raw[number] = getattr(buffer, "raw", buffer)
                 raw.write = self._tee(number, raw.write)
+
+    def end(self) -> None:
+        """The streams outlast the modules, and must not keep the runner's objects alive."""
+        self._is_captured = None
 
     def _tee(self, number: int, write: "Callable[[Any], int | None]") -> "Callable[[Any], int | None]":
         def tee(data: "Any") -> "int | None":
@@ -67,6 +73,7 @@ class Output:
         if not self._heard:
             return []
         heard, self._heard = self._heard, []
+        self.count += 1
         return [(number, data.decode("utf-8", "surrogateescape")) for number, data in heard]
 
     def _empty_files(self) -> None:

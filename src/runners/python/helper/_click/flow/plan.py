@@ -2,7 +2,7 @@
 
 import sys
 
-from ..tracking import real
+from ..tracking import parcels, real
 from . import codec, coverage, engine
 from .result import Result
 
@@ -68,6 +68,13 @@ class Plan:
         self.held = {position: Result(*rest) for position, *rest in answer["held"]}
         self.before = {position: Result(outcome, 0, report) for position, outcome, report in answer["before"]}
         self._changed = set(answer["changed"])
+        # By position, where copies of the runner could help: a test's microseconds, and whether it has
+        # passed without sharing state.
+        self.expected: list[tuple[int, bool]] = answer["expected"]
+        self.jobs: int = answer["jobs"]
+        # The held tests that a copy has run.
+        self._adopted: set[int] = set()
+        self._waited = 0
         self.skipped = set(answer["skip"])
         self.order = [position for position in range(len(suite.tests)) if position not in self.skipped]
         self.results: dict[int, Result] = {}
@@ -107,10 +114,30 @@ class Plan:
             if self.held.pop(position, None) is not None and is_reached:
                 self._changed.add(position)
 
+    def is_solitary(self, position: int) -> bool:
+        is_social = self.process.tracker.needs_company(self.suite.tests[position][0])
+        return self.expected[position][1] and not is_social and position not in self.suite.always
+
+    def adopt(self, results: "dict[int, Result]", seconds_waited: float) -> None:
+        self._waited = int(seconds_waited * 1e6)
+        self.held.update(results)
+        self._adopted.update(results)
+        self.is_unchecked = True
+
     def reach(self) -> "list[int]":
         """The held tests that must run after all."""
         self.is_unchecked = False
-        return self._ask_reach(self._concerns()) if self.held else []
+        reached = self._ask_reach(self._concerns()) if self.held else []
+        return reached + self._reached_among_adopted() if self._adopted else reached
+
+    def _reached_among_adopted(self) -> "list[int]":
+        try:
+            crossed = engine.ask("cross", first=parcels.SEGMENTS_EACH)["segments"]
+            reached = self.process.tracker.reached_among_adopted(set(crossed))
+        except engine.NoAnswer:
+            reached = list(self._adopted)
+        last = max(self.held.keys() & reached, default=-1)
+        return [position for position in self._adopted & self.held.keys() if position <= last]
 
     def _ask_reach(self, question: "dict[str, Any]") -> "list[int]":
         try:
@@ -132,6 +159,13 @@ class Plan:
         self.results[position] = result
         self.is_unchecked = True
 
+    def interrupt(self, position: "int | None", error: BaseException) -> None:
+        """Has the run end as the runner comes to that test."""
+        if position is not None:
+            result = self.results[position] = Result()
+            result.error, result.calls, result.has_begun = error.with_traceback(None), [], False
+        self.is_unchecked = False
+
     def take_held(self, position: int) -> "Result | None":
         """The result to hand over as the runner comes to this test, if it still holds."""
         if position in self.held and self.is_unchecked:
@@ -142,7 +176,9 @@ class Plan:
                 # No spare is left, so nothing may be missing in front of a test that runs.
                 self.demand(range(position, max(reached, default=-1) + 1), IN_FRONT)
         held = self.held.get(position)
-        if held is not None:
+        if held is not None and position in self._adopted:
+            self.results[position] = held
+        elif held is not None:
             self.handed.append(position)
             if self.coverage is not None:
                 self.coverage.add(codec.unpack(held.report))
@@ -169,6 +205,7 @@ class Plan:
 
     def end_run(self) -> None:
         self.process.is_reporting = True
+        self.process.tracker.end_tests()
         # Reports are made anew in every run.
         self.process.tracker.aside().__enter__()
         if self.coverage is not None:
@@ -185,4 +222,5 @@ class Plan:
                 never = self.process.never or result.never or never
                 row = (position, result.outcome, result.microseconds, unit, result.report)
                 tests.append((*row, leaves_state, shares_state, after, never))
-        engine.ask("record", **tables, tests=tests, handed=self.handed)
+        beside = sum(self.held[position].microseconds for position in self._adopted & self.held.keys())
+        engine.ask("record", **tables, tests=tests, handed=self.handed, overlap=max(beside - self._waited, 0))

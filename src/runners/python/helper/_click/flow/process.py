@@ -9,6 +9,7 @@ from .facts import Facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from ..launch import Launch
@@ -29,6 +30,7 @@ class Process:
         self.plan: Plan | None = None
         self.pid = system.pid()
         self.is_in_test = False
+        self.at_exit: list[Callable[[], None]] = []
         # While this is set, the runner is only being told of results.
         self.is_reporting = False
         # Why none of this process's results may be reused.
@@ -44,7 +46,7 @@ class Process:
         # The first to be registered is the last to run.
         # Before Python 3.10 each copy of the module has its own list, and only the newest is run.
         at_exit = (real.built_in if sys.version_info >= (3, 10) else __import__)("atexit").register
-        at_exit(self.tracker.end)
+        at_exit(self._let_go)
         at_exit(self.end)
 
     def depend(self, fact: str) -> None:
@@ -74,6 +76,12 @@ class Process:
     def meet_other_runner(self) -> None:
         if self.plan is not None and not self.is_in_test:
             self.never = "the process went on to a second run, which sees what the first one left"
+
+    def _let_go(self) -> None:
+        self.facts.tellers.clear()
+        while self.at_exit:
+            self.at_exit.pop()()
+        self.tracker.end()
 
     def end(self) -> None:
         if self.plan is not None and system.pid() == self.pid:

@@ -14,7 +14,17 @@ _LONGEST_REPORT = 16 << 20
 
 
 class Result:
-    __slots__ = ("calls", "error", "is_certain", "is_whole", "microseconds", "never", "outcome", "report")
+    __slots__ = (
+        "calls",
+        "error",
+        "has_begun",
+        "is_certain",
+        "is_whole",
+        "microseconds",
+        "never",
+        "outcome",
+        "report",
+    )
 
     def __init__(self, outcome: str = "passed", microseconds: int = 0, report: "str | None" = None) -> None:
         self.outcome = outcome
@@ -28,6 +38,7 @@ class Result:
         self.never: str | None = None
         # What the runner has yet to be told, in the driver's own form.
         self.calls: list[Any] | None = None
+        self.has_begun = True
         # What ended the run during this test.
         self.error: BaseException | None = None
 

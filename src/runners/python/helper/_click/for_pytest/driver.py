@@ -38,7 +38,7 @@ class Driver:
         self._database = database.Database(process.tracker)
         self._notes: reports.Notes | None = None
         self._withheld: list[Any] | None = None
-        self._failures = 0
+        self._failures = self._last_withheld = 0
         self._is_misplaced = False
         self._flushes = True
         hooks = config.pluginmanager.hook
@@ -138,6 +138,7 @@ class Driver:
         self._capture = config.pluginmanager.get_plugin("capturemanager")
         is_by_descriptor = self._capture is not None and config.option.capture == "fd"
         self.output = Output(self._is_capturing if is_by_descriptor else None)
+        self._process.at_exit.append(self.output.end)
         self._reports = reports.Reports(config, self.output, self._plugins.read_reports)
         facts.texts.update(options.display_facts(self._process, config))
         facts.texts[reports.OUTPUT] = self._reports.readers
@@ -288,6 +289,7 @@ class Driver:
         if self._withheld is None:
             self._failures = self._session.testsfailed
         calls = self._withheld = []
+        self._last_withheld = position
         hooks = self._protocol_hooks.get_hookimpls()
         self._following = self._boundary(position, following)
         result = self._run(position, self._following, hooks)
@@ -317,10 +319,12 @@ class Driver:
         needed = chain.intersection(self._boundary(position, later).listchain())
         return kept == needed or (kept < needed and not self._scopes.closed)
 
+    def end_scopes(self) -> None:
+        if self._session._setupstate.stack:
+            self._tear_down(next(reversed(self._session._setupstate.stack)), None)
+
     def end_attempt(self) -> None:
         session = self._session
-        if session._setupstate.stack:
-            self._tear_down(next(reversed(session._setupstate.stack)), None)
         self._withheld = None
         session.testsfailed = self._failures
         # From pytest 8 these are properties that refuse to be unset.
@@ -353,7 +357,8 @@ class Driver:
     def _hand_in_turn(self, position: int, result: Result, following: "Any") -> None:
         """The tests that ran in front may have left scopes open, which end where they do bare."""
         item, open_nodes, teardown = self._items[position], self._session._setupstate.stack, None
-        if open_nodes and (following is None or next(reversed(open_nodes)) not in following.listchain()):
+        is_due = open_nodes and position >= self._last_withheld
+        if is_due and (following is None or next(reversed(open_nodes)) not in following.listchain()):
             warnings = real.modules["_pytest.warnings"]
             with warnings.catch_warnings_for_item(self._config, item.ihook, "runtest", item):
                 call = self._tear_down(item, following)

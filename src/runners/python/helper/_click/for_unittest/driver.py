@@ -70,6 +70,7 @@ class Driver:
         # What the set-up of each gave, if that was no success.
         self._broken: dict[str, str] = {}
         self._is_misplaced = False
+        self._last_withheld = 0
 
     def run(self) -> "Any":
         __tracebackhide__ = True
@@ -84,9 +85,10 @@ class Driver:
                 if known is None:
                     known = self._run(position, following)
                     plan.add(position, known)
-                else:
+                elif known.has_begun:
                     self.hand(position, known)
-                    self._tear_down_in_turn(following)
+                    if position >= self._last_withheld:
+                        self._tear_down_in_turn(following)
                 self._cases[position].release()
                 if known.error is not None:
                     raise known.error
@@ -202,6 +204,7 @@ class Driver:
 
     def withhold(self, position: int, following: "int | None") -> Result:
         self._results.withhold()
+        self._last_withheld = position
         case = self._cases[position]
         result = self._run(position, self._boundary(position, following))
         if not result.is_whole or (self._is_misplaced and self._has_held_neighbour(case)):
@@ -235,8 +238,10 @@ class Driver:
         needed = (other is own, other.__module__ == own.__module__)
         return needed == (self._in_class is not None, self._in_module is not None)
 
-    def end_attempt(self) -> None:
+    def end_scopes(self) -> None:
         self._tear_down(None)
+
+    def end_attempt(self) -> None:
         self._results.restore()
 
     def hand(self, position: int, result: Result) -> None:

@@ -1,6 +1,5 @@
 """Work that is done anew in every run, and so counts for no test."""
 
-from .. import marks
 from . import real
 from .units import Ledger
 
@@ -22,17 +21,13 @@ class Aside:
         self._depth += 1
         if self._depth == 1:
             self._load, real.bootstrap._load_unlocked = real.bootstrap._load_unlocked, self._load_for_all
-            self._speak(_NO_UNIT)
+            self._ledger.speak(_NO_UNIT)
 
     def __exit__(self, *_error: object) -> None:
         self._depth -= 1
         if self._depth == 0:
             real.bootstrap._load_unlocked = self._load
-            self._speak(self._ledger.current.segments[0])
-
-    def _speak(self, segment: int) -> None:
-        if not self._ledger.is_forked_child:
-            marks.send("segment", f"{segment}")
+            self._ledger.speak(self._ledger.current.segments[0])
 
     @real.as_import_machinery
     def _load_for_all(self, spec: object) -> "Any":

@@ -24,11 +24,18 @@ _SIGNATURE_READERS = ("_signature_from_function", "_has_code_flag", "getfile")
 _HOOK_INSTALLERS = ("sys.settrace", "sys.setprofile", "sys.addaudithook", "sys.monitoring.register_callback")
 # The packages whose hooks call nothing of the project's. doctest only puts back the one that it found.
 _HARMLESS_HOOKS = ("coverage", "hypothesis", "doctest", "cProfile", "debugpy", "pydevd", "_pydevd_bundle")
-_REACHING_OUT = ("os.listdir", "os.scandir", "socket.connect", "sqlite3.connect")
+_LISTINGS = ("os.listdir", "os.scandir")
+# Two tests that do any of this at once could disturb each other.
+_ACTS = (
+    *(f"os.{name}" for name in "mkdir remove rename rmdir symlink link chmod chown truncate utime".split()),  # noqa: SIM905
+    *("os.kill", "os.killpg", "os.exec", "os.forkpty", "fcntl.flock", "fcntl.lockf"),
+    *("socket.bind", "socket.sendto", "_thread.start_new_thread", "_thread.start_joinable_thread"),
+)
 # These check a source's times before they use it again, which the observer sees.
 _SOURCE_READERS = ("linecache", "tokenize")
+_NOWHERE = ("/dev/null", ":memory:")
 _Code = type((lambda: None).__code__)
-_WRITE_ONLY = os.O_WRONLY
+_WRITE_ONLY, _WRITING = os.O_WRONLY, os.O_WRONLY | os.O_RDWR | os.O_CREAT
 
 
 def _is_generated(raw: "Any", caller: "Any") -> bool:
@@ -55,6 +62,8 @@ class Audit:
         self.spawns = self.programs = 0
         # The project's files that a library read and may have kept, with how many tests had begun.
         self.kept_files: dict[str, int] = {}
+        # Called before a test acts.
+        self.on_act: Callable[[], None] = lambda: None
         handlers: dict[str, Callable[[Any, Any], None]] = {
             "exec": self._executed,
             "compile": self._compiled,
@@ -63,7 +72,9 @@ class Audit:
             "open": self._opened,
             "pickle.find_class": self._unpickled,
             **dict.fromkeys(VIEWS, lambda _args, _caller: heap.thaw()),
-            **dict.fromkeys(_REACHING_OUT, self._reached_out),
+            **dict.fromkeys(_LISTINGS, self._reached_out),
+            **dict.fromkeys(("socket.connect", "sqlite3.connect"), self._connected),
+            **dict.fromkeys(_ACTS, self._acted),
             **dict.fromkeys(("os.system", "os.posix_spawn", "subprocess.Popen"), self._spawned),
         }
         if recorder.lack is None:
@@ -79,8 +90,12 @@ class Audit:
                 except Exception as error:
                     ledger.fail(error)
 
+        self._handlers = handlers
         sys.addaudithook(hear)
         os.register_at_fork(before=self._forking, after_in_child=self._forked)
+
+    def end(self) -> None:
+        self._handlers.clear()
 
     def _executed(self, args: "Any", caller: "Any") -> None:
         raw, current = args[0], self._ledger.current
@@ -149,8 +164,25 @@ class Audit:
             if segment not in kept.segments:
                 kept.segments += (segment,)
 
+    def _act(self) -> None:
+        if self._ledger.test is not None:
+            self._ledger.test.acts = True
+            self.on_act()
+
+    def _acted(self, args: "Any", caller: "Any") -> None:
+        package = places.package_of(caller.f_globals) if caller else ""
+        # Bytecode is written whole, whoever comes first.
+        is_harmless = args and type(args[0]) is str and (args[0] in _NOWHERE or "/__pycache__" in args[0])
+        if not is_harmless and package not in ("importlib", places.HELPER):
+            self._act()
+
+    def _connected(self, args: "Any", caller: "Any") -> None:
+        self._reached_out(args, caller)
+        self._acted(args, caller)
+
     def _spawned(self, args: "Any", caller: "Any") -> None:
         self._reached_out(args, caller)
+        self._act()
         ends = caller.f_locals if caller and caller.f_globals.get("__name__") == "subprocess" else {}
         self.programs += 1
         self.spawns += -1 in (ends.get("c2pwrite", -1), ends.get("errwrite", -1))
@@ -159,6 +191,8 @@ class Audit:
         path, _mode, flags = args
         if self._ledger.current is self._ledger.common or caller is None or type(path) is int:
             return
+        if flags & _WRITING:
+            self._acted(args, caller)
         if caller.f_globals is vars(real.machinery) or places.package_of(caller.f_globals) in _SOURCE_READERS:
             return
         self._reached_out(args, caller)
@@ -179,6 +213,7 @@ class Audit:
         caller = real.frame_at().f_back
         self._is_own_fork = caller is not None and places.package_of(caller.f_globals) == places.HELPER
         if not self._is_own_fork:
+            self._act()
             # What the child enters stays in the child.
             self._ledger.current.is_blind = True
             self.spawns += 1

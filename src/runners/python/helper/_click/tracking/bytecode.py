@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     # How its root is loaded ("constant", "local", "global"), the root, and the attributes taken from it.
+    # The root of a "module" is the operand that is looked up in `sys.modules`.
     Operand = tuple[str, Any, tuple[str, ...]]
 
 __builtins__ = real.BUILTINS
@@ -31,6 +32,7 @@ _LOAD_GLOBAL, _STORE_GLOBAL = _NAMES.index("LOAD_GLOBAL"), _NAMES.index("STORE_G
 # With fewer names than this, the index of each fits into one byte however it is shifted.
 _WITHOUT_PREFIX = 64
 _SUBSCRIPT = 26
+_MODULES = ("global", "sys", ("modules",))
 _WITHOUT_RESULT = ("KW_NAMES", "NOP", "NOT_TAKEN")
 # The kind of each instruction that uses a name, and the bits of its argument that are not the name's.
 _KINDS = {
@@ -169,6 +171,10 @@ def operand(steps: "list[Step]", index: int, depth: int = 0) -> "tuple[Operand |
             return (step.kind, step.argument, attributes), index
         if depth == 0 and step.kind == "attribute" and not step.is_call:
             attributes = (step.argument, *attributes)
+        elif depth == 0 and step.kind == "BINARY_SUBSCR":
+            name, start = operand(steps, index)
+            table, root = operand(steps, start) if name else (None, start)
+            return (("module", name, attributes), root) if table == _MODULES else (None, index)
         elif depth == 0 and _is_type_call(steps, index):
             attributes = ("__class__", *attributes)
         elif depth == 0 or depth < step.effect + (step.kind == "attribute"):

@@ -124,7 +124,7 @@ class Changes:
                 self.opaque.update(keys)
 
     def add_module(self, module: Module) -> None:
-        self._sights.note(module)
+        self._sights.note(module, [])
         self.state.add_modules([module])
 
     def begin_teardown(self, shared: Shared) -> None:

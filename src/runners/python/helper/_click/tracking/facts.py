@@ -20,6 +20,7 @@ PATCHED = "a patched filling of "
 BEHIND = "being recorded behind "
 EXPECTING = "expecting what is left by "
 WRITER = "the changing of state by "
+SOCIAL = "the need for company of "
 LAZY = "the late import of "
 _FIXTURE = "the fixture "
 PRESENCE = "the presence of the module "
@@ -32,6 +33,7 @@ _OWN = (
     BEHIND,
     EXPECTING,
     WRITER,
+    SOCIAL,
     LAZY,
     _FIXTURE,
     PRESENCE,
@@ -55,6 +57,11 @@ def expecting_name(test: Unit, what: str, text: str) -> str:
 
 def writer_name(test: Unit) -> str:
     return WRITER + real.digest(test.label)
+
+
+def social_name(label: str) -> str:
+    """Labels the tests of a function that acts or meets what others leave, and so cannot run in a copy."""
+    return SOCIAL + real.digest(label.partition("[")[0])
 
 
 def lines_name(code: Code) -> str:
@@ -95,8 +102,7 @@ class Facts:
             member = self._members.by_label.get(name[len(VALUE) :])
             return member.text if member else None
         if name.startswith(SUBCLASSES):
-            bases = (one for one in self._members.classes.values() if SUBCLASSES + one.core.label == name)
-            return self._members.subclasses_text(next(bases, None))
+            return self._members.subclasses_text(name[len(SUBCLASSES) :])
         if name.startswith((LINES, _EXPRESSION)):
             module = self._unlisted.pop(name.partition(" in ")[2], None)
             return self._list_code(module).get(name) if module else None

@@ -30,9 +30,8 @@ class Heap:
         real.on_collection.append(self._collecting)
 
     def freeze(self) -> None:
-        if not self._is_over:
-            self._is_frozen = True
-            _freeze()
+        self._is_frozen = True
+        _freeze()
 
     def thaw(self) -> None:
         if self._is_frozen:
@@ -40,10 +39,12 @@ class Heap:
             _unfreeze()
 
     def hand_back(self) -> None:
-        self._is_over = True
+        self._is_over, self._clean_for = True, None
         self.thaw()
 
     def _collecting(self, phase: str, details: "dict[str, int]") -> None:
+        if self._is_over:
+            return
         if phase == "start":
             self._is_asked_for = details["generation"] == _OLDEST and not _is_due()
         caller: Any = real.frame_at().f_back if self._is_asked_for else None

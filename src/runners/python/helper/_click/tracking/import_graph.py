@@ -38,6 +38,11 @@ class ImportGraph:
         self._follow_loading()
         self._follow_statements()
 
+    def end_following(self) -> None:
+        self.on_library, self.on_module = lambda name, module: None, lambda module: None
+        for held in (self.borrowed, self._found, self._pending):
+            held.clear()
+
     def declare(self, path: str) -> bool:
         is_source = places.is_project(path) and path.startswith("/") and "\n" not in path
         if is_source:

@@ -26,7 +26,7 @@ class LazyAttributes:
         if name not in self._known:
             self._known[name] = self._study(name)
             for code in self._known[name][0]:
-                code.fills_attribute = True
+                code.fills += (name,)
                 self._on_cached(code)
         return bool(self._known[name][0])
 

@@ -1,7 +1,7 @@
 """Makes each test depend on what earlier tests kept or left for it."""
 
 from .changes import Changes, Write
-from .facts import LEFT, PATCHED, behind_name, expecting_name, writer_name
+from .facts import LEFT, PATCHED, behind_name, expecting_name, social_name, writer_name
 from .process import is_told_in_full
 from .real import BUILTINS
 from .units import Ledger, Module, Test, Unit
@@ -40,6 +40,10 @@ def _work_in(kept: Unit) -> Unit:
     return work
 
 
+def _imports_late(test: Test) -> bool:
+    return any(type(need) is Module and not need.has_scope for need in test.needs)
+
+
 def lean(
     ledger: Ledger, changes: Changes, kept_files: "dict[str, int]", in_libraries: "dict[Unit, int]"
 ) -> "dict[Test, list[int]]":
@@ -70,7 +74,7 @@ def lean(
         touched = changes.touched(test, live) if live else set()
         writes = writes_of(changes, test, touched)
         earlier = set()
-        for user in (test, *test.within):
+        for user in (test, *test.fixtures_run, *(one for one in test.within if type(one) is Module)):
             keys_used = touched | {write.key for write in writes}
             for key in keys_used if user is test else changes.touched(user, live):
                 user.needs.update(cached.get(key, ()))
@@ -96,6 +100,8 @@ def lean(
         if any(map(changes.is_pollution, changes.writes.get(test, ()))):
             test.labels += (writer_name(test),)
         test.labels += tuple(LEFT + PATCHED + key for key in changes.filled_in_patch.get(test, ()))
+        if test.acts or writes or not touched.isdisjoint(changes.labels) or _imports_late(test):
+            test.labels += (social_name(test.label),)
         leaks = changes.leaks.get(test, ())
         labels = [leak_name(*leak) for leak in leaks]
         labels += [behind_name(write.writer, write.key) for write in writes if changes.is_pollution(write)]

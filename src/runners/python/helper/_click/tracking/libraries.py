@@ -98,7 +98,7 @@ class Libraries:
 
     def _is_patch(self, name: str, old: object, new: object) -> bool:
         variables = _origin(new)
-        if places.package_of(variables) in places.RUNNERS:
+        if places.package_of(variables) in places.RUNNERS or _is_made_anew(old, new):
             return False
         if self._ledger.module_of(variables) or variables.get("__name__") == "unittest.mock":
             return True
@@ -145,6 +145,14 @@ class Libraries:
         # Libraries make up modules under their own names, and give others a second name.
         is_made_up = variables.get("__spec__") is None and "__file__" not in variables
         return old is not _ABSENT or (is_made_up and package not in self._libraries and name[:1] != "_")
+
+
+def _is_made_anew(old: "Any", new: "Any") -> bool:
+    """A patch that is applied again, as when Django readies its apps, gives a function that does the same."""
+    if not objects.is_function(old) or not objects.is_function(new):
+        return False
+    is_plain = not any((new.__closure__, new.__defaults__, new.__kwdefaults__, new.__dict__, old.__dict__))
+    return is_plain and objects.code_of(old) is objects.code_of(new) and old.__globals__ is new.__globals__
 
 
 def _is_constant(value: "Any") -> bool:

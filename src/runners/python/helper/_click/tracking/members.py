@@ -45,6 +45,7 @@ class Members:
         self.by_label: dict[str, Member] = {}
         # By the address of a function, a class or a module, and the kind.
         self.asides: dict[tuple[int, str], Member] = {}
+        self._subclasses: dict[str, list[Class]] = {}
         self._unsettled: list[Member] = []
         # By the address of an ancestor, which `classes` keeps alive.
         self._foreign: dict[int, bool] = {}
@@ -74,6 +75,7 @@ class Members:
     def close(self) -> None:
         settle(self._unsettled)
         self.describer.is_closed = True
+        self._subclasses.clear()
         for member in self._unsettled:
             if member.module is not None:
                 member.module.needs.update(edge.module for edge in member.edges if edge.module)
@@ -102,17 +104,17 @@ class Members:
         member.edges += edges
         return member
 
-    def subclasses_text(self, base: "Class | None") -> str:
-        found = self.subclasses(base)
-        return real.digest(" ".join(one.core.text for one in found))
+    def subclasses_text(self, base: str) -> str:
+        return real.digest(" ".join(one.core.text for one in self.subclasses(base)))
 
-    def subclasses(self, base: "Class | None") -> "list[Class]":
-        """In the order in which they were made. Without a base, all classes."""
-        if base is None:
-            return list(self.classes.values())
-        return [
-            one for one in self.classes.values() if any(base.cls is it for it in objects.ancestry(one.cls))
-        ]
+    def subclasses(self, base: str) -> "list[Class]":
+        """Those with an ancestor of that name, in the order in which they were made."""
+        if base not in self._subclasses:
+            classes = self.classes.values()
+            self._subclasses[base] = [
+                it for it in classes if base in map(objects.class_name, objects.ancestry(it.cls))
+            ]
+        return self._subclasses[base]
 
     def _keep(self, member: Member) -> Member:
         self._unsettled.append(member)

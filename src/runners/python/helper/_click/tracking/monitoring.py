@@ -63,10 +63,13 @@ class Tool:
         self.set_everywhere(0)
         for raw in list(self._watched.values()):
             self.set_in(raw, 0)
+        self.silence()
+        self._on_loss()
+
+    def silence(self) -> None:
         for event in self._events:
             _real["register_callback"](self._number, event, None)
         self._number = None
-        self._on_loss()
 
 
 def borrow(on_loss: "Callable[[], None]") -> "Tool | None":
@@ -78,6 +81,11 @@ def borrow(on_loss: "Callable[[], None]") -> "Tool | None":
             setattr(_monitoring, name, _giving_way(name))
     tool = _held[free[0]] = Tool(free[0], on_loss)
     return tool
+
+
+def give_up_all() -> None:
+    while _held:
+        _held.popitem()[1].silence()
 
 
 def _giving_way(name: str) -> "Callable[..., object]":

@@ -30,7 +30,7 @@ class Node:
     __slots__ = (
         "batch",
         "cache_name",
-        "is_test_case",
+        "is_djangos_case",
         "key",
         "module",
         "parents",
@@ -52,7 +52,7 @@ class Node:
         self.title: str | None = None
         self.key: str | None = None
         self.module: Module | None = None
-        self.is_test_case = False
+        self.is_djangos_case = False
 
 
 class Batch:

@@ -176,7 +176,8 @@ class Shape:
         package = self.name.partition(".")[0]
         if "_io._TextIOBase" in names and package in ("_io", "_pytest") and "StringIO" not in base:
             return "stream"
-        if package in places.RUNNERS and self.is_installed and not self.name.startswith("_pytest.mark."):
+        is_runners = package in places.RUNNERS and self.is_installed
+        if package == places.HELPER or (is_runners and not self.name.startswith("_pytest.mark.")):
             return "sealed"
         for kind, members in (
             ("class", ("builtins.type",)),
@@ -211,6 +212,10 @@ def shape_of(value: object) -> Shape:
     if shape is None:
         shape = _shapes[address(type(value))] = Shape(type(value))
     return shape
+
+
+def forget_shapes() -> None:
+    _shapes.clear()
 
 
 def own_variables(value: "Any", shape: Shape) -> "dict[str, Any] | None":
@@ -250,7 +255,9 @@ def parts(value: "Any", shape: Shape) -> "Parts":
     if kind == "path":
         return [(None, _path_text(dict(found)))]
     if kind == "function":
-        return found + _function_parts(value)
+        # A project can hold one of the helper's wrappers, such as that of `__import__`.
+        is_helpers = places.package_of(value.__globals__) == places.HELPER
+        return [] if is_helpers else found + _function_parts(value)
     if kind != "instance":
         found += zip(_NAMELESS, _contents(value, shape, variables))
     return found

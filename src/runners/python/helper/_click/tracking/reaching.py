@@ -23,7 +23,8 @@ class Reaching:
             return set(keys)
         if self._code_known != len(self._ledger.code):
             self._catch_up()
-        code, given = unit.code, keys & unit.mentions
+        code = unit.code
+        given = {key for key in keys & unit.mentions if self._may_come_to(key, unit)}
         if type(unit) is Shared:
             given |= keys & {unit.key}
         elif type(unit) is Test:
@@ -56,6 +57,17 @@ class Reaching:
         for key, users in self._users.items():
             users.update(_mentioning(key, fresh))
 
+    def _may_come_to(self, key: str, unit: Unit) -> bool:
+        """A module that only some tests import is out of the others' reach, whatever name they try."""
+        homes = self._homes.get(key)
+        if not homes or any(home.has_scope for home in homes):
+            return True
+        return self._reaches(homes, unit, unit.code)
+
+    def _reaches(self, homes: "set[Module]", unit: Unit, code: "frozenset[Code]") -> bool:
+        imported = frozenset(one for one in unit.needs if type(one) is Module)
+        return not homes.isdisjoint(self._reached(imported.union([one.module for one in code])))
+
     def _is_in_reach(self, key: str, users: "list[Code]", unit: Unit, code: "frozenset[Code]") -> bool:
         """The same name may well mean something else, in a module that has nothing to do with its home."""
         homes = self._homes.get(key)
@@ -66,10 +78,7 @@ class Reaching:
         names = {home.name.rpartition(".")[2] for home in homes}
         if any(not names.isdisjoint(one.mentions) for one in code):
             return True
-        starts = frozenset(one for one in unit.needs if type(one) is Module).union(
-            [one.module for one in code]
-        )
-        return not homes.isdisjoint(self._reached(starts))
+        return self._reaches(homes, unit, code)
 
     def _may_take_from_module(self, key: str, code: Code) -> bool:
         """Otherwise the name is a global of the code's own module, or an attribute of `self`."""

@@ -20,8 +20,6 @@ __builtins__ = real.BUILTINS
 _OFTEN = 6
 # Code that was armed again for a cache's sake stays so for about as many calls as that has cost.
 _RESPITE = -100
-# A method that fills an attribute is entered for each read too. In one unit, it is followed this often.
-_MOST_READS = 50
 _MOST_RETURNED = 2000
 _RESUMABLE = 0x2A0
 _EXPRESSIONS = ("<lambda>", "<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>", "__annotate__")
@@ -33,7 +31,6 @@ class Recorder:
         # The calls of each code object, by its address, that no unit has been given yet.
         self._calls: dict[int, int] = {}
         self._disarmed: list[Code] = []
-        self._reads: dict[Code, int] = {}
         # The cached functions that are known to keep all the code that is disarmed.
         self._with_all_disarmed: set[Unit] = set()
         self._cached: dict[int, Unit] = {}
@@ -45,7 +42,7 @@ class Recorder:
         self.on_first_entry: Callable[[Code, Any], None] = lambda code, frame: None
         # Returns whether the code's later entries matter too.
         self.on_entry_in_import: Callable[[Code, Any], bool] = lambda code, frame: False
-        self.on_filled: Callable[[Unit], None] = lambda kept: None
+        self.on_filled: Callable[[Unit, list[object]], None] = lambda kept, arguments: None
         # What installed libraries' own caches may hold of the project's work, with the test that began it.
         self.in_libraries: dict[Unit, int] = {}
         # The cached functions that were given a number which equals one of another type, as 1.0 equals 1.
@@ -182,8 +179,8 @@ class Recorder:
                 if code.is_new:
                     self.on_first_entry(code, real.frame_at(1))
                     code.is_new = False
-                if code.fills_attribute and key in cached and not self._may_follow(code):
-                    calls[key] = _OFTEN
+                if code.fills and code.kept not in keepers and _is_filled(code, real.frame_at(1)):
+                    calls[key] = 0
                 elif key in cached:
                     self._begin_keeping(raw, cached[key])
                     if code.is_keyed_by_arguments:
@@ -205,21 +202,6 @@ class Recorder:
             if code not in kept.code:
                 kept.code |= {code}
 
-    def _may_follow(self, code: Code) -> bool:
-        self._reads[code] = self._reads.get(code, 0) + 1
-        return self._reads[code] <= _MOST_READS
-
-    def _keep_what_is_named(self) -> None:
-        """A method that was no longer followed keeps all the unit's functions that it names, and so on."""
-        reads, self._reads = self._reads, {}
-        for kept in [code.kept for code, count in reads.items() if count > _MOST_READS and code.kept]:
-            fresh = kept.code
-            while fresh:
-                names = {name for code in fresh for name in code.raw.co_names}
-                others = self._ledger.current.code - kept.code
-                fresh = frozenset(code for code in others if code.raw.co_name in names)
-                kept.code = kept.code | fresh if fresh else kept.code
-
     def _begin_keeping(self, raw: "CodeType", kept: Unit) -> None:
         if kept not in self._with_all_disarmed:
             unseen = [one for one in self._disarmed if one not in kept.code]
@@ -240,13 +222,14 @@ class Recorder:
                 # Otherwise it is other code, or it was entered before it was known to keep anything.
                 if kept is not None and kept in self.keepers:
                     self.keepers.remove(kept)
-                    self._note_result(kept, result)
+                    self._note_result(kept, result, raw)
             except Exception:
                 self._ledger.current.is_blind = True
 
-    def _note_result(self, kept: Unit, result: "Any") -> None:
+    def _note_result(self, kept: Unit, result: "Any", raw: "CodeType") -> None:
         if kept not in self.in_libraries:
-            self.on_filled(kept)
+            frame, names = real.frame_at(2), raw.co_varnames[: raw.co_argcount + raw.co_kwonlyargcount]
+            self.on_filled(kept, [sites.local(frame, raw, name) for name in names])
             if type(result) in (list, set) and len(self._returned) < _MOST_RETURNED:
                 self._returned[address(result)] = list(result) if len(result) < _MOST_RETURNED else None
 
@@ -260,8 +243,6 @@ class Recorder:
         # A cached function that imports keeps what the import did, and goes on after it.
         for kept in self.keepers:
             kept.needs.add(following)
-        if self._reads:
-            self._keep_what_is_named()
         if self._disarmed:
             disarmed, self._disarmed = self._disarmed, []
             self._rearm(disarmed)
@@ -275,6 +256,16 @@ class Recorder:
         if self._tool is not None:
             for code in disarmed:
                 self._tool.restart_in(code.raw, self._events | (EVENTS.PY_RETURN if code.kept else 0))
+
+
+def _is_filled(code: Code, frame: "Any") -> bool:
+    """Whether a method that fills attributes of its object is only going to read them."""
+    for name in code.fills:
+        value = sites.value_of(("local", "self", (name,)), frame, code.raw)
+        # Anything else could be a placeholder.
+        if type(value) not in (int, float, str, bytes, tuple) or not value or value == -1:
+            return False
+    return True
 
 
 def _work_of(unit: Unit) -> Unit:

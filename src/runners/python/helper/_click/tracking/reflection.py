@@ -403,9 +403,10 @@ class Reflection:
             self._depend_on(self._members.asides.get((address(holder), kind)))
 
     def _reach_subclasses(self, value: object) -> None:
-        base = self._members.classes.get(address(value))
-        self._depend(SUBCLASSES + (base.core.label if base else "any class"), None)
-        for one in self._members.subclasses(base):
-            self._ledger.current.needs.update(filter(None, [one.core.module]))
+        base = objects.class_name(value if objects.is_class(value) else object)
+        self._depend(SUBCLASSES + base, None)
+        needs = self._ledger.current.needs
+        needs.update(filter(None, (one.core.module for one in self._members.subclasses(base))))
         # Nothing tells of a subclass that a later import adds, but that import.
-        self._ledger.current.needs.update(one for one in self._ledger.modules.values() if not one.has_scope)
+        if not objects.is_class(value) or objects.home(value):
+            needs.update(one for one in self._ledger.modules.values() if not one.has_scope)

@@ -25,39 +25,45 @@ _get = dict.get
 class Sight:
     """The variables that a unit's code names, and the objects that these lead to."""
 
-    def __init__(self, unit: Unit, state: State) -> None:
+    def __init__(self, unit: Unit, state: State, argument: object = None) -> None:
+        """With an argument, it has only what that leads to."""
+        self._reflected = unit.mentions
         self._code, self._variables, self._has_files = unit.code, unit.variables, bool(unit.segments)
         self._state = state
-        self._mentions: set[str] = set().union(*(code.mentions for code in unit.code))
+        self._mentions: set[str] = set(unit.mentions).union(*(code.mentions for code in unit.code))
         self._mentions.difference_update([name for name in self._mentions if objects.is_bookkeeping(name)])
         if state.is_keyed_by_object(unit):
             # Another stream has an entry of its own.
             self._mentions.difference_update(_STREAMS)
+        self._computes_names = not self._mentions.isdisjoint(("getattr", "vars", "attrgetter"))
         self._tables: list[dict[Any, Any]] = []
         self._names: list[object] = []
         self._held: list[object] = []
         # Only a test's first filling has these in its view.
         self._large: list[object] = []
         self._seen: set[int] = set()
-        self._waiting: list[object] = [real.modules.get(name) for name in self._mentions]
-        self._waiting.append(real.modules.get("builtins"))
-        self._start_from(unit)
+        self._contexts: list[Any] = []
+        self._waiting: list[object] = [argument]
+        if argument is None:
+            self._start_from(unit)
         for value in self._waiting:
             self._follow(value)
         # These only have the right name, and the code may get at them through an argument.
         self._first_by_name = len(self._names)
         plain = {name for name in self._mentions if not name.startswith("__")}
-        for variables in state.class_tables:
+        for variables in state.class_tables if argument is None else ():
             self._add(variables, plain.intersection(variables))
         self._mappings = [one for one in self._held if type(one) is dict]
         del self._waiting, self._seen, self._mentions
 
     def is_for(self, unit: Unit) -> bool:
         is_same = unit.code is self._code and unit.variables is self._variables
-        return is_same and bool(unit.segments) == self._has_files
+        return is_same and unit.mentions is self._reflected and bool(unit.segments) == self._has_files
 
     def view(self) -> "list[Any]":
         view = [*map(_get, self._tables, self._names), self._has_files and _folder()]
+        if self._contexts:
+            view += [context.get(None) for context in self._contexts]
         if self._held:
             view += (*real.referents(*self._held), *real.flatten(self._mappings))
         return view
@@ -73,9 +79,11 @@ class Sight:
         return _differ(view, now)
 
     def wide_view(self) -> "list[Any]":
-        return real.referents(*self._large)
+        view: list[Any] = real.referents(*self._large)
+        return view
 
     def _start_from(self, unit: Unit) -> None:
+        self._waiting += map(real.modules.get, (*self._mentions, "builtins"))
         modules = {code.module for code in unit.code} | {one for one in unit.needs if type(one) is Module}
         for module in modules - {unit}:
             for variables in module.namespaces[-1:]:
@@ -99,16 +107,22 @@ class Sight:
         self._seen.add(address(value))
         variables = objects.module_variables(value)
         if variables is not None:
-            self._add(variables, self._mentions.intersection(variables))
+            is_open = self._computes_names and not places.package_of(variables)
+            self._add(variables, _names(variables) if is_open else self._mentions.intersection(variables))
         elif objects.is_class(value):
             tables = [
                 objects.class_variables(one) for one in objects.ancestry(value) if objects.is_mutable(one)
             ]
             # A patch can hide what a class inherits.
             names = {name for table in tables for name in self._mentions.intersection(table)}
+            if self._computes_names and not places.package_of(objects.home(value)):
+                names.update(*map(_names, tables))
             for table in tables:
                 self._add(table, names)
+        elif objects.shape_of(value).kind == "context":
+            self._contexts.append(value)
         elif len(self._held) < _MOST_OBJECTS:
+            self._waiting.append(type(value))
             node = self._state.node_of(value)
             if node is None or node.cache_name is not None or node.shape.kind in ("function", "cache"):
                 return
@@ -120,6 +134,10 @@ class Sight:
             self._waiting += [
                 it for name, it in node.parts if is_opened or not name or name in self._mentions
             ]
+
+
+def _names(table: "dict[str, Any]") -> "list[str]":
+    return [f"{name}" for name, value in objects.named(table) if objects.module_variables(value) is None]
 
 
 def _folder() -> "str | None":
@@ -143,28 +161,50 @@ def _is_as_good(this: object, that: object) -> bool:
 class Sights:
     def __init__(self, ledger: Ledger, state: State) -> None:
         self._ledger, self._state = ledger, state
-        self._sights: dict[Unit, Sight] = {}
+        # By the unit, and the address of an argument or of its class.
+        self._sights: dict[tuple[Unit, int], tuple[Sight, object]] = {}
+        self._newest: dict[Unit, list[object] | None] = {}
         # What the present test's fillings saw.
         self._views: dict[Sight, tuple[Unit, list[list[Any]], list[Any]]] = {}
+        self._presumed: set[Unit] = set()
         self._fillers: dict[Shared, dict[Unit, list[Test]]] = {}
         self._before_teardown: dict[Shared, list[tuple[Unit, Sight, list[Any]]]] = {}
 
-    def note(self, kept: Unit) -> None:
+    def note(self, kept: Unit, arguments: "list[object]") -> None:
         """Called as a cached function or an import ends."""
-        if self._ledger.test is None:
+        newest, before = self._state.newest_entries(kept), self._newest.get(kept)
+        self._newest[kept] = newest
+        # A function with a table of its own is entered for each hit too.
+        if self._ledger.test is None or (newest and before and real.are_same(newest, before)):
             return
-        sight = self._sights.get(kept)
-        if sight is None or not sight.is_for(kept):
-            sight = self._sights[kept] = Sight(kept, self._state)
+        self._look(kept, None)
+        for argument in arguments:
+            if not objects.is_atom(argument):
+                node = self._state.node_of(argument)
+                is_shared = objects.is_class(argument) or (node is not None and node.cache_name is None)
+                if is_shared or objects.is_mutable(type(argument)):
+                    self._look(kept, argument if is_shared else type(argument))
+
+    def _look(self, kept: Unit, argument: object) -> None:
+        sight = self._sight_of(kept, argument)
         view, known = sight.view(), self._views.get(sight)
         if known is None:
             self._views[sight] = (kept, [view], sight.wide_view())
         elif len(known[1]) < _MOST_VIEWS and not real.are_same(view, known[1][-1]):
             known[1].append(view)
 
+    def _sight_of(self, kept: Unit, argument: object = None) -> Sight:
+        sight, _ = self._sights.get((kept, address(argument)), (None, None))
+        if sight is None or not sight.is_for(kept):
+            sight = Sight(kept, self._state, argument)
+            # An import is made once.
+            if type(kept) is not Module:
+                self._sights[kept, address(argument)] = (sight, argument)
+        return sight
+
     def patched_in(self, test: Test) -> "set[Unit]":
         """What was filled during a patch of the test that has just ended."""
-        found, views, self._views = set(), self._views, {}
+        found, self._presumed, views, self._views = self._presumed, set(), self._views, {}
         has_set_variables = any(unit in self._ledger.variables_set for unit in (test, *test.shared))
         for sight, (kept, seen, wide) in views.items():
             differs = any(sight.differs_from(view, self._ledger.code) for view in seen)
@@ -175,7 +215,7 @@ class Sights:
         return found
 
     def begin_teardown(self, shared: Shared) -> None:
-        sights = [(kept, self._sights[kept]) for kept in self._fillers.get(shared, ())]
+        sights = [(kept, self._sight_of(kept)) for kept in self._fillers.get(shared, ())]
         self._before_teardown[shared] = [(kept, sight, sight.view()) for kept, sight in sights]
 
     def patched_by(self, shared: Shared) -> "list[tuple[Test, Unit]]":
@@ -185,7 +225,7 @@ class Sights:
         return [(test, kept) for kept in undone for test in fillers[kept]]
 
     def let_go(self) -> None:
-        self._sights = {kept: it for kept, it in self._sights.items() if self._is_needed(kept)}
-
-    def _is_needed(self, kept: Unit) -> bool:
-        return any(kept in fillers for fillers in self._fillers.values())
+        """An import's sight can hold what the test means to drop, so it is taken to have seen a patch."""
+        self._presumed.update(kept for kept, *_ in self._views.values() if type(kept) is Module)
+        self._views = {sight: it for sight, it in self._views.items() if type(it[0]) is not Module}
+        self._sights, self._newest = {}, {}

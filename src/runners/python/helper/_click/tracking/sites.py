@@ -49,14 +49,20 @@ def by_line(raw: "Any", steps: "list[Step]", sought: "frozenset[str]") -> "dict[
         key = _key(steps, root, index) if step.argument in TABLES else None
         holder, root = _through_temporaries(steps, holder, root)
         line = lines[root if holder else index]
-        holder, key = (None if one and (line, one[1]) in assigned else one for one in _named(holder, key))
+        holder, key = (
+            one if one and (line, _root_name(one)) not in assigned else None for one in _named(holder, key)
+        )
         attribute = step.argument if step.kind == "attribute" or step.argument in ASIDES else "*"
         found.setdefault(line or raw.co_firstlineno, []).append(Site(attribute, holder, key))
     return found
 
 
 def _named(*operands: "Operand | None") -> "list[Operand | None]":
-    return [None if one and type(one[1]) is not str else one for one in operands]
+    return [None if one and type(_root_name(one)) is not str else one for one in operands]
+
+
+def _root_name(operand: "Operand") -> object:
+    return _root_name(operand[1]) if operand[0] == "module" else operand[1]
 
 
 def _through_temporaries(
@@ -120,6 +126,9 @@ def value_of(operand: "Operand | None", frame: "Any", raw: "Any") -> "Any":
     kind, root, attributes = operand
     if kind == "constant":
         value = root
+    elif kind == "module":
+        name = value_of(root, frame, raw)
+        value = real.modules.get(name, UNKNOWN) if type(name) is str else UNKNOWN
     elif kind == "local" or not raw.co_flags & 1:
         value = local(frame, raw, root)
         value = frame.f_globals.get(root, UNKNOWN) if value is UNBOUND and kind == "global" else value
@@ -148,7 +157,7 @@ def _attribute(value: "Any", name: str) -> object:
     if name == "__class__":
         return type(value)
     if objects.is_class(value):
-        if name in ("__name__", "__qualname__"):
+        if name in ("__name__", "__qualname__", "__module__"):
             return vars(type)[name].__get__(value)
         found = objects.class_attribute(value, name, UNKNOWN)
         return found if objects.is_function(found) or not _is_descriptor(found) else UNKNOWN

@@ -5,7 +5,7 @@ A key is what code must mention to get at an object: a global, a class attribute
 holds it, or a fixture.
 """
 
-from . import bytecode, monitoring, objects, places, real
+from . import django, objects, places, real, tables
 from .lazy import LazyAttributes
 from .nodes import PACES, RESTLESS, Batch, Node, difference, first_pace, is_lazy
 from .real import address
@@ -26,12 +26,8 @@ _MOST_NODES = 300_000
 _BATCH = (8, 64, 64)
 # Finding the keys of a changed object is dear, so those of many are found together.
 _MOST_APART = 8
-# These change only by filling caches of their own. A driver follows what is in a database.
-_SELF_KEEPING = ("typing.", "re.", "pygments.token.", "django.db.models.options.", "django.db.models.fields.",
-                 "django.db.backends.", "django.db.utils.", "django.utils.connection.", "django.urls.",
-                 "django.apps.")  # fmt: skip
-# Django gives each of its test cases these anew.
-_SET_ANEW = ("databases", "client", "async_client", "atomics", "cls_atomics", "_pre_setup_ran_eagerly")
+# These change only by filling caches of their own.
+_SELF_KEEPING = ("typing.", "re.", "pygments.token.", *django.SELF_KEEPING)
 _WEAK_TABLE = "weakref.WeakKeyDictionary"
 _weakref = real.built_in("_weakref")
 
@@ -46,7 +42,6 @@ class State:
         self._nodes: dict[int, Node] = {}
         # Those of libraries, which need no second look.
         self._classes_met: dict[int, object] = {}
-        self._django_cases: set[int] = set()
         self._batches = [[Batch(pace)] for pace in PACES]
         self._unsettled: set[Batch] = set()
         self._polled: set[Node] = set()
@@ -64,7 +59,8 @@ class State:
         # The keys that are attributes of classes.
         self.attribute_keys: set[str] = set()
         self.class_tables: list[dict[str, Any]] = []
-        self._weak_tables: set[Code] = set()
+        # The table that each function keeps to itself.
+        self._tables: dict[Unit | None, list[Node]] = {}
         # Each tells whether an object with a finaliser or a weak reference has gone, since a change freed it.
         self.dropped: list[Callable[[], object]] = []
 
@@ -93,6 +89,7 @@ class State:
             waiting += fresh
         for node in set(self._nodes.values()) - reached:
             self._drop(node)
+        self._new_opaque = [node for node in self._new_opaque if node.batch is not None]
         self._settle()
 
     def add_fixture(self, key: str, label: str, value: object) -> None:
@@ -143,7 +140,14 @@ class State:
         return self._nodes.get(address(value))
 
     def is_keyed_by_object(self, kept: Unit) -> bool:
-        return any(code.kept is kept for code in self._weak_tables)
+        return any(node.shape.name == _WEAK_TABLE for node in self._tables.get(kept, ()))
+
+    def newest_entries(self, kept: Unit) -> "list[object] | None":
+        """For a function that fills plain tables, something that changes when it adds an entry."""
+        own = [node.value for node in self._tables.get(kept, ())]
+        if not own or any(type(table) is not dict for table in own):
+            return None
+        return [part for table in own for part in next(reversed(table.items()), (None, None))]
 
     def keys_of(self, value: object) -> "tuple[str, ...]":
         node = self._nodes.get(address(value))
@@ -180,9 +184,7 @@ class State:
         names, is_growth = difference(node, parts)
         if node.title is not None:
             names = [
-                name
-                for name in names
-                if not _is_routine(node, name) and not self._is_filled(node, name, parts)
+                name for name in names if not _is_routine(name) and not self._is_filled(node, name, parts)
             ]
             return [(self._named_keys(node, [name], is_pollution=True), True) for name in names]
         if is_growth and not node.shape.is_installed and all(map(self._lazy.is_lazy, names)):
@@ -207,7 +209,7 @@ class State:
 
     def _is_transparent(self, node: Node, parts: "Parts", names: "list[Any]", is_growth: bool) -> bool:
         owner = next((one for one in (node, *node.parents) if one.shape.kind == "cache"), None)
-        if node.shape.name == _WEAK_TABLE and node in self._caches:
+        if self._is_part_of_table(node):
             return True
         if owner is not None:
             # A cached function without parameters makes a singleton, which its callers may change.
@@ -223,7 +225,15 @@ class State:
         if not node.cache_name:
             return node.cache_name is not None and all(name and name.startswith("_") for name in names)
         # Only a function that has its table to itself can be relied on to hide it.
-        return node.shape.kind == "mapping" and len(self._users_of(node.cache_name)) <= 1
+        fillers = self._fillers_of(node.cache_name) if node.shape.kind == "mapping" else None
+        return fillers is not None and len(fillers) <= 1 and all(map(tables.is_memo, fillers))
+
+    def _is_part_of_table(self, node: Node) -> bool:
+        """Whether it is an object that one function uses as its table, or one of that object's own."""
+        return any(one in self._caches and one.shape.kind == "instance" for one in (node, *node.parents))
+
+    def _fillers_of(self, name: str) -> "list[Code]":
+        return [code for code in self._users_of(name) if not tables.only_clears(code, name)]
 
     def _users_of(self, name: str) -> "list[Code]":
         if self._code_known != len(self._ledger.code):
@@ -239,12 +249,13 @@ class State:
         if parent.shape.kind == "function":
             users = [*filter(None, [self._ledger.code.get(address(objects.code_of(parent.value)))])]
         else:
-            users = self._users_of(name) if parent.title is not None else []
-        is_table = node.shape.kind == "mapping" or node.shape.name == _WEAK_TABLE
-        if is_table and len(users) == 1 and not _stores_what_it_is_given(users[0]):
+            users = self._fillers_of(name) if parent.title is not None else []
+        is_table = objects.class_attribute(node.shape.cls, "__setitem__") is not None
+        is_table &= node.shape.kind in ("mapping", "instance")
+        if is_table and len(users) == 1 and tables.is_memo(users[0]):
             self._caches[node] = users[0]
-            self._weak_tables.update(users if node.shape.name == _WEAK_TABLE else ())
             self._on_cached(users[0])
+            self._tables.setdefault(users[0].kept, []).append(node)
 
     def _keys(self, starts: "list[Node]", is_pollution: bool) -> "dict[str, str]":
         found: dict[str, str] = {}
@@ -292,7 +303,7 @@ class State:
     def _add(self, value: object, cache_name: "str | None") -> Node:
         node = self._nodes[address(value)] = Node(value, cache_name)
         self._place(node, first_pace(node))
-        if node.shape.is_polled or node.shape.name in _DJANGOS_PARTS:
+        if node.shape.is_polled or node.shape.name in django.PARTS:
             self._polled.add(node)
         if node.shape.kind == "cache":
             self._note_cache(node)
@@ -325,12 +336,12 @@ class State:
         if node.shape.name == "collections.OrderedDict" and node.cache_name is None:
             # Its order is its own, and not that of the dictionary beneath.
             return [(None, one) for one in real.flatten(list(node.value.items()))]
-        if node.shape.name in _DJANGOS_PARTS:
-            return _DJANGOS_PARTS[node.shape.name](objects.own_variables(node.value, node.shape) or {})
+        if node.shape.name in django.PARTS:
+            return django.PARTS[node.shape.name](objects.own_variables(node.value, node.shape) or {})
         if node.title is None:
             return objects.parts(node.value, node.shape)
-        if address(node.value) in self._django_cases:
-            return [part for part in objects.named(node.value) if not _is_renewed_by_django(*part)]
+        if node.is_djangos_case:
+            return [part for part in objects.named(node.value) if not django.is_renewed(*part)]
         return [part for part in objects.named(node.value) if not is_submodule(node.value, *part)]
 
     def _explore(self, waiting: "list[Node]") -> None:
@@ -359,7 +370,7 @@ class State:
                 and not node.shape.is_installed
             ):
                 self._lazy.is_lazy(name)
-            elif node.title is not None and _is_routine(node, name):
+            elif node.title is not None and _is_routine(name):
                 continue
             elif objects.is_atom(value):
                 if _is_temporary(value):
@@ -410,15 +421,13 @@ class State:
         if places.package_of(objects.home(cls)):
             self._classes_met[address(cls)] = cls
         variables = objects.class_variables(cls)
-        if any(objects.class_module(base) == "django.test.testcases" for base in objects.ancestry(cls)):
-            self._django_cases.add(address(variables))
         module = None if address(variables) in self._nodes else self._ledger.module_of(objects.home(cls))
         if module is None:
             return []
         title = objects.class_name(cls)
         node = self._namespace(variables, title, module, title.rpartition(".")[2])
         self.class_tables.append(variables)
-        node.is_test_case = objects.class_attribute(cls, "_pre_setup") is not None
+        node.is_djangos_case = django.is_test_case(cls)
         return [node, *(one for base in objects.ancestry(cls)[1:] for one in self._class_nodes(base))]
 
     def _update(self, updates: "list[tuple[Node, Parts]]") -> None:
@@ -476,10 +485,9 @@ def _new_containers(node: Node, parts: "Parts") -> "list[Any]":
     return [value for _, value in parts if type(value) in (list, dict, set) and address(value) not in known]
 
 
-def _is_routine(node: Node, name: "str | None") -> bool:
+def _is_routine(name: "str | None") -> bool:
     """A creation counter only orders the fields of one class."""
-    is_set_anew = name in _SET_ANEW and node.is_test_case
-    return is_set_anew or f"{name}".endswith("creation_counter")
+    return f"{name}".endswith("creation_counter")
 
 
 def _is_chance(value: object) -> bool:
@@ -508,36 +516,5 @@ def _is_librarys_filling(node: Node, names: "list[Any]", parts: "Parts") -> bool
     return is_private and node.shape.is_installed and node.shape.name.partition(".")[0] != "unittest"
 
 
-def _stores_what_it_is_given(code: Code) -> bool:
-    if not monitoring.IS_THERE or {"setdefault", "update"} & code.mentions:
-        return True
-    steps = bytecode.decode(code.raw)
-    stored = (
-        bytecode.operand(steps, at, 2)[0] for at, step in enumerate(steps) if step.kind == "STORE_SUBSCR"
-    )
-    parameters = code.raw.co_varnames[: code.raw.co_argcount + code.raw.co_kwonlyargcount]
-    return any(one is not None and one[0] == "local" and one[1] in parameters for one in stored)
-
-
 def _is_temporary(value: object) -> bool:
     return type(value) is str and places.is_temporary(value)
-
-
-def _is_renewed_by_django(name: "str | None", value: object) -> bool:
-    """Django puts these on a test's class anew for each test, or gives each test a copy."""
-    names = ("client", "async_client", "atomics", "cls_atomics", "databases", "_pre_setup_ran_eagerly")
-    return name in names or objects.class_name(type(value)) == "django.test.testcases.TestData"
-
-
-def _receivers(signal: "dict[str, Any]") -> "Parts":
-    """The test client takes a receiver off and puts it back, which only moves it."""
-    living = (one for one in signal["receivers"] if not isinstance(one[1], _weakref.ref) or one[1]())
-    return [("receivers", f"{sorted(str(one[0]) for one in living)}")]
-
-
-_DJANGOS_PARTS: "dict[str, Callable[[dict[str, Any]], Parts]]" = {
-    # Its other attributes are copies of the settings that have been asked for.
-    "django.conf.LazySettings": lambda settings: [("_wrapped", settings.get("_wrapped"))],
-    "django.dispatch.dispatcher.Signal": _receivers,
-    "django.db.models.signals.ModelSignal": _receivers,
-}

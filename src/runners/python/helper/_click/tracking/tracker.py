@@ -1,20 +1,23 @@
 """What the drivers call. No error in here reaches a test: it ends the reuse of this run's results."""
 
 from .. import marks
-from . import objects, places, readings, real
+from . import monitoring, objects, parcels, places, readings, real
+from .adoption import Adopted, solitary
 from .aside import Aside
 from .audit import Audit
 from .changes import Changes
 from .concerns import Concerns
 from .description import Description
 from .effects import add_effects, is_deed, possible_deeds, statements
-from .facts import EXPECTING, LAZY, LEFT, WRITER, Facts, writer_name
+from .facts import EXPECTING, LAZY, LEFT, WRITER, Facts, social_name, writer_name
+from .guards import Bulk, Guard, Scope
 from .heap import Heap
 from .implications import Implications
 from .import_graph import ImportGraph
 from .leaning import lean
 from .lending import loans
 from .libraries import Libraries
+from .lifetimes import Lifetimes
 from .members import Members
 from .process import Process
 from .purity import Purity
@@ -35,64 +38,13 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _UNFINISHED = "the test did not end"
-_ABOUT_LIFETIMES = {"weakref", "ref", "finalize", "WeakSet", "WeakValueDictionary", "WeakKeyDictionary"}
-
-
-class _Scope:
-    def __init__(self, ledger: Ledger, begin: "Callable[[], Any]", end: "Callable[[Any], object]") -> None:
-        self._guard, self._begin, self._end = _Guard(ledger), begin, end
-        self._begun: Any = None
-
-    def __enter__(self) -> None:
-        with self._guard:
-            self._begun = self._begin()
-
-    def __exit__(self, *_error: object) -> None:
-        with self._guard:
-            if self._begun:
-                self._end(self._begun)
-
-
-class _Guard:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, _kind: object, error: "BaseException | None", _traceback: object) -> bool:
-        if isinstance(error, Exception):
-            self._ledger.fail(error)
-        return isinstance(error, Exception)
-
-
-class _Bulk(_Guard):
-    """For work that makes many objects, over which the collector would go again and again."""
-
-    def __init__(self, ledger: Ledger, heap: "Heap | None" = None) -> None:
-        """With a heap, what the work leaves is there to stay."""
-        super().__init__(ledger)
-        self._heap = heap
-
-    def __enter__(self) -> None:
-        # Another thread could see it.
-        self._is_paused = real.is_collecting() and not real.count_threads()
-        if self._is_paused:
-            real.stop_collecting()
-
-    def __exit__(self, kind: object, error: "BaseException | None", traceback: object) -> bool:
-        if self._is_paused:
-            if self._heap is not None:
-                self._heap.freeze()
-            real.start_collecting()
-        return super().__exit__(kind, error, traceback)
 
 
 class Tracker:
     def __init__(self, functions: bool) -> None:
         marks.send("runner")
         ledger = self._ledger = Ledger()
-        self._guard = _Guard(ledger)
+        self._guard = Guard(ledger)
         self._heap = Heap()
         self._aside = Aside(ledger)
         self._recorder = Recorder(ledger, functions)
@@ -108,6 +60,8 @@ class Tracker:
         self._libraries = Libraries(ledger, self._members)
         self._imports.on_library = self._libraries.add
         self._changes = Changes(ledger, self._recorder, self._libraries, self._process)
+        self._adopted = Adopted(self._changes)
+        self._lifetimes = Lifetimes(self._changes, self._members)
         self._facts: Facts | None = None
         self._recalled: set[str] = set()
         self._writers: set[str] = set()
@@ -117,18 +71,18 @@ class Tracker:
         self._opaque_values: dict[int, object] = {}
         self._value_users: dict[int, tuple[object, Test]] = {}
 
-    def loading(self, path: "Any") -> _Scope:
+    def loading(self, path: "Any") -> Scope:
         def begin() -> bool:
             return self._imports.declare(real.path_text(path)) and marks.send("import")
 
-        return _Scope(self._ledger, begin, lambda _: marks.send("end"))
+        return Scope(self._ledger, begin, lambda _: marks.send("end"))
 
-    def importing(self, path: "Any") -> _Scope:
+    def importing(self, path: "Any") -> Scope:
         def begin() -> "Module | None":
             text = real.path_text(path)
             return self._imports.begin(text) if places.is_project(text) else None
 
-        return _Scope(self._ledger, begin, self._imports.end)
+        return Scope(self._ledger, begin, self._imports.end)
 
     def aside(self) -> Aside:
         return self._aside
@@ -171,7 +125,7 @@ class Tracker:
 
     def collected(self) -> None:
         self._heap.is_growing = False
-        with _Bulk(self._ledger, self._heap):
+        with Bulk(self._ledger, self._heap):
             self._imports.find_unseen()
             self._imports.settle()
             self._recorder.flush()
@@ -206,16 +160,25 @@ class Tracker:
     def _let_go(self) -> None:
         """A test that calls `gc.collect` expects objects to be gone."""
         with self._guard:
-            self._changes.let_go()
-            self._members.let_go()
+            self._lifetimes.let_go()
 
     def end(self) -> None:
+        """Lets go of everything. The hooks outlast the modules, whose objects must be finalised in time."""
+        self._audit.end()
+        monitoring.give_up_all()
+        self._imports.end_following()
+        self._ledger.forget()
+        objects.forget_shapes()
+        self._recorder.on_first_entry = self._recorder.on_filled = self._heap.on_request = _ignore
+        for part in (self._changes, self._members, self._libraries, self._reflection, self._purity):
+            vars(part).clear()
+        self._facts, self._opaque_values, self._value_users = None, {}, {}
         self._heap.hand_back()
 
     def _imported_late(self, module: Module) -> None:
         test = self._ledger.test
         if self._changes.is_started:
-            with _Bulk(self._ledger):
+            with Bulk(self._ledger):
                 self._changes.add_module(module)
         if module.has_scope:
             # It was run again, which only its outline can stand for.
@@ -274,6 +237,8 @@ class Tracker:
             is_teardown = key in self._set_up
             if is_teardown and (shared.code or self._recorder.lack is not None):
                 changes.with_teardown.add(shared.key)
+            if ledger.test is not None and (not is_teardown or shared.key in changes.with_teardown):
+                ledger.test.fixtures_run += (shared,)
             shared.code |= self._entered_before.pop(key, frozenset())
             shared.is_blind |= self._recorder.is_lost
             test = ledger.test or (ledger.tests[-1] if ledger.tests else None)
@@ -290,7 +255,7 @@ class Tracker:
         if not self._changes.is_started:
             with self._guard:
                 self._changes.read_settings()
-        with self._guard if self._changes.is_started else _Bulk(self._ledger, self._heap):
+        with self._guard if self._changes.is_started else Bulk(self._ledger, self._heap):
             self._changes.start()
             test = self._ledger.test = Test(position, label)
             test.never, test.is_new, test.is_changed = _UNFINISHED, is_new, is_changed
@@ -329,24 +294,7 @@ class Tracker:
                     test.needs.update([one.outline for one in closure(test.needs) if type(one) is Module])
             self._changes.after(test, test)
             self._look_around(test)
-            self._check_lifetimes(test, has_passed)
-
-    def _check_lifetimes(self, test: Test, has_passed: bool) -> None:
-        """Watching an object keeps it alive until the next look, which a test can tell."""
-        own = [code for code in test.code if code.module in test.homes]
-        if self._recorder.lack is not None:
-            own = [code for home in test.homes for code in home.all_code if code.raw.co_name in test.label]
-        is_about_them = any(not _ABOUT_LIFETIMES.isdisjoint(code.raw.co_names) for code in own)
-        if is_about_them or not has_passed:
-            self._changes.look_at_objects()
-        dropped = self._changes.state.dropped
-        if any(address(alive()) in self._members.describer.owners for alive in dropped):
-            self._members.let_go()
-        is_suspect = (is_about_them or not has_passed) and test in self._changes.writes
-        if is_suspect and any(alive() is None for alive in dropped):
-            what = f"{test.label} may expect an object to be freed".replace("\n", " ")
-            marks.send("disturbed", "always" if is_about_them else "once", what)
-        dropped.clear()
+            self._lifetimes.check(test, has_passed)
 
     def _look_around(self, test: Test) -> None:
         """What a test is known to change must not be put down to its neighbours, or all behind them run."""
@@ -374,16 +322,58 @@ class Tracker:
                             None, [self._ledger.code.get(address(objects.code_of(function)))]
                         )
 
+    def needs_company(self, label: str) -> bool:
+        return social_name(label) in self._recalled
+
+    def known(self) -> parcels.Known:
+        return parcels.Known(self._ledger)
+
+    def become_worker(self, number: int, on_act: "Callable[[], None]") -> None:
+        self._ledger.become_worker(number * parcels.SEGMENTS_EACH)
+        self._audit.on_act = on_act
+
+    def pack(self, positions: "set[int]", known: parcels.Known) -> object:
+        """In a copy of the runner: what those of these tests depend on that the first process may adopt."""
+        ledger, self._audit.on_act = self._ledger, lambda: None
+        real.stop_collecting()
+        self._changes.look()
+        self._lean()
+        if ledger.fault is not None or self._recorder.is_lost:
+            positions = set()
+        tests = solitary(self._changes, ledger.tests, self._set_up, known)
+        return parcels.pack(ledger, [test for test in tests if test.position in positions], known)
+
+    def adopt(self, parcel: object) -> "list[int]":
+        with Bulk(self._ledger, self._heap):
+            tests = parcels.unpack(self._ledger, parcel)
+            self._adopted.add(tests)
+            return [test.position for test in tests]
+        return []
+
+    def reached_among_adopted(self, crossed: "set[int]") -> "list[int]":
+        """To be called after `concerns`."""
+        with self._guard:
+            if self._ledger.fault is None:
+                return self._adopted.take_reached(self._left_before(), crossed, self.known())
+        return [test.position for test in self._adopted.tests]
+
+    def _left_before(self) -> "set[str]":
+        return {name[len(LEFT) :] for name in self._recalled if name.startswith(LEFT)}
+
+    def end_tests(self) -> None:
+        """What the runner and its plugins undo from here on is no test's doing."""
+        with Bulk(self._ledger):
+            self._changes.look()
+
     def concerns(self) -> "dict[str, Any]":
         ledger = self._ledger
-        with _Bulk(ledger):
+        with Bulk(ledger):
             self._changes.look()
-            left = {name[len(LEFT) :] for name in self._recalled if name.startswith(LEFT)}
             loaded = {LAZY + module.label for module in ledger.modules.values() if module.all_code}
             unloaded = sorted(name for name in self._recalled - loaded if name.startswith(LAZY))
             finder = Concerns(ledger, self._changes, self._recorder.lack is None, unloaded)
             expected = [name for name in self._recalled if name.startswith(EXPECTING)]
-            question = finder.question(left, expected, self._finals)
+            question = finder.question(self._left_before(), expected, self._finals)
             if ledger.fault is None:
                 return question
         reach: dict[str, Any] = {
@@ -398,7 +388,7 @@ class Tracker:
 
     def describe(self, common_facts: "dict[str, str]") -> "tuple[dict[str, Any], Verdicts]":
         ledger = self._ledger
-        with _Bulk(ledger, self._heap):
+        with Bulk(ledger, self._heap):
             self._changes.look()
             if self._facts is not None and ledger.fault is None:
                 ledger.common.facts.update(common_facts)
@@ -408,24 +398,35 @@ class Tracker:
         empty.update(scopes=[], mentions=[])
         return (
             {**empty, "functions": why, "units": [{"segments": [0]}]},
-            {test.position: (0, False, False, [], why) for test in ledger.tests},
+            {test.position: (0, False, False, [], why) for test in (*self._adopted.tests, *ledger.tests)},
         )
 
-    def _describe(self, facts: Facts) -> "tuple[dict[str, Any], Verdicts]":
+    def _lean(self) -> "tuple[dict[Test, list[int]], Implications]":
         ledger, changes = self._ledger, self._changes
         self._recorder.flush()
         self._imports.settle()
         after = lean(ledger, changes, self._audit.kept_files, self._recorder.in_libraries)
         implications = Implications(ledger, self._members)
         implications.add_library_reads(self._reflection.library_code)
+        return after, implications
+
+    def _describe(self, facts: Facts) -> "tuple[dict[str, Any], Verdicts]":
+        ledger, changes = self._ledger, self._changes
+        after, implications = self._lean()
+        # A test that was run again counts as it ran then.
+        tests = [*self._adopted.tests, *ledger.tests]
         description = Description(ledger, facts, self._members, implications, self._recorder.lack is None)
-        numbers = [description.number(_labelled(test)) for test in ledger.tests]
+        numbers = [description.number(_labelled(test)) for test in tests]
         tables = description.tables()
         verdicts: Verdicts = {}
-        for test, number in zip(ledger.tests, numbers):
+        for test, number in zip(tests, numbers):
             shares = test in changes.leaks or any(map(changes.is_pollution, changes.writes.get(test, ())))
-            verdicts[test.position] = (number, test in changes.leaks, shares, after[test], test.never)
+            verdicts[test.position] = (number, test in changes.leaks, shares, after.get(test, []), test.never)
         return {**tables, "functions": self._recorder.lack or True}, verdicts
+
+
+def _ignore(*_args: object) -> None:
+    pass
 
 
 def _labelled(test: Test) -> Unit:

@@ -108,7 +108,19 @@ class Shared(Unit):
 
 
 class Test(Unit):
-    __slots__ = ("homes", "is_changed", "is_new", "keys", "labels", "never", "position", "shared", "within")
+    __slots__ = (
+        "acts",
+        "fixtures_run",
+        "homes",
+        "is_changed",
+        "is_new",
+        "keys",
+        "labels",
+        "never",
+        "position",
+        "shared",
+        "within",
+    )
 
     def __init__(self, position: int, label: str) -> None:
         super().__init__(label)
@@ -116,6 +128,8 @@ class Test(Unit):
         self.shared: tuple[Shared, ...] = ()
         # The imports, set-ups and teardowns that happened during it.
         self.within: tuple[Unit, ...] = ()
+        # The fixtures among those that were set up, or whose teardown ran code of the project's.
+        self.fixtures_run: tuple[Shared, ...] = ()
         # The keys of the watched state that its parameters are part of.
         self.keys: tuple[str, ...] = ()
         self.never: str | None = None
@@ -123,6 +137,8 @@ class Test(Unit):
         self.homes: tuple[Module, ...] = ()
         # Facts that name it alone, and not the tests that depend on it.
         self.labels: tuple[str, ...] = ()
+        # It changed something outside the process, or started a thread.
+        self.acts = False
         # No earlier run has it.
         self.is_new = False
         # Otherwise its result held, and it runs for another test's sake.
@@ -133,7 +149,7 @@ class Code:
     """A code object of the project."""
 
     __slots__ = (
-        *("_mentions", "fills_attribute", "is_body", "is_in_function", "is_keyed_by_arguments", "is_new"),
+        *("_mentions", "fills", "is_body", "is_in_function", "is_keyed_by_arguments", "is_new"),
         *("kept", "line", "module", "name", "raw"),
     )
 
@@ -150,7 +166,9 @@ class Code:
         self.is_body = not raw.co_name.startswith(("<module>", "<generic parameters of "))
         # For a cached function, all that went into its results.
         self.kept: Unit | None = None
-        self.is_keyed_by_arguments = self.fills_attribute = False
+        self.is_keyed_by_arguments = False
+        # The attributes of `self` that it computes on first use.
+        self.fills: tuple[str, ...] = ()
         self._mentions: frozenset[str] | None = None
 
     @property
@@ -218,7 +236,7 @@ class Ledger:
         self.importing = False
         # The variables of the environment that each test or fixture has set or removed.
         self.variables_set: dict[Unit, set[str]] = {}
-        self._last_segment = 0
+        self._verb, self._last_segment = "segment", 0
 
     def module(self, path: str) -> Module:
         if path not in self.modules:
@@ -255,8 +273,19 @@ class Ledger:
             self.on_switch(self.active[-1])
             self.current = self.active[-1]
             self.importing = type(self.current) is Module
-            if not self.is_forked_child and not marks.send("segment", f"{self.current.segments[0]}"):
-                self.fault = self.fault or "a marker went unheard"
+            self.speak(self.current.segments[0])
+
+    def speak(self, segment: int) -> None:
+        """Has the observer count the next calls for that segment."""
+        if not self.is_forked_child and not marks.send(self._verb, f"{segment}"):
+            self.fault = self.fault or "a marker went unheard"
+
+    def become_worker(self, first_segment: int) -> None:
+        self._verb, self._last_segment = "work", first_segment
+
+    def forget(self) -> None:
+        for module in self.modules.values():
+            module.namespaces.clear()
 
     def fail(self, error: BaseException) -> None:
         trace = error.__traceback__
