@@ -79,6 +79,13 @@ def test_held_by_a_module():
     gone = weakref.ref(app.HELD.pop())
     gc.collect()
     assert gone() is None\n
+def test_a_class_of_its_own():
+    class Local: pass
+    gone = weakref.ref(Local)
+    assert not hasattr(Local(), Local.__name__)
+    del Local
+    gc.collect()
+    assert gone() is None\n
 def test_held_by_an_unloaded_module():
     import late
     gone = weakref.ref(late.IT)

@@ -190,8 +190,7 @@ def _is_worth_trying(plan: "Plan", chosen: "list[int]", attempts: int) -> bool:
 def _is_believed(plan: "Plan", position: int, result: Result) -> bool:
     if result.error is not None:
         return False
-    before = plan.before.get(position)
-    return result.outcome == "passed" or result.is_certain or (before is not None and result.is_like(before))
+    return result.outcome == "passed" or result.is_certain or plan.is_as_before(position, result)
 
 
 def _undo(plan: "Plan") -> None:

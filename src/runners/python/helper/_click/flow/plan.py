@@ -66,7 +66,9 @@ class Plan:
         present = {"facts": facts, "scopes": tracker.scopes(), "environment": launch.environment}
         answer = engine.ask("choose", **tests, **present, all=suite.all)
         self.held = {position: Result(*rest) for position, *rest in answer["held"]}
-        self.before = {position: Result(outcome, 0, report) for position, outcome, report in answer["before"]}
+        self._before = {
+            position: Result(outcome, 0, report) for position, outcome, report in answer["before"]
+        }
         self._changed = set(answer["changed"])
         # By position, where copies of the runner could help: a test's microseconds, and whether it has
         # passed without sharing state.
@@ -113,6 +115,13 @@ class Plan:
             # What has reached it may make it do other things.
             if self.held.pop(position, None) is not None and is_reached:
                 self._changed.add(position)
+
+    def is_as_before(self, position: int, result: Result) -> bool:
+        """On the same inputs the outcome is enough, since a message can have the time in it."""
+        before = self._before.get(position)
+        if before is None or before.outcome != result.outcome:
+            return False
+        return position not in self._changed or result.has_message_of(before)
 
     def is_solitary(self, position: int) -> bool:
         is_social = self.process.tracker.needs_company(self.suite.tests[position][0])

@@ -58,8 +58,8 @@ class Result:
     def lose(self, why: str) -> None:
         self.is_whole, self.never = False, why
 
-    def is_like(self, other: "Result") -> bool:
-        return self.outcome == other.outcome and _gist(self.report) == _gist(other.report)
+    def has_message_of(self, other: "Result") -> bool:
+        return _gist(self.report) == _gist(other.report)
 
 
 def _gist(report: "str | None") -> "list[str]":

@@ -129,11 +129,14 @@ class Reflection:
     def collected(self) -> None:
         """What libraries did so far shows in the members."""
         self._is_collected = True
+        self.forget_classes()
+        if self._tool is not None:
+            self._tool.set_everywhere(EVENTS.PY_START | EVENTS.RAISE)
+
+    def forget_classes(self) -> None:
         self._lineages.clear()
         self._is_of_interest.clear()
         self._dull.clear()
-        if self._tool is not None:
-            self._tool.set_everywhere(EVENTS.PY_START | EVENTS.RAISE)
 
     def mention(self, *names: str) -> None:
         for unit in (self._ledger.current, *self._recorder.keepers):

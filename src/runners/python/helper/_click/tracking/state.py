@@ -418,7 +418,7 @@ class State:
     def _class_nodes(self, cls: object) -> "list[Node]":
         if address(cls) in self._classes_met or not objects.is_mutable(cls):
             return []
-        if places.package_of(objects.home(cls)):
+        if places.package_of(objects.home(cls)) and objects.is_at_home(cls):
             self._classes_met[address(cls)] = cls
         variables = objects.class_variables(cls)
         module = None if address(variables) in self._nodes else self._ledger.module_of(objects.home(cls))

@@ -161,6 +161,8 @@ class Tracker:
         """A test that calls `gc.collect` expects objects to be gone."""
         with self._guard:
             self._lifetimes.let_go()
+            self._reflection.forget_classes()
+            objects.forget_shapes()
 
     def end(self) -> None:
         """Lets go of everything. The hooks outlast the modules, whose objects must be finalised in time."""
@@ -170,7 +172,14 @@ class Tracker:
         self._ledger.forget()
         objects.forget_shapes()
         self._recorder.on_first_entry = self._recorder.on_filled = self._heap.on_request = _ignore
-        for part in (self._changes, self._members, self._libraries, self._reflection, self._purity):
+        for part in (
+            self._changes,
+            self._members,
+            self._libraries,
+            self._reflection,
+            self._purity,
+            self._process,
+        ):
             vars(part).clear()
         self._facts, self._opaque_values, self._value_users = None, {}, {}
         self._heap.hand_back()
