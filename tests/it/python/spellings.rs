@@ -84,7 +84,7 @@ fn full_single_tests_are_reused_behind_tox() {
     repo.run(&["tox"]).ok();
     counts(repo.ask(&["tox"]).exits(0), 7, 0);
     rewrite(&repo, "b");
-    counts(repo.ask(&["tox"]).exits(0), 3, 4);
+    counts(repo.ask(&["tox"]).exits(0), 2, 5);
     repo.write("b.py", "def one():\n    return 2\n");
     repo.ask(&["tox"]).exits(1);
 }

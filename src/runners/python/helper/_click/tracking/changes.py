@@ -255,10 +255,11 @@ class Changes:
 
     def _make(self, walk: _Walk) -> None:
         if walk.seen < len(self._stretches):
-            began = real.processor_time()
+            # Under a limit on processor time, that clock moves only every few milliseconds.
+            began = real.clock()
             window, walk.seen = self._stretches[walk.seen :], len(self._stretches)
             walk.look(window)
-            taken = real.processor_time() - began
+            taken = real.clock() - began
             walk.quickest = min(walk.quickest * 1.2, taken)
             # A rare change costs the same whenever it is found, and a pause would blame many tests.
             walk.spent += taken if walk.finds_often else walk.quickest
