@@ -138,12 +138,13 @@ impl Segments {
     }
 
     pub fn listen(&mut self) {
-        let mut is_apart = false;
-        self.note(|segment| {
-            segment.listens = true;
-            is_apart |= segment.is_apart;
-        });
-        self.has_common_server |= !is_apart;
+        self.note(|segment| segment.listens = true);
+        self.has_common_server |= !self.is_apart();
+    }
+
+    /// Whether the call under way counts for a test that runs apart from the others.
+    pub fn is_apart(&self) -> bool {
+        self.current.iter().any(|id| self.all.get(id).is_some_and(|segment| segment.is_apart))
     }
 
     pub fn is_scratch(&self, runner: u32, path: &[u8]) -> bool {

@@ -39,6 +39,7 @@ pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl F
         }
     });
 
+    let has_workers = trace.segments.of(runner).any(|(_, segment)| segment.is_apart);
     let mut shares = Shares::default();
     let mut pins = Vec::new();
     for one in &judged {
@@ -46,7 +47,7 @@ pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl F
         if let Role::Input(_, Some(content)) = &one.role {
             trace.context.pin(&mut pins, content, &one.stored);
         }
-        share_path(&mut shares, trace, one, users, is_source(path));
+        share_path(&mut shares, trace, one, users, is_source(path), has_workers);
         share_writes(&mut shares, one, users);
     }
     let reads_home =
@@ -55,7 +56,6 @@ pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl F
     pins.extend(trace.root_pin());
     shares.of(0).dependencies.extend(pins.into_iter().map(Dependency::Pin));
     // What a runner loads for itself is not in its workers' memory.
-    let has_workers = trace.segments.of(runner).any(|(_, segment)| segment.is_apart);
     for (number, segment) in trace.segments.of(runner).filter(|it| !has_workers || it.0 != REDONE) {
         share_rest(&mut shares, trace, SegmentId { runner, number }, segment, contacts);
     }
@@ -67,7 +67,14 @@ fn is_projects(stored: &StoredPath) -> bool {
     stored.anchor == Anchor::Workspace && !stored.is_installed()
 }
 
-fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &Use)], is_source: bool) {
+fn share_path(
+    shares: &mut Shares,
+    trace: &Trace,
+    one: &Judged,
+    users: &[(u32, &Use)],
+    is_source: bool,
+    has_workers: bool,
+) {
     let here = |state: &State| Input { path: one.stored.clone(), state: state.clone() };
     let whole: Vec<_> = match &one.role {
         Role::None => Vec::new(),
@@ -117,7 +124,8 @@ fn share_path(shares: &mut Shares, trace: &Trace, one: &Judged, users: &[(u32, &
         let only_kind = used.revealed <= most && used.write.is_none();
         let dependencies = &mut shares.of(number).dependencies;
         match &one.role {
-            _ if is_redone || (is_source && only_kind) => {}
+            // A worker can look for a source that only another has loaded.
+            _ if is_redone || (is_source && only_kind && !has_workers) => {}
             Role::Input(State::File { .. }, _) if only_kind && !used.by_import => {
                 dependencies.push(Dependency::Path(here(&State::Exists(EntryKind::File))));
             }

@@ -70,7 +70,9 @@ impl Handler<'_> {
                     return Ok(self.marker(marker));
                 }
                 let place = self.place_of(at, text, follows(follow))?;
-                self.probe(place, Revealed::Access);
+                // A module runner asks whether each source exists, and that must not make it count whole.
+                let asks_kind = args[at.path + 1] as i32 == libc::F_OK && self.trace.segments.is_apart();
+                self.probe(place, if asks_kind { Revealed::Kind } else { Revealed::Access });
             }
             Meaning::Stat(at, follow) => {
                 let text = self.path_text(at)?;

@@ -46,6 +46,28 @@ function store(folder, name, code) {
   return known;
 }
 
+// V8 walks its whole heap each time that it starts to record, which can take longer than a file's tests. So a
+// process records only within this allowance. A file that goes without counts as having entered every function.
+const FREE_SECONDS = 0.3;
+const SHARE = 0.015;
+let spent = 0;
+
+function processorSeconds() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1e6;
+}
+
+/**
+ * @template T
+ * @param {() => T} work
+ */
+function charge(work) {
+  const before = processorSeconds();
+  const result = work();
+  spent += processorSeconds() - before;
+  return result;
+}
+
 class File {
   #entries = new Entries();
   /** @type {Map<string, { file: string, mode: string, code: string, key: string, text: string }>} */
@@ -111,7 +133,7 @@ class File {
     }
     if (this.#plan.followsFunctions) {
       this.#entries.watchTexts(vm.runInContext("Function.prototype", environment.getVmContext()));
-      this.#entries.start();
+      if (spent < FREE_SECONDS + SHARE * processorSeconds()) charge(() => this.#entries.start());
     }
     mark("work", this.#segment);
   }
@@ -150,8 +172,8 @@ class File {
   end(offset) {
     mark("work", LOADING);
     const scripts = new Set([...this.#modules.values()].map(({ file }) => file));
-    const ends = this.#entries.take((script) => scripts.has(script));
-    this.#entries.stop();
+    const ends = charge(() => this.#entries.take((script) => scripts.has(script)));
+    charge(() => this.#entries.stop());
     const texts = [...this.#entries.texts];
     const modules = [...this.#modules.values()].map(({ file, mode, code, key, text }) => {
       const own = ends.get(file)?.map((end) => end - (mode[2] === "1" ? 0 : offset));
