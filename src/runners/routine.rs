@@ -24,3 +24,8 @@ pub fn is_routine(output: &[u8]) -> bool {
     lines.next_if(|line| line.split(' ').next().is_some_and(is_known_program));
     lines.all(|line| LINE.as_ref().is_some_and(|routine| routine.is_match(line.as_bytes())))
 }
+
+#[test]
+fn every_tools_lines_make_one_pattern() {
+    assert!(LINE.is_some());
+}

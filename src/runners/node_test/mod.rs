@@ -16,7 +16,7 @@ pub const TOOL: Tool = Tool {
 
 #[rustfmt::skip]
 const ROUTINE: &[&str] = &[
-    r"[✔▶] .*", r"ℹ (tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) [\d.]+",
+    "(✔|▶) .*", r"ℹ (tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) [\d.]+",
 ];
 
 fn node_test(command: &Command) -> Adapted {
