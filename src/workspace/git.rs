@@ -66,7 +66,7 @@ impl Workspace {
         let mut header = [0; 12];
         let mut index = std::fs::File::open(self.repository.git_dir().join("index")).ok()?;
         std::io::Read::read_exact(&mut index, &mut header).ok()?;
-        header.last_chunk().copied().map(u32::from_be_bytes)
+        header.strip_prefix(b"DIRC")?.last_chunk().copied().map(u32::from_be_bytes)
     }
 
     /// The commit that is checked out; `None` before the first one.
