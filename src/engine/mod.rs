@@ -18,6 +18,7 @@ mod record;
 mod replay;
 mod request;
 mod scanner;
+mod seal;
 mod session;
 mod shard;
 mod shortcut;

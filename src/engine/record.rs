@@ -7,6 +7,7 @@ use anyhow::anyhow;
 use super::{
     process::{self, Ended},
     scanner::Scanner,
+    seal::{InParts, seal},
     session::Session,
     subject::{Group, Subject},
     tests::{Process, Tally, Told, publish},
@@ -139,18 +140,10 @@ pub fn record(
             oldest: tally.oldest,
         });
     }
-    let in_output = secrets.found_in_output(&session.store, receipt.output.id)?;
-    let in_parts: HashSet<_> =
-        observations.iter().flat_map(|part| secrets.found_in(&part.encode())).collect();
-    if secrets.occur_in_receipt(&receipt) || in_parts.iter().any(|found| found.reach == Reach::Paths) {
-        receipt.exposure = Exposure::Receipt;
-    } else if !in_output.is_empty() {
-        receipt.exposure = Exposure::Output;
-    }
-    let found = in_output.into_iter().chain(in_parts).chain(secrets.found_in(&receipt.encode())).collect();
-    let receipt = Signed::new(receipt, key);
-    writer.put_masks(receipt.object_id(), &found)?;
-    Ok(Recorded { id: writer.publish(&receipt)?, is_conclusive, tally, summary: receipt.body.summary })
+    let found: HashSet<_> = observations.iter().flat_map(|part| secrets.found_in(&part.encode())).collect();
+    let in_parts = InParts { are_exposed: found.iter().any(|found| found.reach == Reach::Paths), found };
+    let summary = receipt.summary.clone();
+    Ok(Recorded { id: seal(session, &writer, &secrets, receipt, in_parts)?, is_conclusive, tally, summary })
 }
 
 /// Those that the run read or wrote and, given the workspace of a run not wholly seen, any that it may have.

@@ -1,13 +1,12 @@
 //! Signing and storing a runner's process.
 
-use std::collections::HashSet;
-
-use anyhow::anyhow;
-
 use super::process::Process;
 use crate::{
-    engine::session::Session,
-    model::{Exit, Exposure, ObjectId, Outcome, OutputInfo, Receipt, Signed, StdinUse, Stream},
+    engine::{
+        seal::{InParts, seal},
+        session::Session,
+    },
+    model::{Exit, Exposure, ObjectId, Outcome, OutputInfo, Receipt, StdinUse, Stream},
     store::{Record, Writer},
     workspace::secrets::Secrets,
 };
@@ -20,7 +19,6 @@ pub fn publish(
     command: &Receipt,
     secrets: &Secrets,
 ) -> anyhow::Result<ObjectId> {
-    let key = session.key.as_ref().map_err(|why| anyhow!("{why}"))?;
     let results = &process.results;
     let mut output = session.store.output_writer()?;
     for report in &process.reports {
@@ -32,7 +30,7 @@ pub fn publish(
     let counts = [(Outcome::Failed, "failed"), (Outcome::Passed, "passed"), (Outcome::Skipped, "skipped")];
     let counts =
         counts.into_iter().map(|(outcome, word)| (having(outcome), word)).filter(|(number, _)| *number > 0);
-    let mut receipt = Receipt {
+    let receipt = Receipt {
         check: process.check.clone(),
         started: process.started,
         duration_ms: process.duration_ms,
@@ -50,17 +48,7 @@ pub fn publish(
         suite: None,
         ..command.clone()
     };
-    let in_output = secrets.found_in_output(&session.store, receipt.output.id)?;
-    if secrets.occur_in_receipt(&receipt) || secrets.occur_in_results(results) {
-        receipt.exposure = Exposure::Receipt;
-    } else if !in_output.is_empty() {
-        receipt.exposure = Exposure::Output;
-    }
-    let mut found: HashSet<_> = in_output.into_iter().chain(secrets.found_in(&receipt.encode())).collect();
-    if receipt.exposure == Exposure::Receipt {
-        found.extend(secrets.found_in(&results.encode()));
-    }
-    let receipt = Signed::new(receipt, key);
-    writer.put_masks(receipt.object_id(), &found)?;
-    writer.publish(&receipt)
+    let are_exposed = secrets.occur_in_results(results) || secrets.occur_in_receipt(&receipt);
+    let found = if are_exposed { secrets.found_in(&results.encode()) } else { <_>::default() };
+    seal(session, writer, secrets, receipt, InParts { found, are_exposed })
 }
