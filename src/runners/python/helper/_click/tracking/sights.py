@@ -5,7 +5,7 @@ it was patched.
 """
 
 from . import objects, places, real
-from .nodes import are_alike
+from .nodes import Node, are_alike
 from .real import address
 from .state import State
 from .units import Code, Ledger, Module, Shared, Test, Unit
@@ -43,6 +43,8 @@ class Sight:
         self._large: list[object] = []
         self._seen: set[int] = set()
         self._contexts: list[Any] = []
+        # What these fill in for themselves is no patch.
+        self._with_lazy_parts: list[Node] = []
         self._waiting: list[object] = [argument]
         if argument is None:
             self._start_from(unit)
@@ -64,6 +66,10 @@ class Sight:
         view = [*map(_get, self._tables, self._names), self._has_files and _folder()]
         if self._contexts:
             view += [context.get(None) for context in self._contexts]
+        for node in self._with_lazy_parts:
+            view += [
+                it for name, it in objects.parts(node.value, node.shape) if not self._state.is_lazy(name)
+            ]
         if self._held:
             view += (*real.referents(*self._held), *real.flatten(self._mappings))
         return view
@@ -121,7 +127,7 @@ class Sight:
                 self._add(table, names)
         elif objects.shape_of(value).kind == "context":
             self._contexts.append(value)
-        elif len(self._held) < _MOST_OBJECTS:
+        elif len(self._held) + len(self._with_lazy_parts) < _MOST_OBJECTS:
             self._waiting.append(type(value))
             node = self._state.node_of(value)
             if node is None or node.cache_name is not None or node.shape.kind in ("function", "cache"):
@@ -129,7 +135,10 @@ class Sight:
             if len(node.parts) > _MOST_PARTS:
                 self._large.append(value)
                 return
-            self._held += [value, objects.own_variables(value, node.shape)]
+            if any(self._state.is_lazy(name) for name, _ in node.parts):
+                self._with_lazy_parts.append(node)
+            else:
+                self._held += [value, objects.own_variables(value, node.shape)]
             is_opened = node.shape.is_installed
             self._waiting += [
                 it for name, it in node.parts if is_opened or not name or name in self._mentions

@@ -50,6 +50,7 @@ class State:
         self._caches: dict[Node, Code] = {}
         self._retired: list[Node] = []
         self._lazy = LazyAttributes(self._users_of, on_cached)
+        self.is_lazy = self._lazy.is_lazy
         self._users: dict[str, list[Code]] = {}
         self._code_known = 0
         # The keys of the code that reads an attribute which keeps its first asker's answer.
