@@ -31,7 +31,9 @@ PROJECTS = {
         Project("jinja2", "3.1.6", "src/jinja2", 40),
         Project("click", "8.5.1", "src/click", 20),
         # That test has the time in its ids, so no two runs have the same.
-        Project("marshmallow", "4.4.0", "src/marshmallow", 80, ("-k", "not invalid_datetime_deserialization")),
+        Project(
+            "marshmallow", "4.4.0", "src/marshmallow", 80, ("-k", "not invalid_datetime_deserialization")
+        ),
         # That file asserts on wall time, so it has no verdict to compare on a busy machine.
         Project("sqlparse", "0.6.1", "sqlparse", 80, ("--ignore=tests/test_dos_prevention.py",)),
         Project("toolz", "1.2.0", "toolz", 200),
