@@ -51,6 +51,8 @@ pub enum Marker {
     Lane(u32),
     /// From now on this thread works for this segment, beside what the runner's other workers do.
     Work(u32),
+    /// The same for a copy of the runner, which has its memory and keeps its order.
+    Copy(u32),
     /// This thread's own calls belong to another segment, until the matching [`Marker::Back`].
     Aside(u32),
     Back,
@@ -80,6 +82,7 @@ impl Marker {
             b"segment" => Self::Segment(fields.next()?.to_str().ok()?.parse().ok()?),
             b"lane" => Self::Lane(fields.next()?.to_str().ok()?.parse().ok()?),
             b"work" => Self::Work(fields.next()?.to_str().ok()?.parse().ok()?),
+            b"copy" => Self::Copy(fields.next()?.to_str().ok()?.parse().ok()?),
             b"aside" => Self::Aside(fields.next()?.to_str().ok()?.parse().ok()?),
             b"back" => Self::Back,
             b"scratch" => Self::Scratch(fields.next()?.into()),

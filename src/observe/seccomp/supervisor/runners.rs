@@ -129,7 +129,14 @@ impl Runners {
     }
 
     /// Returns whether the process is a runner or below one.
-    pub fn take_on(&mut self, process: Task, thread: Task, number: u32, segments: &mut Segments) -> bool {
+    pub fn take_on(
+        &mut self,
+        process: Task,
+        thread: Task,
+        number: u32,
+        is_apart: bool,
+        segments: &mut Segments,
+    ) -> bool {
         let Some(&(Member::Runner(runner) | Member::Child(SegmentId { runner, .. }))) =
             self.members.get(&process)
         else {
@@ -139,7 +146,7 @@ impl Runners {
         if let Some(left) = self.work.take(process, thread, number) {
             segments.settle_where(|id| id == SegmentId { runner, number: left });
         }
-        segments.all.entry(SegmentId { runner, number }).or_default().is_apart = number < LOADING;
+        segments.all.entry(SegmentId { runner, number }).or_default().is_apart = is_apart && number < LOADING;
         true
     }
 

@@ -45,9 +45,10 @@ impl Handler<'_> {
                     return Reply::Fail(libc::ESRCH);
                 }
             }
-            Some(Marker::Work(number)) => {
+            Some(marker @ (Marker::Work(number) | Marker::Copy(number))) => {
+                let is_apart = matches!(marker, Marker::Work(_));
                 let process = self.identity().process;
-                if !self.tasks.runners.take_on(process, task, number, &mut self.trace.segments) {
+                if !self.tasks.runners.take_on(process, task, number, is_apart, &mut self.trace.segments) {
                     return Reply::Fail(libc::ESRCH);
                 }
             }

@@ -281,7 +281,7 @@ class Ledger:
             self.fault = self.fault or "a marker went unheard"
 
     def become_worker(self, first_segment: int) -> None:
-        self._verb, self._last_segment = "work", first_segment
+        self._verb, self._last_segment = "copy", first_segment
 
     def forget(self) -> None:
         for module in self.modules.values():
