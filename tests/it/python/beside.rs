@@ -94,3 +94,14 @@ fn full_a_test_that_fails_or_crashes_in_a_copy_runs_in_its_turn() {
         like_bare(&repo, argv);
     }
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn full_a_failure_in_a_copy_does_not_repeat_the_tests_before_it() {
+    let repo = stale_suite(PYTEST);
+    repo.write("log", "");
+    insert(&repo, "first", "with open('log', 'a') as log: log.write('ran')");
+    insert(&repo, "last", "self.fail()");
+    counts(repo.ask(PYTEST).exits(1), 2, 0);
+    assert_eq!(repo.read("log"), "ran");
+}

@@ -175,6 +175,7 @@ def _run(plan: "Plan", driver: "Driver", team: beside.Team, journal: int) -> "li
                 return reached
             if reached:
                 plan.release(reached)
+                first_held = min(plan.held, default=len(plan.suite.tests))
                 waiting = _chosen(plan, driver)[::-1]
     return []
 
