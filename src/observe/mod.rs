@@ -8,8 +8,8 @@
 //! from a duplicate of an inherited descriptor. `docs/reuse.md` has the rules.
 
 pub mod bytecode;
+mod calls;
 mod findings;
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod inputs;
 mod rules;
 mod zones;
@@ -22,9 +22,10 @@ mod seccomp;
 
 use std::{path::PathBuf, sync::Arc};
 
+pub use calls::Question;
 pub use findings::{Disturbance, Findings, Share, Shares};
 pub use rules::{KindProbe, Resolver, Rules};
-pub use seccomp::{ObservedRun, Observer, Question, is_observed, probe, respond_until_hangup, send_marker};
+pub use seccomp::{ObservedRun, Observer, is_observed, probe, respond_until_hangup, send_marker};
 pub use zones::{Zone, Zones};
 
 use crate::workspace::Workspace;

@@ -48,7 +48,6 @@ pub struct KindProbe {
 }
 
 /// Whether a program's file name matches one of these patterns.
-#[cfg(target_os = "linux")]
 pub(super) fn is_named(patterns: &[String], name: &[u8]) -> bool {
     patterns.iter().any(|pattern| gix::glob::wildmatch(pattern.as_str().into(), name.into(), <_>::default()))
 }

@@ -2,12 +2,10 @@
 
 use std::{
     io,
-    path::{Path, PathBuf},
     process::{Command, ExitStatus},
 };
 
-use super::{BeforeStderr, Findings, Setup, Shares};
-use crate::model::StoredPath;
+use super::{BeforeStderr, Findings, Question, Setup};
 
 const WHY: &str = "it needs Linux on x86-64 or arm64";
 
@@ -17,53 +15,6 @@ pub fn probe() -> Result<(), String> {
 
 pub enum Observer {}
 pub enum ObservedRun {}
-pub enum Question {}
-
-impl Question {
-    pub fn runner(&self) -> u32 {
-        match *self {}
-    }
-
-    pub fn observer_delay(&self) -> std::time::Duration {
-        match *self {}
-    }
-
-    pub fn folder(&self) -> io::Result<PathBuf> {
-        match *self {}
-    }
-
-    pub fn forget(&self, _segments: &[u32]) {
-        match *self {}
-    }
-
-    pub fn file(&self) -> &Path {
-        match *self {}
-    }
-
-    pub fn imported(&self) -> Vec<PathBuf> {
-        match *self {}
-    }
-
-    pub fn shares(&self, _is_source: impl Fn(&[u8]) -> bool) -> Shares {
-        match *self {}
-    }
-
-    pub fn seen_by(&self, _segment: u32, _files: &[PathBuf]) -> Vec<bool> {
-        match *self {}
-    }
-
-    pub fn left_by(&self, _segment: u32) -> Vec<StoredPath> {
-        match *self {}
-    }
-
-    pub fn crossed(&self, _first: u32) -> Vec<u32> {
-        match *self {}
-    }
-
-    pub fn made_by(&self, _segments: &[u32]) -> (Vec<PathBuf>, bool) {
-        match *self {}
-    }
-}
 
 impl Observer {
     pub fn new(_setup: Setup, _before_stderr: Option<BeforeStderr>) -> Result<Self, String> {

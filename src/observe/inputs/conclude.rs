@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{
-    found::{Found, as_path},
+    found::{Found, as_path, key_of, split_root},
     paths::{Judged, Role},
     trace::Trace,
 };
 use crate::{
-    model::{Anchor, Condition, Input, Lookup, Observation, State, bytes_of},
+    model::{Anchor, Condition, Input, Lookup, Observation, State},
     observe::{Findings, Zone},
     workspace::attributes_of,
 };
@@ -115,8 +115,8 @@ fn excuse_ways_to_caches(judged: &mut [Judged]) {
 fn lookups(trace: &Trace) -> Option<Vec<Lookup>> {
     let is_opaque = |folder: &Vec<u8>| {
         let real = std::fs::canonicalize(as_path(folder)).unwrap_or_default();
-        let listed = trace.listed.get(bytes_of(&real).as_bytes());
-        !folder.starts_with(b"/")
+        let listed = trace.listed.get(&*key_of(&real));
+        split_root(folder).is_none()
             || listed.is_some_and(|listed| !listed.strictly_by.is_empty() && !listed.only_by_plain_python)
     };
     let lookup =

@@ -1,19 +1,38 @@
 //! What a call finds at a path.
 
-use std::{
-    ffi::OsStr,
-    fs,
-    os::unix::{ffi::OsStrExt, fs::FileTypeExt},
-    path::Path,
-};
+use std::{borrow::Cow, fs, path::Path};
+
+use bstr::ByteSlice;
 
 use crate::{
-    model::{EntryKind, is_absence},
+    model::{EntryKind, bytes_of, is_absence},
     workspace::{Stamp, kind_of},
 };
 
+/// Windows has no path that is not Unicode, lone surrogates aside.
 pub fn as_path(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
+    bytes.to_path().unwrap_or(Path::new(""))
+}
+
+/// A path as a trace spells it, with `/` between its names: `/a/b`, or on Windows `C:/a/b`.
+pub fn key_of(path: &Path) -> Cow<'_, [u8]> {
+    if !cfg!(windows) {
+        return Cow::Borrowed(bytes_of(path));
+    }
+    let mut key = bytes_of(dunce::simplified(path)).replace("\\", "/");
+    if let [drive, b':', ..] = &mut key[..] {
+        drive.make_ascii_uppercase();
+    }
+    Cow::Owned(key)
+}
+
+/// Of an absolute key, its drive if it has one, and the rest.
+pub fn split_root(key: &[u8]) -> Option<(&[u8], &[u8])> {
+    match key {
+        [b'/', ..] => Some(key.split_at(0)),
+        [_, b':', b'/', ..] if cfg!(windows) => Some(key.split_at(2)),
+        _ => None,
+    }
 }
 
 /// What is at a path, without following a symlink there.
@@ -40,7 +59,7 @@ impl Found {
         match kind_of(metadata.file_type()) {
             EntryKind::File => Self::File(Stamp::of(&metadata)),
             EntryKind::Directory => Self::Directory(Stamp::of(&metadata)),
-            EntryKind::Special => Self::Special { is_pipe: metadata.file_type().is_fifo() },
+            EntryKind::Special => Self::Special { is_pipe: is_pipe(&metadata) },
             EntryKind::Symlink => fs::read_link(as_path(path))
                 .map_or(Self::Absent, |target| Self::Symlink(target.into_os_string().into_encoded_bytes())),
         }
@@ -55,6 +74,16 @@ impl Found {
             Self::Special { .. } => Some(EntryKind::Special),
         }
     }
+}
+
+#[cfg(unix)]
+fn is_pipe(metadata: &fs::Metadata) -> bool {
+    std::os::unix::fs::FileTypeExt::is_fifo(&metadata.file_type())
+}
+
+#[cfg(not(unix))]
+fn is_pipe(_metadata: &fs::Metadata) -> bool {
+    false
 }
 
 /// How much of a path's state a call reveals.

@@ -1,19 +1,23 @@
 //! The running account of what a run has done to which paths.
 
-use std::{collections::BTreeSet, path::Path, sync::Arc};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use bstr::{BString, ByteSlice};
 use regex::bytes::RegexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    found::{Found, Revealed, as_path},
+    found::{Found, Revealed, as_path, key_of},
     segments::Segments,
 };
 use crate::{
     model::{Anchor, Digest, Entry, Filter, Pin, StdinUse, StoredPath, bytes_of},
     observe::{Disturbance, Setup, Zone, Zones},
-    workspace::{Content, Stamp, read_entries},
+    workspace::{Content, Stamp, path_folders, read_entries},
 };
 
 /// A file this large is hashed while the command runs, off the supervisor's thread.
@@ -179,9 +183,13 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn new(context: Arc<Context>) -> Self {
-        Self {
-            context,
+    pub fn new(setup: Setup) -> Result<Self, String> {
+        let zones = Zones::new(&setup.rules).map_err(|error| error.to_string())?;
+        let tests = RegexSet::new(&setup.rules.tests).map_err(|error| error.to_string())?;
+        let written = |folder: PathBuf| key_of(&folder).trim_end_with(|letter| letter == '/').to_vec();
+        let path_folders = path_folders().into_iter().map(written).collect();
+        Ok(Self {
+            context: Arc::new(Context { setup, zones, tests, path_folders }),
             touched: <_>::default(),
             listed: <_>::default(),
             resolved: <_>::default(),
@@ -196,7 +204,7 @@ impl Trace {
             gap: None,
             disturbance: None,
             ended_kind_probes: <_>::default(),
-        }
+        })
     }
 
     pub fn note_gap(&mut self, why: impl Into<String>) {

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::{Call, task::Task};
+use super::Call;
+use crate::observe::calls::Task;
 
 /// What the kernel takes to bring a call to the supervisor and back.
 const HANDOVER: Duration = Duration::from_micros(6);

@@ -9,7 +9,7 @@ use std::io;
 
 use libc::{SIGALRM, SIGCHLD, SIGIO, SIGPROF, SIGVTALRM, SIGXCPU};
 
-use super::task::Task;
+use crate::observe::calls::Task;
 
 /// Signals that a thread raises in itself, or that cannot be caught. They withdraw no call.
 #[rustfmt::skip]

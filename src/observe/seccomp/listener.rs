@@ -12,8 +12,8 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use super::{
     Call,
     filter::{NATIVE_ARCH, is_linux_at_least},
-    task::Task,
 };
+use crate::observe::calls::Task;
 
 // `_IOWR('!', n, size)` and `_IOW('!', 4, u64)`, from linux/seccomp.h.
 const RECEIVE: u32 = 0xc050_2100;

@@ -2,14 +2,11 @@
 
 mod delay;
 mod filter;
-mod interpreter;
 mod interruptions;
 mod listener;
 mod marker;
 mod network;
 mod privileges;
-mod question;
-mod resolve;
 mod supervisor;
 mod syscalls;
 mod task;
@@ -33,11 +30,13 @@ use self::{
     delay::Delay,
     listener::{Listener, Reply},
     supervisor::Supervisor,
-    task::Task,
 };
-use super::{BeforeStderr, Findings, Setup, inputs::conclude};
+use super::{
+    BeforeStderr, Findings, Question, Setup,
+    calls::{Task, Witness},
+    inputs::conclude,
+};
 pub use marker::{is_observed, send_marker};
-pub use question::Question;
 
 /// How long a helper process, such as a bundler's service, may take to follow its parent out.
 const GRACE: Duration = Duration::from_millis(250);
@@ -175,14 +174,13 @@ impl Supervision {
                 delay.add(call, began);
                 if let Reply::Ask { runner, file } = &reply {
                     delay.has_asked = true;
-                    let (listener, supervisor) = (own_listener.clone(), own_supervisor.clone());
+                    let (listener, id) = (own_listener.clone(), call.id);
                     let question = Question {
-                        call: call.id,
                         runner: *runner,
                         file: file.clone(),
                         delay: delay.total,
-                        listener,
-                        supervisor,
+                        witness: own_supervisor.clone(),
+                        release: Box::new(move || _ = listener.reply(id, &Reply::Succeed)),
                     };
                     let _ = events.send(Event::Asked(question));
                 }

@@ -9,6 +9,11 @@ use std::{
 
 use bstr::{BString, ByteSlice};
 
+use crate::{
+    observe::calls::{System, Task},
+    workspace::Process,
+};
+
 const PAGE: u64 = 4096;
 /// Well above the kernel's own limit for a path, since markers can be longer.
 const LONGEST_TEXT: usize = 1 << 16;
@@ -16,9 +21,51 @@ const LONGEST_TEXT: usize = 1 << 16;
 /// Codex's sandbox denies `process_vm_readv`, which is the quicker way to read.
 static USE_PROC_MEM: AtomicBool = AtomicBool::new(false);
 
-/// A thread's id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Task(pub u32);
+/// Tells of the run's processes through `/proc`.
+pub struct Kernel;
+
+impl System for Kernel {
+    fn own(&self) -> Task {
+        Task(std::process::id())
+    }
+
+    fn process_of(&self, thread: Task) -> Task {
+        thread.status().map_or(thread, |status| status.process)
+    }
+
+    fn lineage(&self, process: Task) -> Box<dyn Iterator<Item = Task>> {
+        Box::new(Process::lineage(process.0).map(|process| Task(process.id)))
+    }
+
+    fn program(&self, task: Task) -> BString {
+        task.program()
+    }
+
+    fn command_line(&self, process: Task) -> Vec<u8> {
+        fs::read(format!("/proc/{}/cmdline", process.0)).unwrap_or_default()
+    }
+
+    fn working_folder(&self, task: Task) -> io::Result<Vec<u8>> {
+        task.descriptor(libc::AT_FDCWD)
+    }
+
+    fn descriptor(&self, task: Task, number: i32) -> Option<Vec<u8>> {
+        task.descriptor(number).ok()
+    }
+
+    fn process_link(&self, task: Task, name: &str) -> Option<Vec<u8>> {
+        task.link(format_args!("{name}")).ok()
+    }
+
+    fn exists(&self, task: Task) -> bool {
+        use rustix::process::{Pid, test_kill_process};
+        Pid::from_raw(task.0 as i32).is_some_and(|id| test_kill_process(id) != Err(rustix::io::Errno::SRCH))
+    }
+
+    fn is_running(&self, process: Task) -> bool {
+        process.status().is_some()
+    }
+}
 
 impl Task {
     /// Fills `buffer`, which must not reach across a page that may be unmapped.
@@ -88,11 +135,6 @@ impl Task {
         path.rsplit_str("/").next().unwrap_or_default().into()
     }
 
-    /// Its words, each with a NUL after it.
-    pub fn command_line(self) -> Vec<u8> {
-        fs::read(format!("/proc/{}/cmdline", self.0)).unwrap_or_default()
-    }
-
     /// Whether it is Node or CMake, or has loaded the event loop that they are built on.
     pub fn runs_libuv(self) -> bool {
         let mapped = || fs::read(format!("/proc/{}/maps", self.0)).unwrap_or_default();
@@ -104,12 +146,6 @@ impl Task {
     pub fn is_datagram_socket(self, number: i32) -> bool {
         let (path, mut name) = (format!("/proc/{}/fd/{number}", self.0), [0; 32]);
         rustix::fs::getxattr(path, "system.sockprotoname", &mut name).is_ok() && name.starts_with(b"UDP")
-    }
-
-    /// Cheaper than [`Self::status`], and also true of a process that has ended and not been waited for.
-    pub fn exists(self) -> bool {
-        use rustix::process::{Pid, test_kill_process};
-        Pid::from_raw(self.0 as i32).is_some_and(|id| test_kill_process(id) != Err(rustix::io::Errno::SRCH))
     }
 
     /// `None` once it has ended.

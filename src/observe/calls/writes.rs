@@ -1,19 +1,25 @@
 //! Calls that create, change, move or remove a path.
 
-use std::io;
-
 use bstr::ByteSlice;
 
 use super::{Handler, Place, file_name};
+use crate::model::EntryKind;
 use crate::observe::inputs::{
     found::{Found, Revealed, as_path},
     names::is_random,
     trace::{Actor, Change},
 };
-use crate::{model::EntryKind, observe::seccomp::syscalls::At};
+
+/// What a rename does to a file at its target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Moving {
+    Replaces,
+    Fails,
+    Exchanges,
+}
 
 impl Handler<'_> {
-    pub(super) fn change(&mut self, path: &[u8], found: &Found, change: Change) {
+    pub fn change(&mut self, path: &[u8], found: &Found, change: Change) {
         if *found == Found::Absent
             && let Some((parent, _)) = path.rsplit_once_str("/").filter(|(parent, _)| !parent.is_empty())
         {
@@ -24,6 +30,7 @@ impl Handler<'_> {
                 return;
             }
             // So will it in a sandbox's read-only home, and a write that fails disturbs nobody.
+            #[cfg(unix)]
             if rustix::fs::access(parent, rustix::fs::Access::WRITE_OK) == Err(rustix::io::Errno::ROFS) {
                 return self.see(path, found, Revealed::Kind);
             }
@@ -33,7 +40,7 @@ impl Handler<'_> {
     }
 
     /// A creation that fails if the path exists.
-    pub(super) fn create(&mut self, place: Option<Place>, permissions: u32) {
+    pub fn create(&mut self, place: Option<Place>, permissions: u32) {
         match place {
             Some((path, Found::Absent)) => {
                 let is_random = is_random(file_name(&path), permissions);
@@ -45,7 +52,7 @@ impl Handler<'_> {
     }
 
     /// A change that fails unless the path exists.
-    pub(super) fn alter(&mut self, place: Option<Place>, revealed: Revealed, change: Change) {
+    pub fn alter(&mut self, place: Option<Place>, revealed: Revealed, change: Change) {
         let Some((path, found)) = place else { return };
         self.see(&path, &found, revealed);
         if found != Found::Absent {
@@ -53,24 +60,27 @@ impl Handler<'_> {
         }
     }
 
-    pub(super) fn rename(&mut self, from: At, to: At, flags: u32) -> io::Result<()> {
-        let (Some(source), Some((target, there))) = (self.place(from, false)?, self.place(to, false)?) else {
-            return Ok(());
-        };
+    pub fn link(&mut self, source: Option<Place>, link: Option<Place>) {
+        // A new link moves the file's change time, so it is compared by content.
+        self.alter(source, Revealed::Read, Change::Amend);
+        self.create(link, u32::MAX);
+    }
+
+    pub fn rename(&mut self, from: Option<Place>, to: Option<Place>, moving: Moving) {
+        let (Some(source), Some((target, there))) = (from, to) else { return };
         let is_folder = matches!(source.1, Found::Directory(_));
-        if flags & libc::RENAME_EXCHANGE != 0 || (is_folder && !self.trace.is_own(&source.0)) {
+        if moving == Moving::Exchanges || (is_folder && !self.trace.is_own(&source.0)) {
             let context = self.trace.context.clone();
             if !context.is_scratch(as_path(&source.0)) && self.identity().actor != Actor::Builder {
                 self.trace.note_gap(format!("it moved {}", source.0.as_bstr()));
             }
         }
-        if flags != 0 || matches!(there, Found::Directory(_)) {
+        if moving != Moving::Replaces || matches!(there, Found::Directory(_)) {
             self.see(&target, &there, Revealed::Kind);
         }
         if source.1 != Found::Absent {
             self.change(&target, &there, if is_folder { Change::MoveFolderHere } else { Change::Replace });
         }
         self.alter(Some(source), Revealed::Read, Change::Replace);
-        Ok(())
     }
 }

@@ -10,27 +10,31 @@ use std::{
 use bstr::ByteSlice;
 use parking_lot::Mutex;
 
-use super::{
-    listener::{Listener, Reply},
-    supervisor::Supervisor,
-    task::Task,
-};
 use crate::{
-    model::{StoredPath, bytes_of, os_string_of},
+    model::{StoredPath, os_string_of},
     observe::{
         Shares,
-        inputs::{segments::SegmentId, shares},
+        inputs::{conclude::Contacts, found::key_of, segments::SegmentId, shares, trace::Trace},
     },
 };
 
+/// An observer, as a question comes back to it.
+pub trait Witness: Send {
+    fn trace(&mut self) -> &mut Trace;
+
+    fn contacts(&self) -> Contacts;
+
+    fn working_folder(&self, runner: u32) -> io::Result<Vec<u8>>;
+}
+
 /// The helper waits until this is dropped.
 pub struct Question {
-    pub(super) call: u64,
-    pub(super) runner: u32,
-    pub(super) file: PathBuf,
-    pub(super) delay: Duration,
-    pub(super) listener: Arc<Listener>,
-    pub(super) supervisor: Arc<Mutex<Supervisor>>,
+    pub(in crate::observe) runner: u32,
+    pub(in crate::observe) file: PathBuf,
+    pub(in crate::observe) delay: Duration,
+    pub(in crate::observe) witness: Arc<Mutex<dyn Witness>>,
+    /// Lets the helper go on.
+    pub(in crate::observe) release: Box<dyn Fn() + Send + Sync>,
 }
 
 impl Question {
@@ -46,7 +50,7 @@ impl Question {
 
     /// The runner's working folder.
     pub fn folder(&self) -> io::Result<PathBuf> {
-        Ok(os_string_of(&Task(self.runner).link(format_args!("cwd"))?).into())
+        Ok(os_string_of(&self.witness.lock().working_folder(self.runner)?).into())
     }
 
     /// It holds the question, and is to hold the answer.
@@ -56,42 +60,43 @@ impl Question {
 
     /// The sources that have been imported so far.
     pub fn imported(&self) -> Vec<PathBuf> {
-        let supervisor = self.supervisor.lock();
-        let imported =
-            supervisor.trace.touched.iter().filter(|(_, touch)| touch.imported && touch.was_read());
+        let mut witness = self.witness.lock();
+        let imported = witness.trace().touched.iter().filter(|(_, touch)| touch.imported && touch.was_read());
         imported.map(|(path, _)| path.to_path_lossy().into_owned()).collect()
     }
 
     pub fn shares(&self, is_source: impl Fn(&[u8]) -> bool) -> Shares {
-        let supervisor = self.supervisor.lock();
-        shares::shares(&supervisor.trace, self.runner, &supervisor.contacts(), is_source)
+        let mut witness = self.witness.lock();
+        let contacts = witness.contacts();
+        shares::shares(witness.trace(), self.runner, &contacts, is_source)
     }
 
     /// For each file, whether the segment has come to it. The paths have no symlinks.
     pub fn seen_by(&self, segment: u32, files: &[PathBuf]) -> Vec<bool> {
-        let supervisor = self.supervisor.lock();
-        let paths = supervisor.trace.segments.all.get(&self.segment(segment)).map(|segment| &segment.paths);
-        files.iter().map(|file| paths.is_some_and(|it| it.contains_key(bytes_of(file).as_bytes()))).collect()
+        let mut witness = self.witness.lock();
+        let paths = witness.trace().segments.all.get(&self.segment(segment)).map(|segment| &segment.paths);
+        files.iter().map(|file| paths.is_some_and(|it| it.contains_key(&*key_of(file)))).collect()
     }
 
     /// The paths that a segment has left changed, outside caches.
     pub fn left_by(&self, segment: u32) -> Vec<StoredPath> {
-        shares::left_by(&self.supervisor.lock().trace, self.segment(segment))
+        shares::left_by(self.witness.lock().trace(), self.segment(segment))
     }
 
     /// Which segments, from this number on, may have disturbed others or been disturbed by them.
     pub fn crossed(&self, first: u32) -> Vec<u32> {
-        shares::crossed(&self.supervisor.lock().trace, self.runner, first)
+        shares::crossed(self.witness.lock().trace(), self.runner, first)
     }
 
     /// What these segments made, innermost first. The flag says that they changed nothing else.
     pub fn made_by(&self, segments: &[u32]) -> (Vec<PathBuf>, bool) {
-        shares::made_by(&self.supervisor.lock().trace, segments.iter().map(|number| self.segment(*number)))
+        shares::made_by(self.witness.lock().trace(), segments.iter().map(|number| self.segment(*number)))
     }
 
     /// Drops what these segments did from the runner's inputs. It still counts for the whole command.
     pub fn forget(&self, segments: &[u32]) {
-        let all = &mut self.supervisor.lock().trace.segments.all;
+        let mut witness = self.witness.lock();
+        let all = &mut witness.trace().segments.all;
         segments.iter().for_each(|number| drop(all.remove(&self.segment(*number))));
     }
 
@@ -102,6 +107,6 @@ impl Question {
 
 impl Drop for Question {
     fn drop(&mut self) {
-        self.listener.reply(self.call, &Reply::Succeed);
+        (self.release)();
     }
 }

@@ -1,39 +1,56 @@
 //! Calls that look at, open, execute or list a path.
 
-use std::io;
-
 use bstr::ByteSlice;
 
-use super::{Handler, Place, file_name, is_on_disk};
-use crate::observe::inputs::{
-    found::{Found, Revealed, as_path},
-    names::{is_recipe, is_source},
-    trace::Change,
+use super::{
+    Handler, Place, file_name,
+    interpreter::interpreter_of,
+    is_on_disk,
+    marker::Scope,
+    resolve::{Target, is_pseudo},
 };
 use crate::{
     model::{Entry, EntryKind, Filter},
     observe::{
         Resolver, bytecode,
-        rules::is_named,
-        seccomp::{
-            interpreter::interpreter_of,
-            listener::Reply,
-            marker::Scope,
-            privileges::gains_privileges,
-            resolve::{Target, is_pseudo},
-            syscalls::{At, PLAIN},
-            task::Task,
+        inputs::{
+            found::{Found, Revealed, as_path, key_of},
+            names::{is_recipe, is_source},
+            trace::Change,
         },
+        rules::is_named,
     },
-    workspace::{Process, is_test_history, passes},
+    workspace::{is_test_history, passes},
 };
+
+/// How a path is opened.
+#[derive(Clone, Copy, Default)]
+pub struct Opening {
+    pub reads: bool,
+    pub writes: bool,
+    pub creates: bool,
+    /// It creates the file, and fails if there is one.
+    pub is_exclusive: bool,
+    pub truncates: bool,
+    pub wants_folder: bool,
+    /// The descriptor only names the file.
+    pub only_names: bool,
+    pub permissions: u32,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Opened {
+    AsAsked,
+    /// Python must not have it.
+    StaleBytecode,
+}
 
 /// No thread has this id, so no helper can take back a listing that is put down to it.
 const NOBODY: u32 = 0;
 
 impl Handler<'_> {
     /// A call that reveals something of a path without opening it, which discovery may excuse.
-    pub(super) fn probe(&mut self, place: Option<Place>, revealed: Revealed) {
+    pub fn probe(&mut self, place: Option<Place>, revealed: Revealed) {
         let Some((path, found)) = place else { return };
         let name = file_name(&path);
         if let Some(Scope::Discovery(filter)) = self.scope() {
@@ -73,70 +90,79 @@ impl Handler<'_> {
                 && self.tasks.is_one_of(
                     std::slice::from_ref(&kind_probe.program),
                     process,
-                    &self.call.task.program(),
+                    &self.system.program(self.task),
                 )
         })
     }
 
-    pub(super) fn open(&mut self, at: At, flags: i32, permissions: u32) -> io::Result<Reply> {
-        let has = |flag: i32| flags & flag == flag;
-        let exclusive = has(libc::O_CREAT | libc::O_EXCL);
-        let text = self.path_text(at)?;
-        if text.ends_with(b"/ptmx") {
-            self.tasks.interruptions.open_terminal();
+    pub fn read_link(&mut self, place: Option<Place>) {
+        let is_link = matches!(place, Some((_, Found::Symlink(_))));
+        self.probe(place, if is_link { Revealed::Read } else { Revealed::Kind });
+    }
+
+    pub fn access(&mut self, place: Option<Place>, only_existence: bool) {
+        // A module runner asks whether each source exists, and that must not make it count whole.
+        let asks_kind = only_existence && self.trace.segments.is_apart();
+        self.probe(place, if asks_kind { Revealed::Kind } else { Revealed::Access });
+    }
+
+    pub fn read_attributes(&mut self, place: Option<Place>) {
+        if let Some((path, found)) = place {
+            self.see(&path, &found, Revealed::Access);
+            self.trace.touch(&path, &found).attributes_read = true;
         }
-        let Some((path, found)) = self.place_of(at, text, !has(libc::O_NOFOLLOW) && !exclusive)? else {
-            return Ok(Reply::Continue);
-        };
-        let mode = flags & libc::O_ACCMODE;
-        if mode == libc::O_RDONLY && is_test_history(&path) && !self.descends_from_helper() {
+    }
+
+    pub fn open(&mut self, place: Option<Place>, how: Opening) -> Opened {
+        let Some((path, found)) = place else { return Opened::AsAsked };
+        if !how.writes && is_test_history(&path) && !self.descends_from_helper() {
             self.trace.touch(&path, &found).is_unexplained_history = true;
         }
         if found == (Found::Special { is_pipe: true })
             && !self.trace.is_own(&path)
             && !self.trace.context.is_scratch(as_path(&path))
         {
-            self.contact_name(path.as_bstr().to_string());
+            self.contact_name(None, path.as_bstr().to_string());
         }
         match found {
-            _ if exclusive => self.create(Some((path, found)), permissions),
-            Found::Absent if has(libc::O_CREAT) => {
+            _ if how.is_exclusive => self.create(Some((path, found)), how.permissions),
+            Found::Absent if how.creates => {
                 // What is opened to be read would have had content, had it been there.
-                if mode != libc::O_WRONLY && !has(libc::O_TRUNC) {
+                if how.reads && !how.truncates {
                     self.see(&path, &found, Revealed::Read);
                 }
                 self.change(&path, &found, Change::Replace);
             }
-            Found::File(_) if has(libc::O_DIRECTORY) => self.probe(Some((path, found)), Revealed::Kind),
-            Found::File(_) if has(libc::O_PATH) => self.see(&path, &found, Revealed::Stat),
-            Found::File(_) if mode == libc::O_RDONLY && !has(libc::O_TRUNC) => {
-                return Ok(self.read(&path, &found));
+            Found::File(_) if how.wants_folder => self.probe(Some((path, found)), Revealed::Kind),
+            Found::File(_) if how.only_names => self.see(&path, &found, Revealed::Stat),
+            Found::File(_) if !how.writes && !how.truncates => {
+                return self.read(&path, &found);
             }
             Found::File(_) => {
-                if mode == libc::O_RDWR && !has(libc::O_TRUNC) {
+                if how.reads && !how.truncates {
                     self.see(&path, &found, Revealed::Read);
                 }
-                self.change(&path, &found, if has(libc::O_TRUNC) { Change::Replace } else { Change::Amend });
+                self.change(&path, &found, if how.truncates { Change::Replace } else { Change::Amend });
             }
             Found::Directory(_) => self.probe(Some((path, found)), Revealed::Access),
             _ => self.see(&path, &found, Revealed::Read),
         }
-        Ok(Reply::Continue)
+        Opened::AsAsked
     }
 
     /// An xdist worker has no helper, but has its options from a parent that does.
     fn descends_from_helper(&mut self) -> bool {
-        Process::lineage(self.identity().process.0)
-            .any(|process| self.tasks.with_helper.contains(&Task(process.id)))
+        let process = self.identity().process;
+        self.system.lineage(process).any(|process| self.tasks.with_helper.contains(&process))
     }
 
     /// Reading sound bytecode is as good as reading its source. Where the workspace's may be stale,
     /// Python is told that there is none; elsewhere the source stays bound by its time.
-    fn read(&mut self, path: &[u8], found: &Found) -> Reply {
+    fn read(&mut self, path: &[u8], found: &Found) -> Opened {
         let compiled = as_path(path);
         if let Some(source) = path.ends_with(b".pyc").then(|| bytecode::source_of(compiled)).flatten()
             && let Target::Path(real, source_found @ Found::File(_)) =
-                self.trace.resolve(self.call.task, source.as_os_str().as_encoded_bytes(), true)
+                self.trace.resolve((self.system, self.task), &key_of(&source), true)
             // Python always stats the source first. A program that did not is only copying files.
             && self.trace.touched.get(&real).is_some_and(|touch| touch.revealed >= Revealed::Stat)
         {
@@ -144,23 +170,22 @@ impl Handler<'_> {
             if is_own || !bytecode::may_be_stale(compiled, &source) {
                 self.see(&real, &source_found, Revealed::Read);
             } else if source.starts_with(self.trace.context.setup.workspace.root())
-                && self.call.task.program().starts_with(b"py")
+                && self.system.program(self.task).starts_with(b"py")
             {
-                return Reply::Fail(libc::ENOENT);
+                return Opened::StaleBytecode;
             }
         }
         self.see(path, found, Revealed::Read);
-        Reply::Continue
+        Opened::AsAsked
     }
 
-    pub(super) fn execute(&mut self, at: At) -> io::Result<()> {
-        let task = self.call.task;
-        let text = task.read_text(self.call.args[at.path])?;
-        let name = file_name(&text).to_vec();
-        let mut place = self.place_of(at, text, true)?;
+    /// `name` is the last part of the path that led to the program. `on_first` gets each program and
+    /// interpreter that the run has not started before.
+    pub fn execute(&mut self, name: &[u8], mut place: Option<Place>, mut on_first: impl FnMut(&[u8])) {
+        let task = self.task;
         if let Some((_, Found::File(_))) = &place {
             self.tasks.scopes.remove(&task);
-            if self.resolver(&name).is_none() {
+            if self.resolver(name).is_none() {
                 self.trace.segments.note(|segment| segment.starts_programs = true);
             }
             // A shell's glob must not pass for the start-up of the runner that the shell becomes.
@@ -170,7 +195,8 @@ impl Handler<'_> {
             }
             self.tasks.with_helper.remove(&task);
             // `#!/usr/bin/env node` starts two more programs, and the script is still what runs.
-            if task.program() != "env" || self.tasks.started_as.get(&task).is_none_or(|first| first == "env")
+            if self.system.program(task) != "env"
+                || self.tasks.started_as.get(&task).is_none_or(|first| first == "env")
             {
                 self.tasks.started_as.insert(task, name.into());
             }
@@ -180,16 +206,12 @@ impl Handler<'_> {
             if !matches!(found, Found::File(_)) || !self.trace.executed.insert(path.clone()) {
                 break;
             }
-            if self.tasks.withholds_privileges && gains_privileges(as_path(&path)) {
-                let name = file_name(&path).as_bstr();
-                self.trace.disturb(format!("it starts {name}, which needs privileges"), true);
-            }
+            on_first(&path);
             if let Some(interpreter) = interpreter_of(as_path(&path)) {
-                place = self.place_of(PLAIN, interpreter, true)?;
+                place = self.place(&interpreter, true);
             }
         }
         self.tasks.identities.remove(&task);
-        Ok(())
     }
 
     fn resolver(&self, program: &[u8]) -> Option<&Resolver> {
@@ -202,16 +224,16 @@ impl Handler<'_> {
             .find(|resolver| resolver.program.as_bytes() == program)
     }
 
-    pub(super) fn list(&mut self) -> io::Result<()> {
-        let task = self.call.task;
-        let folder = task.descriptor(self.call.args[0] as i32)?;
+    /// `folder` has no symlinks.
+    pub fn list(&mut self, folder: Vec<u8>) {
+        let task = self.task;
         if !is_on_disk(&folder) || is_pseudo(&folder) {
-            return Ok(());
+            return;
         }
         let root = self.trace.context.setup.workspace.root();
         let is_above = root.parent().is_some_and(|parent| parent.starts_with(as_path(&folder)));
         let has_resolvers = !self.trace.context.setup.rules.resolvers.is_empty();
-        let resolver = has_resolvers.then(|| self.resolver(&task.program())).flatten();
+        let resolver = has_resolvers.then(|| self.resolver(&self.system.program(task))).flatten();
         let excuse: Option<Filter> = match (self.scope(), resolver) {
             (Some(Scope::Discovery(filter)), _) => Some(filter.clone()),
             (_, Some(Resolver { names, .. })) if is_above => Some(Filter {
@@ -242,6 +264,5 @@ impl Handler<'_> {
                 }
             }
         }
-        Ok(())
     }
 }

@@ -1,18 +1,20 @@
 //! Which process a thread belongs to, and what part that plays in the run.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bstr::BString;
 
-use super::{ID_LIFETIME, Tasks};
-use crate::observe::inputs::{
-    names::compares_times,
-    trace::{Actor, Context},
+use super::{System, Task, Tasks};
+use crate::observe::{
+    inputs::{
+        names::compares_times,
+        trace::{Actor, Context},
+    },
+    rules::is_named,
 };
-use crate::{
-    observe::{rules::is_named, seccomp::task::Task},
-    workspace::Process,
-};
+
+/// The kernel cannot run through its process ids and give one out again within this time.
+const ID_LIFETIME: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub struct Identity {
@@ -25,14 +27,14 @@ pub struct Identity {
 }
 
 impl Tasks {
-    pub fn identity(&mut self, task: Task, context: &Context) -> Identity {
+    pub(super) fn identity(&mut self, system: &dyn System, task: Task, context: &Context) -> Identity {
         if let Some(known) = self.identities.get(&task).filter(|it| it.read_at.elapsed() < ID_LIFETIME) {
             return known.clone();
         }
-        let (process, program) = (task.status().map_or(task, |status| status.process), task.program());
+        let (process, program) = (system.process_of(task), system.program(task));
         let is_test = || {
-            let mut run = Process::lineage(process.0).take_while(|above| above.id != std::process::id());
-            !context.tests.is_empty() && run.any(|one| context.tests.is_match(&Task(one.id).command_line()))
+            let run = || system.lineage(process).take_while(|above| *above != system.own());
+            !context.tests.is_empty() && run().any(|one| context.tests.is_match(&system.command_line(one)))
         };
         let actor = if self.is_one_of(&context.setup.rules.builders, process, &program) {
             Actor::Builder

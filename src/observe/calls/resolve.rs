@@ -2,14 +2,17 @@
 
 use bstr::ByteSlice;
 
-use super::task::Task;
+use super::{System, Task};
 use crate::observe::inputs::{
-    found::{Found, Revealed},
+    found::{Found, Revealed, as_path, key_of, split_root},
     trace::Trace,
 };
 
 /// The kernel's own limit.
 const MOST_LINKS: u32 = 40;
+
+/// The thread that follows a path.
+type Caller<'a> = (&'a dyn System, Task);
 
 pub enum Target {
     /// An absolute path with no symlink before its last name, or a path that leads nowhere.
@@ -28,27 +31,27 @@ pub fn is_pseudo(path: &[u8]) -> bool {
 
 impl Trace {
     /// Resolves an absolute path, noting each symlink on the way as an input.
-    pub fn resolve(&mut self, task: Task, path: &[u8], follow: bool) -> Target {
+    pub fn resolve(&mut self, caller: Caller, path: &[u8], follow: bool) -> Target {
         let (folder, name) = path.rsplit_once_str("/").unwrap_or_default();
         if matches!(name, b"" | b"." | b"..") {
-            return self.walk(task, Vec::new(), path, true);
+            return self.walk(caller, Vec::new(), path, true);
         }
         if let Some(known) = self.resolved.get(folder) {
-            return self.walk(task, known.clone(), name, follow);
+            return self.walk(caller, known.clone(), name, follow);
         }
-        match self.walk(task, Vec::new(), folder, true) {
+        match self.walk(caller, Vec::new(), &path[..=folder.len()], true) {
             // What lies behind `/proc` and `/dev/fd` differs between processes.
-            Target::Path(real, Found::Directory(_)) if !is_pseudo(folder) && real != b"/" => {
+            Target::Path(real, Found::Directory(_)) if !is_pseudo(folder) && !real.ends_with(b"/") => {
                 self.resolved.insert(folder.to_vec(), real.clone());
-                self.walk(task, real, name, follow)
+                self.walk(caller, real, name, follow)
             }
-            _ => self.walk(task, Vec::new(), path, follow),
+            _ => self.walk(caller, Vec::new(), path, follow),
         }
     }
 
-    /// Goes from the real folder `at`, which is empty for the root, along `path`.
-    fn walk(&mut self, task: Task, mut at: Vec<u8>, path: &[u8], follow: bool) -> Target {
-        let (mut rest, mut links, mut last) = (path.to_vec(), 0, None);
+    /// Goes from the real folder `at`, which for a root lacks the slash, along `path`.
+    fn walk(&mut self, caller: Caller, mut at: Vec<u8>, path: &[u8], follow: bool) -> Target {
+        let (mut rest, mut links, mut last) = (from_root(&mut at, path).to_vec(), 0, None);
         while !rest.is_empty() {
             let end = rest.find_byte(b'/').unwrap_or(rest.len());
             let (name, after) = (&rest[..end], rest.get(end + 1..).unwrap_or_default().to_vec());
@@ -58,11 +61,11 @@ impl Trace {
                 b"" | b"." => {}
                 b".." => {
                     // The path works only while the folder that it leaves is there.
-                    if !at.is_empty() && !is_pseudo(&at) {
+                    if at.contains(&b'/') && !is_pseudo(&at) {
                         let found = last.take().unwrap_or_else(|| self.look(&at));
                         self.see(&at, &found, Revealed::Kind, false);
                     }
-                    at.truncate(at.rfind_byte(b'/').unwrap_or(0));
+                    at.truncate(at.rfind_byte(b'/').unwrap_or(at.len()));
                     last = None;
                 }
                 _ => {
@@ -70,7 +73,7 @@ impl Trace {
                     at.extend_from_slice(name);
                     last = None;
                     let link = if is_pseudo(&at) {
-                        match pseudo_link(task, &at).filter(|_| follow || !is_last) {
+                        match pseudo_link(caller, &at).filter(|_| follow || !is_last) {
                             Some((true, open_on)) if is_last => return Target::Descriptor(open_on),
                             link => link.map(|(_, target)| target),
                         }
@@ -103,8 +106,10 @@ impl Trace {
                         if links > MOST_LINKS {
                             return Target::Nothing;
                         }
-                        at.truncate(if target.starts_with(b"/") { 0 } else { parent });
-                        rest = if is_last { target } else { [&target, b"/".as_slice(), &after].concat() };
+                        at.truncate(parent);
+                        let target = key_of(as_path(&target));
+                        let target = from_root(&mut at, &target);
+                        rest = if is_last { target.to_vec() } else { [target, b"/", &after].concat() };
                         continue;
                     }
                 }
@@ -114,24 +119,33 @@ impl Trace {
         if is_pseudo(&at) {
             return Target::Nothing;
         }
-        let at = if at.is_empty() { b"/".to_vec() } else { at };
+        if !at.contains(&b'/') {
+            at.push(b'/');
+        }
         let found = last.unwrap_or_else(|| self.look(&at));
         Target::Path(at, found)
     }
 }
 
+/// Has an absolute path start from its root, and returns the way from there.
+fn from_root<'a>(at: &mut Vec<u8>, path: &'a [u8]) -> &'a [u8] {
+    let Some((root, rest)) = split_root(path) else { return path };
+    root.clone_into(at);
+    rest
+}
+
 /// The target of a link that leads out of `/proc` or `/dev`, as `task` sees it, and whether
 /// the link is a descriptor.
-fn pseudo_link(task: Task, path: &[u8]) -> Option<(bool, Vec<u8>)> {
+fn pseudo_link((system, task): Caller, path: &[u8]) -> Option<(bool, Vec<u8>)> {
     let names: Vec<_> = path.to_str().ok()?.split('/').skip(1).collect();
     let owner = |name: &str| if name.ends_with("self") { Some(task) } else { name.parse().ok().map(Task) };
-    let descriptor = |task: Task, number: i32| Some((true, task.descriptor(number).ok()?));
+    let descriptor = |task: Task, number: i32| Some((true, system.descriptor(task, number)?));
     match names[..] {
         ["dev", "stdin"] => descriptor(task, 0),
         ["dev", "fd", number] => descriptor(task, number.parse().ok()?),
         ["proc", process, "fd", number] => descriptor(owner(process)?, number.parse().ok()?),
         ["proc", process, link @ ("cwd" | "root" | "exe")] => {
-            Some((false, owner(process)?.link(format_args!("{link}")).ok()?))
+            Some((false, system.process_link(owner(process)?, link)?))
         }
         _ => None,
     }

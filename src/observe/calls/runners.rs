@@ -2,14 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::work::Work;
-use crate::{
-    observe::{
-        inputs::segments::{LOADING, REDONE, SegmentId, Segments},
-        seccomp::task::Task,
-    },
-    workspace::Process,
-};
+use super::{System, Task, work::Work};
+use crate::observe::inputs::segments::{LOADING, REDONE, SegmentId, Segments};
 
 #[derive(Default)]
 pub struct Runners {
@@ -54,12 +48,13 @@ impl Runners {
     /// interpreter, whose start-up comes before its helper can speak.
     pub fn attribute(
         &mut self,
+        system: &dyn System,
         process: Task,
         thread: Task,
         may_become_runner: bool,
         segments: &mut Segments,
     ) {
-        let member = self.members.get(&process).copied().unwrap_or_else(|| self.admit(process));
+        let member = self.members.get(&process).copied().unwrap_or_else(|| self.admit(system, process));
         let present =
             |runner: u32| SegmentId { runner, number: self.current.get(&runner).copied().unwrap_or(0) };
         segments.current.clear();
@@ -86,12 +81,12 @@ impl Runners {
         segments.current.extend(may_become_runner.then_some(SegmentId { runner: process.0, number: 0 }));
     }
 
-    fn admit(&mut self, process: Task) -> Member {
-        let mut above = Process::lineage(process.0);
-        let member = above.find_map(|parent| match self.members.get(&Task(parent.id)) {
-            _ if parent.id == std::process::id() => Some(Member::Outside),
+    fn admit(&mut self, system: &dyn System, process: Task) -> Member {
+        let mut above = system.lineage(process);
+        let member = above.find_map(|parent| match self.members.get(&parent) {
+            _ if parent == system.own() => Some(Member::Outside),
             Some(&(Member::Runner(runner) | Member::Child(SegmentId { runner, .. }))) => {
-                self.work.admit(process, Task(parent.id));
+                self.work.admit(process, parent);
                 Some(Member::Child(of_child(SegmentId {
                     runner,
                     number: self.current.get(&runner).copied()?,
@@ -119,11 +114,17 @@ impl Runners {
     }
 
     /// Returns whether the process is below a runner.
-    pub fn enter_lane(&mut self, process: Task, number: u32, segments: &mut Segments) -> bool {
+    pub fn enter_lane(
+        &mut self,
+        system: &dyn System,
+        process: Task,
+        number: u32,
+        segments: &mut Segments,
+    ) -> bool {
         let Some(&(Member::Child(id) | Member::Lane(id))) = self.members.get(&process) else { return false };
         segments.settle(id.runner);
         // An ended process's id can come again, in another lane.
-        self.members.retain(|process, member| matches!(member, Member::Runner(_)) || process.exists());
+        self.members.retain(|process, member| matches!(member, Member::Runner(_)) || system.exists(*process));
         self.members.insert(process, Member::Lane(SegmentId { number, ..id }));
         true
     }
@@ -131,6 +132,7 @@ impl Runners {
     /// Returns whether the process is a runner or below one.
     pub fn take_on(
         &mut self,
+        system: &dyn System,
         process: Task,
         thread: Task,
         number: u32,
@@ -142,36 +144,37 @@ impl Runners {
         else {
             return false;
         };
-        self.members.retain(|process, member| matches!(member, Member::Runner(_)) || process.exists());
-        if let Some(left) = self.work.take(process, thread, number) {
+        self.members.retain(|process, member| matches!(member, Member::Runner(_)) || system.exists(*process));
+        if let Some(left) = self.work.take(system, process, thread, number) {
             segments.settle_where(|id| id == SegmentId { runner, number: left });
         }
         segments.all.entry(SegmentId { runner, number }).or_default().is_apart = is_apart && number < LOADING;
         true
     }
 
-    pub fn connect(&mut self, process: Task, descriptor: i32, address: String) {
+    pub fn connect(&mut self, system: &dyn System, process: Task, descriptor: i32, address: String) {
         let known = |socket: &Vec<u8>| {
             self.connections.iter().any(|it| it.socket == *socket && it.address == address)
         };
-        if let Some(socket) = process.descriptor(descriptor).ok().filter(|socket| !known(socket)) {
+        if let Some(socket) = system.descriptor(process, descriptor).filter(|socket| !known(socket)) {
             self.connections.push(Connection { process, descriptor, socket, address });
         }
     }
 
     /// What earlier segments left running or open can answer the new one without any call that shows.
-    pub fn switch(&mut self, runner: u32, number: u32, segments: &mut Segments) {
+    pub fn switch(&mut self, system: &dyn System, runner: u32, number: u32, segments: &mut Segments) {
         segments.settle(runner);
         self.current.insert(runner, number);
         self.members.retain(|process, member| {
-            let lives =
-                process.exists() && (!matches!(member, Member::Child(_)) || process.status().is_some());
+            let lives = system.exists(*process)
+                && (!matches!(member, Member::Child(_)) || system.is_running(*process));
             if !lives && !matches!(member, Member::Runner(_)) {
                 segments.all.remove(&SegmentId { runner: process.0, number: 0 });
             }
             lives
         });
-        self.connections.retain(|it| it.process.descriptor(it.descriptor).is_ok_and(|now| now == it.socket));
+        self.connections
+            .retain(|it| system.descriptor(it.process, it.descriptor).is_some_and(|now| now == it.socket));
         let id = SegmentId { runner, number };
         for member in self.members.values() {
             if let Member::Child(birth) = member

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::observe::seccomp::task::Task;
+use super::{System, Task};
 
 #[derive(Default)]
 pub struct Work {
@@ -19,11 +19,11 @@ pub struct Work {
 
 impl Work {
     /// Returns the segment that the thread has left.
-    pub fn take(&mut self, process: Task, thread: Task, segment: u32) -> Option<u32> {
+    pub fn take(&mut self, system: &dyn System, process: Task, thread: Task, segment: u32) -> Option<u32> {
         // An ended thread's id can come again.
-        self.descendants.retain(|process, _| process.exists());
+        self.descendants.retain(|process, _| system.exists(*process));
         self.taken.retain(|_, threads| {
-            threads.retain(|(thread, _)| thread.exists());
+            threads.retain(|(thread, _)| system.exists(*thread));
             !threads.is_empty()
         });
         let threads = self.taken.entry(process).or_default();
