@@ -1,7 +1,8 @@
 """State that tests share and no walk over objects shows: a seeded generator, the lists of subclasses, and
 which modules are loaded."""
 
-from . import objects, real
+from . import real
+from .chance import Generators, is_seeding
 from .members import Members
 from .units import Code, Ledger, Unit
 
@@ -15,9 +16,9 @@ class Unseen:
     def __init__(self, ledger: Ledger, members: Members) -> None:
         mentioned = {name for code in list(ledger.code.values()) for name in code.raw.co_names}
         # Without a seed, no test can rely on what the others drew.
-        self.is_seeded = "seed" in mentioned
+        self.is_seeded = any(map(is_seeding, mentioned))
         self._classes = [one.cls for one in members.classes.values()] if _SUBCLASSES in mentioned else []
-        self._chance = self._state_of_random()
+        self._generators = Generators() if self.is_seeded else None
         self._subclasses = self._all_subclasses()
         # By the name of a module that is not loaded: the keys of the code that may ask whether it is.
         self._askers: dict[str, list[str]] = {}
@@ -31,22 +32,16 @@ class Unseen:
         found = self._loadings(unit) if self._askers else []
         if not self.is_seeded and not self._classes:
             return found
-        chance, subclasses = self._state_of_random(), self._all_subclasses()
-        found += [_CHANCE] if chance != self._chance else []
+        subclasses = self._all_subclasses()
+        found += [_CHANCE] if self._generators and self._generators.have_moved() else []
         found += [_SUBCLASSES] if subclasses - self._subclasses else []
-        self._chance, self._subclasses = chance, subclasses
+        self._subclasses = subclasses
         return found
 
     def _loadings(self, unit: Unit) -> "list[str]":
         before, self._loaded = self._loaded, {name for name in self._askers if name in real.modules}
         imported = {name for name in self._loaded if any(name in code.raw.co_names for code in unit.code)}
         return [key for name in (before ^ self._loaded) | imported for key in self._askers[name]]
-
-    def _state_of_random(self) -> object:
-        generator = (objects.module_variables(real.modules.get("random")) or {}).get("_inst")
-        native = (objects.module_variables(real.modules.get("_random")) or {}).get("Random")
-        is_there = self.is_seeded and native is not None and issubclass(type(generator), native)
-        return objects.class_variables(native)["getstate"](generator) if is_there else None
 
     def _all_subclasses(self) -> "set[int]":
         return set(map(real.address, real.flatten(map(_subclasses_of, self._classes))))
