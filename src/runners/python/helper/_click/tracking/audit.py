@@ -64,12 +64,14 @@ class Audit:
         self.kept_files: dict[str, int] = {}
         # Called before a test acts.
         self.on_act: Callable[[], None] = lambda: None
+        self.on_sleep: Callable[[], None] = lambda: None
         handlers: dict[str, Callable[[Any, Any], None]] = {
             "exec": self._executed,
             "compile": self._compiled,
             "os.putenv": self._set_variable,
             "os.unsetenv": self._set_variable,
             "open": self._opened,
+            "time.sleep": lambda _args, _caller: self.on_sleep(),
             "pickle.find_class": self._unpickled,
             **dict.fromkeys(VIEWS, lambda _args, _caller: heap.thaw()),
             **dict.fromkeys(_LISTINGS, self._reached_out),

@@ -23,6 +23,8 @@ class Heap:
     def __init__(self) -> None:
         # Called before a collection that the project has asked for.
         self.on_request: Callable[[], None] = lambda: None
+        # Called before one that has come by itself, in code other than the helper's.
+        self.on_chance: Callable[[], None] = lambda: None
         # While the runner collects, nearly all that survives a collection stays.
         self.is_growing = True
         self._clean_for: object = None
@@ -58,6 +60,12 @@ class Heap:
             self.thaw()
             if caller is not None and package not in places.RUNNERS:
                 self.on_request()
+        elif not self._is_asked_for and details["generation"] and not _is_helpers(real.frame_at().f_back):
+            self.on_chance()
+
+
+def _is_helpers(frame: "Any") -> bool:
+    return frame is None or places.package_of(frame.f_globals) == places.HELPER
 
 
 def _is_due() -> bool:

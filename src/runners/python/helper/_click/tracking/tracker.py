@@ -17,7 +17,7 @@ from .import_graph import ImportGraph
 from .leaning import lean
 from .lending import loans
 from .libraries import Libraries
-from .lifetimes import Lifetimes
+from .lifetimes import Lifetimes, may_be_waiting
 from .members import Members
 from .process import Process
 from .purity import Purity
@@ -141,6 +141,7 @@ class Tracker:
             self._ledger.common.needs |= self._libraries.refers
             self._imports.on_module = self._imported_late
             self._heap.on_request = self._let_go
+            self._heap.on_chance = self._audit.on_sleep = self._let_go_if_awaited
             self._reflection.collected()
 
     def _gather_members(self) -> "list[str]":
@@ -163,6 +164,16 @@ class Tracker:
             self._lifetimes.let_go()
             self._reflection.forget_classes()
             objects.forget_shapes()
+
+    def _let_go_if_awaited(self) -> None:
+        """A test that waits for an object to go would otherwise wait for ever."""
+        test = self._ledger.test
+        if test is not None and self._lifetimes.is_overdue():
+            with self._guard:
+                self._recorder.flush()
+                if may_be_waiting(test, self._ledger):
+                    self._heap.thaw()
+                    self._let_go()
 
     def end(self) -> None:
         """Lets go of everything. The hooks outlast the modules, whose objects must be finalised in time."""
@@ -271,6 +282,7 @@ class Tracker:
             self._look_around(test)
             self._ledger.tests.append(test)
             self._process.mark_filters()
+            self._lifetimes.begin_test()
             self._ledger.enter(test)
 
     def leave_test(
