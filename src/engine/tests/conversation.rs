@@ -83,8 +83,12 @@ impl<'a> Conversation<'a> {
                 answer
             }
             Message::Reach(reach) => Answer::Reached { tests: runner.reach(&reach, question)? },
+            Message::Attempt {} => {
+                question.begin_attempt();
+                Answer::Recorded {}
+            }
             Message::Undo { segments } => {
-                let undone = undo(question, &segments);
+                let undone = question.undo_attempt(&segments);
                 if !undone {
                     runner.obstacle = Some(Reason::SharedState.because("a discarded attempt changed a file"));
                     self.told.obstacle.clone_from(&runner.obstacle);
@@ -132,13 +136,4 @@ fn open(question: &Question, to_answer: bool) -> anyhow::Result<fs::File> {
     let file = dunce::canonicalize(question.file())?;
     anyhow::ensure!(crate::engine::helpers::is_helpers(&file), "a question lies outside the helper's folder");
     Ok(fs::File::options().read(true).write(to_answer).truncate(to_answer).open(file)?)
-}
-
-/// Deletes what a discarded attempt made. Returns whether that was all that it changed.
-fn undo(question: &Question, segments: &[u32]) -> bool {
-    let (made, is_all) = question.made_by(segments);
-    let remove = |path: &std::path::PathBuf| fs::remove_file(path).or_else(|_| fs::remove_dir(path)).is_ok();
-    let left = made.iter().filter(|path| !remove(path)).count();
-    question.forget(segments);
-    is_all && left == 0
 }

@@ -19,6 +19,8 @@ pub enum Message {
     },
     Choose(Choose),
     Reach(Reach),
+    /// The tests that follow may have to be run again.
+    Attempt {},
     Undo {
         segments: Vec<u32>,
     },

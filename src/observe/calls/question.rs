@@ -88,16 +88,18 @@ impl Question {
         shares::crossed(self.witness.lock().trace(), self.runner, first)
     }
 
-    /// What these segments made, innermost first. The flag says that they changed nothing else.
-    pub fn made_by(&self, segments: &[u32]) -> (Vec<PathBuf>, bool) {
-        shares::made_by(self.witness.lock().trace(), segments.iter().map(|number| self.segment(*number)))
+    /// From now on the runner's changes to files can be undone.
+    pub fn begin_attempt(&self) {
+        self.witness.lock().trace().originals.insert(self.runner, <_>::default());
     }
 
-    /// Drops what these segments did from the runner's inputs. It still counts for the whole command.
-    pub fn forget(&self, segments: &[u32]) {
+    /// Puts the files back, and drops what these segments did from the runner's inputs. Returns whether
+    /// what follows can be recorded.
+    pub fn undo_attempt(&self, segments: &[u32]) -> bool {
         let mut witness = self.witness.lock();
-        let all = &mut witness.trace().segments.all;
-        segments.iter().for_each(|number| drop(all.remove(&self.segment(*number))));
+        let trace = witness.trace();
+        segments.iter().for_each(|number| drop(trace.segments.all.remove(&self.segment(*number))));
+        trace.originals.remove(&self.runner).is_some_and(|originals| originals.put_back(trace))
     }
 
     fn segment(&self, number: u32) -> SegmentId {

@@ -4,6 +4,7 @@ pub mod conclude;
 pub mod found;
 mod listings;
 pub mod names;
+pub mod originals;
 mod paths;
 pub mod segments;
 pub mod shares;

@@ -1,7 +1,5 @@
 //! Sharing a runner's inputs out among its segments.
 
-use std::path::PathBuf;
-
 use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -239,29 +237,4 @@ pub fn crossed(trace: &Trace, runner: u32, first: u32) -> Vec<u32> {
         .filter(|(number, segment)| *number >= first && is_crossed(segment))
         .map(|(number, _)| number)
         .collect()
-}
-
-/// What these segments made, innermost first. The flag says that they changed nothing else.
-pub fn made_by(trace: &Trace, ids: impl Iterator<Item = SegmentId>) -> (Vec<PathBuf>, bool) {
-    let written = ids.filter_map(|id| trace.segments.all.get(&id)).flat_map(|segment| &segment.paths);
-    let (mut made, mut is_all) = (Vec::new(), true);
-    for (path, used) in
-        written.filter(|(path, used)| used.write.is_some() && !trace.context.is_scratch(as_path(path)))
-    {
-        let (Some(touch), now) = (trace.touched.get(path), Found::at(path)) else { continue };
-        let was_absent = used.write.as_ref().is_some_and(|write| write.before == Found::Absent);
-        match (&touch.before, now) {
-            (Found::Absent, Found::Absent) => {}
-            (Found::Absent, _) if was_absent => made.push(as_path(path).to_owned()),
-            (Found::Absent, _) if made.iter().any(|made| made == as_path(path)) => {}
-            // What it overwrote without a look, it will overwrite again.
-            (Found::File(_), Found::File(_))
-                if touch.revealed == Revealed::Nothing && touch.write.is_some_and(|it| it.replaced) => {}
-            _ if !used.left_changed() => {}
-            _ => is_all = false,
-        }
-    }
-    made.sort_by(|a, b| b.cmp(a));
-    made.dedup();
-    (made, is_all)
 }

@@ -12,7 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     found::{Found, Revealed, as_path, key_of},
-    segments::Segments,
+    originals::Originals,
+    segments::{REDONE, Segments},
 };
 use crate::{
     model::{Anchor, Digest, Entry, Filter, Pin, StdinUse, StoredPath, bytes_of},
@@ -173,6 +174,8 @@ pub struct Trace {
     /// The names that were looked for in a folder on `PATH`.
     pub looked_up: BTreeSet<BString>,
     pub segments: Segments,
+    /// For each runner that has begun an attempt.
+    pub originals: FxHashMap<u32, Originals>,
     pub stdin: StdinUse,
     pub read_inherited: bool,
     pub executed: FxHashSet<Vec<u8>>,
@@ -198,6 +201,7 @@ impl Trace {
             needs_this_root: false,
             looked_up: <_>::default(),
             segments: <_>::default(),
+            originals: <_>::default(),
             stdin: StdinUse::Untouched,
             read_inherited: false,
             executed: <_>::default(),
@@ -299,6 +303,7 @@ impl Trace {
     /// Notes that the run is about to change what is at `path`.
     pub fn change(&mut self, path: &[u8], found: &Found, change: Change, actor: Actor) {
         self.segments.change(path);
+        self.keep_original(path);
         let context = self.context.clone();
         let touch = self.touch(path, found);
         if let (None, Found::File(stamp), None) = (touch.write, &touch.before, touch.folder)
@@ -333,6 +338,16 @@ impl Trace {
         }
         if matches!(found, Found::Directory(_) | Found::Symlink(_)) {
             self.resolved.clear();
+        }
+    }
+
+    fn keep_original(&mut self, path: &[u8]) {
+        for id in self.segments.current.iter().filter(|id| id.number != REDONE) {
+            if let Some(originals) = self.originals.get_mut(&id.runner)
+                && !self.context.is_scratch(as_path(path))
+            {
+                originals.keep(path, self.touched.get(path).is_some_and(|touch| touch.write.is_some()));
+            }
         }
     }
 

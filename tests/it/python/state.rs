@@ -110,3 +110,46 @@ fn a_test_that_may_see_an_object_kept_alive_runs_again_without_the_helper() {
     let answer = repo.ask(PYTEST).exits(0);
     assert!(answer.done.stderr.contains("may expect an object to be freed"), "{answer:#?}");
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_test_that_waits_for_an_object_to_go_sees_it_go() {
+    let tests = "import time, weakref, app\n
+def test_allocates():
+    gone, junk = weakref.ref(app.HELD.pop()), []
+    while gone() is not None:
+        junk = [[] for _ in range(50_000)]\n
+def test_sleeps():
+    gone = weakref.ref(app.HELD.pop())
+    while gone() is not None:
+        time.sleep(0.01)\n";
+    let app = "class Thing: pass\nHELD = [Thing(), Thing()]\nHELD[1].itself = HELD[1]\n";
+    let repo = project(&[("app.py", app), ("test_it.py", tests)]);
+    like_bare(&repo, &["timeout", "60", "pytest", "-v"]).exits(0);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_discarded_attempt_leaves_the_files_as_it_found_them() {
+    let tests = "import pathlib, shutil, sys, app\n
+def test_first():
+    assert pathlib.Path('overwritten').read_text() == 'old'\n
+def test_second():
+    with open('appended', 'a') as file: file.write('+')
+    if app.is_rough():
+        pathlib.Path('overwritten').write_text('new')
+        shutil.rmtree('folder')
+        pathlib.Path('link').unlink()
+        pathlib.Path('made').mkdir()
+        assert False, open('appended').read()\n";
+    let repo = project(&[("app.py", "def is_rough(): return False\n"), ("test_it.py", tests)]);
+    let reset = "rm -rf made folder; mkdir folder; : >folder/file; ln -sf made link; printf old | tee appended >overwritten";
+    repo.sh(reset);
+    repo.ask(PYTEST).exits(0);
+    repo.write("app.py", "def is_rough(): return True\n");
+    repo.sh(reset);
+    let answer = repo.ask(PYTEST).exits(1);
+    assert!(answer.done.stdout.contains("1 failed, 1 passed"), "{answer:#?}");
+    assert!(answer.done.stdout.contains("AssertionError: old+\n"), "{answer:#?}");
+    assert_eq!(repo.read("appended"), "old+");
+}

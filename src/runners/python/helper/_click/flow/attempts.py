@@ -98,10 +98,11 @@ def _attempt(
     # The spare takes the runner's place by sending a marker, so it leaves this block only once it is woken.
     with plan.process.tracker.aside():
         try:
+            engine.ask("attempt")
             journal = system.nameless_file()
             driver.output.prepare()
             sleeper = spare.fork()
-        except OSError:
+        except (OSError, engine.NoAnswer):
             plan.demand(range(chosen[-1]), IN_FRONT)
             return None
         if sleeper.is_this_process:
