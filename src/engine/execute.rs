@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     model::{Exit, Reason, Request, StdinUse, Stream, TestCounts},
-    observe::Disturbance,
+    observe::{Backend, Disturbance},
     reuse::Stdin,
     runners::Orders,
 };
@@ -64,13 +64,14 @@ pub fn execute(
     notes.unobserved.iter().for_each(|why| console.say(format_args!("not observed: {why}")));
     let streams = Streams::mark();
     // A disturbed run is made again, which bytes from a pipe would not allow.
-    let is_observed =
-        session.observes(&notes) && (session.stdin != Stdin::Waiting || streams.can_rewind_stdin());
-    let follows_tests =
-        is_observed && session.key.is_ok() && pause.is_none() && subject.must_run(session, group).is_none();
+    let observer =
+        session.observer(&notes).filter(|_| session.stdin != Stdin::Waiting || streams.can_rewind_stdin());
+    let follows_tests = observer.is_some()
+        && session.key.is_ok()
+        && pause.is_none()
+        && subject.must_run(session, group).is_none();
     pause.iter().for_each(|pause| console.say(pause));
-    let mut observed =
-        attempt(session, subject, view, &judgement, is_observed, follows_tests.then_some(wishes));
+    let mut observed = attempt(session, subject, view, &judgement, observer, follows_tests.then_some(wishes));
     if pause.is_some() {
         observed.count_tests_by_summary();
     }
@@ -101,7 +102,7 @@ pub fn execute(
     console.say(format_args!("running it again without the observer, which may have disturbed it ({what})"));
     let snapshot = session.workspace.snapshot().map(|snapshot| View::new(session, snapshot));
     let mut request =
-        attempt(session, subject, snapshot.as_ref().unwrap_or(view), &judgement, false, None).request;
+        attempt(session, subject, snapshot.as_ref().unwrap_or(view), &judgement, None, None).request;
     request.duration_ms += observed.request.duration_ms;
     request.saved_ms -= signed(observed.request.duration_ms);
     (request, Vec::new())
@@ -141,7 +142,7 @@ fn attempt(
     subject: &Subject,
     view: &View,
     judgement: &Judgement,
-    is_observed: bool,
+    observer: Option<Backend>,
     wishes: Option<&Wishes>,
 ) -> Attempt {
     let (group, cause) = (&subject.whole, judgement.cause.clone());
@@ -155,7 +156,7 @@ fn attempt(
         subject,
         group,
         view,
-        is_observed,
+        observer,
         Orders {
             follows_tests,
             follows_functions,
@@ -197,7 +198,9 @@ fn attempt(
     // Whoever stopped the run does not want another.
     let disturbance =
         findings.and_then(|it| it.disturbance.clone()).filter(|_| ended.interrupted_by.is_none());
-    let read_stdin = findings.is_some_and(|it| it.stdin == StdinUse::Read) && session.stdin != Stdin::Empty;
+    let may_have_read =
+        |usage: Option<StdinUse>| usage.map_or(session.stdin == Stdin::Waiting, |it| it == StdinUse::Read);
+    let read_stdin = findings.is_some_and(|it| may_have_read(it.stdin)) && session.stdin != Stdin::Empty;
     let told = conversation.map(Conversation::finish).unwrap_or_default();
     let measured = Measured {
         wall_ms: ended.duration_ms,

@@ -13,7 +13,7 @@ use super::{
     Asker,
     console::Console,
     payoff::Payoff,
-    session::{Session, observer_off},
+    session::{Session, observer_off, why_runtime_observer},
     subject::Subject,
     tests::forecast,
     view::{Judgement, View},
@@ -92,7 +92,9 @@ fn requests(session: &Session) -> impl Iterator<Item = Request> {
 fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
     let unobserved =
         observer_off(&session.settings).or(session.store.notes(subject.whole.check.id()).unobserved);
-    let mut notes = Vec::from_iter(unobserved.map(|why| format!("the observer is not used: {why}")));
+    let runtime = || why_runtime_observer().map(|why| format!("the runtime observer is used ({why})"));
+    let unobserved = unobserved.map(|why| format!("the observer is not used: {why}"));
+    let mut notes = Vec::from_iter(unobserved.or_else(runtime));
     let mut judgement = view.judge(subject, &subject.whole, OutputNeed::Any);
     let payoff = Payoff::load(session, &subject.whole.check);
     let pause = payoff.pause().filter(|_| !payoff.tries_again(&judgement.cause));

@@ -32,7 +32,6 @@ impl Unpacked {
     }
 
     /// Whether a helper has been loaded that is to ask about single tests.
-    #[cfg_attr(windows, expect(dead_code, reason = "only the observer asks"))]
     pub fn follows_tests(&self) -> bool {
         self.orders.follows_tests && self.folder.get().is_some()
     }

@@ -8,7 +8,7 @@ use super::{
     view::View,
 };
 use crate::{
-    observe::bytecode,
+    observe::{Backend, Setup, bytecode},
     runners::{Launch, Orders, Project},
 };
 
@@ -18,7 +18,7 @@ pub fn job_for(
     subject: &Subject,
     group: &Group,
     view: &View,
-    is_observed: bool,
+    observer: Option<Backend>,
     orders: Orders,
 ) -> Job {
     let mut launch = Launch::new(group.argv.clone());
@@ -29,13 +29,15 @@ pub fn job_for(
     if let Err(error) = subject.adapter.load_helper(&mut launch, &helpers, &project) {
         tracing::debug!(%error, "the command runs without its helpers");
     }
-    if !is_observed {
+    // Only seccomp can hide a file from Python.
+    if observer != Some(Backend::Seccomp) {
         bytecode::remove_stale(view.snapshot.ignored().iter());
     }
-    let observe = is_observed.then(|| {
+    let observe = observer.map(|backend| {
         let mut rules = subject.adapter.rules();
         rules.ignored.extend(helpers::globs(session.workspace.places()));
-        (session.workspace.clone(), rules)
+        let (workspace, folder) = (session.workspace.clone(), subject.folder.clone());
+        (backend, Setup { workspace, rules, folder, has_helper: helpers.follows_tests() })
     });
-    Job { launch, helpers, folder: subject.folder.clone(), observe, layout: session.console.layout }
+    Job { launch, helpers, observe, layout: session.console.layout }
 }

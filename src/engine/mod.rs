@@ -37,7 +37,7 @@ pub use payoff::is_recording_paused;
 #[cfg(unix)]
 pub use process::file_size;
 pub use process::{end_like, pass_through};
-pub use session::observer_off;
+pub use session::{observer_off, why_runtime_observer};
 pub use shard::Shard;
 pub use subject::check_of;
 pub use tests::{Claim, message_of};

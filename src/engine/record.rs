@@ -163,15 +163,15 @@ fn add_dotenv_files(
 /// Unseen, a known tool is taken to leave its stdin alone unless bytes wait there, and any other
 /// command to read it unless it is a terminal.
 fn stdin_use(subject: &Subject, ended: &Ended, is_complete: bool) -> StdinUse {
-    let seen = ended.findings.as_ref().map_or(StdinUse::Untouched, |findings| findings.stdin);
+    let seen = ended.findings.as_ref().and_then(|findings| findings.stdin);
     let is_known = subject.adapter.purpose() == Purpose::Analysis
         || subject.adapter.name() != crate::runners::generic().name();
-    let assumed = match is_complete {
+    let assumed = match is_complete && seen.is_some() {
         true => StdinUse::Untouched,
         false if is_known || std::io::IsTerminal::is_terminal(&std::io::stdin()) => StdinUse::Duplicated,
         false => StdinUse::Read,
     };
-    seen.max(assumed)
+    seen.map_or(assumed, |seen| seen.max(assumed))
 }
 
 fn obstacle(session: &Session, ended: &Ended, stdin: StdinUse) -> Option<Cause> {

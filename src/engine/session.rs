@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use super::{Asker, console::Console, process};
 use crate::{
     model::{Check, CheckNotes, LogEvent, ObjectId, PublicKey, Request, Time},
-    observe,
+    observe::{self, Backend},
     reuse::{Lifetimes, Policy, Rule, Stdin},
     settings::{Home, Settings},
     store::{Store, Writer},
@@ -40,7 +40,7 @@ pub struct Session<'a> {
     pub console: &'a Console,
     started: Instant,
     secrets: OnceLock<Secrets>,
-    can_observe: OnceLock<bool>,
+    observer: OnceLock<Option<Backend>>,
     warned: Mutex<BTreeSet<String>>,
 }
 
@@ -77,7 +77,7 @@ impl<'a> Session<'a> {
             console,
             started,
             secrets: OnceLock::new(),
-            can_observe: OnceLock::new(),
+            observer: OnceLock::new(),
             warned: Mutex::default(),
         })
     }
@@ -86,10 +86,11 @@ impl<'a> Session<'a> {
         self.secrets.get_or_init(|| Secrets::present(self.workspace.root()))
     }
 
-    /// Whether a check with these notes runs under the observer.
-    pub fn observes(&self, notes: &CheckNotes) -> bool {
-        let can_observe = || observer_off(&self.settings).is_none() && observe::probe().is_ok();
-        notes.unobserved.is_none() && *self.can_observe.get_or_init(can_observe)
+    /// The observer that a check with these notes runs under.
+    pub fn observer(&self, notes: &CheckNotes) -> Option<Backend> {
+        let backend = || if why_runtime_observer().is_some() { Backend::Runtime } else { Backend::Seccomp };
+        let chosen = self.observer.get_or_init(|| observer_off(&self.settings).is_none().then(backend));
+        chosen.filter(|_| notes.unobserved.is_none())
     }
 
     pub fn uses_function_level(&self, rule: &Rule) -> bool {
@@ -165,6 +166,14 @@ impl<'a> Session<'a> {
             tracing::debug!(%error, "the stat cache was not saved");
         }
         self.store.collect_if_over(self.settings.store_cap, &self.trusted);
+    }
+}
+
+/// Why the runtime observer takes the place of seccomp, if it does.
+pub fn why_runtime_observer() -> Option<String> {
+    match std::env::var("CLICK_OBSERVER").is_ok_and(|name| name.eq_ignore_ascii_case("runtime")) {
+        true => Some("CLICK_OBSERVER asks for it".into()),
+        false => observe::probe().err().map(|why| format!("seccomp cannot be used: {why}")),
     }
 }
 

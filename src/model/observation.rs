@@ -47,6 +47,8 @@ pub enum Condition {
         reuses_address: bool,
         was_free: bool,
     },
+    /// The run was seen from inside Python and Node.js, and not by the kernel. It is always met.
+    RuntimeObserver,
 }
 
 /// Says what is the case when the condition does not hold.
@@ -56,6 +58,7 @@ impl fmt::Display for Condition {
             Self::Sockets => f.write_str("sockets (they are blocked here)"),
             Self::Bind { address, was_free: true, .. } => write!(f, "{address} (it is taken now)"),
             Self::Bind { address, was_free: false, .. } => write!(f, "{address} (it is free now)"),
+            Self::RuntimeObserver => f.write_str("the runtime observer"),
         }
     }
 }

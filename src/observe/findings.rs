@@ -12,7 +12,8 @@ pub struct Findings {
     pub outlived: Option<String>,
     /// An input that was changed after the run looked at it, by the run or by someone else.
     pub changed_during_run: Option<StoredPath>,
-    pub stdin: StdinUse,
+    /// `None` if the observer cannot tell.
+    pub stdin: Option<StdinUse>,
     /// It read from a descriptor that Click inherited, other than stdin.
     pub read_inherited: bool,
     pub disturbance: Option<Disturbance>,

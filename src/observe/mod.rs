@@ -1,10 +1,10 @@
 //! What a run read and wrote.
 //!
-//! A seccomp filter hands every system call that takes a path or an address to a supervisor
-//! thread, which notes it in a [`Trace`] and lets it go on. At the end the trace is held against
-//! the disk and becomes an observation.
+//! An observer hands each call that takes a path or an address to a supervisor thread, which notes it
+//! in a trace. At the end the trace is held against the disk and becomes an observation. One observer is a
+//! seccomp filter. The other lies inside Python and Node.js, and needs nothing of the system.
 //!
-//! The observer does not see clocks, randomness, `/proc`, `/sys`, devices, System V IPC, or reads
+//! Neither sees clocks, randomness, `/proc`, `/sys`, devices, System V IPC, or reads
 //! from a duplicate of an inherited descriptor. `docs/reuse.md` has the rules.
 
 pub mod bytecode;
@@ -12,6 +12,7 @@ mod calls;
 mod findings;
 mod inputs;
 mod rules;
+mod runtime;
 mod zones;
 
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
@@ -24,11 +25,19 @@ use std::{path::PathBuf, sync::Arc};
 
 pub use calls::Question;
 pub use findings::{Disturbance, Findings, Share, Shares};
+pub use inputs::found::key_of;
 pub use rules::{KindProbe, Resolver, Rules};
+pub use runtime::Watch;
 pub use seccomp::{ObservedRun, Observer, is_observed, probe, respond_until_hangup, send_marker};
 pub use zones::{Zone, Zones};
 
 use crate::workspace::Workspace;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    Seccomp,
+    Runtime,
+}
 
 /// What an observed run needs besides its command.
 pub struct Setup {

@@ -127,6 +127,7 @@ impl<'a> Row<'a> {
     fn condition(condition: &Condition) -> Self {
         match condition {
             Condition::Sockets => Self::named("socket", "any", "was allowed"),
+            Condition::RuntimeObserver => Self::named("observer", "runtime", ""),
             Condition::Bind { address, was_free, .. } => {
                 Self::named("socket", address, if *was_free { "was free" } else { "was taken" })
             }

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     model::{
-        Anchor, Dependency, ObjectId, Observation, Outcome, PublicKey, Receipt, Results, Signed, StoredPath,
-        TestResult, human_duration,
+        Anchor, Condition, Dependency, ObjectId, Observation, Outcome, PublicKey, Receipt, Results, Signed,
+        StoredPath, TestResult, human_duration,
     },
     store::{ReadError, Store},
 };
@@ -68,6 +68,20 @@ impl Observed {
         })
     }
 
+    fn observer(&self) -> &'static str {
+        let signature = Condition::RuntimeObserver;
+        let is_runtime = self.observations.iter().any(|part| part.conditions.contains(&signature))
+            || self
+                .results
+                .as_ref()
+                .is_some_and(|it| it.dependencies.contains(&Dependency::Condition(signature)));
+        match is_runtime {
+            true => "runtime",
+            false if self.observations.is_empty() && self.results.is_none() => "",
+            false => "seccomp",
+        }
+    }
+
     fn summary(&self) -> String {
         if self.observations.is_empty() && self.results.is_none() {
             return "not observed, so any change in the workspace counts".to_owned();
@@ -111,6 +125,7 @@ pub fn facts(
         ("Program", format!("{} ({})", receipt.executable.path, receipt.check.platform)),
         ("Tree", format!("{}{commit}", receipt.tree_after.short())),
         ("Inputs", observed.as_ref().map_or_else(ToString::to_string, Observed::summary)),
+        ("Observer", observed.as_ref().map(Observed::observer).unwrap_or_default().into()),
         ("Signer", format!("{} ({standing})", signed.signer)),
         ("Reuse", receipt.obstacle.as_ref().map(|cause| format!("never ({cause})")).unwrap_or_default()),
     ];

@@ -75,6 +75,7 @@ impl<'a> Comparer<'a> {
     pub fn is_met(&self, condition: &Condition) -> bool {
         match condition {
             Condition::Sockets => !sockets::are_blocked(),
+            Condition::RuntimeObserver => true,
             Condition::Bind { address, is_datagram, reuses_address, was_free } => address
                 .parse()
                 .is_ok_and(|address| sockets::can_bind(address, *is_datagram, *reuses_address) == *was_free),

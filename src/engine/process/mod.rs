@@ -12,9 +12,7 @@ mod windows;
 use std::{
     ffi::OsString,
     io::{self, IsTerminal, Write},
-    path::PathBuf,
     process::{Command, ExitCode},
-    sync::Arc,
 };
 
 #[cfg(unix)]
@@ -27,9 +25,8 @@ pub use platform::{child_processor_ms, interruption, start, stdin, take_agent_de
 use super::helpers::Unpacked;
 use crate::{
     model::{Exit, Stream, Time},
-    observe::{Findings, Rules},
-    runners::Launch,
-    workspace::Workspace,
+    observe::{Backend, Findings, Setup, Watch},
+    runners::{Helpers, Launch},
 };
 
 /// Names the descriptor through which a line reaches the agent.
@@ -37,13 +34,11 @@ const AGENT_DESCRIPTOR: &str = "CLICK_FD";
 /// Set for all that a recorded run starts, to the recording Click's process id.
 const RECORDING: &str = "CLICK_RECORDING";
 
-#[cfg_attr(windows, expect(dead_code, reason = "only the observer needs the folder and the rules"))]
 pub struct Job {
     pub launch: Launch,
     pub helpers: Unpacked,
-    pub folder: PathBuf,
     /// `None` for a run without the observer.
-    pub observe: Option<(Arc<Workspace>, Rules)>,
+    pub observe: Option<(Backend, Setup)>,
     pub layout: Layout,
 }
 
@@ -120,6 +115,13 @@ fn recorded_command(job: &Job) -> Command {
     // The code under test has no use for the key that signs its result.
     command.env_remove("CLICK_SIGNING_KEY");
     command
+}
+
+/// Puts the command under the runtime observer, if the job wants that and a probe could turn up in it.
+fn watch(job: &mut Job, command: &mut Command) -> Option<Watch> {
+    let (_, setup) = job.observe.take_if(|(backend, _)| *backend == Backend::Runtime)?;
+    let watch = job.helpers.unpack(&[]).and_then(|folder| Watch::begin(setup, &folder, command));
+    watch.inspect_err(|error| tracing::debug!(%error, "there is no observer")).ok().flatten()
 }
 
 /// Runs a command with nothing in between. On Unix it returns only if the command cannot start.

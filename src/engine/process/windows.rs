@@ -23,9 +23,10 @@ use windows_sys::{
     core::BOOL,
 };
 
-use super::{Ended, Job, Sink, piped::Piped, recorded_command};
+use super::{Ended, Job, Sink, piped::Piped, recorded_command, watch};
 use crate::{
     model::{Exit, Stream, Time},
+    observe::{Question, Watch},
     reuse::Stdin,
 };
 
@@ -129,28 +130,35 @@ fn write_to(mut out: impl Write + IsTerminal, bytes: &[u8]) -> io::Result<()> {
 
 pub struct Running<S> {
     piped: Piped,
+    watch: Option<Watch>,
     sink: S,
     job: Job,
     started: (Time, Instant),
 }
 
-pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
+pub fn start<S: Sink>(mut job: Job, sink: S) -> io::Result<Running<S>> {
     outlast_interruptions();
     let started = (Time::now(), Instant::now());
-    let piped = Piped::start(recorded_command(&job), job.layout.merged)?;
-    Ok(Running { piped, sink, job, started })
+    let mut command = recorded_command(&job);
+    let watch = watch(&mut job, &mut command);
+    let piped = Piped::start(command, job.layout.merged)?;
+    Ok(Running { piped, watch, sink, job, started })
 }
 
 impl<S: Sink> Running<S> {
     /// Hands on the command's output until it has ended.
-    pub fn finish(mut self, _answer: impl FnMut(&crate::observe::Question)) -> io::Result<(Ended, S)> {
-        let drained = self.piped.drain(&mut self.sink)?;
+    pub fn finish(mut self, answer: impl FnMut(&Question)) -> io::Result<(Ended, S)> {
+        let drain = || self.piped.drain(&mut self.sink);
+        let drained = match &self.watch {
+            Some(watch) => watch.answer_during(drain, answer),
+            None => drain(),
+        }?;
         let ended = Ended {
             exit: Exit::Code(drained.status.code().unwrap_or(1)),
             started: self.started.0,
             duration_ms: drained.ended.duration_since(self.started.1).as_millis() as u64,
             interrupted_by: interruption(),
-            findings: None,
+            findings: self.watch.and_then(Watch::finish),
             merged: self.job.layout.merged,
             terminal: self.job.layout.is_terminal(),
             output_error: drained.error,

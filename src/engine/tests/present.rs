@@ -101,6 +101,20 @@ impl<'a> Present<'a> {
         }
     }
 
+    /// The path at which a dependency that held has been changed since.
+    pub fn changed_meanwhile(&self, dependency: &Dependency) -> Option<StoredPath> {
+        let comparer = Comparer::new(&self.session.workspace);
+        match dependency {
+            Dependency::Path(input) | Dependency::Output(input) => comparer.input_change(input, None),
+            Dependency::Listing(listing) => comparer.listing_change(listing),
+            other => {
+                let path = &source_of(other)?.path;
+                let then = self.files.lock().get(path).cloned()?;
+                (self.sources.present(path) != then).then(|| path.clone())
+            }
+        }
+    }
+
     /// `None` if the source is as it was, and `Some(None)` if it is no longer a file that can be read.
     fn edited(&self, then: &Input) -> Option<Option<Input>> {
         let mut files = self.files.lock();

@@ -16,9 +16,9 @@ use super::{
 use crate::{
     model::{
         Cause, Check, Dependency, Environment, Executable, Observation, Outcome, Reason, Results, TestResult,
-        Time, bytes_of,
+        Time,
     },
-    observe::Question,
+    observe::{Question, key_of},
     runners,
 };
 
@@ -50,7 +50,7 @@ impl Process {
             .iter()
             .chain(&record.compiled)
             .filter_map(real)
-            .map(|it| bytes_of(&it).to_vec())
+            .map(|it| key_of(&it).into_owned())
             .collect();
         let shares = question.shares(|path| sources.contains(path));
         let places = runner.session.workspace.places();

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    present::source_of,
+    present::{Present, source_of},
     protocol::{Concern, Reach, entry},
+    runner::Chosen,
     sources::Sources,
 };
 use crate::{
@@ -17,12 +18,11 @@ use crate::{
 
 /// Takes them out of the selection, and returns their positions.
 pub fn reach(
-    selection: &mut Selection,
+    Chosen { selection, present, is_unordered, .. }: &mut Chosen,
     asked: &Reach,
     question: &Question,
     sources: &Sources,
     places: &Places,
-    is_unordered: bool,
 ) -> anyhow::Result<Vec<u32>> {
     let were_held: Vec<_> = selection.held().map(|(position, _)| position).collect();
     let paths: Vec<_> = asked
@@ -55,7 +55,8 @@ pub fn reach(
             selection.demand(position, &cause);
         }
     }
-    reach_through_files(selection, asked, question, is_unordered);
+    reach_through_files(selection, asked, question, *is_unordered);
+    reach_unseen(selection, asked, question, present, *is_unordered);
     selection.settle();
     Ok(were_held
         .into_iter()
@@ -149,6 +150,27 @@ fn reach_through_files(selection: &mut Selection, asked: &Reach, question: &Ques
             if is_unordered || reached > *position as usize {
                 selection.demand(reached, &cause);
             }
+        }
+    }
+}
+
+/// What a test has written in a gap shows only on the disk.
+fn reach_unseen(
+    selection: &mut Selection,
+    asked: &Reach,
+    question: &Question,
+    present: &Present,
+    is_unordered: bool,
+) {
+    let has_gap = |segments: &[u32]| segments.iter().any(|&segment| question.has_gap(segment));
+    let unseen =
+        asked.ran.iter().filter(|(_, segments)| has_gap(segments)).map(|(position, _)| *position as usize);
+    let Some(first) = unseen.min().filter(|_| selection.held().next().is_some()) else { return };
+    let cause =
+        Arc::new(Reason::SharedState.because("a test that was not wholly seen has changed its input"));
+    for reached in selection.dependents(|dependency| present.changed_meanwhile(dependency).is_some()) {
+        if is_unordered || reached > first {
+            selection.demand(reached, &cause);
         }
     }
 }

@@ -10,7 +10,6 @@ use crate::{
         notes,
     },
     model::{Time, hook::Host},
-    observe,
     runners::{self, Recognition},
     settings::{Home, Mode},
     shell,
@@ -92,13 +91,9 @@ fn observer(home: &Home) -> Finding {
         let fix = "run `click config set observer true`, and unset CLICK_OBSERVER";
         return warning("observer", format!("{why}, {cost}"), fix);
     }
-    match observe::probe() {
-        Ok(()) => good("observer", "it can record what checks read"),
-        Err(why) => {
-            let fix =
-                "declare `safe_changes` in the policy (`click init`) to reuse results across those edits";
-            warning("observer", format!("{why}, {cost}"), fix)
-        }
+    match engine::why_runtime_observer() {
+        None => good("observer", "seccomp, which records what any check reads"),
+        Some(why) => good("observer", format!("runtime, which records what Python and Node.js read ({why})")),
     }
 }
 

@@ -28,7 +28,7 @@ pub use self::{
 };
 use super::{
     inputs::{
-        found::{Found, Revealed, split_root},
+        found::{Found, Revealed, normal_key, split_root},
         trace::Trace,
     },
     rules::is_named,
@@ -111,6 +111,7 @@ impl<'a> Handler<'a> {
 
     /// Where a path leads from the working folder.
     pub fn place(&mut self, text: &[u8], follow: bool) -> Option<Place> {
+        let text = &*normal_key(text);
         match split_root(text) {
             Some(_) => self.place_from(b"", text, follow),
             None => self.place_from(&self.system.working_folder(self.task).ok()?, text, follow),

@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use parking_lot::Mutex;
 
 use crate::{
-    model::{StoredPath, os_string_of},
+    model::{Condition, Dependency, StoredPath, os_string_of},
     observe::{
         Shares,
         inputs::{conclude::Contacts, found::key_of, segments::SegmentId, shares, trace::Trace},
@@ -25,6 +25,11 @@ pub trait Witness: Send {
     fn contacts(&self) -> Contacts;
 
     fn working_folder(&self, runner: u32) -> io::Result<Vec<u8>>;
+
+    /// What tells its results from those of seccomp.
+    fn signature(&self) -> Option<Condition> {
+        None
+    }
 }
 
 /// The helper waits until this is dropped.
@@ -68,7 +73,9 @@ impl Question {
     pub fn shares(&self, is_source: impl Fn(&[u8]) -> bool) -> Shares {
         let mut witness = self.witness.lock();
         let contacts = witness.contacts();
-        shares::shares(witness.trace(), self.runner, &contacts, is_source)
+        let mut shares = shares::shares(witness.trace(), self.runner, &contacts, is_source);
+        shares.of(0).dependencies.extend(witness.signature().map(Dependency::Condition));
+        shares
     }
 
     /// For each file, whether the segment has come to it. The paths have no symlinks.
@@ -81,6 +88,12 @@ impl Question {
     /// The paths that a segment has left changed, outside caches.
     pub fn left_by(&self, segment: u32) -> Vec<StoredPath> {
         shares::left_by(self.witness.lock().trace(), self.segment(segment))
+    }
+
+    /// Whether it can have changed files unseen.
+    pub fn has_gap(&self, segment: u32) -> bool {
+        let mut witness = self.witness.lock();
+        witness.trace().segments.all.get(&self.segment(segment)).is_some_and(|it| it.gap.is_some())
     }
 
     /// Which segments, from this number on, may have disturbed others or been disturbed by them.
@@ -98,8 +111,9 @@ impl Question {
     pub fn undo_attempt(&self, segments: &[u32]) -> bool {
         let mut witness = self.witness.lock();
         let trace = witness.trace();
-        segments.iter().for_each(|number| drop(trace.segments.all.remove(&self.segment(*number))));
+        let dropped: Vec<_> = segments.iter().filter_map(|it| trace.segments.all.remove(&self.segment(*it))).collect();
         trace.originals.remove(&self.runner).is_some_and(|originals| originals.put_back(trace))
+            && dropped.iter().all(|segment| segment.gap.is_none())
     }
 
     fn segment(&self, number: u32) -> SegmentId {

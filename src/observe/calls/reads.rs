@@ -224,6 +224,14 @@ impl Handler<'_> {
             .find(|resolver| resolver.program.as_bytes() == program)
     }
 
+    /// One call that opens a folder and lists it.
+    pub fn open_folder(&mut self, place: Option<Place>) {
+        self.open(place.clone(), Opening { reads: true, wants_folder: true, ..Opening::default() });
+        if let Some((folder, Found::Directory(_))) = place {
+            self.list(folder);
+        }
+    }
+
     /// `folder` has no symlinks.
     pub fn list(&mut self, folder: Vec<u8>) {
         let task = self.task;

@@ -51,6 +51,13 @@ impl Handler<'_> {
         }
     }
 
+    /// A creation that is known to find nothing there, whatever the disk shows at this moment.
+    pub fn create_unseen(&mut self, path: &[u8], has_random_name: bool) {
+        let is_random = has_random_name || is_random(file_name(path), u32::MAX);
+        let actor = self.identity().actor;
+        self.trace.change(path, &Found::Absent, Change::Create { is_random }, actor);
+    }
+
     /// A change that fails unless the path exists.
     pub fn alter(&mut self, place: Option<Place>, revealed: Revealed, change: Change) {
         let Some((path, found)) = place else { return };

@@ -69,7 +69,7 @@ pub fn findings(trace: &Trace, contacts: Contacts, survivor: Option<String>) -> 
         observation,
         outlived,
         changed_during_run: changed,
-        stdin: trace.stdin,
+        stdin: Some(trace.stdin),
         read_inherited: trace.read_inherited,
         disturbance: trace.disturbance.clone(),
         delay: <_>::default(),

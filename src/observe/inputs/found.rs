@@ -26,6 +26,11 @@ pub fn key_of(path: &Path) -> Cow<'_, [u8]> {
     Cow::Owned(key)
 }
 
+/// The same for a path as a program has spelt it.
+pub fn normal_key(text: &[u8]) -> Cow<'_, [u8]> {
+    key_of(as_path(text))
+}
+
 /// Of an absolute key, its drive if it has one, and the rest.
 pub fn split_root(key: &[u8]) -> Option<(&[u8], &[u8])> {
     match key {
@@ -63,6 +68,11 @@ impl Found {
             EntryKind::Symlink => fs::read_link(as_path(path))
                 .map_or(Self::Absent, |target| Self::Symlink(target.into_os_string().into_encoded_bytes())),
         }
+    }
+
+    /// What a change is about to replace. A probe can tell of a new path only once it is there.
+    pub fn renewed(&self, path: &[u8]) -> Self {
+        if *self == Self::Absent { Self::Absent } else { Self::at(path) }
     }
 
     pub fn kind(&self) -> Option<EntryKind> {

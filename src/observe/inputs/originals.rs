@@ -27,11 +27,11 @@ struct Original {
 
 impl Originals {
     /// To be called before each change.
-    pub fn keep(&mut self, path: &[u8], was_written: bool) {
+    pub fn keep(&mut self, path: &[u8], found: &Found, was_written: bool) {
         if self.paths.contains_key(path) {
             return;
         }
-        let found = Found::at(path);
+        let found = found.renewed(path);
         let fits = matches!(found, Found::File(stamp) if self.bytes + stamp.size <= MOST_BYTES);
         let content = fits.then(|| fs::read(as_path(path)).ok()).flatten();
         self.bytes += content.as_ref().map_or(0, |content| content.len() as u64);

@@ -74,6 +74,7 @@ pub struct Segments {
     pub scratch: Vec<(u32, Vec<u8>)>,
     /// Something other than a test that runs apart has listened on a socket.
     pub has_common_server: bool,
+    runners: FxHashSet<u32>,
     /// What has been written since a segment last ended.
     unsettled: FxHashSet<(SegmentId, Vec<u8>)>,
 }
@@ -81,7 +82,23 @@ pub struct Segments {
 impl Segments {
     /// The only program that a runner has started by the time it announces itself is its own.
     pub fn begin(&mut self, runner: u32) {
+        self.runners.insert(runner);
         self.all.entry(SegmentId { runner, number: 0 }).or_default().starts_programs = false;
+    }
+
+    pub fn is_runner(&self, process: u32) -> bool {
+        self.runners.contains(&process)
+    }
+
+    /// Notes a gap for all tests of every runner.
+    pub fn spoil(&mut self, why: &str) {
+        for &runner in &self.runners {
+            self.all
+                .entry(SegmentId { runner, number: 0 })
+                .or_default()
+                .gap
+                .get_or_insert_with(|| why.into());
+        }
     }
 
     pub fn note(&mut self, mut note: impl FnMut(&mut Segment)) {
@@ -106,10 +123,10 @@ impl Segments {
         });
     }
 
-    pub fn change(&mut self, path: &[u8]) {
+    pub fn change(&mut self, path: &[u8], found: &Found) {
         self.note_use(path, |used| {
             used.write.get_or_insert_with(|| {
-                let before = Found::at(path);
+                let before = found.renewed(path);
                 Box::new(Rewrite { after: before.clone(), before })
             });
         });

@@ -229,7 +229,10 @@ pub fn crossed(trace: &Trace, runner: u32, first: u32) -> Vec<u32> {
         .collect();
     let folders: FxHashSet<_> = written.iter().filter_map(|path| as_path(path).parent()).collect();
     let is_crossed = |segment: &Segment| {
-        let acts = segment.starts_programs || !segment.addresses.is_empty() || segment.listens;
+        let acts = segment.starts_programs
+            || segment.gap.is_some()
+            || !segment.addresses.is_empty()
+            || segment.listens;
         acts || segment.paths.keys().any(|path| written.contains(path.as_slice()))
             || segment.listed.iter().any(|folder| folders.contains(as_path(folder)))
     };

@@ -302,8 +302,8 @@ impl Trace {
 
     /// Notes that the run is about to change what is at `path`.
     pub fn change(&mut self, path: &[u8], found: &Found, change: Change, actor: Actor) {
-        self.segments.change(path);
-        self.keep_original(path);
+        self.segments.change(path, found);
+        self.keep_original(path, found);
         let context = self.context.clone();
         let touch = self.touch(path, found);
         if let (None, Found::File(stamp), None) = (touch.write, &touch.before, touch.folder)
@@ -341,12 +341,12 @@ impl Trace {
         }
     }
 
-    fn keep_original(&mut self, path: &[u8]) {
+    fn keep_original(&mut self, path: &[u8], found: &Found) {
         for id in self.segments.current.iter().filter(|id| id.number != REDONE) {
             if let Some(originals) = self.originals.get_mut(&id.runner)
                 && !self.context.is_scratch(as_path(path))
             {
-                originals.keep(path, self.touched.get(path).is_some_and(|touch| touch.write.is_some()));
+                originals.keep(path, found, self.touched.get(path).is_some_and(|touch| touch.write.is_some()));
             }
         }
     }

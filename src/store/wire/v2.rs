@@ -65,6 +65,7 @@ stored! {
     enum Condition {
         Sockets,
         Bind { address: String, is_datagram: bool, reuses_address: bool, was_free: bool },
+        RuntimeObserver,
     };
 
     struct Results {

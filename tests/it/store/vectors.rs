@@ -90,6 +90,7 @@ fn observation() -> Signed<Observation> {
                 reuses_address: true,
                 was_free: false,
             },
+            Condition::RuntimeObserver,
         ],
     };
     Signed::new(observation, &key(1))

@@ -16,10 +16,10 @@ pub use descriptors::{stdin, streams_are_one, take_agent_descriptor, write_all};
 pub use signals::{die_of, interruption, recording_mark};
 
 use self::channels::Pump;
-use super::{Ended, Job, Sink, recorded_command};
+use super::{Ended, Job, Sink, recorded_command, watch};
 use crate::{
     model::{Exit, Time},
-    observe::{self, Observer, Question, Setup},
+    observe::{self, Observer, Question, Watch},
 };
 
 pub fn command(program: &OsStr) -> Command {
@@ -32,6 +32,7 @@ pub fn replace_process(mut command: Command) -> io::Result<Exit> {
 
 enum Process {
     Observed(observe::ObservedRun),
+    Watched(Child, Watch),
     Plain(Child),
 }
 
@@ -44,26 +45,28 @@ pub struct Running<S> {
     started: (Time, Instant),
 }
 
-pub fn start<S: Sink>(job: Job, sink: S) -> io::Result<Running<S>> {
+pub fn start<S: Sink>(mut job: Job, sink: S) -> io::Result<Running<S>> {
     let pump = Pump::new(sink);
     // Two pipes keep the streams apart, and the observer keeps their order. Without it, or on a
     // terminal, only a single channel does the latter.
     let keeps_order = job.layout.merged && !job.layout.is_terminal();
-    let observer = job.observe.clone().and_then(|(workspace, rules)| {
-        let setup =
-            Setup { workspace, rules, folder: job.folder.clone(), has_helper: job.helpers.follows_tests() };
+    let mut command = recorded_command(&job);
+    let watch = watch(&mut job, &mut command);
+    let observer = job.observe.take().and_then(|(_, setup)| {
         let observer = Observer::new(setup, keeps_order.then(|| pump.drainer()));
         observer.inspect_err(|why| tracing::debug!(why, "there is no observer")).ok()
     });
     let merged = job.layout.merged && !(keeps_order && observer.is_some());
-    let mut command = recorded_command(&job);
     let pump = pump.connect(&mut command, job.layout, merged)?;
 
     let started = (Time::now(), Instant::now());
     let (process, forwarding) = signals::forward_to(|| {
         Ok(match observer {
             Some(observer) => observer.spawn(command).map(|run| (run.pid(), Process::Observed(run)))?,
-            None => { command }.spawn().map(|child| (child.id(), Process::Plain(child)))?,
+            None => { command }.spawn().map(|child| match watch {
+                Some(watch) => (child.id(), Process::Watched(child, watch)),
+                None => (child.id(), Process::Plain(child)),
+            })?,
         })
     })?;
     Ok(Running { process, pump, forwarding, job, merged, started })
@@ -74,15 +77,18 @@ impl<S: Sink> Running<S> {
     pub fn finish(mut self, answer: impl FnMut(&Question)) -> io::Result<(Ended, S)> {
         let status = match &mut self.process {
             Process::Observed(run) => run.wait(answer),
+            Process::Watched(child, watch) => watch.answer_during(|| child.wait(), answer),
             Process::Plain(child) => child.wait(),
         }?;
         let duration_ms = self.started.1.elapsed().as_millis() as u64;
         let interrupted_by = self.forwarding.finish();
+        let has_waited = matches!(self.process, Process::Observed(_));
         let findings = match self.process {
             Process::Observed(run) => Some(run.finish()),
+            Process::Watched(_, watch) => watch.finish(),
             Process::Plain(_) => None,
         };
-        let pumped = self.pump.finish(findings.is_none())?;
+        let pumped = self.pump.finish(!has_waited)?;
         let ended = Ended {
             exit: exit_of(status),
             started: self.started.0,

@@ -17,9 +17,14 @@ const REDONE = 2 ** 32 - 1;
 /** That of its work for all tests at once. It counts for each, apart from the sources that it reads. */
 const LOADING = 2 ** 32 - 2;
 
+/** It is there under the runtime observer, which cannot get it past every wrapper by itself. */
+const PROBE = path.join(__dirname, "../../probe/node/probe.cjs");
+/** @type {(text: string) => boolean} */
+const send = existsSync(PROBE) ? require(PROBE).mark : (text) => existsSync(`/dev/null/click\n${text}`);
+
 /** @param {(string | number)[]} fields */
 function mark(...fields) {
-  return existsSync(`/dev/null/click\n${fields.join("\n")}`);
+  return send(fields.join("\n"));
 }
 
 function isObserved() {

@@ -162,10 +162,17 @@ def _remove_own_bytecode() -> None:
             pass
 
 
+def _load_probe() -> None:
+    """It is there under the runtime observer, which cannot get it past every wrapper by itself."""
+    entry = os.path.join(_HERE, "probe", "python", "__init__.py")
+    exec(compile(_read(entry), "<_click.probe>", "exec"), {"__file__": entry})
+
+
 def _start() -> None:
     _remove_own_bytecode()
     sys.path[:] = [path for path in sys.path if path != _HERE]
     sys.path_importer_cache.pop(_HERE, None)
+    _load_probe()
     command = getattr(sys, "orig_argv", None) or _read("/proc/self/cmdline").split("\0")[:-1]
     guess = _guess(command) if "CLICK_PYTHON_RUNNER" in os.environ else None
     if guess is not None:

@@ -1,4 +1,4 @@
-"""Markers: `access` calls that Click's observer answers in the kernel's place."""
+"""Markers: `access` calls that Click's observer answers, in the kernel's place or in that of `os.access`."""
 
 import os
 

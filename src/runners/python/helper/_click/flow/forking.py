@@ -3,6 +3,7 @@
 import os
 import sys
 
+from ..launch import FOLDER
 from ..tracking import real
 from . import system
 
@@ -15,6 +16,18 @@ __builtins__ = real.BUILTINS
 _signals, _parent = system.signals, os.getppid
 _sleep = real.built_in("time").sleep
 _SECONDS_TO_DIE = 0.5
+
+
+def _observers_log() -> "tuple[int, int] | None":
+    """Every process appends to it, under the runtime observer."""
+    try:
+        status = os.stat(f"{FOLDER}/probe/log")
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+_SHARED = _observers_log()
 
 
 def check() -> None:
@@ -46,7 +59,7 @@ def _descriptors() -> "dict[int, os.stat_result]":
         except OSError:
             # It was the listing's own.
             pass
-    return found
+    return {number: status for number, status in found.items() if (status.st_dev, status.st_ino) != _SHARED}
 
 
 class Copy:

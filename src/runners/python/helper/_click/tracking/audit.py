@@ -33,6 +33,7 @@ _ACTS = (
 )
 # These check a source's times before they use it again, which the observer sees.
 _SOURCE_READERS = ("linecache", "tokenize")
+_PROBE = f"{places.HELPER}.probe"
 _NOWHERE = ("/dev/null", ":memory:")
 _Code = type((lambda: None).__code__)
 _WRITE_ONLY, _WRITING = os.O_WRONLY, os.O_WRONLY | os.O_RDWR | os.O_CREAT
@@ -86,7 +87,13 @@ class Audit:
         def hear(event: str, args: "tuple[Any, ...]") -> None:
             if event in handlers and (event != "object.__getattr__" or args[1] in _CODE_ATTRIBUTES):
                 try:
-                    handlers[event](args, real.frame_at().f_back)
+                    caller = real.frame_at().f_back
+                    # The runtime observer stands between a caller and some functions, and lends variables.
+                    while caller is not None and caller.f_globals.get("__package__") == _PROBE:
+                        if event.endswith("env"):
+                            return
+                        caller = caller.f_back
+                    handlers[event](args, caller)
                 except RecursionError:
                     ledger.current.is_blind = True
                 except Exception as error:

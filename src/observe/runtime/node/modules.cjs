@@ -1,0 +1,188 @@
+// Tells where a resolver can have looked. Node.js's own reads `package.json` natively, and others do all natively.
+"use strict";
+
+const Module = require("node:module");
+const path = require("node:path");
+
+const { before, bindingOf, kindOf, lookOnce, namesIn, tell, textOf, workingFolder } = require("./channel.cjs");
+
+const { basename, dirname, isAbsolute, join, resolve } = path;
+const { parse } = JSON;
+const SCRIPT = /\.([cm]?[jt]s|node)$/;
+const ENDINGS = [".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".json", ".node"];
+const INSTALLED = /[\\/]node_modules[\\/]/;
+const PACKAGE = /[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/@]+[\\/]?$/;
+/** Before Node.js 22 or so, no probe sees where `import` looks. */
+const seesImports = bindingOf("natives")["internal/modules/esm/resolve"].includes(".internalModuleStat(");
+
+/** @param {string} folder */
+function* upFrom(folder) {
+  for (let at = folder, last = ""; at !== last; last = at, at = dirname(at)) yield at;
+}
+
+/**
+ * Each `package.json` that can speak for a file in this folder. Returns the nearest one's folder.
+ * @param {string} folder
+ */
+function tellOfScope(folder) {
+  let nearest;
+  for (const at of upFrom(folder)) {
+    if (basename(at) === "node_modules") break;
+    lookOnce("read", join(at, "package.json"));
+    nearest ??= kindOf(join(at, "package.json")) && at;
+    if (nearest && !INSTALLED.test(at)) break;
+  }
+  return nearest;
+}
+
+/**
+ * @param {unknown} value
+ * @returns {string[]}
+ */
+function textsIn(value) {
+  return typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(textsIn);
+}
+
+/**
+ * A package, and the files that it names, which a build may yet have to make.
+ * @param {string} folder
+ * @param {boolean} isThorough
+ */
+function tellOfPackage(folder, isThorough) {
+  const file = join(folder, "package.json");
+  lookOnce("read", file);
+  if (!isThorough) return;
+  let fields;
+  try {
+    fields = parse(textOf(file) ?? "{}");
+  } catch {
+    return;
+  }
+  for (const target of textsIn([fields?.main, fields?.module])) tellOfFiles(join(folder, target), ENDINGS);
+  for (const target of textsIn([fields?.exports, fields?.imports])) {
+    if (!target.includes("*")) lookOnce("kind", join(folder, target));
+    else listBelow(dirname(join(folder, `${target.split("*")[0]}x`)));
+  }
+}
+
+/** @param {string} folder */
+function listBelow(folder) {
+  if (!lookOnce("list", folder) || kindOf(folder, "lstat") !== "folder") return;
+  const inner = namesIn(folder).filter((name) => name !== "node_modules" && !name.startsWith("."));
+  for (const name of inner) if (kindOf(join(folder, name)) === "folder") listBelow(join(folder, name));
+}
+
+/**
+ * The files that a path without its ending can stand for.
+ * @param {string} base
+ * @param {string[]} endings
+ */
+function tellOfFiles(base, endings) {
+  const stem = base.replace(/\.[cm]?jsx?$/, "");
+  const stems = new Set([base, stem, ...(kindOf(base) === "folder" ? [join(base, "index")] : [])]);
+  lookOnce("kind", base);
+  for (const one of stems) for (const ending of endings) lookOnce("kind", one + ending);
+}
+
+/**
+ * @typedef {object} Search
+ * @property {string} from The folder of the file that asks.
+ * @property {string} request
+ * @property {string} [found] Nothing if the search has failed.
+ * @property {string[]} [endings]
+ * @property {string[]} [modules] The folders of packages. A relative one is looked for in each folder above.
+ * @property {string[]} [others] Further paths that the request can stand for.
+ */
+
+/** @param {Search} search */
+function tellOfResolution({ from, request, found, endings = ENDINGS, modules = ["node_modules"], others = [] }) {
+  // An installed package's files come and go together.
+  const isSettled = Boolean(found && INSTALLED.test(found));
+  const tellOf = (/** @type {string} */ base) => {
+    tellOfFiles(base, isSettled && INSTALLED.test(base) ? [] : endings);
+    if (kindOf(base) === "folder") tellOfPackage(base, !found);
+  };
+  others.forEach(tellOf);
+  if (/^\.\.?([\\/]|$)/.test(request) || isAbsolute(request)) {
+    tellOf(resolve(from, request));
+  } else {
+    const own = tellOfScope(from);
+    if (own && request.startsWith("#")) tellOfPackage(own, !found);
+    const name = request.split("/", request.startsWith("@") ? 2 : 1).join("/");
+    for (const folder of modules.flatMap((it) => (isAbsolute(it) ? it : [...upFrom(from)].map((at) => join(at, it))))) {
+      lookOnce("kind", folder);
+      if (!kindOf(folder)) continue;
+      for (const base of new Set([name, request])) tellOf(join(folder, base));
+      if (found?.startsWith(join(folder, name) + path.sep)) break;
+    }
+  }
+  if (found && isAbsolute(found)) {
+    tellOfFiles(found, isSettled ? [] : endings);
+    tellOfScope(dirname(found));
+  }
+}
+
+/**
+ * Node.js is about to learn whether something is at this path.
+ * @param {string | undefined} whole
+ */
+function tellOfSearch(whole) {
+  if (!whole) return;
+  tell("kind", whole);
+  if (PACKAGE.test(whole) && kindOf(whole)) tellOfPackage(whole, kindOf(whole, "lstat") !== "folder");
+}
+
+/**
+ * A file is being read that may be about to run.
+ * @param {string} file
+ */
+function tellOfScript(file) {
+  if (!SCRIPT.test(file)) return;
+  tellOfScope(dirname(file));
+  if (!seesImports && /\.[cm]?js$/.test(file)) tellOfImports(file);
+}
+
+/** @param {string} file */
+function tellOfImports(file) {
+  const text = textOf(file) ?? "";
+  const isOwn = !INSTALLED.test(file);
+  const pattern = /\b(?:from|import)\s*\(?\s*(["'`])([^"'`$\s]+)\1|\bimport\s*\(\s*[^\s)]/g;
+  for (const [, , request] of text.includes("import") || isOwn ? text.matchAll(pattern) : []) {
+    if (!request) {
+      if (isOwn && lookOnce("kind", file)) listBelow(dirname(file));
+    } else if (request.startsWith(".")) {
+      const target = resolve(dirname(file), request);
+      if (isOwn && !kindOf(target)) lookOnce("kind", target);
+    } else if (!Module.isBuiltin(request) && /^[\w@#][\w@./-]*$/.test(request)) {
+      tellOfImport(dirname(file), request);
+    }
+  }
+}
+
+/**
+ * @param {string} from
+ * @param {string} request
+ */
+function tellOfImport(from, request) {
+  const name = request.split("/", request.startsWith("@") ? 2 : 1).join("/");
+  const own = request.startsWith("#") && tellOfScope(from);
+  if (own) return tellOfPackage(own, true);
+  for (const at of upFrom(from)) {
+    const folder = join(at, "node_modules", name);
+    if (basename(at) !== "node_modules" && !lookOnce("exists", folder)) return;
+    if (kindOf(folder)) return tellOfPackage(folder, kindOf(folder, "lstat") !== "folder");
+  }
+}
+
+function install() {
+  before(Module, "_findPath", ([request, folders]) => (/** @type {string | false} */ result) => {
+    const isRelative = /^\.\.?([\\/]|$)/.test(request);
+    const search = { request, found: result || undefined, endings: Object.keys(Reflect.get(Module, "_extensions")) };
+    if (isRelative) for (const from of folders ?? []) tellOfResolution({ ...search, from: resolve(from) });
+    else tellOfResolution({ ...search, from: folders?.[0] ?? workingFolder(), modules: folders ?? [] });
+  });
+  if (process.argv[1] && isAbsolute(process.argv[1])) tellOfScope(dirname(process.argv[1]));
+  else tellOfScope(workingFolder());
+}
+
+module.exports = { install, tellOfFiles, tellOfResolution, tellOfScope, tellOfScript, tellOfSearch, upFrom };

@@ -1,0 +1,343 @@
+//! Which interpreters a command line comes to, if it does nothing else.
+//!
+//! A probe arrives through a variable, which any other program could act on. So a command gets one only if
+//! each of its parts is an interpreter, a known way to one, or a program that reads no file.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs,
+    io::Read,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use bstr::ByteSlice;
+
+use super::probes::{PASSED_ON, Runtime};
+use crate::{
+    model::{HELPERS_FOLDER, bytes_of, os_string_of},
+    observe::{
+        calls::{Handler, Place},
+        inputs::found::{Found, Revealed, as_path, key_of},
+    },
+    shell::{self, Target, Word},
+};
+
+const SHELLS: [&str; 5] = ["sh", "bash", "dash", "ash", "cmd"];
+/// These tell of the machine, wait or print, whatever their arguments are.
+const HARMLESS: [&str; 9] =
+    ["uname", "getconf", "nproc", "sysctl", "sw_vers", "sleep", "true", "false", "echo"];
+/// What libraries run to learn of the machine.
+const HARMLESS_LINES: [&str; 5] = [
+    "ldconfig -p",
+    "ver",
+    "cat /proc/cpuinfo | grep \"physical id\" | sort |uniq | wc -l",
+    "cat /proc/cpuinfo | grep \"core id\" | sort | uniq | wc -l",
+    "getconf GNU_LIBC_VERSION 2>&1 || true; ldd --version 2>&1 || true",
+];
+/// The kernel follows no more scripts than this.
+const MOST_STEPS: u32 = 5;
+
+pub struct Start {
+    program: OsString,
+    args: Vec<String>,
+    folder: PathBuf,
+    /// The values of [`PASSED_ON`].
+    variables: Vec<Option<OsString>>,
+    /// The parent's probe tells what it reads.
+    is_followed: bool,
+}
+
+pub struct Interpreter {
+    pub runtime: Runtime,
+    /// Where it is known which one will run.
+    pub executable: Option<PathBuf>,
+}
+
+/// The error says why the command cannot be seen into.
+type Followed = Result<Vec<Interpreter>, String>;
+
+impl Start {
+    pub fn of_command(command: &Command, folder: &Path) -> Self {
+        let value = |name: &&str| match command.get_envs().find(|(own, _)| own.eq_ignore_ascii_case(name)) {
+            Some((_, value)) => value.map(OsStr::to_owned),
+            None => std::env::var_os(name),
+        };
+        Self {
+            program: command.get_program().into(),
+            args: command.get_args().map(|arg| arg.to_string_lossy().into_owned()).collect(),
+            folder: folder.into(),
+            variables: PASSED_ON.iter().map(value).collect(),
+            is_followed: false,
+        }
+    }
+
+    /// The fields are the way, the folder, each variable behind a `=` if it is set, the program and its
+    /// arguments. In the way `line`, the one argument is a whole Windows command line.
+    pub fn of_record(fields: &[&[u8]]) -> Option<Self> {
+        let [way, folder, rest @ ..] = fields else { return None };
+        let (variables, words) = rest.split_at_checked(PASSED_ON.len())?;
+        let (program, args) = words.split_first()?;
+        let mut program = os_string_of(program);
+        let mut args: Vec<_> = args.iter().map(|arg| arg.to_str_lossy().into_owned()).collect();
+        if *way == b"line" {
+            args = windows_words(args.first()?);
+            let first = (!args.is_empty()).then(|| args.remove(0))?;
+            program = if program.is_empty() { first.into() } else { program };
+        }
+        Some(Self {
+            program,
+            args,
+            folder: os_string_of(folder).into(),
+            variables: variables.iter().map(|text| text.strip_prefix(b"=").map(os_string_of)).collect(),
+            is_followed: *way == b"followed",
+        })
+    }
+
+    pub fn name(&self) -> String {
+        name_of(Path::new(&self.program))
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.variables[PASSED_ON.iter().position(|own| *own == name)?].as_deref()
+    }
+
+    /// Whether a runner's helper is on its way to whatever this starts. It brings the probe along.
+    pub fn carries_helper(&self) -> bool {
+        let texts = self.variables.iter().flatten().map(bytes_of).chain(self.args.iter().map(bytes_of));
+        { texts }.any(|text| text.contains_str(HELPERS_FOLDER))
+    }
+}
+
+/// Notes the programs and the search for them as inputs.
+pub fn follow(handler: &mut Handler, start: &Start) -> Followed {
+    let mut way = Way { handler, start, folder: start.folder.clone(), steps: 0 };
+    let followed = way.program(&start.program, &start.args);
+    if start.is_followed { Ok(Vec::new()) } else { followed }
+}
+
+struct Way<'a, 'h> {
+    handler: &'a mut Handler<'h>,
+    start: &'a Start,
+    folder: PathBuf,
+    steps: u32,
+}
+
+impl Way<'_, '_> {
+    fn program(&mut self, program: &OsStr, args: &[String]) -> Followed {
+        let name = name_of(Path::new(program));
+        let unseen = || format!("it started {name}, which Click cannot see into");
+        let Some(place) = self.search(program) else {
+            // Windows looks in more places, and a shell has commands of its own.
+            return if cfg!(windows) || self.steps > 0 { Err(unseen()) } else { Ok(Vec::new()) };
+        };
+        let path = as_path(&place.0).to_owned();
+        self.handler.execute(name.as_bytes(), Some(place), |_| {});
+        self.steps += 1;
+        let head = head_of(&path);
+        let followed = match (head.strip_prefix(b"#!"), Runtime::of_program(&name)) {
+            _ if self.steps > MOST_STEPS => None,
+            _ if is_node_shim(&path, &head) => Some(self.program("node".as_ref(), &[])?),
+            (Some(line), _) => {
+                let mut words = line.lines().next().unwrap_or_default().to_str_lossy().into_owned();
+                words = words.replace("/env -S ", "/env ");
+                let mut words = words.split_whitespace().map(str::to_owned);
+                let interpreter = words.next().ok_or_else(unseen)?;
+                let script = path.to_string_lossy().into_owned();
+                let args: Vec<_> = words.chain([script]).chain(args.iter().cloned()).collect();
+                Some(self.program(interpreter.as_ref(), &args).map_err(|_| unseen())?)
+            }
+            _ if is_python_launcher(&path) => {
+                Some(vec![Interpreter { runtime: Runtime::Python, executable: None }])
+            }
+            (None, Some(runtime)) => {
+                runtime.loads_probe(args).then(|| vec![Interpreter { runtime, executable: Some(path) }])
+            }
+            _ if self.is_harmless(&name, args, &path) => Some(Vec::new()),
+            _ if name == "env" => self.behind_env(args).transpose()?,
+            _ if SHELLS.contains(&name.as_str()) => self.shell(&name, args).transpose()?,
+            _ => None,
+        };
+        self.steps -= 1;
+        followed.ok_or_else(unseen)
+    }
+
+    fn is_harmless(&self, name: &str, args: &[String], path: &Path) -> bool {
+        let is_systems = ["/bin", "/sbin", "/usr/bin", "/usr/sbin"].iter().any(|it| path.starts_with(it));
+        is_systems
+            && (HARMLESS.contains(&name) || HARMLESS_LINES.contains(&&*format!("{name} {}", args.join(" "))))
+    }
+
+    fn behind_env(&mut self, args: &[String]) -> Option<Followed> {
+        let first = args.iter().position(|word| !word.contains('=') || word.starts_with('-'))?;
+        let is_plain =
+            !args[first].starts_with('-') && !args[..first].iter().any(|word| word.starts_with("PATH="));
+        is_plain.then(|| self.program(args[first].as_ref(), &args[first + 1..]))
+    }
+
+    fn shell(&mut self, name: &str, args: &[String]) -> Option<Followed> {
+        let line = match (name, args) {
+            ("cmd", _) => {
+                let line =
+                    args[args.iter().position(|word| word.eq_ignore_ascii_case("/c"))? + 1..].join(" ");
+                let is_quoted_whole = args.iter().any(|word| word.eq_ignore_ascii_case("/s"));
+                let inner = line.strip_prefix('"').and_then(|line| line.strip_suffix('"'));
+                // Without these, and with its backslashes kept, a line means to `cmd` what it does to a shell.
+                let line = inner.filter(|_| is_quoted_whole).unwrap_or(&line);
+                (!line.contains(['%', '!', '\'', ';', '#']))
+                    .then(|| line.replace('\\', "/").replace('^', ""))?
+            }
+            (_, [flag, line, ..]) if flag == "-c" && self.start.variable("BASH_ENV").is_none() => {
+                line.clone()
+            }
+            _ => return None,
+        };
+        if HARMLESS_LINES.contains(&line.trim()) {
+            return Some(Ok(Vec::new()));
+        }
+        let (outer, mut interpreters) = (self.folder.clone(), Vec::new());
+        for command in shell::parse(&line)?.commands {
+            let is_plain =
+                command.assignments.iter().all(|(name, value)| name != "PATH" && value.literal().is_some())
+                    && command.redirections.iter().all(|it| matches!(it.target, Target::Descriptor(_)))
+                    && !command.looped
+                    && command.function.is_none()
+                    && command.fallback_folders.is_empty();
+            self.folder = outer.join(command.folder.as_ref().filter(|_| is_plain)?);
+            let words: Vec<_> = command.words.iter().map(|word| self.word(word)).collect::<Option<_>>()?;
+            match words.split_first() {
+                Some((cd, [folder])) if cd == "cd" => self.note(&self.folder.join(folder), Revealed::Kind),
+                Some((own, _)) if ["echo", "exit", "true", "false", ":"].contains(&own.as_str()) => {}
+                Some((program, args)) => match self.program(program.as_ref(), args) {
+                    Ok(more) => interpreters.extend(more),
+                    Err(why) => return Some(Err(why)),
+                },
+                None => {}
+            }
+        }
+        self.folder = outer;
+        Some(Ok(interpreters))
+    }
+
+    /// For a pattern, the folders that the shell lists are inputs.
+    fn word(&mut self, word: &Word) -> Option<String> {
+        let Word::Pattern(pattern) = word else { return word.literal().map(str::to_owned) };
+        let mut reached = vec![self.folder.clone()];
+        for name in Path::new(pattern).iter().filter(|_| !pattern.contains('\\')) {
+            if !bytes_of(name).iter().any(|byte| b"*?[".contains(byte)) {
+                reached.iter_mut().for_each(|path| path.push(name));
+                continue;
+            }
+            let mut inner = Vec::new();
+            for folder in reached {
+                let place = self.handler.place(bytes_of(&folder), true);
+                self.handler.open_folder(place);
+                inner.extend(fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()));
+            }
+            reached = inner;
+        }
+        if !Path::new(pattern).file_name().is_some_and(|name| bytes_of(name).contains(&b'*')) {
+            reached.iter().for_each(|path| self.note(path, Revealed::Kind));
+        }
+        (!pattern.contains('\\')).then(|| pattern.clone())
+    }
+
+    fn note(&mut self, path: &Path, revealed: Revealed) {
+        let place = self.handler.place(bytes_of(path), true);
+        self.handler.probe(place, revealed);
+    }
+
+    fn search(&mut self, program: &OsStr) -> Option<Place> {
+        let has_folder = Path::new(program).parent().is_some_and(|folder| !folder.as_os_str().is_empty());
+        let path = self.start.variable("PATH").unwrap_or("/usr/bin:/bin".as_ref());
+        // A helper's `node` only leads on to the real one.
+        let on_path = std::env::split_paths(path)
+            .filter(|it| !has_folder && !bytes_of(it).contains_str(HELPERS_FOLDER));
+        let here = (has_folder || cfg!(windows)).then(PathBuf::new);
+        let endings: &[&str] = match Path::new(program).extension() {
+            _ if !cfg!(windows) => &[""],
+            Some(_) => &["", ".exe", ".cmd"],
+            None => &[".com", ".exe", ".bat", ".cmd"],
+        };
+        for folder in here.into_iter().chain(on_path) {
+            for ending in endings {
+                let candidate = self.folder.join(&folder).join(program);
+                let place = self.handler.place(&[&key_of(&candidate), ending.as_bytes()].concat(), true);
+                match place {
+                    Some((_, Found::File(stamp))) if cfg!(windows) || stamp.mode & 0o111 != 0 => {
+                        return place;
+                    }
+                    place => self.handler.probe(place, Revealed::Access),
+                }
+            }
+        }
+        None
+    }
+}
+
+/// In lower case, and without the ending that Windows gives a program.
+fn name_of(program: &Path) -> String {
+    let name = program.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.trim_end_matches(".exe").trim_end_matches(".cmd").to_owned()
+}
+
+fn head_of(file: &Path) -> Vec<u8> {
+    let mut head = Vec::new();
+    let _ = fs::File::open(file).and_then(|file| file.take(8 << 10).read_to_end(&mut head));
+    head
+}
+
+/// The scripts that npm and pnpm write for a package's programs, and the ones that start npm on Windows.
+fn is_node_shim(file: &Path, head: &[u8]) -> bool {
+    let is_batch = file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cmd"));
+    let is_in_bin = file.parent().is_some_and(|folder| folder.ends_with("node_modules/.bin"));
+    match is_batch {
+        true => {
+            (is_in_bin || head.contains_str("\\node_modules\\"))
+                && head.contains_str("dp0")
+                && head.contains_str("\\node.exe")
+        }
+        false => {
+            is_in_bin && head.starts_with(b"#!/bin/sh\nbasedir=") && head.contains_str("\"$basedir/node\"")
+        }
+    }
+}
+
+/// On Windows an installer makes a program of each script, with the script in an archive at its end.
+fn is_python_launcher(file: &Path) -> bool {
+    let is_small = || file.metadata().is_ok_and(|found| found.len() < 1 << 20);
+    file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("exe"))
+        && is_small()
+        && fs::read(file).is_ok_and(|bytes| bytes.contains_str("__main__.py"))
+}
+
+/// Near enough to tell the program and its flags. `cmd` takes the rest of its line as it is.
+fn windows_words(line: &str) -> Vec<String> {
+    let (mut words, mut rest) = (Vec::<String>::new(), line.trim_start());
+    while !rest.is_empty() && !words.last().is_some_and(|word| word.eq_ignore_ascii_case("/c")) {
+        let mut is_quoted = false;
+        let is_end = |letter: char| {
+            is_quoted ^= letter == '"';
+            letter == ' ' && !is_quoted
+        };
+        let (word, after) = rest.split_once(is_end).unwrap_or((rest, ""));
+        words.push(word.replace('"', ""));
+        rest = after.trim_start();
+    }
+    let inner = rest.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    words.extend((!rest.is_empty()).then(|| inner.unwrap_or(rest).to_owned()));
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_windows_line_is_split_at_spaces_outside_quotes() {
+        let words = super::windows_words;
+        assert_eq!(
+            words(r#""C:\My Python\python.exe"  -I "a b""#),
+            [r"C:\My Python\python.exe", "-I", "a b"]
+        );
+        assert_eq!(words(r#"cmd.exe /c "node "a b" && x""#), ["cmd.exe", "/c", r#"node "a b" && x"#]);
+    }
+}

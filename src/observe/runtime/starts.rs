@@ -1,0 +1,91 @@
+//! The programs that the run has started, each of which must announce its probes.
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use bstr::{BString, ByteSlice};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    probes::Runtime,
+    programs::{self, Start},
+};
+use crate::observe::{
+    calls::{Handler, Task},
+    inputs::{found::as_path, segments::SegmentId, trace::Trace},
+};
+
+#[derive(Default)]
+pub struct Starts {
+    /// By the token that the parent's probe chose, and that the child's says again.
+    tasks: FxHashMap<BString, Task>,
+    awaited: FxHashMap<Task, Awaited>,
+    /// Each Node.js that has loaded its probe. It does so before any other code, so one that is ended
+    /// before it has spoken, as a pool's spare worker is, has done nothing.
+    proven: FxHashSet<PathBuf>,
+    has_announcements: bool,
+}
+
+struct Awaited {
+    probes: usize,
+    name: String,
+    segments: Vec<SegmentId>,
+}
+
+impl Starts {
+    /// `handler` takes the child's calls. Returns the runtimes whose probes it is to be given.
+    pub fn begin(
+        &mut self,
+        handler: &mut Handler,
+        child: Task,
+        token: &[u8],
+        start: &Start,
+    ) -> BTreeSet<Runtime> {
+        self.tasks.insert(token.into(), child);
+        let interpreters = programs::follow(handler, start).unwrap_or_else(|why| {
+            handler.trace.note_gap(why);
+            Vec::new()
+        });
+        let is_proven = |path: &Option<PathBuf>| path.as_ref().is_some_and(|path| self.proven.contains(path));
+        // In a line, one announcement must not pass for another's.
+        if !interpreters.iter().all(|it| is_proven(&it.executable)) {
+            let segments = handler.trace.segments.current.clone();
+            self.awaited.insert(child, Awaited { probes: interpreters.len(), name: start.name(), segments });
+        }
+        interpreters.iter().map(|it| it.runtime).collect()
+    }
+
+    pub fn begin_copy(&mut self, copy: Task, token: &[u8]) {
+        self.tasks.insert(token.into(), copy);
+    }
+
+    pub fn task(&self, token: &[u8]) -> Option<Task> {
+        self.tasks.get(token.as_bstr()).copied()
+    }
+
+    /// Returns the start that the process comes from.
+    pub fn announce(&mut self, token: &[u8], runtime: Runtime, executable: &[u8]) -> Option<Task> {
+        self.has_announcements = true;
+        if runtime == Runtime::Node {
+            self.proven.extend(dunce::canonicalize(as_path(executable)));
+        }
+        let task = self.task(token)?;
+        self.awaited.entry(task).and_modify(|awaited| awaited.probes = awaited.probes.saturating_sub(1));
+        Some(task)
+    }
+
+    pub fn has_announcements(&self) -> bool {
+        self.has_announcements
+    }
+
+    /// Notes a gap for each start whose probes have not all spoken. Outside a runner there is time until the end.
+    pub fn note_silent(&mut self, trace: &mut Trace, is_end: bool) {
+        let is_due = |awaited: &Awaited| {
+            is_end || awaited.segments.iter().any(|id| trace.segments.is_runner(id.runner))
+        };
+        let due: Vec<_> = self.awaited.extract_if(|_, it| it.probes == 0 || is_due(it)).collect();
+        for (_, Awaited { name, segments, .. }) in due.into_iter().filter(|(_, it)| it.probes > 0) {
+            trace.segments.current = segments;
+            trace.note_gap(format!("it started {name}, which did not load Click's probe"));
+        }
+    }
+}
