@@ -62,7 +62,7 @@ pub fn execute(
     }
     let mut notes = session.store.notes(group.check.id());
     notes.unobserved.iter().for_each(|why| console.say(format_args!("not observed: {why}")));
-    let streams = Streams::mark();
+    let mut streams = Streams::mark();
     // A disturbed run is made again, which bytes from a pipe would not allow.
     let observer =
         session.observer(&notes).filter(|_| session.stdin != Stdin::Waiting || streams.can_rewind_stdin());
@@ -72,6 +72,14 @@ pub fn execute(
         && subject.must_run(session, group).is_none();
     pause.iter().for_each(|pause| console.say(pause));
     let mut observed = attempt(session, subject, view, &judgement, observer, follows_tests.then_some(wishes));
+    if let Some(disturbance) = observed.disturbance.as_ref().filter(|it| it.wants_every_test)
+        && streams.rewind(observed.read_stdin, observed.printed)
+    {
+        console.say(format_args!("running it again with every test ({})", disturbance.what));
+        let cause = Reason::SharedState.because(&disturbance.what);
+        let wishes = Wishes { cause, runs_all: true, shard: wishes.shard, narrowing: None };
+        observed = attempt_again(session, subject, view, &judgement, observer, Some(&wishes), &observed);
+    }
     if pause.is_some() {
         observed.count_tests_by_summary();
     }
@@ -100,12 +108,24 @@ pub fn execute(
         return (Request { exit: Exit::Code(CANNOT_TELL), ..observed.request }, Vec::new());
     }
     console.say(format_args!("running it again without the observer, which may have disturbed it ({what})"));
-    let snapshot = session.workspace.snapshot().map(|snapshot| View::new(session, snapshot));
-    let mut request =
-        attempt(session, subject, snapshot.as_ref().unwrap_or(view), &judgement, None, None).request;
-    request.duration_ms += observed.request.duration_ms;
-    request.saved_ms -= signed(observed.request.duration_ms);
-    (request, Vec::new())
+    (attempt_again(session, subject, view, &judgement, None, None, &observed).request, Vec::new())
+}
+
+/// The time of the `earlier` attempt counts against the request.
+fn attempt_again(
+    session: &Session,
+    subject: &Subject,
+    view: &View,
+    judgement: &Judgement,
+    observer: Option<Backend>,
+    wishes: Option<&Wishes>,
+    earlier: &Attempt,
+) -> Attempt {
+    let renewed = session.workspace.snapshot().map(|snapshot| View::new(session, snapshot));
+    let mut again = attempt(session, subject, renewed.as_ref().unwrap_or(view), judgement, observer, wishes);
+    again.request.duration_ms += earlier.request.duration_ms;
+    again.request.saved_ms -= signed(earlier.request.duration_ms);
+    again
 }
 
 /// Click's own status, for a run whose verdict cannot be believed and that cannot be made again.

@@ -27,16 +27,16 @@ impl Streams {
 
     /// Takes back what was printed to a file, unless something else wrote there too. Returns whether
     /// another run would get its input: a person at a terminal can type it again.
-    pub fn rewind(self, read_stdin: bool, printed: [u64; 2]) -> bool {
-        for (output, own) in self.outputs.into_iter().zip(printed) {
-            let Some((mut file, start)) = output else { continue };
+    pub fn rewind(&mut self, read_stdin: bool, printed: [u64; 2]) -> bool {
+        for (output, own) in self.outputs.iter_mut().zip(printed) {
+            let Some((file, start)) = output.as_mut().map(|(file, start)| (file, *start)) else { continue };
             let grown = file.metadata().map_or(0, |found| found.len().saturating_sub(start));
             if grown == own || grown == printed.iter().sum::<u64>() {
                 let _ = file.set_len(start).and_then(|()| file.seek(SeekFrom::Start(start)));
             }
         }
-        match self.stdin {
-            Some((mut file, start)) => file.seek(SeekFrom::Start(start)).is_ok(),
+        match &mut self.stdin {
+            Some((file, start)) => file.seek(SeekFrom::Start(*start)).is_ok(),
             None => !read_stdin || io::stdin().is_terminal(),
         }
     }
@@ -48,7 +48,7 @@ fn file_behind(stream: impl std::os::fd::AsFd) -> Option<File> {
     file.metadata().is_ok_and(|found| found.is_file()).then_some(file)
 }
 
-/// No run is made again where there is no observer to disturb it.
+/// Windows does not tell a pipe from a file by its metadata, so nothing is taken back there.
 #[cfg(not(unix))]
 fn file_behind<S>(_stream: S) -> Option<File> {
     None

@@ -28,6 +28,8 @@ pub struct Disturbance {
     pub what: String,
     /// The next run would meet it too.
     pub recurs: bool,
+    /// It came of leaving tests out, and a run of them all is not disturbed.
+    pub wants_every_test: bool,
 }
 
 /// A runner's inputs, by the segment that needs them.

@@ -75,8 +75,12 @@ impl Marker {
             b"ask" => Self::Ask(fields.next()?.into()),
             b"time" => Self::Time(fields.next()?.to_str().ok()?.parse().ok()?),
             b"disturbed" => {
-                let recurs = fields.next()? == b"always";
-                Self::Disturbed(Disturbance { what: fields.next()?.to_str_lossy().into(), recurs })
+                let (kind, what) = (fields.next()?, fields.next()?.to_str_lossy().into());
+                Self::Disturbed(Disturbance {
+                    what,
+                    recurs: kind == b"always",
+                    wants_every_test: kind == b"whole",
+                })
             }
             _ => return None,
         })

@@ -84,7 +84,7 @@ impl Handler<'_> {
                 return Heard::Ask { runner, file: os_string_of(&file).into() };
             }
             Some(Marker::Time(inode)) => _ = self.trace.timed_inodes.insert(inode),
-            Some(Marker::Disturbed(disturbance)) => self.trace.disturb(disturbance.what, disturbance.recurs),
+            Some(Marker::Disturbed(disturbance)) => self.trace.note_disturbance(disturbance),
             None => self.trace.note_gap("a helper sent a marker that could not be read"),
         }
         Heard::Noted

@@ -227,8 +227,12 @@ impl Trace {
     }
 
     pub fn disturb(&mut self, what: String, recurs: bool) {
+        self.note_disturbance(Disturbance { what, recurs, wants_every_test: false });
+    }
+
+    pub fn note_disturbance(&mut self, disturbance: Disturbance) {
         if self.disturbance.as_ref().is_none_or(|earlier| !earlier.recurs) {
-            self.disturbance = Some(Disturbance { what, recurs });
+            self.disturbance = Some(disturbance);
         }
     }
 

@@ -39,10 +39,8 @@ fn run_reuse_edit_rerun(host: Host, sandboxed: bool) {
     ];
     let second = talk.say("again", &calls).calls;
     assert_eq!(second[3].shows("1 failed").exit_code(), Some(1));
-    // Root's sandbox cannot mount a `/proc` of its own, and so has no observer.
-    let is_blind = sandboxed && matches!(host, Host::Claude) && repo.sh("id -u") == "0\n";
-    let after_edits = if is_blind { ["workspace-changed"; 2] } else { ["reused", "input-changed"] };
-    assert_eq!(history(&repo), [&["no-receipt", "reused", "repeated"][..], &after_edits].concat());
+    // Root's sandbox cannot mount a `/proc` of its own, and so has the runtime observer.
+    assert_eq!(history(&repo), ["no-receipt", "reused", "repeated", "reused", "input-changed"]);
     let newest = &repo.log()[0];
     assert_eq!(newest["groups"][0]["detail"], "calc.py");
     let shown = repo.click(&["show", newest["id"].as_str().unwrap()]).ok().stdout;

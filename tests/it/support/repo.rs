@@ -79,6 +79,9 @@ impl Repo {
         }
         repo.prepend_path(scratch.join("bin"));
         repo.set("LANG", "C.UTF-8");
+        if let Some(observer) = std::env::var_os("CLICK_TEST_OBSERVER") {
+            repo.set("CLICK_OBSERVER", observer);
+        }
         for role in ["AUTHOR", "COMMITTER"] {
             repo.set(format!("GIT_{role}_NAME"), "test");
             repo.set(format!("GIT_{role}_EMAIL"), "test@example.com");

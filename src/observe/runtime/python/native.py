@@ -26,7 +26,9 @@ _HARMLESS_FUNCTIONS = (
 
 def note_module(name: str, path: str) -> None:
     folder = path.replace("\\", "/").split("/")[-2:][0]
-    is_known = folder in _STANDARD_FOLDERS or (name.partition(".")[0] in _KNOWN_PACKAGES and "-packages" in path)
+    is_known = folder in _STANDARD_FOLDERS or (
+        name.partition(".")[0] in _KNOWN_PACKAGES and "-packages" in path
+    )
     files.look("read" if is_known else "library", path)
 
 

@@ -51,9 +51,7 @@ def _name(value: object) -> str:
     return _text(value).upper() if IS_WINDOWS else _text(value)
 
 
-def _announce(
-    token: str, way: str, words: "list[Any]", given: "Any", folder: object = None
-) -> "Variables":
+def _announce(token: str, way: str, words: "list[Any]", given: "Any", folder: object = None) -> "Variables":
     """`words` are the program and its arguments. Returns the variables to add."""
     variables = _inherited if given is None else {_name(name): given[name] for name in given}
     values = [f"={_text(variables[name])}" if name in variables else "" for name in _PASSED_ON]

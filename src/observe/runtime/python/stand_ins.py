@@ -110,7 +110,9 @@ def replace_copies() -> None:
         for name, value in list(vars(module).items()):
             if id(value) in _replaced:
                 vars(module)[name] = _replaced[id(value)]
-            elif issubclass(type(value), type) and vars(value).get("__module__") == vars(module).get("__name__"):
+            elif issubclass(type(value), type) and vars(value).get("__module__") == vars(module).get(
+                "__name__"
+            ):
                 _replace_in_class(value)
 
 

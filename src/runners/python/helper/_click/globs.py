@@ -22,7 +22,8 @@ def excuse(launch: "Launch") -> None:
     def scope_for(folder: object, pattern: object) -> "tuple[str, ...] | None":
         if type(folder) is not str or type(pattern) is not str or any(map(pattern.__contains__, _INEXACT)):
             return None
-        if launch.is_in_test or ("*" not in pattern and "?" not in pattern):
+        # On Windows a pattern matches in any case.
+        if launch.is_in_test or os.name == "nt" or ("*" not in pattern and "?" not in pattern):
             return None
         if launch.process is not None:
             launch.process.depend_on_path(_MATCHES, f"{_absolute(folder)}/{pattern}")

@@ -28,7 +28,7 @@ def excuse_listings() -> None:
 
     def seeking(self: "Any", fullname: str, target: "Any" = None) -> "Any":
         lookup = (self.path, fullname.rpartition(".")[2])
-        if lookup not in sought or not lookup[0].startswith("/"):
+        if lookup not in sought or not (lookup[0][:1] == "/" or lookup[0][1:3] == ":\\"):
             sought.add(lookup)
             marks.send("seek", lookup[0], "m" + lookup[1])
         spec = find_spec(self, fullname, target)

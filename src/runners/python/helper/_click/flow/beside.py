@@ -31,7 +31,7 @@ _PATIENCE, _LEAST_SECONDS = 3, 5
 
 def divide(plan: "Plan", chosen: "list[int]") -> "list[list[int]]":
     """The stretches for the copies, each of which is to take as long as the tests in front of them all."""
-    if plan.coverage is not None or not plan.expected:
+    if plan.coverage is not None or not plan.expected or not forking.IS_POSSIBLE:
         return []
     costs = {position: plan.expected[position][0] for position in chosen}
     copies = min(plan.jobs, sum(costs.values()) // _LEAST_MICROSECONDS) - 1

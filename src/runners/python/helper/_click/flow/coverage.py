@@ -18,7 +18,7 @@ __builtins__ = real.BUILTINS
 
 _MEASURING_OPTIONS = ("branch", "source", "source_pkgs", "source_dirs", "run_include", "run_omit",
                       "cover_pylib", "timid", "concurrency")  # fmt: skip
-_FOR_CHILDREN = (b"COVERAGE_PROCESS_START", b"COVERAGE_PROCESS_CONFIG", b"COV_CORE_SOURCE")
+_FOR_CHILDREN = ("COVERAGE_PROCESS_START", "COVERAGE_PROCESS_CONFIG", "COV_CORE_SOURCE")
 
 
 def measuring() -> "list[Any]":
@@ -72,7 +72,7 @@ class Coverage:
         taken = self._take()
         report["coverage"] = {path: list(lines) for path, lines in taken.items()}
         measures_children = "multiprocessing" in (self._config.concurrency or ())
-        measures_children |= any(name in real.environment for name in _FOR_CHILDREN)
+        measures_children |= any(real.variable_key(name) in real.environment for name in _FOR_CHILDREN)
         if measures_children and self._programs != self._process.tracker.programs:
             result.never = "the coverage of a process that it started is measured"
         return [name for path in taken for name in facts.quoted(path)]

@@ -38,7 +38,7 @@ class Facts:
 
         def tell_aside(label: str) -> "str | None":
             with self._tracker.aside():
-                return tell(label if label[:1] == "/" else places.ROOT + label)
+                return tell(places.absolute(label))
 
         self.tellers[start] = tell_aside
 
@@ -49,7 +49,7 @@ class Facts:
         if label not in self._files:
             try:
                 with self._tracker.aside():
-                    self._files[label] = system.read_file(label if label[:1] == "/" else places.ROOT + label)
+                    self._files[label] = system.read_file(places.absolute(label))
             except (OSError, ValueError):
                 self._files[label] = b""
         return self._files[label]
@@ -68,7 +68,7 @@ def quoted(path: object, line: object = None) -> "list[str]":
     """The facts behind a report that quotes a file of the project's, or one line of it."""
     if type(path) is not str or path[:1] in ("", "<"):
         return []
-    path = path if path[:1] == "/" else os.path.normpath(places.ROOT + path)
+    path = path if places.is_absolute(path) else os.path.normpath(places.ROOT + path)
     if not places.is_project_data(path):
         return []
     label = places.relative(path)

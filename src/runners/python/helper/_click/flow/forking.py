@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _signals, _parent = system.signals, os.getppid
+_fork: "Any" = vars(os).get("fork")
+# Only Linux shows whether a process has a thread or a file that a copy would lose.
+IS_POSSIBLE = _fork is not None and os.path.isdir("/proc/self/fdinfo")
 _sleep = real.built_in("time").sleep
 _SECONDS_TO_DIE = 0.5
 
@@ -137,7 +140,7 @@ class Copy:
 def _fork_quietly() -> int:
     warnings = sys.modules.get("warnings")
     if warnings is None or len(system.list_folder("/proc/self/task")) == 1:
-        return system.fork()
+        return int(_fork())
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return system.fork()
+        return int(_fork())

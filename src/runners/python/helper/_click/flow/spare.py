@@ -3,6 +3,7 @@
 import os
 import sys
 
+from .. import marks
 from ..tracking import real
 from . import codec, forking, system
 
@@ -75,8 +76,26 @@ class Spare:
             pass
 
 
-def fork() -> Spare:
-    """Raises `OSError` where no true copy can be made."""
+class NewRun:
+    """Stands in for a spare on a system that can make none: Click starts the command again."""
+
+    is_this_process = False
+
+    def sleep(self) -> None:
+        pass
+
+    def take_over(self, _wanted: "list[int]") -> None:
+        if marks.send("disturbed", "whole", "a test may need one that was left out"):
+            system.end(1)
+
+    def dismiss(self) -> None:
+        pass
+
+
+def fork() -> "Spare | NewRun":
+    """Raises `OSError` where this process cannot be truly copied."""
+    if not forking.IS_POSSIBLE:
+        return NewRun()
     forking.check()
     reading, writing = map(system.move_aside, system.pipe())
     try:

@@ -8,14 +8,28 @@ from ..tracking import real
 
 __builtins__ = real.BUILTINS
 
-open_file, close, read_at, remove, status_of = os.open, os.close, os.pread, os.remove, os.fstat
+close, remove, status_of = os.close, os.remove, os.fstat
 read, dup2, pipe, seek, truncate = os.read, os.dup2, os.pipe, os.lseek, os.ftruncate
-fork, pid, kill, wait_for, end = os.fork, os.getpid, os.kill, os.waitpid, os._exit
+pid, kill, wait_for, end = os.getpid, os.kill, os.waitpid, os._exit
 list_folder = os.listdir
 clock, now = real.clock, real.built_in("time").time
 signals = real.built_in("_signal")
-_write = os.write
+_open, _write, _read_at = os.open, os.write, vars(os).get("pread")
+_BINARY, _TEMPORARY = (vars(os).get(flag, 0) for flag in ("O_BINARY", "O_TEMPORARY"))
 _FIRST_OWN_DESCRIPTOR = 200
+_numbers = real.built_in("itertools").count()
+
+
+def open_file(path: str, flags: int, mode: int = 0o777) -> int:
+    return _open(path, flags | _BINARY, mode)
+
+
+def read_at(descriptor: int, length: int, offset: int) -> bytes:
+    if _read_at is not None:
+        part: bytes = _read_at(descriptor, length, offset)
+        return part
+    seek(descriptor, offset, os.SEEK_SET)
+    return read(descriptor, length)
 
 
 def write_all(descriptor: int, data: bytes) -> None:
@@ -59,9 +73,10 @@ def move_aside(descriptor: int) -> int:
 
 
 def nameless_file() -> int:
-    path = f"{FOLDER}/scratch-{pid()}"
-    descriptor = open_file(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-    remove(path)
+    path = f"{FOLDER}/scratch-{pid()}-{next(_numbers)}"
+    descriptor = open_file(path, os.O_RDWR | os.O_CREAT | os.O_EXCL | _TEMPORARY, 0o600)
+    if not _TEMPORARY:
+        remove(path)
     return move_aside(descriptor)
 
 

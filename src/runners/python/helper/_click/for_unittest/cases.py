@@ -66,7 +66,11 @@ def file_of(case: Case) -> str:
     doctest = vars(case.test).get("_dt_test")
     variables = objects.module_variables(real.modules.get(case.cls.__module__)) or {}
     path = doctest.filename if doctest is not None else variables.get("__file__")
-    return path if type(path) is str and path[:1] == "/" else f"{places.ROOT}{path or case.cls.__module__}"
+    return (
+        path
+        if type(path) is str and places.is_absolute(path)
+        else f"{places.ROOT}{path or case.cls.__module__}"
+    )
 
 
 def modules_of(case: Case) -> "set[str]":

@@ -34,7 +34,8 @@ _ACTS = (
 # These check a source's times before they use it again, which the observer sees.
 _SOURCE_READERS = ("linecache", "tokenize")
 _PROBE = f"{places.HELPER}.probe"
-_NOWHERE = ("/dev/null", ":memory:")
+_NOWHERE = (os.devnull, ":memory:")
+_BYTECODE = f"{places.SEPARATOR}__pycache__"
 _Code = type((lambda: None).__code__)
 _WRITE_ONLY, _WRITING = os.O_WRONLY, os.O_WRONLY | os.O_RDWR | os.O_CREAT
 
@@ -42,7 +43,8 @@ _WRITE_ONLY, _WRITING = os.O_WRONLY, os.O_WRONLY | os.O_RDWR | os.O_CREAT
 def _is_generated(raw: "Any", caller: "Any") -> bool:
     """Text that is evaluated, as opposed to a library's module."""
     return (
-        not raw.co_filename.startswith(("<frozen ", "/", *places.HELPER_FILES))
+        not raw.co_filename.startswith(("<frozen ", *places.HELPER_FILES))
+        and not places.is_absolute(raw.co_filename)
         and places.package_of(caller.f_globals) != "importlib"
     )
 
@@ -101,7 +103,8 @@ class Audit:
 
         self._handlers = handlers
         sys.addaudithook(hear)
-        os.register_at_fork(before=self._forking, after_in_child=self._forked)
+        if not real.IS_WINDOWS:
+            os.register_at_fork(before=self._forking, after_in_child=self._forked)
 
     def end(self) -> None:
         self._handlers.clear()
@@ -113,7 +116,7 @@ class Audit:
         module = self._ledger.modules.get(raw.co_filename)
         # pytest's bytecode keeps the name that the file had when it was compiled.
         is_awaited = module is None and type(current) is Module and not current.all_code
-        if is_awaited and raw.co_filename.endswith("/" + current.label.rpartition("/")[2]):
+        if is_awaited and raw.co_filename.endswith(places.SEPARATOR + current.label.rpartition("/")[2]):
             module = current if type(current) is Module and places.is_project(raw.co_filename) else None
         if module is not None:
             self._recorder.adopt(module, raw)
@@ -134,7 +137,7 @@ class Audit:
         self._mention(*words_of(args[1]))
 
     def _set_variable(self, args: "Any", _caller: "Any") -> None:
-        name = args[0].decode("utf-8", "replace") if type(args[0]) is bytes else f"{args[0]}"
+        name = real.variable_name(args[0])
         if not name.startswith("PYTEST_"):
             for unit in self._ledger.active[1:]:
                 self._ledger.variables_set.setdefault(unit, set()).add(name)
@@ -181,7 +184,7 @@ class Audit:
     def _acted(self, args: "Any", caller: "Any") -> None:
         package = places.package_of(caller.f_globals) if caller else ""
         # Bytecode is written whole, whoever comes first.
-        is_harmless = args and type(args[0]) is str and (args[0] in _NOWHERE or "/__pycache__" in args[0])
+        is_harmless = args and type(args[0]) is str and (args[0] in _NOWHERE or _BYTECODE in args[0])
         if not is_harmless and package not in ("importlib", places.HELPER):
             self._act()
 
@@ -211,11 +214,11 @@ class Audit:
             return
         path = real.path_text(path)
         path = path if isinstance(path, str) else path.decode("utf-8", "surrogateescape")
-        if not path.startswith("/"):
+        if not places.is_absolute(path):
             if not places.actor(caller):
                 return
-            path = f"{real.working_folder()}/{path}"
-        if places.is_project_data(path) and "/__pycache__/" not in path and places.actor(caller):
+            path = f"{real.working_folder()}{places.SEPARATOR}{path}"
+        if places.is_project_data(path) and _BYTECODE not in path and places.actor(caller):
             self.kept_files.setdefault(path, len(self._ledger.tests))
 
     def _forking(self) -> None:

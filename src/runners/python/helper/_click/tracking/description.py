@@ -1,6 +1,6 @@
 """Turns the units into the tables of the `record` question."""
 
-from . import positions, real
+from . import places, positions, real
 from .facts import LAZY, Facts, lines_name
 from .implications import Implications
 from .members import Members
@@ -155,7 +155,7 @@ class Description:
     def _mention_set(self, mentions: "frozenset[str]") -> int:
         if mentions not in self._numbers:
             described = self._add(mentions, {})
-            paths = [name[1:] for name in mentions if name.startswith("*/")]
+            paths = [name[1:] for name in mentions if name[:1] == "*" and places.is_absolute(name[1:])]
             described.update(self._named(mentions, [self._ledger.modules[path] for path in paths]))
         return self._numbers[mentions]
 

@@ -44,7 +44,7 @@ class ImportGraph:
             held.clear()
 
     def declare(self, path: str) -> bool:
-        is_source = places.is_project(path) and path.startswith("/") and "\n" not in path
+        is_source = places.is_project(path) and places.is_absolute(path) and "\n" not in path
         if is_source:
             self._ledger.module(path).is_source = True
         return is_source
@@ -209,7 +209,7 @@ class ImportGraph:
 
         def begin(path: object) -> "Module | None":
             try:
-                if type(path) is str and path.startswith("/") and places.is_project(path):
+                if type(path) is str and places.is_absolute(path) and places.is_project(path):
                     return self.begin(path)
             except Exception as error:
                 ledger.fail(error)

@@ -11,20 +11,34 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
-ROOT = real.working_folder().rstrip("/") + "/"
+SEPARATOR = os.sep
+ROOT = real.working_folder().rstrip(SEPARATOR) + SEPARATOR
 HELPER = __name__.partition(".")[0]
 RUNNERS = frozenset((HELPER, "_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov"))
-TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/", (os.environ.get("TMPDIR") or "/tmp").rstrip("/") + "/")
+_TEMP = os.environ.get("TMPDIR") or (real.IS_WINDOWS and os.environ.get("TEMP")) or "/tmp"
+TEMPORARY: "tuple[str, ...]" = ("/tmp/", "/var/tmp/", "/dev/shm/", _TEMP.rstrip(SEPARATOR) + SEPARATOR)
+# On macOS these are links into another folder.
+TEMPORARY += tuple(f"/private{folder}" for folder in TEMPORARY if sys.platform == "darwin")
 # The second is what they are called when the helper is loaded as generated code.
-HELPER_FILES = (os.path.dirname(os.path.dirname(__file__)) + "/", f"<{HELPER}")
-_STANDARD = os.path.dirname(os.__file__) + "/"
-_OWN = os.path.dirname(os.path.dirname(__file__)) + "/"
-_INSTALLED = (sys.base_prefix + "/lib", sys.prefix + "/lib", _STANDARD, _OWN)
+HELPER_FILES = (os.path.dirname(os.path.dirname(__file__)) + SEPARATOR, f"<{HELPER}")
+_STANDARD = os.path.dirname(os.__file__) + SEPARATOR
+_OWN = os.path.dirname(os.path.dirname(__file__)) + SEPARATOR
+_LIBRARIES = ("\\Lib", "\\DLLs") if real.IS_WINDOWS else ("/lib",)
+_INSTALLED = (*(top + it for top in (sys.base_prefix, sys.prefix) for it in _LIBRARIES), _STANDARD, _OWN)
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/run/")
 
 # By a module's name: its file, its package, and whether it only acts for its caller.
 _modules: "dict[str, tuple[object, str, bool]]" = {}
 _NAMELESS = (None, "", False)
+
+
+def is_absolute(path: str) -> bool:
+    return path[:1] == SEPARATOR or (real.IS_WINDOWS and path[1:2] == ":")
+
+
+def absolute(label: str) -> str:
+    """The path that `relative` made this of."""
+    return label if is_absolute(label) else ROOT + label.replace("/", SEPARATOR)
 
 
 def is_project(path: str) -> bool:
@@ -36,14 +50,16 @@ def is_project_data(path: str) -> bool:
 
 
 def is_temporary(path: str) -> bool:
-    return path.startswith(TEMPORARY) and not (path + "/").startswith(ROOT) and not ROOT.startswith(path)
+    return (
+        path.startswith(TEMPORARY) and not (path + SEPARATOR).startswith(ROOT) and not ROOT.startswith(path)
+    )
 
 
 def relative(path: str) -> str:
     folder, way_up = ROOT, ""
-    while not path.startswith(folder) and folder != "/":
-        folder, way_up = folder[: folder.rindex("/", 0, -1) + 1], way_up + "../"
-    return path if folder == "/" else way_up + path[len(folder) :]
+    while not path.startswith(folder) and folder.count(SEPARATOR) > 1:
+        folder, way_up = folder[: folder.rindex(SEPARATOR, 0, -1) + 1], way_up + "../"
+    return path if folder.count(SEPARATOR) == 1 else way_up + path[len(folder) :].replace(SEPARATOR, "/")
 
 
 def portable(text: str) -> str:
@@ -70,7 +86,7 @@ def _module(variables: "dict[str, Any]") -> "tuple[object, str, bool]":
             package = name.partition(".")[0] if type(path) is str and not is_project(path) else ""
         file = path if type(path) is str and path else _STANDARD
         # The helper's wrappers stand between a caller and what it called.
-        is_agent = package == HELPER or (file.startswith(_STANDARD) and "-packages/" not in file)
+        is_agent = package == HELPER or (file.startswith(_STANDARD) and f"-packages{SEPARATOR}" not in file)
         known = _modules[name] = (path, package, bool(package) and is_agent)
     return known
 

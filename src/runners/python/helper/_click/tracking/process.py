@@ -17,19 +17,19 @@ _set_locale = _locale.setlocale
 _class_view = vars(type)["__dict__"].__get__
 _FLAGS = ("optimize", "bytes_warning", "dev_mode", "utf8_mode", "warn_default_encoding", "int_max_str_digits")
 # The runners' own marks.
-_RUNNERS_VARIABLES = (b"PYTEST_", b"COV_CORE_", b"COVERAGE_RUN")
+_RUNNERS_VARIABLES = ("PYTEST_", "COV_CORE_", "COVERAGE_RUN")
 
 
 def _variables_of(module: str) -> "dict[str, Any]":
     return objects.module_variables(real.modules.get(module)) or {}
 
 
-def _changed_variables(before: "dict[bytes, bytes]") -> "dict[str, str]":
+def _changed_variables(before: "dict[Any, Any]") -> "dict[str, str]":
     now = real.environment
     return {
-        f"the variable {name.decode('utf-8', 'replace')}": places.portable(repr(now.get(name)))
+        f"the variable {real.variable_name(name)}": places.portable(repr(now.get(name)))
         for name in before.keys() | now.keys()
-        if before.get(name) != now.get(name) and not name.startswith(_RUNNERS_VARIABLES)
+        if before.get(name) != now.get(name) and not real.variable_name(name).startswith(_RUNNERS_VARIABLES)
     }
 
 
@@ -74,7 +74,9 @@ class Process:
         self._path: list[Any] = []
         self._finders: list[Any] = []
         self._filters = self._filters_seen = _filters()
-        self._encodings = f"{sys.getfilesystemencoding()} {_locale.nl_langinfo(_locale.CODESET)}"
+        # Windows names its code page as part of the locale.
+        codes = _set_locale(_locale.LC_CTYPE) if real.IS_WINDOWS else _locale.nl_langinfo(_locale.CODESET)
+        self._encodings = f"{sys.getfilesystemencoding()} {codes}"
 
     def facts(self) -> "dict[str, str]":
         """To be called once, after collection."""

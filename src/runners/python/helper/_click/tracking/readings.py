@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 __builtins__ = real.BUILTINS
 
+_RUNNERS_KEYS = tuple(map(real.variable_key, ("PYTEST_CURRENT_TEST", "PYTEST_VERSION")))
 _TERMINAL = ("TERM", "TERMINFO", "TERMINFO_DIRS", "COLUMNS", "LINES")
 # Native code reads these without `os.environ`.
 NATIVE_READERS = {"curses": _TERMINAL, "_curses": _TERMINAL, "readline": (*_TERMINAL, "INPUTRC")}
@@ -31,7 +32,7 @@ WORKER_VARIABLE = "the worker's variable "
 
 
 def worker_variable(name: str) -> str:
-    return f"{real.environment.get(name.encode())!r}"
+    return f"{real.environment.get(real.variable_key(name))!r}"
 
 
 def follow_variables(ledger: Ledger, recorder: Recorder, imports: ImportGraph) -> None:
@@ -54,8 +55,8 @@ def follow_variables(ledger: Ledger, recorder: Recorder, imports: ImportGraph) -
         def encodekey(key: object) -> bytes:
             __tracebackhide__ = True
             encoded = encode(key)
-            if encoded not in (b"PYTEST_CURRENT_TEST", b"PYTEST_VERSION"):
-                note(encoded.decode("utf-8", "replace"))
+            if encoded not in _RUNNERS_KEYS:
+                note(real.variable_name(encoded))
             return encoded
 
         return encodekey
@@ -68,7 +69,7 @@ def follow_variables(ledger: Ledger, recorder: Recorder, imports: ImportGraph) -
         return list_all
 
     # Wrapping the keys' encoder leaves the traceback of a missing variable as it is.
-    for environ in (os.environ, os.environb):
+    for environ in (os.environ,) if real.IS_WINDOWS else (os.environ, os.environb):
         vars(environ)["encodekey"] = noting(vars(environ)["encodekey"])
     kind = type(os.environ)
     for name in ("__iter__", "__len__", "__repr__"):

@@ -42,10 +42,20 @@ address: "Callable[[Any], int]" = object.__hash__
 clock, processor_time = built_in("time").perf_counter, built_in("time").process_time
 frame_at, frames_of_threads = sys._getframe, sys._current_frames
 working_folder, path_text = os.getcwd, os.fspath
-environment: "dict[bytes, bytes]" = vars(os.environ)["_data"]
+IS_WINDOWS = os.name == "nt"
+# Its names and values are bytes, but on Windows texts.
+environment: "dict[Any, Any]" = vars(os.environ)["_data"]
 modules: "dict[str, Any]" = sys.modules
 bootstrap: "Any" = modules["_frozen_importlib"]
 machinery: "Any" = modules["_frozen_importlib_external"]
+
+
+def variable_key(name: str) -> "str | bytes":
+    return name.upper() if IS_WINDOWS else name.encode()
+
+
+def variable_name(key: "str | bytes") -> str:
+    return key.upper() if isinstance(key, str) else key.decode("utf-8", "replace")
 
 
 def digest(content: "str | bytes") -> str:

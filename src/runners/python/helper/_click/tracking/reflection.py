@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 EVERYTHING = "*"
+_PYTEST = f"{places.SEPARATOR}_pytest{places.SEPARATOR}"
 _GETTERS = ("operator.attrgetter", "operator.methodcaller")
 _WATCHED = sites.CALLS | sites.ATTRIBUTES
 # They look in tables only for special names, an instance's own, or text that they then evaluate.
@@ -287,7 +288,7 @@ class Reflection:
 
     def _raised(self, raw: "CodeType", _offset: int, error: "Any") -> None:
         """A library that tried an attribute in vain will find it once it is added."""
-        if type(error) is AttributeError and type(error.name) is str and "/_pytest/" not in raw.co_filename:
+        if type(error) is AttributeError and type(error.name) is str and _PYTEST not in raw.co_filename:
             try:
                 is_known = error.name in self._ledger.current.mentions and not self._recorder.keepers
                 if not is_known and self._is_projects(error.obj) and self._acts_for_test(real.frame_at(1)):

@@ -87,7 +87,7 @@ def _mask(_os: "Variables") -> "dict[str, object]":
 
 
 def _signals(signal: "Variables") -> "dict[str, object]":
-    return {f"signal {number}": signal["getsignal"](number) for number in range(1, 32)}
+    return {f"signal {number}": signal["getsignal"](number) for number in range(1, min(signal["NSIG"], 32))}
 
 
 def _streams(system: "Variables") -> "dict[str, object]":

@@ -99,7 +99,7 @@ class Sight:
             owners = (one.get(code.name.partition(".")[0]) for one in code.module.namespaces[-1:])
             for owner in filter(objects.is_class, owners):
                 self._waiting += [owner, *_subclasses_of(owner)]
-        self._add(real.environment, [name.encode() for name in unit.variables if name != "*"])
+        self._add(real.environment, [real.variable_key(name) for name in unit.variables if name != "*"])
 
     def _add(self, table: "dict[Any, Any]", names: "Any") -> None:
         for name in names:
