@@ -95,7 +95,7 @@ pub fn execute(
             );
         }
     });
-    let Some(disturbance) = observed.disturbance else { return (observed.request, observed.claims) };
+    let Some(disturbance) = observed.disturbance.take() else { return (observed.request, observed.claims) };
 
     let what = disturbance.what;
     if disturbance.recurs {

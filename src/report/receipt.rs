@@ -76,7 +76,7 @@ impl Observed {
                 .as_ref()
                 .is_some_and(|it| it.dependencies.contains(&Dependency::Condition(signature)));
         match is_runtime {
-            true => "runtime",
+            true => "the runtime observer",
             false if self.observations.is_empty() && self.results.is_none() => "",
             false => "seccomp",
         }
@@ -125,7 +125,7 @@ pub fn facts(
         ("Program", format!("{} ({})", receipt.executable.path, receipt.check.platform)),
         ("Tree", format!("{}{commit}", receipt.tree_after.short())),
         ("Inputs", observed.as_ref().map_or_else(ToString::to_string, Observed::summary)),
-        ("Observer", observed.as_ref().map(Observed::observer).unwrap_or_default().into()),
+        ("Seen by", observed.as_ref().map(Observed::observer).unwrap_or_default().into()),
         ("Signer", format!("{} ({standing})", signed.signer)),
         ("Reuse", receipt.obstacle.as_ref().map(|cause| format!("never ({cause})")).unwrap_or_default()),
     ];

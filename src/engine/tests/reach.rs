@@ -7,7 +7,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     present::{Present, source_of},
     protocol::{Concern, Reach, entry},
-    runner::Chosen,
     sources::Sources,
 };
 use crate::{
@@ -18,11 +17,13 @@ use crate::{
 
 /// Takes them out of the selection, and returns their positions.
 pub fn reach(
-    Chosen { selection, present, is_unordered, .. }: &mut Chosen,
+    selection: &mut Selection,
+    present: &Present,
     asked: &Reach,
     question: &Question,
     sources: &Sources,
     places: &Places,
+    is_unordered: bool,
 ) -> anyhow::Result<Vec<u32>> {
     let were_held: Vec<_> = selection.held().map(|(position, _)| position).collect();
     let paths: Vec<_> = asked
@@ -55,8 +56,8 @@ pub fn reach(
             selection.demand(position, &cause);
         }
     }
-    reach_through_files(selection, asked, question, *is_unordered);
-    reach_unseen(selection, asked, question, present, *is_unordered);
+    reach_through_files(selection, asked, question, is_unordered);
+    reach_unseen(selection, asked, question, present, is_unordered);
     selection.settle();
     Ok(were_held
         .into_iter()

@@ -219,7 +219,15 @@ impl<'a> Runner<'a> {
     pub fn reach(&mut self, asked: &Reach, question: &Question) -> anyhow::Result<Vec<u32>> {
         let chosen = self.chosen.as_mut().context("no tests were chosen")?;
         let places = self.session.workspace.places();
-        reach(chosen, asked, question, &self.sources, places)
+        reach(
+            &mut chosen.selection,
+            &chosen.present,
+            asked,
+            question,
+            &self.sources,
+            places,
+            chosen.is_unordered,
+        )
     }
 
     /// Whether some test is left to an earlier result or to another shard.

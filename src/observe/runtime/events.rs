@@ -6,7 +6,12 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 
-use super::{lateness::Lateness, log::number, native, sockets::Ports};
+use super::{
+    lateness::Lateness,
+    log::number,
+    native,
+    sockets::{self, Ports},
+};
 use crate::{
     model::Anchor,
     observe::{
@@ -22,7 +27,7 @@ use crate::{
 /// What lasts from one event to the next.
 pub struct Memory {
     pub lateness: Lateness,
-    pub ports: Ports,
+    ports: Ports,
     /// For each native module, how it can reach a file.
     libraries: FxHashMap<Vec<u8>, Option<String>>,
     /// Whether each file spells a statement that opens another database.
@@ -81,7 +86,9 @@ impl Event<'_> {
             (b"library", [path]) => self.load_library(path),
             (b"database", []) => self.begin_queries(),
             (b"gap", [why]) => self.handler.trace.note_gap(why.to_str_lossy()),
-            _ => self.handle_write(verb, fields).or_else(|| self.handle_socket(verb, fields))?,
+            _ => self
+                .handle_write(verb, fields)
+                .or_else(|| sockets::handle(&mut self.handler, &mut self.memory.ports, verb, fields))?,
         }
         Some(())
     }

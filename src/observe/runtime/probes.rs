@@ -5,12 +5,10 @@ use std::{collections::BTreeSet, ffi::OsString, fs, io, path::Path};
 use bstr::ByteSlice;
 use include_dir::{Dir, include_dir};
 
-use super::programs::Start;
+use super::invocation::Invocation;
 
 /// Within the helpers' folder. A helper that finds it there loads the probe itself.
 pub const FOLDER: &str = "probe";
-/// The variables whose values a probe tells when its process starts a program.
-pub const PASSED_ON: [&str; 4] = ["PATH", "PYTHONPATH", "NODE_OPTIONS", "BASH_ENV"];
 /// Holds the start's token. With `_` and a variable's name after it, it holds `1` or `0` for whether that
 /// variable was set, and then what was put in front of it. A probe undoes all this at once.
 const TOKEN: &str = "CLICK_PROBE";
@@ -107,7 +105,7 @@ pub fn variables(
     folder: &Path,
     token: &[u8],
     runtimes: &BTreeSet<Runtime>,
-    start: &Start,
+    start: &Invocation,
 ) -> Vec<(String, OsString)> {
     let mut variables = Vec::new();
     for runtime in runtimes {

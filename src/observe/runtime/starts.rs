@@ -5,10 +5,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use bstr::{BString, ByteSlice};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    probes::Runtime,
-    programs::{self, Start},
-};
+use super::{invocation::Invocation, probes::Runtime, programs};
 use crate::observe::{
     calls::{Handler, Task},
     inputs::{found::as_path, segments::SegmentId, trace::Trace},
@@ -38,7 +35,7 @@ impl Starts {
         handler: &mut Handler,
         child: Task,
         token: &[u8],
-        start: &Start,
+        start: &Invocation,
     ) -> BTreeSet<Runtime> {
         self.tasks.insert(token.into(), child);
         let interpreters = programs::follow(handler, start).unwrap_or_else(|why| {

@@ -12,10 +12,10 @@ use bstr::ByteSlice;
 
 use super::{
     events::{Event, Memory},
+    invocation::Invocation,
     log::{self, Log, number},
     probes::{self, Runtime},
     processes::{CLICK, Processes},
-    programs::Start,
     starts::Starts,
 };
 use crate::{
@@ -71,11 +71,11 @@ impl Supervisor {
 
     /// Returns the variables that the command needs.
     pub fn start_command(&mut self, command: &Command) -> Vec<(String, OsString)> {
-        let start = Start::of_command(command, &self.trace.context.setup.folder);
+        let start = Invocation::of_command(command, &self.trace.context.setup.folder);
         self.start(CLICK, b"0", &start)
     }
 
-    fn start(&mut self, parent: Task, token: &[u8], start: &Start) -> Vec<(String, OsString)> {
+    fn start(&mut self, parent: Task, token: &[u8], start: &Invocation) -> Vec<(String, OsString)> {
         let child = self.processes.add(parent, start.name().as_bytes());
         let mut handler = Handler::new(&mut self.trace, &mut self.tasks, &self.processes, child);
         let runtimes = self.starts.begin(&mut handler, child, token, start);
@@ -145,7 +145,7 @@ impl Supervisor {
                 self.handler(copy);
             }
             (b"spawn", [token, rest @ ..]) => {
-                let variables = self.start(process, token, &Start::of_record(rest)?);
+                let variables = self.start(process, token, &Invocation::of_record(rest)?);
                 let text =
                     variables.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_encoded_bytes()]);
                 fs::write(log::reply_file(&self.folder, token)?, bstr::join("\0", text)).ok()?;

@@ -1,7 +1,7 @@
 """The probe, which tells Click what this process does. A `sitecustomize` runs this file as text.
 
-Its modules import nothing that is not loaded already, and are in `sys.modules` only while they load. Their code
-has a name in angle brackets, which coverage tools pass over.
+Its modules import nothing that is not loaded already, and are in `sys.modules` only while they load.
+Their code has a name in angle brackets, which coverage tools pass over.
 """
 
 import builtins

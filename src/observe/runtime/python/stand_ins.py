@@ -1,4 +1,4 @@
-"""Puts functions in the place of the interpreter's own, where those raise no audit event or too poor a one."""
+"""Stands in for functions of the interpreter that raise no audit event, or too poor a one."""
 
 import sys
 
