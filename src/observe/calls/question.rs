@@ -111,7 +111,8 @@ impl Question {
     pub fn undo_attempt(&self, segments: &[u32]) -> bool {
         let mut witness = self.witness.lock();
         let trace = witness.trace();
-        let dropped: Vec<_> = segments.iter().filter_map(|it| trace.segments.all.remove(&self.segment(*it))).collect();
+        let dropped: Vec<_> =
+            segments.iter().filter_map(|it| trace.segments.all.remove(&self.segment(*it))).collect();
         trace.originals.remove(&self.runner).is_some_and(|originals| originals.put_back(trace))
             && dropped.iter().all(|segment| segment.gap.is_none())
     }

@@ -350,7 +350,11 @@ impl Trace {
             if let Some(originals) = self.originals.get_mut(&id.runner)
                 && !self.context.is_scratch(as_path(path))
             {
-                originals.keep(path, found, self.touched.get(path).is_some_and(|touch| touch.write.is_some()));
+                originals.keep(
+                    path,
+                    found,
+                    self.touched.get(path).is_some_and(|touch| touch.write.is_some()),
+                );
             }
         }
     }
