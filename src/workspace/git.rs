@@ -1,18 +1,15 @@
 //! Reading the repository. Nothing here writes to it or starts a program that it names.
 
 use std::{
-    collections::BTreeMap,
+    borrow::Cow,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
 use anyhow::{Context, ensure};
-use bstr::{BString, ByteSlice};
-use gix::{index::entry::Mode, object::tree::EntryKind};
-use rayon::prelude::*;
+use bstr::ByteSlice;
 
-use super::{Snapshot, Stamp, Workspace};
-use crate::model::{TreeEntryKind, bytes_of, os_string_of};
+use super::Workspace;
 
 pub(super) fn open(root: &Path) -> anyhow::Result<gix::ThreadSafeRepository> {
     let mut permissions = gix::open::Permissions::all();
@@ -33,6 +30,34 @@ pub(super) fn read_index(repository: &gix::Repository) -> anyhow::Result<gix::in
         <_>::default(),
     )
     .context("cannot read git's index")
+}
+
+/// Which names on disk git takes for one of its own. It sets both on macOS, and the first on Windows.
+#[derive(Clone, Copy)]
+pub(super) struct Naming {
+    pub ignores_case: bool,
+    composes: bool,
+}
+
+impl Naming {
+    pub fn of(repository: &gix::Repository) -> Self {
+        let is_set = |key| repository.config_snapshot().boolean(key) == Some(true);
+        Self { ignores_case: is_set("core.ignoreCase"), composes: is_set("core.precomposeUnicode") }
+    }
+
+    /// In the Unicode form that git keeps.
+    pub fn composed(self, path: &[u8]) -> Cow<'_, [u8]> {
+        match self.composes.then(|| path.to_str().ok()).flatten().filter(|text| !text.is_ascii()) {
+            Some(text) => gix::utils::str::precompose(text.into()).into_owned().into_bytes().into(),
+            None => path.into(),
+        }
+    }
+
+    /// The same for all of a file's names. Git folds only ASCII.
+    pub fn key(self, path: &[u8]) -> Vec<u8> {
+        let path = self.composed(path);
+        if self.ignores_case { path.to_ascii_lowercase() } else { path.into_owned() }
+    }
 }
 
 /// `None` before the first commit.
@@ -56,7 +81,7 @@ fn head_id(repository: &gix::Repository) -> anyhow::Result<Option<gix::ObjectId>
     Ok(None)
 }
 
-fn head_tree(repository: &gix::Repository) -> anyhow::Result<Option<gix::Tree<'_>>> {
+pub(super) fn head_tree(repository: &gix::Repository) -> anyhow::Result<Option<gix::Tree<'_>>> {
     head_id(repository)?.map(|id| Ok(repository.find_commit(id)?.tree()?)).transpose()
 }
 
@@ -72,11 +97,6 @@ impl Workspace {
     /// The commit that is checked out; `None` before the first one.
     pub fn head(&self) -> Option<String> {
         Some(head_id(&self.repository.to_thread_local()).ok()??.to_string())
-    }
-
-    /// A file's bytes in HEAD, if it is there and can be read.
-    pub fn committed(&self, path: &str) -> Option<Vec<u8>> {
-        self.read_committed(path).ok()?
     }
 
     /// A file's bytes in HEAD. `None` only if HEAD is known not to have it.
@@ -101,93 +121,4 @@ impl Workspace {
         let main = main.and_then(|common| common.parent().map(Path::to_owned));
         main.into_iter().chain(roots).filter(|root| root != self.root()).collect()
     }
-
-    /// The files that were added, changed or deleted since HEAD, sorted. A submodule counts as one
-    /// file, which has changed if another commit is checked out or any file in it has.
-    pub fn uncommitted(&self, snapshot: &Snapshot) -> anyhow::Result<Vec<BString>> {
-        let repository = self.repository.to_thread_local();
-        let mut committed = BTreeMap::new();
-        if let Some(tree) = head_tree(&repository)? {
-            for entry in tree.traverse().breadthfirst.files()? {
-                if !entry.mode.is_tree() && !entry.filepath.starts_with(b".click/") {
-                    committed.insert(entry.filepath, (entry.mode.kind(), entry.oid));
-                }
-            }
-        }
-        let submodules: BTreeMap<_, _> =
-            committed.extract_if(.., |_, (kind, _)| *kind == EntryKind::Commit).collect();
-        let in_submodule =
-            |path: &BString| path.find_iter("/").any(|at| submodules.contains_key(path[..at].as_bstr()));
-        let mut files = snapshot.files();
-        files.retain(|(path, _)| !in_submodule(path));
-
-        let index = read_index(&repository)?;
-        let differs = |(path, kind): &&(BString, TreeEntryKind)| {
-            committed.get(path).is_none_or(|blob| !self.holds_blob(&index, path, *kind, *blob))
-        };
-        let mut changed: Vec<_> = files.par_iter().filter(differs).map(|(path, _)| path.clone()).collect();
-        for (path, _) in &files {
-            committed.remove(path);
-        }
-        changed.extend(committed.into_keys());
-        changed.extend(
-            submodules
-                .into_iter()
-                .filter(|(path, (_, id))| self.submodule_differs(path, id))
-                .map(|(path, _)| path),
-        );
-        changed.sort();
-        Ok(changed)
-    }
-
-    fn holds_blob(
-        &self,
-        index: &gix::index::File,
-        path: &BString,
-        kind: TreeEntryKind,
-        (committed_kind, id): (EntryKind, gix::ObjectId),
-    ) -> bool {
-        let file = self.root().join(os_string_of(path));
-        let bytes = match (kind, committed_kind) {
-            (TreeEntryKind::Symlink(_), EntryKind::Link) => {
-                std::fs::read_link(file).map(|to| bytes_of(&to).to_vec())
-            }
-            (TreeEntryKind::File(_), EntryKind::Blob)
-            | (TreeEntryKind::Executable(_), EntryKind::BlobExecutable) => {
-                let entry = index.entry_by_path(path.as_bstr()).filter(|entry| entry.id == id);
-                if entry.is_some_and(|entry| is_as_indexed(&file, entry, index)) {
-                    return true;
-                }
-                std::fs::read(file)
-            }
-            _ => return false,
-        };
-        let hash = |bytes: Vec<u8>| gix::objs::compute_hash(id.kind(), gix::objs::Kind::Blob, &bytes).ok();
-        bytes.ok().and_then(hash) == Some(id)
-    }
-
-    fn submodule_differs(&self, path: &[u8], commit: &gix::ObjectId) -> bool {
-        let root = self.root().join(os_string_of(path));
-        let is_clean = || -> anyhow::Result<bool> {
-            let submodule = Workspace::open(&root)?;
-            Ok(submodule.head() == Some(commit.to_string())
-                && submodule.uncommitted(&submodule.snapshot()?)?.is_empty())
-        };
-        root.join(".git").exists() && !is_clean().unwrap_or(false)
-    }
-}
-
-/// Whether the file has not been touched since git hashed it. Unlike git, this takes no flag's
-/// word for it.
-fn is_as_indexed(file: &Path, entry: &gix::index::Entry, index: &gix::index::File) -> bool {
-    let nanos = |seconds: i64, nanos: u32| seconds * 1_000_000_000 + i64::from(nanos);
-    let indexed_at = nanos(index.timestamp().unix_seconds(), index.timestamp().nanoseconds());
-    let stat = entry.stat;
-    std::fs::symlink_metadata(file).map(|metadata| Stamp::of(&metadata)).is_ok_and(|stamp| {
-        Stamp::HAS_CHANGE_TIME
-            && matches!(entry.mode, Mode::FILE | Mode::FILE_EXECUTABLE)
-            && stamp.changed == nanos(stat.ctime.secs.into(), stat.ctime.nsecs)
-            && stamp.size as u32 == stat.size
-            && !stamp.is_racy_at(indexed_at)
-    })
 }

@@ -6,6 +6,7 @@ mod compare;
 mod environment;
 mod git;
 mod listing;
+mod mentions;
 mod noise;
 pub mod paths;
 mod policy;
@@ -20,6 +21,7 @@ mod stamp;
 mod stat_cache;
 mod surroundings;
 mod test_history;
+mod uncommitted;
 mod walk;
 mod watched;
 

@@ -1,7 +1,11 @@
 //! What `stat` says of a file, enough to tell that it has not been touched.
 
+#[cfg(windows)]
+mod windows;
+
 use std::{
-    fs::{FileType, Metadata},
+    fs::{File, FileType, Metadata},
+    io,
     path::Path,
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -23,9 +27,6 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// Whether [`Stamp::of`] gives as `changed` a time that no program can set back.
-    pub const HAS_CHANGE_TIME: bool = cfg!(unix);
-
     #[cfg(unix)]
     pub fn of(metadata: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
@@ -41,6 +42,7 @@ impl Stamp {
         }
     }
 
+    /// Windows' metadata has no change time, and that of a listing can lag behind the file.
     #[cfg(windows)]
     pub fn of(metadata: &Metadata) -> Self {
         let modified = metadata.modified().map_or(0, Self::nanos);
@@ -50,8 +52,30 @@ impl Stamp {
 
     /// As [`Stamp::of`], for the metadata of `path`, but with the change time on Windows too.
     pub fn with_change_time(path: &Path, metadata: &Metadata) -> Self {
-        let stamp = Self::of(metadata);
-        Self { changed: separate_change_time(path, metadata).unwrap_or(stamp.changed), ..stamp }
+        Self::of(metadata).completed(path, metadata.is_symlink())
+    }
+
+    /// With the change time of the file or link at `path`, if this stamp lacks one.
+    pub(super) fn completed(self, path: &Path, is_link: bool) -> Self {
+        #[cfg(windows)]
+        if !self.has_change_time() {
+            return windows::of_path(path, is_link).unwrap_or(self);
+        }
+        let _ = (path, is_link);
+        self
+    }
+
+    pub(super) fn of_open(file: &File) -> io::Result<Self> {
+        #[cfg(windows)]
+        if let Some(stamp) = windows::of_open(file) {
+            return Ok(stamp);
+        }
+        Ok(Self::of(&file.metadata()?))
+    }
+
+    /// Whether `changed` is a time that every write moves, and that no ordinary program sets back.
+    pub fn has_change_time(&self) -> bool {
+        cfg!(unix) || self.inode != 0
     }
 
     /// The permission bits with the owner above them, as an input's state holds them.
@@ -83,36 +107,6 @@ fn owner_code(user: u32, group: u32) -> u16 {
         std::sync::LazyLock::new(|| (geteuid().as_raw(), getegid().as_raw()));
     let code = |id: u32, own: u32| if id == own { 0 } else { 1 + (id % 255) as u8 };
     u16::from_le_bytes([code(user, OWN.0), code(group, OWN.1)])
-}
-
-#[cfg(unix)]
-fn separate_change_time(_: &Path, _: &Metadata) -> Option<i64> {
-    None
-}
-
-/// NTFS keeps one, which the standard library does not give. FAT has none.
-#[cfg(windows)]
-fn separate_change_time(path: &Path, metadata: &Metadata) -> Option<i64> {
-    use std::os::windows::{fs::OpenOptionsExt, io::AsRawHandle};
-
-    use windows_sys::Win32::Storage::FileSystem::{
-        FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES,
-        FileBasicInfo, GetFileInformationByHandleEx,
-    };
-
-    /// Windows counts in steps of 100 ns from 1601.
-    const STEPS_TO_1970: i64 = 116_444_736_000_000_000;
-    let flags =
-        FILE_FLAG_BACKUP_SEMANTICS | if metadata.is_symlink() { FILE_FLAG_OPEN_REPARSE_POINT } else { 0 };
-    let file =
-        std::fs::File::options().access_mode(FILE_READ_ATTRIBUTES).custom_flags(flags).open(path).ok()?;
-    let (mut info, size) = (FILE_BASIC_INFO::default(), size_of::<FILE_BASIC_INFO>() as u32);
-    // SAFETY: the handle is open, and the buffer has the type and size that this class fills in.
-    let is_read = unsafe {
-        GetFileInformationByHandleEx(file.as_raw_handle(), FileBasicInfo, (&raw mut info).cast(), size)
-    };
-    (is_read != 0 && info.ChangeTime > STEPS_TO_1970)
-        .then(|| (info.ChangeTime - STEPS_TO_1970).saturating_mul(100))
 }
 
 pub fn kind_of(file_type: FileType) -> EntryKind {

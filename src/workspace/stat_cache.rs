@@ -11,12 +11,10 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use memchr::memmem::Finder;
-use memmap2::Mmap;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Stamp;
+use super::{Stamp, mentions::Mentions};
 use crate::model::{Digest, Places, bytes_of};
 
 const HEADER: usize = 32;
@@ -38,11 +36,10 @@ pub struct Content {
 pub struct StatCache {
     path: PathBuf,
     header: [u8; HEADER],
-    map: Option<Mmap>,
+    map: Option<Mapped>,
     used: Vec<AtomicBool>,
     fresh: Mutex<FxHashMap<u64, Fresh>>,
-    workspace: Finder<'static>,
-    home: Option<Finder<'static>>,
+    mentions: Mentions,
 }
 
 /// A folder gives the upper half of its files' keys, so that their rows lie side by side. Two paths
@@ -68,13 +65,11 @@ struct Fresh {
 
 impl StatCache {
     pub(super) fn open(places: &Places) -> Self {
-        let home = places.home.as_ref().map(|home| [bytes_of(home).as_ref(), b"/".as_slice()].concat());
-        let workspace = bytes_of(&places.workspace);
         let mut hasher = blake3::Hasher::new_derive_key("click stat cache v2");
         let header: [u8; HEADER] = hasher
-            .update(workspace)
+            .update(bytes_of(&places.workspace))
             .update(&[0])
-            .update(home.as_deref().unwrap_or_default())
+            .update(places.home.as_ref().map(bytes_of).unwrap_or_default())
             .finalize()
             .into();
         let path = places.workspace.join(".click").join("index");
@@ -87,24 +82,25 @@ impl StatCache {
             map,
             used: (0..rows).map(|_| AtomicBool::new(false)).collect(),
             fresh: Mutex::default(),
-            workspace: Finder::new(workspace).into_owned(),
-            home: home.map(|home| Finder::new(&home).into_owned()),
+            mentions: Mentions::of(places),
         }
     }
 
     /// The content of the regular file at `path`, whose stamp the caller has just taken.
     pub fn content(&self, path: &Path, stamp: &Stamp) -> io::Result<Content> {
-        let bytes = bytes_of(path);
-        let (folder, name) = bytes.split_at(memchr::memrchr(b'/', bytes).map_or(0, |at| at + 1));
-        let folder = self.folder(folder.strip_suffix(b"/").unwrap_or(folder));
+        let (stamp, bytes) = (&stamp.completed(path, false), bytes_of(path));
+        let separator = memchr::memrchr2(b'/', std::path::MAIN_SEPARATOR as u8, bytes);
+        let (folder, name) = separator.map_or((&[][..], &**bytes), |at| (&bytes[..at], &bytes[at + 1..]));
+        let folder = self.folder(folder);
         if let Some(content) = self.known(folder, name, stamp) {
             return Ok(content);
         }
         let read_at = Stamp::now();
         let mut file = open_without_waiting(path)?;
-        let stamp_will_tell = Stamp::HAS_CHANGE_TIME && !stamp.is_racy_at(read_at) && !has_writer(&file);
+        let stamp_will_tell =
+            stamp.has_change_time() && !stamp.is_racy_at(read_at) && !has_writer(path, &file);
         let content = self.read(&mut file, stamp.size)?;
-        if stamp_will_tell && Stamp::of(&file.metadata()?) == *stamp {
+        if stamp_will_tell && Stamp::of_open(&file)? == *stamp {
             self.fresh.lock().insert(folder.key_of(name), Fresh { stamp: *stamp, content, read_at });
         }
         Ok(content)
@@ -133,15 +129,8 @@ impl StatCache {
 
     /// What a file or a symlink with these bytes holds.
     pub fn content_of(&self, bytes: &[u8]) -> Content {
-        let ends_there = |at: usize| {
-            let next = bytes.get(at + self.workspace.needle().len());
-            !next.is_some_and(|next| next.is_ascii_alphanumeric() || b"-_".contains(next))
-        };
-        Content {
-            digest: Digest::of(bytes),
-            names_workspace: self.workspace.find_iter(bytes).any(ends_there),
-            names_home: self.home.as_ref().is_some_and(|home| home.find(bytes).is_some()),
-        }
+        let (names_workspace, names_home) = self.mentions.search(bytes);
+        Content { digest: Digest::of(bytes), names_workspace, names_home }
     }
 
     fn read(&self, file: &mut File, size: u64) -> io::Result<Content> {
@@ -168,7 +157,7 @@ impl StatCache {
         };
         let file = tempfile::Builder::new().prefix("index-").tempfile_in(folder)?;
         // On a network file system the clock that stamps files can lag behind this machine's.
-        let lag = (Stamp::now() - Stamp::of(&file.as_file().metadata()?).changed).max(0);
+        let lag = (Stamp::now() - Stamp::of_open(file.as_file())?.changed).max(0);
         let settled = fresh.iter().filter(|(_, new)| !new.stamp.is_racy_at(new.read_at - lag));
         let mut table: Vec<_> =
             settled.map(|(key, new)| (*key, encode_row(&new.stamp, &new.content))).collect();
@@ -218,17 +207,29 @@ fn seal(digest: &Digest, flags: u8, stamp: &Stamp) -> [u8; 15] {
     std::array::from_fn(|at| hash.as_bytes()[at])
 }
 
-fn map_file(path: &Path) -> Option<Mmap> {
+#[cfg(unix)]
+type Mapped = memmap2::Mmap;
+/// Windows would not let a mapped file be replaced.
+#[cfg(windows)]
+type Mapped = Vec<u8>;
+
+#[cfg(windows)]
+fn map_file(path: &Path) -> Option<Mapped> {
+    std::fs::read(path).ok()
+}
+
+#[cfg(unix)]
+fn map_file(path: &Path) -> Option<Mapped> {
     let file = open_without_waiting(path).ok()?;
     // SAFETY: Click never writes to this file in place: it is replaced by rename, which leaves the
     // mapped inode as it is. Every row is verified before it is believed.
-    unsafe { Mmap::map(&file) }.ok()
+    unsafe { Mapped::map(&file) }.ok()
 }
 
 /// Whether some process has the file open for writing. Through a shared mapping it could change the
 /// bytes and leave the times alone. The kernel refuses a read lease on such a file.
 #[cfg(target_os = "linux")]
-fn has_writer(file: &File) -> bool {
+fn has_writer(_path: &Path, file: &File) -> bool {
     use std::os::fd::AsRawFd;
     /// From linux/fcntl.h.
     const F_SETSIG: i32 = 10;
@@ -242,8 +243,17 @@ fn has_writer(file: &File) -> bool {
     io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock
 }
 
-#[cfg(not(target_os = "linux"))]
-fn has_writer(_file: &File) -> bool {
+/// Windows need not move the times until a writer closes the file, and refuses this while there is one.
+#[cfg(windows)]
+fn has_writer(path: &Path, _file: &File) -> bool {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    use windows_sys::Win32::Storage::FileSystem::{FILE_SHARE_DELETE, FILE_SHARE_READ};
+    File::options().read(true).share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE).open(path).is_err()
+}
+
+#[cfg(not(any(target_os = "linux", windows)))]
+fn has_writer(_path: &Path, _file: &File) -> bool {
     false
 }
 

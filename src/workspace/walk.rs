@@ -19,7 +19,8 @@ use rustc_hash::FxBuildHasher;
 use super::{
     Snapshot, Stamp, Workspace,
     caches::is_placeholder,
-    git, is_known_cache,
+    git::{self, Naming},
+    is_known_cache,
     snapshot::{Child, Folder},
     stat_cache::FolderRows,
 };
@@ -66,12 +67,18 @@ struct Scope<'a> {
 
 struct IgnoreRules<'a> {
     patterns: Search,
+    naming: Naming,
     outer: Option<&'a IgnoreRules<'a>>,
 }
 
 impl IgnoreRules<'_> {
     fn ignore(&self, path: &[u8], is_folder: bool) -> bool {
-        match self.patterns.pattern_matching_relative_path(path.as_bstr(), Some(is_folder), Case::Sensitive) {
+        let case = if self.naming.ignores_case { Case::Fold } else { Case::Sensitive };
+        match self.patterns.pattern_matching_relative_path(
+            self.naming.composed(path).as_bstr(),
+            Some(is_folder),
+            case,
+        ) {
             Some(found) => !found.pattern.is_negative(),
             None => self.outer.is_some_and(|outer| outer.ignore(path, is_folder)),
         }
@@ -87,7 +94,11 @@ impl Walk<'_> {
             &mut Vec::new(),
             <_>::default(),
         );
-        let rules = IgnoreRules { patterns: patterns.unwrap_or_default(), outer: None };
+        let rules = IgnoreRules {
+            patterns: patterns.unwrap_or_default(),
+            naming: Naming::of(repository),
+            outer: None,
+        };
         let scope = Scope {
             root,
             index: &index,
@@ -116,7 +127,7 @@ impl Walk<'_> {
             // Rules that cannot be read ignore nothing, which only makes more files count.
             let text = if file.is_file() { fs::read(&file).unwrap_or_default() } else { Vec::new() };
             let _ = patterns.add_patterns_buffer(&text, file, Some(scope.root), <_>::default());
-            IgnoreRules { patterns, outer: Some(outer) }
+            IgnoreRules { patterns, naming: outer.naming, outer: Some(outer) }
         });
         let scope = Scope { rules: own_rules.as_ref().or(scope.rules), ..scope };
 
@@ -166,7 +177,12 @@ impl Walk<'_> {
 
     fn file(&self, folder: FolderRows, name: &[u8], entry: &DirEntry) -> io::Result<Option<Child>> {
         let metadata = entry.metadata()?;
-        let stamp = Stamp::of(&metadata);
+        // Only Windows needs the path for this.
+        let stamp = if cfg!(windows) {
+            Stamp::with_change_time(&entry.path(), &metadata)
+        } else {
+            Stamp::of(&metadata)
+        };
         let kind = if metadata.is_symlink() {
             TreeEntryKind::Symlink(Digest::of(bytes_of(&fs::read_link(entry.path())?)))
         } else if metadata.is_file() {

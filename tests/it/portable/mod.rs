@@ -1,5 +1,6 @@
 //! What must hold on Linux, macOS and Windows alike. These need only git and the system's shell.
 
+mod checkout;
 mod checks;
 mod guard;
 
@@ -11,7 +12,10 @@ const CHECK: &[&str] = &["./check"];
 /// that is `check.cmd`. Each real run adds a line to `../runs`.
 fn project(files: &[(&str, &str)]) -> Repo {
     let check = match cfg!(windows) {
-        true => ("check.cmd", "@echo ran>> ..\\runs\r\n@findstr good data\r\n"),
+        true => (
+            "check.cmd",
+            "@echo ran>> ..\\runs\r\n@set /p word=<data\r\n@if not %word:~0,4%==good exit /b 1\r\n@echo good\r\n",
+        ),
         false => ("check", "#!/bin/sh\necho ran >> ../runs\ngrep good data\n"),
     };
     let mut repo = Repo::new(&[&[check, ("data", "good\n")], files].concat());
