@@ -1,7 +1,7 @@
 //! Telling a guarded agent's process from the user's own.
 //!
 //! The hook denies a line that names a forbidden command. This catches the same command inside a
-//! script: by the variables that hosts give their shells and, on Linux, by its ancestors.
+//! script: by the variables that hosts give their shells and by its ancestors.
 
 use std::{
     env,

@@ -15,8 +15,6 @@ mod fulfilment;
 mod gate;
 mod ledger;
 mod order;
-#[cfg_attr(target_os = "linux", path = "process_linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "process_other.rs")]
 mod process;
 mod prompt;
 mod protected;

@@ -51,6 +51,9 @@ pub fn is_asked_again(root: &Path, line_id: &str, argv: &[OsString]) -> bool {
 ///
 /// A `click run` that is only written twice is two requests, as in any script.
 pub fn is_looped_by_ancestor(argv: &[OsString], is_intercepted: bool) -> bool {
+    if !cfg!(target_os = "linux") {
+        return false;
+    }
     let is_this = |repeat: &Repeat| {
         repeat.may_be(argv)
             && match repeat.has_click_run {

@@ -1,8 +1,10 @@
 //! What the system says of a process.
 
-use std::ffi::OsString;
+#[cfg_attr(target_os = "linux", path = "process/linux.rs")]
+#[cfg_attr(target_os = "macos", path = "process/macos.rs")]
+#[cfg_attr(windows, path = "process/windows.rs")]
+mod system;
 
-/// It comes from `/proc`, on systems that have one.
 pub struct Process {
     pub id: u32,
     pub parent: u32,
@@ -15,55 +17,9 @@ impl Process {
     /// This process and its ancestors.
     pub fn lineage(id: u32) -> impl Iterator<Item = Self> {
         const MOST: usize = 256;
-        std::iter::successors(Self::read(id), |process| Self::read(process.parent)).take(MOST)
-    }
-}
-
-#[cfg(target_os = "linux")]
-impl Process {
-    /// `None` once it has ended.
-    pub fn read(id: u32) -> Option<Self> {
-        // The observer asks this of many processes, and a handle on each would cost two more calls.
-        let stat = <procfs::process::Stat as procfs::FromRead>::from_file(format!("/proc/{id}/stat")).ok()?;
-        let parent = stat.ppid.cast_unsigned();
-        (stat.state != 'Z').then_some(Self { id, parent, program: stat.comm, started: stat.starttime })
-    }
-
-    /// The `/proc` of an outer namespace lists an id for each level. A call takes its ids for other processes.
-    pub fn ids_are_ours() -> bool {
-        let status = <procfs::process::Status as procfs::FromRead>::from_file("/proc/self/status");
-        status.is_ok_and(|status| status.nspid.is_some_and(|ids| ids == [std::process::id().cast_signed()]))
-    }
-
-    /// None under a foreign `/proc`.
-    pub fn all() -> impl Iterator<Item = Self> {
-        let all =
-            procfs::process::all_processes().into_iter().filter(|_| Self::ids_are_ours()).flatten().flatten();
-        all.filter_map(|process| Self::read(process.pid.cast_unsigned()))
-    }
-
-    /// The value with which it was started.
-    pub fn variable(&self, name: &str) -> Option<OsString> {
-        procfs::process::Process::new(self.id.cast_signed())
-            .ok()?
-            .environ()
-            .ok()?
-            .remove(std::ffi::OsStr::new(name))
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-impl Process {
-    pub fn read(_id: u32) -> Option<Self> {
-        None
-    }
-
-    pub fn all() -> impl Iterator<Item = Self> {
-        std::iter::empty()
-    }
-
-    pub fn variable(&self, _name: &str) -> Option<OsString> {
-        None
+        // Windows keeps the id of a parent that has ended, which a later process may have by now.
+        let parent = |child: &Self| Self::read(child.parent).filter(|it| it.started <= child.started);
+        std::iter::successors(Self::read(id), parent).take(MOST)
     }
 }
 

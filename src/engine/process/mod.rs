@@ -91,7 +91,7 @@ pub fn is_nested() -> bool {
 
 /// Whether an agent's shell started Click, but cannot show it where its output leads.
 pub fn is_routed_blindly() -> bool {
-    cfg!(windows) && std::env::var_os(AGENT_DESCRIPTOR).is_some()
+    cfg!(windows) && std::env::var_os(AGENT_DESCRIPTOR).is_some_and(|number| number != "1")
 }
 
 /// Whether stdout is a file on disk.

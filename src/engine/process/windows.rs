@@ -1,5 +1,7 @@
 //! Processes on Windows. The console itself sends Ctrl-C to Click and to the command alike.
 
+mod job_object;
+
 use std::{
     ffi::OsStr,
     fs::File,
@@ -14,6 +16,7 @@ use std::{
     time::Instant,
 };
 
+pub use job_object::child_processor_ms;
 use windows_sys::{
     Win32::{
         Foundation::{CompareObjectHandles, TRUE},
@@ -23,7 +26,7 @@ use windows_sys::{
     core::BOOL,
 };
 
-use super::{Ended, Job, Sink, piped::Piped, recorded_command, watch};
+use super::{AGENT_DESCRIPTOR, Ended, Job, Sink, piped::Piped, recorded_command, watch};
 use crate::{
     model::{Exit, Stream, Time},
     observe::{Question, Watch},
@@ -41,12 +44,19 @@ pub fn command(program: &OsStr) -> Command {
 }
 
 pub fn replace_process(mut command: Command) -> io::Result<Exit> {
-    outlast_interruptions();
-    Ok(Exit::Code(command.status()?.code().unwrap_or(1)))
+    take_charge();
+    let status = command.status()?;
+    release_leftovers();
+    Ok(Exit::Code(status.code().unwrap_or(1)))
 }
 
-/// Lets the command decide what Ctrl-C means, and have its last word.
-fn outlast_interruptions() {
+/// A daemon outlives a command that ends by itself, as it does without Click.
+fn release_leftovers() {
+    job_object::end_with_click(interruption().is_some());
+}
+
+/// Lets the command decide what Ctrl-C means and have its last word, but not outlive Click.
+fn take_charge() {
     extern "system" fn note(_event: u32) -> BOOL {
         IS_INTERRUPTED.store(true, SeqCst);
         TRUE
@@ -54,6 +64,7 @@ fn outlast_interruptions() {
     static HANDLER: Once = Once::new();
     // SAFETY: the handler has the required signature, and may run on any thread.
     HANDLER.call_once(|| _ = unsafe { SetConsoleCtrlHandler(Some(note), TRUE) });
+    job_object::end_with_click(true);
 }
 
 pub fn recording_mark() -> String {
@@ -73,9 +84,10 @@ pub fn streams_are_one() -> bool {
     are_same || (out.is_terminal() && err.is_terminal())
 }
 
-/// Git Bash hands a Windows program only the three standard streams.
+/// A shell hands a Windows program only the three standard streams, so the agent's can only be stdout.
 pub fn take_agent_descriptor() -> Option<(File, bool)> {
-    None
+    std::env::var_os(AGENT_DESCRIPTOR).filter(|number| number == "1")?;
+    Some((io::stdout().as_handle().try_clone_to_owned().ok()?.into(), true))
 }
 
 /// What stdin holds, found without taking anything from it.
@@ -137,7 +149,7 @@ pub struct Running<S> {
 }
 
 pub fn start<S: Sink>(mut job: Job, sink: S) -> io::Result<Running<S>> {
-    outlast_interruptions();
+    take_charge();
     let started = (Time::now(), Instant::now());
     let mut command = recorded_command(&job);
     let watch = watch(&mut job, &mut command);
@@ -153,6 +165,7 @@ impl<S: Sink> Running<S> {
             Some(watch) => watch.answer_during(drain, answer),
             None => drain(),
         }?;
+        release_leftovers();
         let ended = Ended {
             exit: Exit::Code(drained.status.code().unwrap_or(1)),
             started: self.started.0,
@@ -166,8 +179,4 @@ impl<S: Sink> Running<S> {
         };
         Ok((ended, self.sink))
     }
-}
-
-pub fn child_processor_ms() -> u64 {
-    0
 }

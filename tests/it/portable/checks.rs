@@ -3,7 +3,7 @@
 use std::{fs, thread, time::Duration};
 
 use super::{CHECK, project};
-use crate::support::{Done, Repo, repo::CLICK};
+use crate::support::{Done, Repo};
 
 fn runs(repo: &Repo) -> usize {
     repo.read("../runs").lines().count()
@@ -57,10 +57,56 @@ fn an_edit_that_keeps_the_size_and_the_time_is_caught() {
 }
 
 #[test]
+fn hashes_are_kept_for_the_next_request_and_renewed() {
+    let repo = project(&[]);
+    let index = || fs::read(repo.root.join(".click/index")).unwrap_or_default();
+    for text in ["good\n", "good too\n"] {
+        let before = index();
+        repo.write("data", text);
+        // The hash of a file that has only just been written is not kept.
+        thread::sleep(Duration::from_millis(200));
+        repo.ask(CHECK).exits(0);
+        let after = index();
+        assert!(after != before && after.len() > 32);
+        repo.ask(CHECK).reused();
+        assert_eq!(index(), after);
+    }
+}
+
+/// On macOS every temporary folder is reached through a link, such as `/var` to `/private/var`.
+#[cfg(unix)]
+#[test]
+fn a_workspace_behind_a_link_is_the_same_workspace() {
+    let mut repo = project(&[]);
+    let link = repo.scratch.join("link");
+    std::os::unix::fs::symlink(&repo.scratch, &link).unwrap();
+    repo.set("HOME", link.join("home"));
+    repo.set("TMPDIR", link.join("tmp"));
+    settle(&repo, CHECK);
+    repo.root = link.join("repo");
+    repo.set("PWD", repo.root.clone());
+    repo.ask(CHECK).reused();
+    repo.write("data", "bad\n");
+    repo.ask(CHECK).ran("workspace-changed").naming("data").exits(1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_check_that_is_stopped_leaves_no_process() {
+    use click::workspace::Process;
+    let repo = project(&[("check", "#!/bin/sh\nsleep 600 &\necho $! > ../sleeper\nkill $PPID\nwait\n")]);
+    repo.click(&["run", "--", "./check"]).exits(143);
+    assert!(Process::read(std::process::id()).is_some());
+    assert!(Process::read(repo.read("../sleeper").trim().parse().unwrap()).is_none());
+}
+
+#[test]
 fn a_change_of_case_is_a_change() {
     let repo = project(&[("src/name", "")]);
     settle(&repo, CHECK);
-    fs::rename(repo.root.join("src/name"), repo.root.join("src/Name")).unwrap();
+    // Wine ignores a rename that changes only the case.
+    fs::rename(repo.root.join("src/name"), repo.root.join("src/other")).unwrap();
+    fs::rename(repo.root.join("src/other"), repo.root.join("src/Name")).unwrap();
     repo.ask(CHECK).ran("workspace-changed").naming("src/Name");
 }
 
@@ -82,7 +128,7 @@ fn bytes_on_stdin_rule_a_reuse_out() {
     let mut repo = project(&[]);
     add_tool(&mut repo, "mypy");
     settle(&repo, &["mypy", "."]);
-    let mut command = repo.command(&[CLICK, "run", "--", "mypy", "."]);
+    let mut command = repo.command(&[&repo.program, "run", "--", "mypy", "."]);
     Done::from(command.stdin(fs::File::open(repo.root.join("data")).unwrap()).output().unwrap()).ok();
     assert_eq!(repo.log()[0]["groups"][0]["reason"], "reads-stdin");
 }

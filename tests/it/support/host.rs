@@ -10,7 +10,7 @@ pub use click::model::hook::Host;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Done, Repo, repo::CLICK, toolbox};
+use super::{Done, Repo, toolbox};
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -230,7 +230,8 @@ pub fn hook(repo: &Repo, host: Host, mut payload: Value) -> Value {
 pub fn hook_raw(repo: &Repo, host: Host, payload: &[u8]) -> Value {
     let file = tempfile::NamedTempFile::new_in(&repo.scratch).unwrap();
     fs::write(&file, payload).unwrap();
-    let output = repo.command(&[CLICK, "hook", host.name()]).stdin(file.reopen().unwrap()).output().unwrap();
+    let output =
+        repo.command(&[&repo.program, "hook", host.name()]).stdin(file.reopen().unwrap()).output().unwrap();
     let done = Done::from(output).ok();
     assert_eq!(done.stderr, "");
     if done.stdout.is_empty() { Value::Null } else { serde_json::from_str(&done.stdout).unwrap() }

@@ -11,8 +11,12 @@ use std::{
 use serde_json::Value;
 
 pub const CLICK: &str = env!("CARGO_BIN_EXE_click");
+/// Names another program for the tests to take for `click`, such as a build under an emulator.
+pub const OTHER_CLICK: &str = "CLICK_UNDER_TEST";
 
 pub struct Repo {
+    /// What [`Repo::click`] starts.
+    pub program: String,
     /// Holds `repo`, `home`, `tmp` and `bin`, which leads `PATH` and has `click` in it.
     pub scratch: PathBuf,
     pub root: PathBuf,
@@ -56,9 +60,11 @@ impl Repo {
         for name in ["repo", "home", "tmp", "bin"] {
             fs::create_dir(scratch.join(name)).unwrap();
         }
+        let program = std::env::var(OTHER_CLICK).unwrap_or_else(|_| CLICK.into());
         #[cfg(unix)]
-        std::os::unix::fs::symlink(CLICK, scratch.join("bin/click")).unwrap();
+        std::os::unix::fs::symlink(&program, scratch.join("bin/click")).unwrap();
         let mut repo = Self {
+            program,
             root: scratch.join("repo"),
             env: BTreeMap::new(),
             scratch: scratch.clone(),
@@ -139,7 +145,7 @@ impl Repo {
     }
 
     pub fn click(&self, args: &[&str]) -> Done {
-        self.run(&[&[CLICK], args].concat())
+        self.run(&[&[self.program.as_str()], args].concat())
     }
 
     /// Sends `argv` through `click run`.
