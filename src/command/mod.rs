@@ -14,7 +14,7 @@ mod spellings;
 mod wrappers;
 
 pub use arguments::Arguments;
-pub use context::{Command, INFORMS, INTERACTS, READS_INPUT, Stop, WRITES, words_of};
+pub use context::{Command, INFORMS, INTERACTS, READS_INPUT, Stop, WRITES, program_name, words_of};
 pub use lexer::{Flag, Flags, Token, listed, strings};
 pub use resolver::{Found, Names, Part, Resolver, Route, Tools};
 pub use script::is_named_like_check;

@@ -178,6 +178,9 @@ impl Hook<'_> {
             Moment::BeforeTool(Call { tool: Tool::Shell { line, .. }, .. }) => {
                 return intercept::route(event, home, line);
             }
+            Moment::BeforeTool(Call { tool: Tool::PowerShell { line }, .. }) => {
+                return intercept::powershell::route(event, home, line);
+            }
             Moment::AfterTool(Call { tool: Tool::Edit { paths }, .. }, outcome)
                 if outcome.succeeded != Some(false) =>
             {

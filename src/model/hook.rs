@@ -95,7 +95,7 @@ pub enum Tool {
         line: String,
         background: bool,
     },
-    /// Claude's tool of that name, or Codex's shell on Windows. Its line is never rewritten.
+    /// Claude's tool of that name, or Codex's shell on Windows.
     PowerShell {
         line: String,
     },

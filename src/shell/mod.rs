@@ -7,6 +7,7 @@
 mod disguise;
 mod flow;
 mod folders;
+pub mod powershell;
 mod repeats;
 mod syntax;
 #[cfg(test)]

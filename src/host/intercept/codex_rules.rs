@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 use tree_sitter::{Node, Parser};
 
 use crate::{
+    command::program_name,
     model::hook::Host,
     settings::hosts,
     shell::{Command, Line, Target},
 };
 
 const MAX_PREFIXES_OF_A_RULE: usize = 1000;
+const POWERSHELLS: [&str; 2] = ["powershell", "pwsh"];
 
 pub struct Rules {
     files: Vec<(PathBuf, String)>,
 }
 
-/// An allow rule's prefix: for each word, its alternatives.
+/// A rule's prefix: for each word, its alternatives.
 type Pattern = Vec<Vec<String>>;
 
 /// Codex holds its rules against the commands of a line only if none redirects output or sets a variable.
@@ -58,6 +60,25 @@ impl Rules {
             .any(|rule| rule.is_none_or(|pattern| matches(&pattern, &argv)))
     }
 
+    /// Whether a rule of any decision may apply to a PowerShell line that starts these programs, or to
+    /// its rewriting. Codex holds its rules against a line's commands, or else against PowerShell's own.
+    pub fn may_judge_in_powershell<'a>(&self, programs: impl Iterator<Item = &'a str>) -> bool {
+        let name = |word: &str| program_name(&word.to_lowercase()).to_owned();
+        let names: Vec<_> = programs.chain(["click", "get-command", "test-path"]).map(name).collect();
+        let mentions = |text: &str| names.iter().any(|name| text.to_lowercase().contains(name));
+        let may_apply = |pattern: &Pattern| {
+            let Some((first, rest)) = pattern.split_first() else { return true };
+            let fits_line =
+                || rest.iter().all(|words| words.iter().any(|it| it.starts_with('-') || mentions(it)));
+            first
+                .iter()
+                .map(|word| name(word))
+                .any(|it| names.contains(&it) || (POWERSHELLS.contains(&&*it) && fits_line()))
+        };
+        let mut all = self.files.iter().flat_map(|(_, text)| rules(text, |_| true));
+        all.any(|rule| rule.as_ref().is_none_or(may_apply))
+    }
+
     /// Each prefix that an allow rule spells out, with the rule's file.
     pub fn prefixes(&self) -> impl Iterator<Item = (&Path, Vec<String>)> {
         let extend = |prefixes: Vec<Vec<String>>, choices: &Vec<String>| {
@@ -88,8 +109,12 @@ fn matches(pattern: &Pattern, argv: &[&str]) -> bool {
         && pattern.iter().zip(argv).all(|(choices, word)| choices.iter().any(|it| same(it, word)))
 }
 
-/// `None` stands for a rule that is computed, or otherwise not understood.
 fn allow_rules(source: &str) -> Vec<Option<Pattern>> {
+    rules(source, |decision| decision == "allow")
+}
+
+/// `None` stands for a rule that is computed, or otherwise not understood.
+fn rules(source: &str, is_wanted: fn(&str) -> bool) -> Vec<Option<Pattern>> {
     let mut parser = Parser::new();
     let tree = parser
         .set_language(&tree_sitter_python::LANGUAGE.into())
@@ -118,7 +143,7 @@ fn allow_rules(source: &str) -> Vec<Option<Pattern>> {
             named.or(arguments.get(position).copied().filter(|it| it.kind() != "keyword_argument"))
         };
         let decision = argument(1, "decision").and_then(|node| string(node, source));
-        if decision.is_none_or(|decision| decision == "allow") {
+        if decision.is_none_or(|decision| is_wanted(&decision)) {
             rules.push(argument(0, "pattern").and_then(|node| pattern(node, source)));
         }
     }
@@ -161,6 +186,28 @@ mod tests {
         }
         for line in ["npm", "npm run lint", "go test", "make test", ".venv/bin/pytest"] {
             assert!(!may_allow(rules, line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_rule_of_any_decision_may_judge_a_powershell_line() {
+        let may_judge = |rule: &str| {
+            let files = vec![(PathBuf::new(), format!("prefix_rule({rule})"))];
+            Rules { files }.may_judge_in_powershell([r".venv\Scripts\pytest.exe"].into_iter())
+        };
+        for rule in [
+            "['PyTest', '-x'], 'forbidden'",
+            "[['npm', 'click']], 'prompt'",
+            r#"["C:\\bin\\pwsh.exe", "-Command"]"#,
+            "['powershell', '-Command', 'pytest 2>&1']",
+            "computed",
+        ] {
+            assert!(may_judge(rule), "{rule}");
+        }
+        for rule in
+            ["['git', 'push'], 'forbidden'", "['pip', 'install', 'pytest']", "['pwsh', '-Command', 'ls $a']"]
+        {
+            assert!(!may_judge(rule), "{rule}");
         }
     }
 

@@ -6,6 +6,7 @@
 
 pub mod codex_rules;
 mod functions;
+pub mod powershell;
 mod spellings;
 
 use std::{
@@ -23,7 +24,7 @@ use crate::{
         hook::{Event, Host},
     },
     settings::{Home, Mode},
-    shell::{self, quote},
+    shell::{self, Repeat, quote},
     workspace::find_root,
 };
 use codex_rules::Rules;
@@ -66,24 +67,7 @@ pub fn route(event: &Event, home: &Home, text: &str) -> anyhow::Result<Option<St
         return Ok(None);
     }
 
-    if !home.key_file().exists() {
-        // The conversation started in Off mode, and a sandboxed `click run` cannot create the key.
-        home.signing_key()?;
-    }
-    let typed = fingerprint([bytes_of(&event.cwd), text.trim().into()]);
-    let previous = conversation.last_call(event.agent_id()).filter(|call| call.line == typed);
-    let call = CheckCall {
-        agent: event.agent(),
-        time: Time::now(),
-        line: typed,
-        checks: checks.iter().map(|words| (words.len(), fingerprint(words))).collect(),
-        looped: repeats
-            .iter()
-            .map(|it| (it.has_more.then_some(it.words.len()), fingerprint(&it.words)))
-            .collect(),
-        repeats: previous.map(|call| call.time),
-    };
-    conversation.set_last_call(event.agent_id(), &call)?;
+    note_call(event, home, text, &checks, &repeats)?;
     if checks.is_empty() {
         return Ok(None);
     }
@@ -108,6 +92,35 @@ pub fn route(event: &Event, home: &Home, text: &str) -> anyhow::Result<Option<St
     }
     functions::define(&file, &names)?;
     Ok(Some(format!(". {}\n{text}", quote(&path))))
+}
+
+/// Tells `click run` who asks, and whether the line repeats a check.
+fn note_call(
+    event: &Event,
+    home: &Home,
+    text: &str,
+    checks: &[Vec<String>],
+    repeats: &[Repeat],
+) -> anyhow::Result<()> {
+    let conversation = Conversation::of(home, &event.session);
+    if !home.key_file().exists() {
+        // The conversation started in Off mode, and a sandboxed `click run` cannot create the key.
+        home.signing_key()?;
+    }
+    let typed = fingerprint([bytes_of(&event.cwd), text.trim().into()]);
+    let previous = conversation.last_call(event.agent_id()).filter(|call| call.line == typed);
+    let call = CheckCall {
+        agent: event.agent(),
+        time: Time::now(),
+        line: typed,
+        checks: checks.iter().map(|words| (words.len(), fingerprint(words))).collect(),
+        looped: repeats
+            .iter()
+            .map(|it| (it.has_more.then_some(it.words.len()), fingerprint(&it.words)))
+            .collect(),
+        repeats: previous.map(|call| call.time),
+    };
+    Ok(conversation.set_last_call(event.agent_id(), &call)?)
 }
 
 pub fn is_off(home: &Home, folder: &Path) -> bool {

@@ -8,7 +8,7 @@ use std::{cell::OnceCell, collections::HashMap, ffi::OsString, path::Path};
 use bstr::ByteSlice;
 
 use crate::{
-    command::is_named_like_check,
+    command::{is_named_like_check, program_name},
     host::notes,
     model::spelling::native_path,
     reuse::{POLICY_PATH, Policy},
@@ -82,8 +82,7 @@ fn leading_words(words: &[Word]) -> (Vec<String>, bool) {
 }
 
 pub fn is_known_program(spelling: &str) -> bool {
-    let name = spelling.rsplit('/').next().unwrap_or(spelling);
-    runners::is_known_program(name.trim_end_matches(".exe"))
+    runners::is_known_program(program_name(spelling))
 }
 
 /// Stands in for the committed policy, which only `click run` has the time to read.
@@ -102,7 +101,7 @@ impl PolicyOnDisk {
 
     /// Most lines are spared the compiling of its globs.
     fn mentioning(&self, program: &str) -> Option<&Policy> {
-        let name = program.rsplit('/').next()?;
+        let name = program.rsplit(['/', '\\']).next()?;
         self.text
             .contains_str(name)
             .then(|| self.parsed.get_or_init(|| Policy::parse(&self.text).ok()))?

@@ -76,6 +76,7 @@ fn powershell_is_denied_unless_it_is_plain() {
         "git status --short",
         "pytest -q tests/a.py::b",
         "click run --no-split -- ./check",
+        "pytest -k \"a or b\" 2>&1 | Select-Object -Last 5; git status&&cat data",
     ] {
         assert_eq!(ask(line), "", "{line}");
     }
@@ -99,6 +100,12 @@ fn powershell_is_denied_unless_it_is_plain() {
         "git status --% a",
         "git log -o.x",
         "pytest 'a&b'",
+        "pytest \"a\u{201d}; rm data; \u{201c}b\"",
+        "pytest 2>&1>data",
+        "pytest & rm data",
+        "pytest || rm data",
+        "cat data | git apply",
+        "pytest;",
     ] {
         assert!(ask(line).contains("cannot read this PowerShell line"), "{line}");
     }
