@@ -96,6 +96,7 @@ impl Hook<'_> {
             // Even in Off mode, which the user may leave in the middle of the conversation.
             self.attempt(|| self.start(start));
         }
+        self.attempt(|| Ok(notes::renew_binary(home)?));
         self.attempt(|| {
             context::follow(event, home);
             Ok(())

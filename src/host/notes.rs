@@ -28,7 +28,18 @@ pub fn own_path() -> io::Result<String> {
 
 /// Tells `plugin/hooks/launch.sh` which binary to start.
 pub fn note_binary(home: &Home) -> io::Result<()> {
-    write_atomically(&folder(home).join("binary"), own_path()? + "\n")
+    write_atomically(&binary_file(home), own_path()? + "\n")
+}
+
+/// After an upgrade that moved the binary, each hook would search for it, and perhaps start it through Node.
+pub fn renew_binary(home: &Home) -> io::Result<()> {
+    let is_gone =
+        std::fs::read_to_string(binary_file(home)).is_ok_and(|noted| !Path::new(noted.trim_end()).exists());
+    if is_gone { note_binary(home) } else { Ok(()) }
+}
+
+fn binary_file(home: &Home) -> PathBuf {
+    folder(home).join("binary")
 }
 
 pub fn note_start(home: &Home, host: Host) -> io::Result<()> {

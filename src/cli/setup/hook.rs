@@ -13,11 +13,14 @@ use crate::{host, settings::Home};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  click hook claude < payload.json")]
 pub struct Args {
-    #[arg(required_unless_present = "identify")]
+    #[arg(required_unless_present_any = ["identify", "locate"])]
     host: Option<HostName>,
     /// Lets the plugin tell Click from other programs of the same name
     #[arg(long, hide = true)]
     identify: bool,
+    /// Lets `click doctor` see which binary a launcher starts
+    #[arg(long, hide = true)]
+    locate: bool,
 }
 
 impl Args {
@@ -28,6 +31,7 @@ impl Args {
             Some(name) => {
                 host::answer(name.into(), &Home::locate(), io::stdin().lock()).map(|reply| reply.to_string())
             }
+            None if self.locate => Some(std::env::current_exe()?.display().to_string()),
             None => Some(env!("CARGO_PKG_NAME").to_owned()),
         };
         if let Some(reply) = reply {

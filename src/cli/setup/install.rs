@@ -6,7 +6,16 @@ use std::{
 use anyhow::bail;
 
 use super::{HostChoice, for_each};
-use crate::{host::setup, model::hook::Host, settings::Home};
+use crate::{
+    host::setup::{self, Finding},
+    model::hook::Host,
+    settings::Home,
+};
+
+const WHAT_TO_TRY: &str =
+    "To try it, start a new conversation in a git repository, and ask the agent to run the tests,
+change one function and run them again. Then `click log` shows what ran and what was reused.
+If it shows nothing, `click doctor` says why.";
 
 /// Install the plugin into Claude Code and Codex CLI, and create the signing key
 #[derive(clap::Args)]
@@ -26,13 +35,20 @@ impl Args {
                 "neither `claude` nor `codex` is on PATH; the key is ready, and `click run` works without them"
             );
         }
-        for_each(&programs, |program| {
+        let status = for_each(&programs, |program| {
             setup::install(&home, program)?;
             let next = match program.host {
                 Host::Claude => "It takes effect in new conversations.",
                 Host::Codex => "Start `codex`, type `/hooks` and approve Click's hooks.",
             };
             Ok(writeln!(io::stdout(), "{}: installed. {next}", program.host.title())?)
-        })
+        })?;
+        if let Finding { text, fix: Some(fix), .. } = setup::binary() {
+            writeln!(io::stdout(), "Note: {text}; {fix}.")?;
+        }
+        if status == ExitCode::SUCCESS {
+            writeln!(io::stdout(), "\n{WHAT_TO_TRY}")?;
+        }
+        Ok(status)
     }
 }

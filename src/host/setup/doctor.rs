@@ -1,15 +1,19 @@
 //! What stands between the user and a working Click, each with its fix.
 
-use std::{ffi::OsString, path::Path};
+use std::{
+    ffi::OsString,
+    path::Path,
+    process::{Command, Stdio},
+};
 
-use super::{Program, codex_trust};
+use super::{Program, codex_trust, install::hooks_start_another_binary};
 use crate::{
     engine,
     host::{
         intercept::{self, codex_rules::Rules},
         notes,
     },
-    model::{Time, hook::Host},
+    model::{Time, hook::Host, os_string_of},
     runners::{self, Recognition},
     settings::{Home, Mode},
     shell,
@@ -61,11 +65,19 @@ pub fn diagnose(home: &Home, cwd: &Path) -> Vec<Finding> {
     findings
 }
 
-fn binary() -> Finding {
+/// Whether `click` on `PATH` is this binary.
+pub fn binary() -> Finding {
     let own = std::env::current_exe().and_then(dunce::canonicalize).unwrap_or_default();
     let fix = format!("put {} first on PATH", own.parent().unwrap_or(&own).display());
-    match which::which("click").ok().and_then(|found| dunce::canonicalize(found).ok()) {
-        Some(found) if found == own => {
+    // npm puts a launcher there.
+    let starts_own = |found: &Path| {
+        let asked = Command::new(found).args(["hook", "--locate"]).stdin(Stdio::null()).output();
+        asked.is_ok_and(|said| {
+            dunce::canonicalize(os_string_of(said.stdout.trim_ascii_end())).is_ok_and(|it| it == own)
+        })
+    };
+    match which::which("click").ok().filter(|found| found.is_absolute()) {
+        Some(found) if dunce::canonicalize(&found).is_ok_and(|it| it == own) || starts_own(&found) => {
             good("binary", format!("{} at {}", env!("CARGO_PKG_VERSION"), own.display()))
         }
         Some(found) => {
@@ -119,6 +131,9 @@ fn hosts(home: &Home, cwd: &Path) -> Vec<Finding> {
             Ok(Some(plugin)) if !plugin.enabled => failure(name, "the plugin is disabled", install),
             Ok(Some(plugin)) if plugin.version != env!("CARGO_PKG_VERSION") => {
                 warning(name, format!("the plugin is from release {}", plugin.version), install)
+            }
+            Ok(Some(_)) if host == Host::Claude && hooks_start_another_binary(home) => {
+                failure(name, "the hooks start another copy of Click", install)
             }
             Ok(Some(_)) => {
                 findings.push(good(name, "the plugin is installed"));

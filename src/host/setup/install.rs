@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde_json::{Value, json};
+
 use super::{MARKETPLACE, PLUGIN, Program};
 use crate::{
     host::notes,
@@ -27,6 +29,8 @@ const FILES: &[(&str, &str)] = embedded![
     "src/host/plugin/hooks/launch.sh",
 ];
 
+const CLAUDE_HOOKS: &str = "src/host/plugin/hooks/hooks.json";
+
 fn marketplace_folder(home: &Home) -> PathBuf {
     notes::folder(home).join("marketplace")
 }
@@ -36,7 +40,28 @@ pub fn prepare_home(home: &Home) -> anyhow::Result<()> {
     home.signing_key()?;
     notes::note_binary(home)?;
     let folder = marketplace_folder(home);
-    Ok(FILES.iter().try_for_each(|(path, text)| write_atomically(&folder.join(path), text))?)
+    FILES.iter().try_for_each(|(path, text)| write_atomically(&folder.join(path), text))?;
+    if cfg!(windows) {
+        write_atomically(&folder.join(CLAUDE_HOOKS), hooks_without_shell()?)?;
+    }
+    Ok(())
+}
+
+/// Claude Code's hooks with this binary as their program. Windows need not have the shell that
+/// `launch.sh` takes, and is slow to start one.
+fn hooks_without_shell() -> anyhow::Result<String> {
+    let hook = json!({"type": "command", "command": notes::own_path()?, "args": ["hook", "claude"]});
+    let mut file: Value = serde_json::from_str(include_str!("../plugin/hooks/hooks.json"))?;
+    for groups in file["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut()) {
+        *groups = json!([{"hooks": [hook]}]);
+    }
+    Ok(format!("{file:#}\n"))
+}
+
+/// Whether the installed hooks name another binary than this one, as after an upgrade that moved it.
+pub(super) fn hooks_start_another_binary(home: &Home) -> bool {
+    let installed = || std::fs::read_to_string(marketplace_folder(home).join(CLAUDE_HOOKS));
+    cfg!(windows) && installed().is_ok_and(|text| hooks_without_shell().is_ok_and(|own| own != text))
 }
 
 /// Installs or renews the plugin, after [`prepare_home`].

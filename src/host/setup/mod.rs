@@ -5,7 +5,7 @@ mod doctor;
 mod install;
 mod program;
 
-pub use doctor::{Finding, Health, diagnose};
+pub use doctor::{Finding, Health, binary, diagnose};
 pub use install::{install, prepare_home, remove_files, uninstall};
 pub use program::Program;
 

@@ -42,7 +42,7 @@ fn without_the_binary_the_user_is_told_once() {
         }
         for host in Host::ALL {
             let reply: Value = serde_json::from_str(&launch(&repo, host, PLUGIN, start())).unwrap();
-            assert!(reply["systemMessage"].as_str().unwrap().contains("cargo install"));
+            assert!(reply["systemMessage"].as_str().unwrap().contains("run: click install"));
             assert_eq!(launch(&repo, host, PLUGIN, shell_payload("make test")), "");
         }
     }
@@ -56,6 +56,17 @@ fn click_is_found_behind_another_and_then_without_path() {
     fs::remove_file(repo.scratch.join("bin/click")).unwrap();
     assert!(launch(&repo, Host::Codex, PLUGIN, shell_payload("make test")).contains("updatedInput"));
     assert_eq!(launch(&repo, Host::Codex, PLUGIN, start()), "");
+}
+
+#[test]
+fn a_binary_that_an_upgrade_moved_is_found_and_noted_in_the_same_conversation() {
+    let repo = make_project();
+    launch(&repo, Host::Codex, PLUGIN, start());
+    let note = "../home/.local/state/click/hosts/binary";
+    let noted = repo.read(note);
+    repo.write(note, "/gone/click\n");
+    assert!(launch(&repo, Host::Codex, PLUGIN, shell_payload("make test")).contains("updatedInput"));
+    assert_eq!(repo.read(note), noted);
 }
 
 #[test]

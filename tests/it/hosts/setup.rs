@@ -20,7 +20,7 @@ fn install_use_uninstall(host: Host) {
         &talk.terminal("click doctor").exits(1),
         &["not installed", &format!("fix: click install {name}")],
     );
-    talk.terminal(&format!("click install {name}")).ok();
+    assert_says(&talk.terminal(&format!("click install {name}")).ok(), &["To try it", "`click log`"]);
     if host == Host::Codex {
         assert_says(&talk.terminal("click doctor").exits(1), &["not trusted", "/hooks", "never fired"]);
         talk.trust_hooks();

@@ -22,7 +22,7 @@ fi
 # Other programs are called `click` too. A relative folder would let a project supply one.
 set -f
 IFS=:
-for folder in $PATH "${CARGO_HOME:-${HOME-}/.cargo}/bin" noted; do
+for folder in $PATH "${HOME-}/.local/bin" "${CARGO_HOME:-${HOME-}/.cargo}/bin" noted; do
     case $folder in
     noted) click=$noted ;;
     /*) click=$folder/click ;;
@@ -35,6 +35,6 @@ for folder in $PATH "${CARGO_HOME:-${HOME-}/.cargo}/bin" noted; do
 done
 
 if [ "${2-}" = start ]; then
-    echo '{"systemMessage": "The Click plugin is idle: its `click` command is not installed. In a checkout of Click, run: cargo install --locked --path ."}'
+    echo '{"systemMessage": "The Click plugin is idle: its `click` command is not installed. Install it as its README says, then run: click install"}'
 fi
 exit 0
