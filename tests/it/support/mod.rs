@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod demo;
 pub mod host;
 pub mod repo;
 pub mod toolbox;
