@@ -31,12 +31,13 @@ jobs:
       - run: .ci/run
 
   cross:
-    name: Type checks for macOS and Windows
+    name: Builds for macOS, Windows and arm64
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
       - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update && sudo apt-get install --yes gcc-mingw-w64-x86-64-win32
       - run: .ci/cross
 
   others:

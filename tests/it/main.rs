@@ -33,6 +33,8 @@ mod shipping;
 mod store;
 pub mod support;
 #[cfg(target_os = "linux")]
+mod systems;
+#[cfg(target_os = "linux")]
 #[path = "../../src/test_cases.rs"]
 mod test_cases;
 #[cfg(target_os = "linux")]

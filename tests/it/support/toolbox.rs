@@ -98,6 +98,16 @@ pub fn powershell() -> PathBuf {
     installed("powershell", "powershell", "bin")
 }
 
+/// Holds `prefix`, Wine's own folder.
+pub fn wine() -> PathBuf {
+    installed("wine", "wine", "")
+}
+
+/// Windows' `python.exe` with pytest, `node.exe` and `stand-ins/git.exe`.
+pub fn windows() -> PathBuf {
+    installed("wine", "windows", "")
+}
+
 /// The SDK's root, which holds `dotnet`.
 pub fn dotnet() -> PathBuf {
     installed("dotnet", "dotnet", "lib/dotnet")
