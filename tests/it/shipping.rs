@@ -1,4 +1,4 @@
-//! Click as users get it: built from its crate or its repository, far from this checkout.
+//! Click as users get it: from its packages, its crate or its repository, far from this checkout.
 
 use std::{
     fs,
@@ -7,8 +7,9 @@ use std::{
 };
 
 use crate::support::{
-    Done, Repo,
+    Done, Repo, demo,
     host::{Conversation, Host, shell},
+    toolbox,
 };
 
 /// Runs a script with the developer's own environment, since cargo needs its registry and toolchain.
@@ -55,11 +56,15 @@ const FROM_GIT: &str = r#"
     "$CARGO" install --quiet --locked --debug --root from-git --git "file://$PWD/$name"
 "#;
 
-fn installs_its_plugin_and_reuses_a_check(installed: &Path, host: Host) {
+/// A project in an empty home, with neither Click nor Rust on `PATH`.
+fn newcomer() -> Repo {
     let mut repo = Repo::new(&[("Makefile", "test:\n\t@grep good state\n"), ("state", "good\n")]);
-    fs::remove_file(repo.scratch.join("bin/click")).unwrap();
-    repo.prepend_path(installed.join("bin"));
-    let mut talk = Conversation::new(&repo, host).without_plugin();
+    repo.set("PATH", "/usr/bin:/bin");
+    repo
+}
+
+fn installs_its_plugin_and_reuses_a_check(repo: &Repo, host: Host) -> Conversation<'_> {
+    let mut talk = Conversation::new(repo, host).without_plugin();
     talk.terminal(&format!("click install {}", host.name())).ok();
     talk.trust_hooks();
     let calls = ["make test", "make test", "echo bad > state", "make test"].map(shell);
@@ -67,7 +72,69 @@ fn installs_its_plugin_and_reuses_a_check(installed: &Path, host: Host) {
     turn.calls[0].shows("good").lacks("reused");
     turn.calls[1].shows("click: reused pass");
     assert_eq!(turn.calls[3].lacks("reused").exit_code(), Some(2));
-    talk.terminal("click doctor").ok();
+    let findings = talk.terminal("click doctor").ok().stdout;
+    assert!(!findings.contains("warn binary"), "{findings}");
+    talk
+}
+
+/// How a user installs the packages in `$PACKAGES` and upgrades them, and where `click` then is.
+const INSTALLERS: [(&str, &str, Host); 3] = [
+    (
+        "python3 -m venv ~/venv; ~/venv/bin/pip install -q --no-index --force-reinstall -f $PACKAGES click-receipts",
+        "home/venv/bin",
+        Host::Claude,
+    ),
+    (
+        "uv tool install -q --offline --no-index --reinstall -f $PACKAGES click-receipts",
+        "home/.local/bin",
+        Host::Codex,
+    ),
+    (
+        "npm install -g --prefix ~/npm --offline --ignore-scripts $PACKAGES/*.tgz",
+        "home/npm/bin",
+        Host::Claude,
+    ),
+];
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_each_package_installs_offline_runs_the_demonstration_and_serves_a_host() {
+    let packages = tempfile::tempdir().unwrap();
+    let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/package"));
+    Done::from(command.arg(packages.path()).output().unwrap()).ok();
+    for (install, programs, host) in INSTALLERS {
+        let mut repo = newcomer();
+        repo.set("PACKAGES", packages.path());
+        for folder in [toolbox::python(), toolbox::node(), repo.scratch.join(programs)] {
+            repo.prepend_path(folder);
+        }
+        repo.sh(install);
+        demo::assert_works(&repo);
+        repo.run(&["click", "run", "--", "sh", "-c", "exit 7"]).exits(7);
+        repo.run(&["sh", "-c", "exec click run -- sh -c \"kill $$; exec sleep 60\""]).exits(143);
+
+        let mut talk = installs_its_plugin_and_reuses_a_check(&repo, host);
+        let hooked = repo.read("../home/.local/state/click/hosts/binary");
+        assert!(fs::read(hooked.trim_end()).unwrap().starts_with(b"\x7fELF"), "{hooked}");
+        repo.sh(install);
+        let turn = talk.say("again", &["echo good > state", "make test"].map(shell));
+        turn.calls[1].shows("click: reused pass");
+    }
+    the_wheel_suits_old_glibc_and_musl(packages.path());
+}
+
+/// pip takes it for both, and its binary starts where there is no C library at all.
+fn the_wheel_suits_old_glibc_and_musl(packages: &Path) {
+    let mut repo = Repo::without_git();
+    repo.prepend_path(toolbox::python());
+    repo.set("PACKAGES", packages);
+    for libc in ["manylinux2014", "musllinux_1_1"] {
+        let version = repo.sh(&format!(
+            "pip install -q --no-index -f $PACKAGES --platform {libc}_$(uname -m) --no-deps -t {libc} click-receipts
+             bwrap --unshare-all --ro-bind {libc}/bin/click /click /click --version"
+        ));
+        assert_eq!(version.trim_end(), concat!("click ", env!("CARGO_PKG_VERSION")));
+    }
 }
 
 #[test]
@@ -78,7 +145,9 @@ fn full_the_crate_and_the_repository_install_and_work_once_their_sources_are_gon
     for (script, root) in [(FROM_CRATE, "from-crate"), (FROM_GIT, "from-git")] {
         build(&format!("{WARM_UP}{script}"), &scratch);
         for host in [Host::Claude, Host::Codex] {
-            installs_its_plugin_and_reuses_a_check(&scratch.join(root), host);
+            let mut repo = newcomer();
+            repo.prepend_path(scratch.join(root).join("bin"));
+            installs_its_plugin_and_reuses_a_check(&repo, host);
         }
     }
     let files = build("tar -tzf packed | cut -d/ -f2-", &scratch);
