@@ -26,6 +26,8 @@ from typing import Any, Self
 PROJECT = Path(__file__).resolve().parent.parent
 
 Word = str | Path
+#: The one variable of Click's that reaches a benchmark's commands.
+OBSERVER = os.environ.get("CLICK_OBSERVER", "")
 
 
 def arguments(description: str | None, rounds: int | None = 21) -> argparse.ArgumentParser:
@@ -138,6 +140,8 @@ class Workspace:
 
     def __init__(self, click: Path, root: Path, env: dict[str, str]) -> None:
         self.click, self.root, self.env = click, root, env
+        if OBSERVER:
+            self.env["CLICK_OBSERVER"] = OBSERVER
 
     def prepend_path(self, folder: Path) -> None:
         self.env["PATH"] = f"{folder}:{self.env['PATH']}"

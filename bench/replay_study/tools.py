@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from causes import causes
-from harness import Checkout, Done, append_row, read_rows
+from harness import OBSERVER, Checkout, Done, append_row, read_rows
 
 from runners import TESTMON_FLAGS, Outcomes, Runner, differing, differing_failures
 
@@ -92,7 +92,7 @@ class Click(Tool):
     name = "click"
 
     def __init__(self, replay: Replay) -> None:
-        super().__init__(replay, replay.commits[0], _digest(replay.checkout.click.read_bytes()))
+        super().__init__(replay, replay.commits[0], _digest(replay.checkout.click.read_bytes() + OBSERVER.encode()))
         if any(map(self.lacks, self.commits)) and not self._has_store_of_last_row():
             self.rows.clear()
             self.file.unlink(missing_ok=True)

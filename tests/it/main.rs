@@ -21,6 +21,8 @@ mod javascript;
 #[cfg(target_os = "linux")]
 mod names;
 #[cfg(target_os = "linux")]
+mod observers;
+#[cfg(target_os = "linux")]
 mod parsers;
 mod portable;
 #[cfg(target_os = "linux")]

@@ -113,7 +113,10 @@ impl Question {
         let trace = witness.trace();
         let dropped: Vec<_> =
             segments.iter().filter_map(|it| trace.segments.all.remove(&self.segment(*it))).collect();
-        trace.originals.remove(&self.runner).is_some_and(|originals| originals.put_back(trace))
+        trace
+            .originals
+            .remove(&self.runner)
+            .is_some_and(|originals| originals.put_back(|path| trace.forget_write(path)))
             && dropped.iter().all(|segment| segment.gap.is_none())
     }
 

@@ -2,10 +2,7 @@
 
 use std::{collections::BTreeMap, fs, io, io::Write};
 
-use super::{
-    found::{Found, as_path},
-    trace::Trace,
-};
+use super::found::{Found, as_path};
 
 /// The most content that is kept for one attempt.
 const MOST_BYTES: u64 = 256 << 20;
@@ -39,8 +36,9 @@ impl Originals {
         self.paths.insert(path.to_vec(), Original { found, metadata, content, was_written });
     }
 
-    /// Returns whether the trace still tells all that the command goes on to see.
-    pub fn put_back(mut self, trace: &mut Trace) -> bool {
+    /// Returns whether the trace still tells all that the command goes on to see. `forget_write` gets each
+    /// path that only the attempt had changed, and says whether the trace took it for an input.
+    pub fn put_back(mut self, mut forget_write: impl FnMut(&[u8]) -> bool) -> bool {
         self.paths.retain(|path, original| !original.is_at(path));
         let mut is_whole = true;
         for (path, original) in self.paths.iter().rev() {
@@ -49,9 +47,7 @@ impl Originals {
         for (path, original) in self.paths.iter().filter(|(_, original)| original.found != Found::Absent) {
             let was_missing = Found::at(path) == Found::Absent;
             is_whole &= original.restore(path).is_ok();
-            let is_own = original.was_written || trace.is_own(path);
-            if let (false, Some(touch)) = (is_own, trace.touched.get_mut(path)) {
-                (touch.before, touch.write) = (Found::at(path), None);
+            if !original.was_written && forget_write(path) {
                 // A listing may have been taken without it.
                 is_whole &= !was_missing;
             }

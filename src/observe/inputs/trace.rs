@@ -359,6 +359,13 @@ impl Trace {
         }
     }
 
+    /// Takes what is at the path now for what the run first found. Returns whether it is not the run's own.
+    pub fn forget_write(&mut self, path: &[u8]) -> bool {
+        let is_own = self.is_own(path);
+        let touch = self.touched.get_mut(path).filter(|_| !is_own);
+        touch.map(|touch| (touch.before, touch.write) = (Found::at(path), None)).is_some()
+    }
+
     pub fn is_own(&self, path: &[u8]) -> bool {
         self.own_folders.contains_key(path)
             || self.touched.get(path).is_some_and(|touch| touch.folder.is_some())

@@ -37,7 +37,7 @@ impl Lateness {
     }
 
     pub fn note_write(&mut self, path: &[u8]) {
-        self.written_into.insert(folder_of(path).to_vec());
+        self.written_into.extend([folder_of(path), path].map(<[u8]>::to_vec));
     }
 
     pub fn is_before_run(&self, stamp: &Stamp) -> bool {

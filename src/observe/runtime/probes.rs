@@ -1,6 +1,11 @@
 //! The probes' sources, and the variables that load them.
 
-use std::{collections::BTreeSet, ffi::OsString, fs, io, path::Path};
+use std::{
+    collections::BTreeSet,
+    ffi::{OsStr, OsString},
+    fs, io,
+    path::Path,
+};
 
 use bstr::ByteSlice;
 use include_dir::{Dir, include_dir};
@@ -45,7 +50,14 @@ impl Runtime {
     }
 
     /// Whether an interpreter with these arguments loads its probe before it does anything else.
-    pub fn loads_probe(self, args: &[String]) -> bool {
+    pub fn loads_probe(self, args: &[String], start: &Invocation) -> bool {
+        // The probe could not be read, which would end the process.
+        let is_confined = |options: &OsStr| options.as_encoded_bytes().contains_str("permission");
+        self.allows_probe(args)
+            && !(self == Self::Node && start.variable("NODE_OPTIONS").is_some_and(is_confined))
+    }
+
+    fn allows_probe(self, args: &[String]) -> bool {
         match self {
             Self::Python => {
                 let mut args = args.iter();
@@ -111,12 +123,6 @@ pub fn variables(
     for runtime in runtimes {
         let (name, mut added, separator) = runtime.way_in(folder);
         let own = start.variable(name);
-        // The probe could not be read then, which would end the process.
-        if own
-            .is_some_and(|own| *runtime == Runtime::Node && own.as_encoded_bytes().contains_str("permission"))
-        {
-            continue;
-        }
         // As one entry among others, an empty path would stand for the current folder.
         added.push(if own.is_some_and(|own| !own.is_empty()) { separator } else { "" });
         let mut undoing = OsString::from(if own.is_some() { "1" } else { "0" });
@@ -146,7 +152,7 @@ mod tests {
             (Node, "-r setup --experimental-permission a.js", false),
         ] {
             let args: Vec<_> = line.split(' ').map(str::to_owned).collect();
-            assert_eq!(runtime.loads_probe(&args), loads, "{line}");
+            assert_eq!(runtime.allows_probe(&args), loads, "{line}");
         }
     }
 }

@@ -37,13 +37,16 @@ const HARMLESS_LINES: [&str; 5] = [
     "cat /proc/cpuinfo | grep \"core id\" | sort | uniq | wc -l",
     "getconf GNU_LIBC_VERSION 2>&1 || true; ldd --version 2>&1 || true",
 ];
-/// The kernel follows no more scripts than this.
-const MOST_STEPS: u32 = 5;
+/// Scripts can start each other in a circle.
+const MOST_STEPS: u32 = 8;
+const LONGEST_SCRIPT: usize = 8 << 10;
 
 pub struct Interpreter {
     pub runtime: Runtime,
     /// Where it is known which one will run.
     pub executable: Option<PathBuf>,
+    /// Nothing comes before it that could take the probe's variable away.
+    pub is_direct: bool,
 }
 
 /// The error says why the command cannot be seen into.
@@ -77,6 +80,7 @@ impl Way<'_, '_> {
         let head = head_of(&path);
         let followed = match (head.strip_prefix(b"#!"), Runtime::of_program(&name)) {
             _ if self.steps > MOST_STEPS => None,
+            _ if self.is_harmless(&name, args, &path) => Some(Vec::new()),
             _ if is_node_shim(&path, &head) => Some(self.program("node".as_ref(), &[])?),
             (Some(line), _) => {
                 let mut words = line.lines().next().unwrap_or_default().to_str_lossy().into_owned();
@@ -88,12 +92,12 @@ impl Way<'_, '_> {
                 Some(self.program(interpreter.as_ref(), &args).map_err(|_| unseen())?)
             }
             _ if is_python_launcher(&path) => {
-                Some(vec![Interpreter { runtime: Runtime::Python, executable: None }])
+                Some(vec![Interpreter { runtime: Runtime::Python, executable: None, is_direct: false }])
             }
             (None, Some(runtime)) => {
-                runtime.loads_probe(args).then(|| vec![Interpreter { runtime, executable: Some(path) }])
+                let interpreter = Interpreter { runtime, executable: Some(path), is_direct: self.steps == 1 };
+                runtime.loads_probe(args, self.start).then(|| vec![interpreter])
             }
-            _ if self.is_harmless(&name, args, &path) => Some(Vec::new()),
             _ if name == "env" => self.behind_env(args).transpose()?,
             _ if SHELLS.contains(&name.as_str()) => self.shell(&name, args).transpose()?,
             _ => None,
@@ -127,11 +131,18 @@ impl Way<'_, '_> {
                 (!line.contains(['%', '!', '\'', ';', '#']))
                     .then(|| line.replace('\\', "/").replace('^', ""))?
             }
-            (_, [flag, line, ..]) if flag == "-c" && self.start.variable("BASH_ENV").is_none() => {
-                line.clone()
+            _ if self.start.variable("BASH_ENV").is_some() => return None,
+            (_, [flag, line, ..]) if flag == "-c" => line.clone(),
+            (_, [script, ..]) if !script.starts_with('-') => {
+                let script = self.folder.join(script);
+                self.note(&script, Revealed::Read);
+                String::from_utf8(head_of(&script))
+                    .ok()
+                    .filter(|text| (1..LONGEST_SCRIPT).contains(&text.len()))?
             }
             _ => return None,
         };
+        let passed_on = args.iter().skip(if args[0] == "-c" { 3 } else { 1 });
         if HARMLESS_LINES.contains(&line.trim()) {
             return Some(Ok(Vec::new()));
         }
@@ -144,8 +155,18 @@ impl Way<'_, '_> {
                     && command.function.is_none()
                     && command.fallback_folders.is_empty();
             self.folder = outer.join(command.folder.as_ref().filter(|_| is_plain)?);
-            let words: Vec<_> = command.words.iter().map(|word| self.word(word)).collect::<Option<_>>()?;
-            match words.split_first() {
+            let mut words = Vec::new();
+            for word in &command.words {
+                match word {
+                    Word::Dynamic(source) if source == "\"$@\"" => words.extend(passed_on.clone().cloned()),
+                    word => words.push(self.word(word)?),
+                }
+            }
+            let is_option =
+                |word: &String| ["-e", "-u", "-eu", "-euo", "-o", "pipefail"].contains(&word.as_str());
+            match words.strip_prefix(&["exec".to_owned()]).unwrap_or(&words).split_first() {
+                Some((set, options))
+                    if set == "set" && !options.is_empty() && options.iter().all(is_option) => {}
                 Some((cd, [folder])) if cd == "cd" => self.note(&self.folder.join(folder), Revealed::Kind),
                 Some((own, _)) if ["echo", "exit", "true", "false", ":"].contains(&own.as_str()) => {}
                 Some((program, args)) => match self.program(program.as_ref(), args) {
@@ -217,7 +238,9 @@ impl Way<'_, '_> {
 
 fn head_of(file: &Path) -> Vec<u8> {
     let mut head = Vec::new();
-    let _ = fs::File::open(file).and_then(|file| file.take(8 << 10).read_to_end(&mut head));
+    // Opening a pipe would wait for its writer.
+    let opened = file.is_file().then(|| fs::File::open(file).ok()).flatten();
+    let _ = opened.map(|file| file.take(LONGEST_SCRIPT as u64).read_to_end(&mut head));
     head
 }
 

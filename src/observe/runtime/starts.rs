@@ -5,7 +5,11 @@ use std::{collections::BTreeSet, path::PathBuf};
 use bstr::{BString, ByteSlice};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{invocation::Invocation, probes::Runtime, programs};
+use super::{
+    invocation::Invocation,
+    probes::Runtime,
+    programs::{self, Interpreter},
+};
 use crate::observe::{
     calls::{Handler, Task},
     inputs::{found::as_path, segments::SegmentId, trace::Trace},
@@ -23,7 +27,7 @@ pub struct Starts {
 }
 
 struct Awaited {
-    probes: usize,
+    interpreters: Vec<Interpreter>,
     name: String,
     segments: Vec<SegmentId>,
 }
@@ -42,13 +46,15 @@ impl Starts {
             handler.trace.note_gap(why);
             Vec::new()
         });
-        let is_proven = |path: &Option<PathBuf>| path.as_ref().is_some_and(|path| self.proven.contains(path));
-        // In a line, one announcement must not pass for another's.
-        if !interpreters.iter().all(|it| is_proven(&it.executable)) {
+        let runtimes = interpreters.iter().map(|it| it.runtime).collect();
+        let is_proven = |it: &Interpreter| {
+            it.is_direct && it.executable.as_ref().is_some_and(|path| self.proven.contains(path))
+        };
+        if !interpreters.iter().all(is_proven) {
             let segments = handler.trace.segments.current.clone();
-            self.awaited.insert(child, Awaited { probes: interpreters.len(), name: start.name(), segments });
+            self.awaited.insert(child, Awaited { interpreters, name: start.name(), segments });
         }
-        interpreters.iter().map(|it| it.runtime).collect()
+        runtimes
     }
 
     pub fn begin_copy(&mut self, copy: Task, token: &[u8]) {
@@ -62,11 +68,17 @@ impl Starts {
     /// Returns the start that the process comes from.
     pub fn announce(&mut self, token: &[u8], runtime: Runtime, executable: &[u8]) -> Option<Task> {
         self.has_announcements = true;
-        if runtime == Runtime::Node {
-            self.proven.extend(dunce::canonicalize(as_path(executable)));
-        }
+        let executable = dunce::canonicalize(as_path(executable)).ok();
+        self.proven.extend(executable.clone().filter(|_| runtime == Runtime::Node));
         let task = self.task(token)?;
-        self.awaited.entry(task).and_modify(|awaited| awaited.probes = awaited.probes.saturating_sub(1));
+        // A version manager's shim leads to another program, by files that no probe sees.
+        let is_it = |it: &Interpreter| {
+            let real = it.executable.as_ref().map(|path| dunce::canonicalize(path).ok());
+            it.runtime == runtime && real.is_none_or(|real| real == executable)
+        };
+        if let Some(Awaited { interpreters, .. }) = self.awaited.get_mut(&task) {
+            interpreters.iter().position(is_it).map(|at| interpreters.remove(at));
+        }
         Some(task)
     }
 
@@ -79,8 +91,10 @@ impl Starts {
         let is_due = |awaited: &Awaited| {
             is_end || awaited.segments.iter().any(|id| trace.segments.is_runner(id.runner))
         };
-        let due: Vec<_> = self.awaited.extract_if(|_, it| it.probes == 0 || is_due(it)).collect();
-        for (_, Awaited { name, segments, .. }) in due.into_iter().filter(|(_, it)| it.probes > 0) {
+        let due: Vec<_> = self.awaited.extract_if(|_, it| it.interpreters.is_empty() || is_due(it)).collect();
+        for (_, Awaited { name, segments, .. }) in
+            due.into_iter().filter(|(_, it)| !it.interpreters.is_empty())
+        {
             trace.segments.current = segments;
             trace.note_gap(format!("it started {name}, which did not load Click's probe"));
         }

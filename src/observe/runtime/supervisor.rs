@@ -26,7 +26,7 @@ use crate::{
         inputs::{
             conclude::{self, Contacts},
             found::normal_key,
-            segments::{LOADING, SegmentId},
+            segments::{LOADING, REDONE, SegmentId},
             trace::Trace,
         },
     },
@@ -204,7 +204,13 @@ impl Supervisor {
 
     /// What was loaded stays loaded, for whichever tests the process goes on to.
     fn blind(&mut self, process: Task, task: Task, why: String) {
-        self.handler(task).trace.note_gap(&why);
+        let trace = self.handler(task).trace;
+        // What is loaded for no test in particular is there for the runner's own work too.
+        let redone =
+            trace.segments.current.iter().filter(|id| id.number == REDONE && trace.segments.is_runners_call);
+        let starts: Vec<_> = redone.map(|id| SegmentId { number: 0, ..*id }).collect();
+        trace.segments.current.extend(starts);
+        trace.note_gap(&why);
         self.processes.get(process).into_iter().for_each(|it| _ = it.blindness.get_or_insert(why.clone()));
     }
 

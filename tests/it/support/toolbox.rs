@@ -74,6 +74,7 @@ pub fn node_modules(set: &str) -> PathBuf {
     let installer = match set {
         "older" | "plugins" => "versions",
         "pyright" => set,
+        "projects" => "sdists",
         _ => "node",
     };
     installed(installer, &format!("npm/{set}"), "node_modules")

@@ -87,7 +87,7 @@ function resolveLikeVite([id, importer], plugin) {
     // A package that is left to Node.js keeps its name.
     const found = result?.id && (path.isAbsolute(pathOf(result.id)) ? pathOf(result.id) : "/node_modules/");
     for (const start of new Set([from, ...(request.startsWith(".") ? [] : [root])])) {
-      tellOfResolution({ from: start, request, found, others, endings: [...extensions, ".cts"] });
+      tellOfResolution({ from: start, request, found, others, endings: [...extensions, ".cts", ".node"] });
     }
   });
 }

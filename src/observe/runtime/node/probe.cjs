@@ -48,6 +48,8 @@ function start() {
       channel.tell("start", token, "node", process.execPath, path.parse(process.argv[1] ?? "node").name);
       tellOfStart(channel);
     }
+    const earlier = Object.keys(require.cache).find((file) => channel.absolute(file));
+    if (earlier) channel.tell("blind", `it loaded ${path.basename(earlier)} before Click's probe`);
     for (const part of parts) part.install();
     syncBuiltinESMExports();
   } catch {

@@ -42,8 +42,10 @@ function announce(options, way) {
  * @param {any} options
  */
 function withProbe(options) {
-  if (Array.isArray(options?.execArgv)) return { ...options, execArgv: ["--require", PROBE, ...options.execArgv] };
-  if (!options?.env || typeof options.env !== "object") return options;
+  if (!options?.env || typeof options.env !== "object") {
+    if (!Array.isArray(options?.execArgv)) return options;
+    return { ...options, execArgv: ["--require", PROBE, ...options.execArgv] };
+  }
   const own = options.env.NODE_OPTIONS;
   const added = `--require ${JSON.stringify(PROBE)}${own ? " " : ""}`;
   const undoing = `${own === undefined ? 0 : 1}${added}`;

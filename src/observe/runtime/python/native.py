@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 _KNOWN_PACKAGES = ("ast_serialize", "hypothesis", "numpy", "orjson", "pydantic_core", "rpds")
 _STANDARD_FOLDERS = ("lib-dynload", "DLLs")
 _STANDARD_OPENERS = ("_dbm", "_gdbm", "_tkinter")
-_SYSTEM_LIBRARIES = ("kernel32", "shell32", "user32", "msvcrt", "libc.so.6")
+_SYSTEM_LIBRARIES = ("kernel32", "shell32", "user32", "msvcrt", "libc", "libm", "libpthread", "libsystem")
 # Libraries look these up as they load.
 _HARMLESS_FUNCTIONS = (
     *("Py", "_Py", "GetLastError", "GetStdHandle", "GetCommandLine", "CommandLineToArgv", "LocalFree"),
-    *("GetConsole", "SetConsole", "FillConsole", "ReadConsole", "WriteConsole"),
+    *("GetConsole", "SetConsole", "FillConsole", "ReadConsole", "WriteConsole", "pthread_setname"),
 )
 
 
@@ -47,7 +47,8 @@ def _import(name: str, path: "str | None", *_search: object) -> None:
 
 
 def _load_library(name: object) -> None:
-    if name is not None and f"{name}".lower().replace(".dll", "") not in _SYSTEM_LIBRARIES:
+    stem = f"{name}".lower().replace("/usr/lib/", "", 1).partition(".")[0]
+    if name is not None and stem not in _SYSTEM_LIBRARIES:
         files.look("read", name)
         tell("blind", f"it loaded {name} through ctypes")
 
