@@ -3,7 +3,7 @@
 from . import bytecode, monitoring, objects, positions, real, sites
 from .facts import PRESENCE, VALUE, expression_name
 from .members import Members
-from .protocols import is_method
+from .protocols import SPECIAL_METHODS, is_method
 from .readings import LOCALE_VARIABLES, NATIVE_READERS
 from .units import Code, Ledger, Module, Test, Unit, words_of
 from .values import Member
@@ -60,6 +60,7 @@ class Implications:
         if code.is_function:
             # What these are taken from is noted as it happens.
             mentions -= sites.ASIDES
+            mentions -= SPECIAL_METHODS
         unit.mentions = self._placed(code, mentions)
         if code.is_expression and code.module.has_scope:
             unit.facts[expression_name(code)] = None

@@ -19,6 +19,13 @@ _NATIVE_PROTOCOLS = frozenset(
     invalidate_caches get_loop add_done_callback cancel result exception done sqrt dtype
     shape""".split()  # noqa: SIM905
 )
+# Only classes have these, and each counts for whoever can get at its class. To name one, as in
+# `super().__init__()`, therefore says nothing of those of other classes.
+SPECIAL_METHODS = frozenset(
+    f"__{name}__"
+    for name in """init new post_init init_subclass call enter exit aenter aexit repr str eq hash setattr delattr
+    getattribute getitem setitem delitem contains iter next len get set""".split()  # noqa: SIM905
+)
 # These call nothing on a subclass but special methods, and those that they define themselves.
 _PLAIN_BASES = ("builtins", "typing", "typing_extensions", "abc", "collections", "_collections_abc")
 _CALLABLE = (

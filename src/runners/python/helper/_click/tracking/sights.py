@@ -32,9 +32,8 @@ class Sight:
         self._state = state
         self._mentions: set[str] = set(unit.mentions).union(*(code.mentions for code in unit.code))
         self._mentions.difference_update([name for name in self._mentions if objects.is_bookkeeping(name)])
-        if state.is_keyed_by_object(unit):
-            # Another stream has an entry of its own.
-            self._mentions.difference_update(_STREAMS)
+        # Another stream has an entry of its own.
+        self._passed_over = _STREAMS if state.is_keyed_by_object(unit) else ()
         self._computes_names = not self._mentions.isdisjoint(("getattr", "vars", "attrgetter"))
         self._tables: list[dict[Any, Any]] = []
         self._names: list[object] = []
@@ -102,10 +101,10 @@ class Sight:
         self._add(real.environment, [real.variable_key(name) for name in unit.variables if name != "*"])
 
     def _add(self, table: "dict[Any, Any]", names: "Any") -> None:
-        for name in names:
-            self._tables.append(table)
-            self._names.append(name)
-            self._waiting.append(table.get(name))
+        names = [name for name in names if name not in self._passed_over]
+        self._tables += [table] * len(names)
+        self._names += names
+        self._waiting += map(table.get, names)
 
     def _follow(self, value: object) -> None:
         if objects.is_atom(value) or address(value) in self._seen:
