@@ -35,7 +35,9 @@ class Generators:
         if len(real.modules) != self._count:
             self._search()
         before = self._states
-        self._states = {key: _READERS[objects.class_name(cls)](cls, one) for key, (one, cls) in self._found.items()}
+        self._states = {
+            key: _READERS[objects.class_name(cls)](cls, one) for key, (one, cls) in self._found.items()
+        }
         return self._states != before
 
     def _search(self) -> None:

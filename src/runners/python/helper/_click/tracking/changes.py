@@ -74,7 +74,7 @@ class Changes:
         self._aliases: dict[str, set[str]] | None = None
         self._patching = Patching(ledger, recorder.lack is None)
         self._sights = Sights(ledger, self.state)
-        recorder.on_filled = self._sights.note
+        recorder.on_filled, recorder.on_filled_lazily = self._sights.note, self._sights.note_lazy
         self._cache_keys: dict[Code, dict[str, str]] = {}
         self._cached: set[Code] = set()
         self._settings = Settings(ledger)
@@ -272,6 +272,8 @@ class Changes:
     def _look_at_settled(self, window: "Window") -> None:
         self._make(self._quiet)
         self._look_at_state(window, SETTLED)
+        for test, kept in self._sights.take_outlasting():
+            self._note_patched(test, kept)
         self.state.drop_retired()
 
     def _look_at_state(self, window: "Window", pace: int) -> None:

@@ -218,6 +218,18 @@ def forget_shapes() -> None:
     _shapes.clear()
 
 
+def own_attribute(value: object, name: str) -> "Any":
+    """`None` unless it is in a slot or in the object's variables."""
+    shape = shape_of(value)
+    for own, slot in shape.slots:
+        if own == name:
+            try:
+                return slot.__get__(value)
+            except AttributeError:
+                return None
+    return (own_variables(value, shape) or {}).get(name)
+
+
 def own_variables(value: "Any", shape: Shape) -> "dict[str, Any] | None":
     if shape.kind in ("function", "cache") and shape.cls is shape.base:
         variables = value.__dict__

@@ -43,6 +43,7 @@ class Recorder:
         # Returns whether the code's later entries matter too.
         self.on_entry_in_import: Callable[[Code, Any], bool] = lambda code, frame: False
         self.on_filled: Callable[[Unit, list[object]], None] = lambda kept, arguments: None
+        self.on_filled_lazily = self.on_filled
         # What installed libraries' own caches may hold of the project's work, with the test that began it.
         self.in_libraries: dict[Unit, int] = {}
         # The cached functions that were given a number which equals one of another type, as 1.0 equals 1.
@@ -229,7 +230,10 @@ class Recorder:
     def _note_result(self, kept: Unit, result: "Any", raw: "CodeType") -> None:
         if kept not in self.in_libraries:
             frame, names = real.frame_at(2), raw.co_varnames[: raw.co_argcount + raw.co_kwonlyargcount]
-            self.on_filled(kept, [sites.local(frame, raw, name) for name in names])
+            note = (
+                self.on_filled_lazily if names and self._ledger.code[address(raw)].fills else self.on_filled
+            )
+            note(kept, [sites.local(frame, raw, name) for name in names])
             if type(result) in (list, set) and len(self._returned) < _MOST_RETURNED:
                 self._returned[address(result)] = list(result) if len(result) < _MOST_RETURNED else None
 
@@ -260,8 +264,9 @@ class Recorder:
 
 def _is_filled(code: Code, frame: "Any") -> bool:
     """Whether a method that fills attributes of its object is only going to read them."""
+    holder = sites.local(frame, code.raw, "self")
     for name in code.fills:
-        value = sites.value_of(("local", "self", (name,)), frame, code.raw)
+        value = objects.own_attribute(holder, name)
         # Anything else could be a placeholder.
         if type(value) not in (int, float, str, bytes, tuple) or not value or value == -1:
             return False

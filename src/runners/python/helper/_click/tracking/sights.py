@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _MOST_OBJECTS, _MOST_PARTS, _MOST_VIEWS = 64, 400, 64
+# For a lazy attribute of objects that nothing is known to hold.
+_MOST_FILLINGS = 64
 _STREAMS = ("stdin", "stdout", "stderr")
 _subclasses_of = vars(type)["__subclasses__"]
 _get = dict.get
@@ -37,10 +39,13 @@ class Sight:
         self._computes_names = not self._mentions.isdisjoint(("getattr", "vars", "attrgetter"))
         self._tables: list[dict[Any, Any]] = []
         self._names: list[object] = []
+        # A patch can hide what one of these inherits, by adding a name.
+        self._classes: list[dict[str, Any]] = []
+        self._class_names: list[tuple[str, ...]] = []
         self._held: list[object] = []
         # Only a test's first filling has these in its view.
         self._large: list[object] = []
-        self._seen: set[int] = set()
+        self._seen: set[object] = set()
         self._contexts: list[Any] = []
         # What these fill in for themselves is no patch.
         self._with_lazy_parts: list[Node] = []
@@ -55,7 +60,7 @@ class Sight:
         for variables in state.class_tables if argument is None else ():
             self._add(variables, plain.intersection(variables))
         self._mappings = [one for one in self._held if type(one) is dict]
-        del self._waiting, self._seen, self._mentions
+        del self._waiting, self._seen
 
     def is_for(self, unit: Unit) -> bool:
         is_same = unit.code is self._code and unit.variables is self._variables
@@ -71,17 +76,27 @@ class Sight:
             ]
         if self._held:
             view += (*real.referents(*self._held), *real.flatten(self._mappings))
-        return view
+        names = list(map(tuple, self._classes))
+        self._class_names = self._class_names if names == self._class_names else names
+        return [*view, self._class_names]
 
     def differs_from(self, view: "list[Any]", known: "dict[int, Code]") -> bool:
         now = self.view()
         if real.are_same(view, now):
             return False
+        if view[-1] is not now[-1] and self._has_lost_names(view[-1], now[-1]):
+            return True
+        now[-1] = view[-1]
         for at in range(self._first_by_name, len(self._names)):
             # A method of the project's that took no part makes no difference.
             code = known.get(address(objects.code_of(view[at]))) if objects.is_function(view[at]) else None
             now[at] = view[at] if code is not None and code not in self._code else now[at]
         return _differ(view, now)
+
+    def _has_lost_names(self, before: "list[tuple[str, ...]]", after: "list[tuple[str, ...]]") -> bool:
+        lost = {name for then, now in zip(before, after) if then != now for name in set(then).difference(now)}
+        read = lost if self._computes_names else lost & self._mentions
+        return not all(map(objects.is_bookkeeping, read))
 
     def wide_view(self) -> "list[Any]":
         view: list[Any] = real.referents(*self._large)
@@ -106,24 +121,26 @@ class Sight:
         self._names += names
         self._waiting += map(table.get, names)
 
+    def _is_open(self, home: "dict[str, Any]") -> bool:
+        return self._computes_names and not places.package_of(home)
+
+    def _add_read(self, table: "dict[str, Any]", is_open: bool) -> None:
+        self._add(table, _names(table) if is_open else self._mentions.intersection(table))
+
     def _follow(self, value: object) -> None:
         if objects.is_atom(value) or address(value) in self._seen:
             return
         self._seen.add(address(value))
         variables = objects.module_variables(value)
         if variables is not None:
-            is_open = self._computes_names and not places.package_of(variables)
-            self._add(variables, _names(variables) if is_open else self._mentions.intersection(variables))
+            self._add_read(variables, self._is_open(variables))
         elif objects.is_class(value):
-            tables = [
-                objects.class_variables(one) for one in objects.ancestry(value) if objects.is_mutable(one)
-            ]
-            # A patch can hide what a class inherits.
-            names = {name for table in tables for name in self._mentions.intersection(table)}
-            if self._computes_names and not places.package_of(objects.home(value)):
-                names.update(*map(_names, tables))
-            for table in tables:
-                self._add(table, names)
+            is_open = self._is_open(objects.home(value))
+            for cls in filter(objects.is_mutable, objects.ancestry(value)):
+                if (address(cls), is_open) not in self._seen:
+                    self._seen.add((address(cls), is_open))
+                    self._classes.append(objects.class_variables(cls))
+                    self._add_read(self._classes[-1], is_open)
         elif objects.shape_of(value).kind == "context":
             self._contexts.append(value)
         elif len(self._held) + len(self._with_lazy_parts) < _MOST_OBJECTS:
@@ -175,6 +192,9 @@ class Sights:
         # What the present test's fillings saw.
         self._views: dict[Sight, tuple[Unit, list[list[Any]], list[Any]]] = {}
         self._presumed: set[Unit] = set()
+        self._fillings: dict[Unit, int] = {}
+        # By its address, each object that was filled without a look.
+        self._unlooked: dict[int, tuple[Test, Unit]] = {}
         self._fillers: dict[Shared, dict[Unit, list[Test]]] = {}
         self._before_teardown: dict[Shared, list[tuple[Unit, Sight, list[Any]]]] = {}
 
@@ -192,6 +212,19 @@ class Sights:
                 is_shared = objects.is_class(argument) or (node is not None and node.cache_name is None)
                 if is_shared or objects.is_mutable(type(argument)):
                     self._look(kept, argument if is_shared else type(argument))
+
+    def note_lazy(self, kept: Unit, arguments: "list[object]") -> None:
+        """The same for a method that fills its object. A test can make millions of these, and keep none."""
+        count = self._fillings[kept] = self._fillings.get(kept, 0) + 1
+        test, holder = self._ledger.test, arguments[0]
+        if test is None or count <= _MOST_FILLINGS or self._state.node_of(holder) is not None:
+            self.note(kept, arguments)
+        else:
+            self._unlooked[address(holder)] = (test, kept)
+
+    def take_outlasting(self) -> "set[tuple[Test, Unit]]":
+        """The fillings without a look whose object has been kept after all. They may have seen a patch."""
+        return {self._unlooked.pop(key) for key in self._state.watched(self._unlooked.keys())}
 
     def _look(self, kept: Unit, argument: object) -> None:
         sight = self._sight_of(kept, argument)
@@ -213,6 +246,7 @@ class Sights:
     def patched_in(self, test: Test) -> "set[Unit]":
         """What was filled during a patch of the test that has just ended."""
         found, self._presumed, views, self._views = self._presumed, set(), self._views, {}
+        self._fillings.clear()
         has_set_variables = any(unit in self._ledger.variables_set for unit in (test, *test.shared))
         for sight, (kept, seen, wide) in views.items():
             differs = any(sight.differs_from(view, self._ledger.code) for view in seen)

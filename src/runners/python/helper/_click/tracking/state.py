@@ -14,7 +14,7 @@ from .values import is_submodule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, KeysView
     from typing import Any
 
     from .objects import Parts
@@ -139,6 +139,9 @@ class State:
 
     def node_of(self, value: object) -> "Node | None":
         return self._nodes.get(address(value))
+
+    def watched(self, addresses: "KeysView[int]") -> "set[int]":
+        return self._nodes.keys() & addresses
 
     def is_keyed_by_object(self, kept: Unit) -> bool:
         return any(node.shape.name == _WEAK_TABLE for node in self._tables.get(kept, ()))

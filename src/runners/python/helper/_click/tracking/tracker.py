@@ -183,6 +183,7 @@ class Tracker:
         self._ledger.forget()
         objects.forget_shapes()
         self._recorder.on_first_entry = self._recorder.on_filled = self._heap.on_request = _ignore
+        self._recorder.on_filled_lazily = _ignore
         for part in (
             self._changes,
             self._members,
