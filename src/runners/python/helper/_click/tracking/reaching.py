@@ -7,6 +7,8 @@ from .units import Code, Ledger, Module, Shared, Test, Unit, closure
 
 __builtins__ = real.BUILTINS
 
+_MOST_QUESTIONS = 16
+
 
 class Reaching:
     def __init__(self, ledger: Ledger, recorder: Recorder, state: State) -> None:
@@ -16,6 +18,8 @@ class Reaching:
         self._is_attribute: dict[tuple[str, Code], bool] = {}
         self._users: dict[str, set[Code]] = {}
         self._modules: dict[frozenset[Unit], set[Unit]] = {}
+        # For a set of keys: the code that has been searched for them, and that which mentions one.
+        self._sorted: dict[frozenset[str], tuple[set[Code], set[Code]]] = {}
         self._code_known = 0
 
     def touched(self, unit: Unit, keys: "set[str]") -> "set[str]":
@@ -42,18 +46,30 @@ class Reaching:
                     key for key in keys if any(name[1:] == one.path for one in self._homes.get(key, ()))
                 )
         users: dict[str, list[Code]] = {}
-        for one in code:
-            if not keys.isdisjoint(one.mentions) and _is_run_by_tests(one):
-                for key in keys & one.mentions:
-                    users.setdefault(key, []).append(one)
+        for one in self._users_among(code, frozenset(keys)):
+            for key in keys & one.mentions:
+                users.setdefault(key, []).append(one)
         return given.union(
             key for key in users.keys() - given if self._is_in_reach(key, users[key], unit, code)
         )
+
+    def _users_among(self, code: "frozenset[Code]", keys: "frozenset[str]") -> "frozenset[Code]":
+        """The same keys are asked about for one test after another, and these enter the same code."""
+        if keys not in self._sorted:
+            if len(self._sorted) == _MOST_QUESTIONS:
+                self._sorted.clear()
+            self._sorted[keys] = (set(), set())
+        seen, users = self._sorted[keys]
+        fresh = code - seen
+        seen |= fresh
+        users.update(one for one in fresh if not keys.isdisjoint(one.mentions) and _is_run_by_tests(one))
+        return code & users
 
     def _catch_up(self) -> None:
         fresh = list(self._ledger.code.values())[self._code_known :]
         self._code_known += len(fresh)
         self._modules.clear()
+        self._sorted.clear()
         for key, users in self._users.items():
             users.update(_mentioning(key, fresh))
 
