@@ -5,7 +5,7 @@ use std::fmt;
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Time};
+use super::Time;
 
 /// A command line, its folder and the platform.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -47,25 +47,5 @@ impl fmt::Display for Check {
 pub struct CheckNotes {
     /// Why the check must run without the observer.
     pub unobserved: Option<String>,
-    /// Why the suite must run whole.
-    pub unsplit: Option<String>,
-    /// What the whole command takes, measured or estimated from its groups.
-    pub whole_ms: Option<u64>,
-    /// What starting the runner costs.
-    pub launch_ms: Option<u64>,
-    /// What starting one more group costs, which is less where groups are forked.
-    pub startup_ms: Option<u64>,
-    /// The most memory that one group used.
-    pub peak_bytes: Option<u64>,
-    /// The suite's groups, each with its test files and its last duration in milliseconds.
-    pub groups: Vec<(Vec<BString>, u64)>,
-    /// Test files that have passed apart from the rest of the suite.
-    pub passed_alone: Vec<BString>,
-    /// Test files that must share one process.
-    pub together: Vec<Vec<BString>>,
-    /// Test files that pass only when the whole suite has been collected.
-    pub need_collection: Vec<BString>,
-    /// The hashes of failing groups' outputs whose failure is known not to be the split's fault.
-    pub confirmed: Vec<Digest>,
     pub updated: Option<Time>,
 }

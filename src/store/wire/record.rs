@@ -74,7 +74,7 @@ records! {
     Environment: 1 v1;
     Tree: 1 v1;
     LogEntry: 2 v2, 1 v1;
-    CheckNotes: 1 v1;
+    CheckNotes: 2 v2, 1 v1;
     Contract: 1 v1;
     Approval: 1 v1;
     Results: 2 v2;

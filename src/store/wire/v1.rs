@@ -81,21 +81,6 @@ stored! {
         Cancelled,
     };
 
-    struct CheckNotes {
-        unobserved: Option<String>,
-        unsplit: Option<String>,
-        whole_ms: Option<u64>,
-        launch_ms: Option<u64>,
-        startup_ms: Option<u64>,
-        peak_bytes: Option<u64>,
-        groups: Vec<(Vec<BString>, u64)>,
-        passed_alone: Vec<BString>,
-        together: Vec<Vec<BString>>,
-        need_collection: Vec<BString>,
-        confirmed: Vec<Hash>,
-        updated: Option<Time>,
-    };
-
     struct Contract {
         goal: String,
         allow: Vec<String>,
@@ -190,5 +175,28 @@ impl Load<Option<working::Cause>> for Obstacle {
     fn load(self) -> Option<working::Cause> {
         let too_little = || working::Reason::ObservationIncomplete.because("an earlier Click recorded it");
         Some(self.0.map_or_else(too_little, Cause::load))
+    }
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct CheckNotes {
+    unobserved: Option<String>,
+    unsplit: Option<String>,
+    whole_ms: Option<u64>,
+    launch_ms: Option<u64>,
+    startup_ms: Option<u64>,
+    peak_bytes: Option<u64>,
+    groups: Vec<(Vec<BString>, u64)>,
+    passed_alone: Vec<BString>,
+    together: Vec<Vec<BString>>,
+    need_collection: Vec<BString>,
+    confirmed: Vec<Hash>,
+    updated: Option<Time>,
+}
+
+/// The other fields are hints for running a suite in several processes.
+impl Load<working::CheckNotes> for CheckNotes {
+    fn load(self) -> working::CheckNotes {
+        working::CheckNotes { unobserved: self.unobserved, updated: self.updated.load() }
     }
 }

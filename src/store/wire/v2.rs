@@ -111,6 +111,8 @@ stored! {
     };
     enum Outcome { Passed, Skipped, Failed };
 
+    struct CheckNotes { unobserved: Option<String>, updated: Option<Time> };
+
     struct LogEntry { previous: Option<Id>, time: Time, agent: String, event: LogEvent };
     enum LogEvent { Request(Request), Edit(Edit), Help(Help), Contract(ContractEvent) };
     struct Request {

@@ -62,7 +62,7 @@ fn the_vectors_are_what_click_encodes_and_what_the_specification_decodes() {
         let on_disk = read(&path);
         let bytes = hex::decode(on_disk["bytes"].as_str().unwrap()).unwrap();
         assert_eq!(on_disk, golden(&bytes));
-        assert!(written.contains(&path) || matches!(bytes[..2], [1 | 2 | 6, 1]), "{path:?} is left over");
+        assert!(written.contains(&path) || matches!(bytes[..2], [1 | 2 | 6 | 7, 1]), "{path:?} is left over");
         let compressed = zstd::encode_all(bytes.as_slice(), 1).unwrap();
         let object = Verified::unpack(blake3::hash(&bytes).into(), &compressed[..], Expansion::STORE);
         assert_eq!(object.and_then(|object| object.audit()), Ok(()), "{path:?}");
@@ -191,7 +191,7 @@ fn click_opens_the_frozen_store_and_bundle_of_version_1() {
     let expected = vectors::passed().body;
     let find = |store: &Store| store.receipts(expected.check.id(), expected.tree_after).ids;
     assert_eq!([find(&store), find(&imported)], [[receipt.parse().unwrap()]; 2]);
-    assert_eq!(store.notes(expected.check.id()).whole_ms, Some(40_000));
+    assert_eq!(store.notes(expected.check.id()).unobserved.as_deref(), Some("it tried sudo"));
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn gc_by_age_cuts_the_log_and_packs_the_refs_and_a_dry_run_only_says_so() {
     let old = Run { check: "old", started: days_ago(10), output: b"old".into(), ..Run::default() };
     let (old_id, new_id) = (old.record(&store), Run::default().record(&store));
     let entries = [9, 8, 1, 0].map(|days| append(&store, days_ago(days)));
-    let notes = CheckNotes { whole_ms: Some(5), updated: Some(Time::now()), ..CheckNotes::default() };
+    let notes = CheckNotes { unobserved: Some("why".into()), updated: Some(Time::now()) };
     store.writer().unwrap().set_notes(check("test").id(), &notes).unwrap();
 
     let before = contents(store.dir());

@@ -202,20 +202,7 @@ fn process() -> Signed<Receipt> {
 }
 
 fn notes() -> CheckNotes {
-    CheckNotes {
-        unobserved: Some("it tried sudo".into()),
-        unsplit: None,
-        whole_ms: Some(40_000),
-        launch_ms: Some(900),
-        startup_ms: Some(250),
-        peak_bytes: Some(5 << 30),
-        groups: vec![(vec!["a.py".into(), "b.py".into()], 251)],
-        passed_alone: vec!["c.py".into()],
-        together: vec![vec!["a.py".into(), "b.py".into()]],
-        need_collection: vec!["d.py".into()],
-        confirmed: vec![hash("failure")],
-        updated: Some(Time(STARTED)),
-    }
+    CheckNotes { unobserved: Some("it tried sudo".into()), updated: Some(Time(STARTED)) }
 }
 
 fn contract() -> Contract {
@@ -336,7 +323,7 @@ pub fn all() -> Vec<Vector> {
         Vector { name: "output".into(), bytes: OUTPUT.to_vec(), value: None },
         plain::<v1::Environment, _>("environment", environment()),
         plain::<v1::Tree, _>("tree", top_tree()),
-        plain::<v1::CheckNotes, _>("check-notes", notes()),
+        plain::<v2::CheckNotes, _>("check-notes", notes()),
         plain::<v1::Contract, _>("contract", contract()),
         signed::<v1::Approval, _>("approval", approval()),
     ];
