@@ -153,3 +153,18 @@ def test_second():
     assert!(answer.done.stdout.contains("AssertionError: old+\n"), "{answer:#?}");
     assert_eq!(repo.read("appended"), "old+");
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn what_the_project_freezes_stays_frozen() {
+    let conftest = "import gc, weakref
+class Thing: pass
+def pytest_collection_finish():
+    global GONE
+    thing = Thing()
+    thing.itself, GONE = thing, weakref.ref(thing)
+    gc.freeze()\n";
+    let tests = "import gc, conftest\ndef test_it():\n    gc.collect()\n    assert conftest.GONE()\n";
+    let answer = project(&[("conftest.py", conftest), ("test_it.py", tests)]).ask(PYTEST).exits(0);
+    assert!(!answer.done.stderr.contains("again"), "{answer:#?}");
+}

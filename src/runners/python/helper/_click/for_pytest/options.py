@@ -117,6 +117,8 @@ def follow_readers(process: "Process", config: "Any") -> None:
     own = vars(config.option)
 
     def note(fact: str) -> None:
+        if process.is_reporting:
+            return
         frame: Any = real.frame_at(2)
         # pytest asks many times for each test, and to look at a frame's code is an audit event.
         outer = frame

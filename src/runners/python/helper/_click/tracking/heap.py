@@ -15,6 +15,7 @@ __builtins__ = real.BUILTINS
 
 _gc = real.built_in("gc")
 _freeze, _unfreeze, _counts, _thresholds = _gc.freeze, _gc.unfreeze, _gc.get_count, _gc.get_threshold
+_referrers = _gc.get_referrers
 _OLDEST = 2
 VIEWS = ("gc.get_objects", "gc.get_referrers")
 
@@ -29,16 +30,28 @@ class Heap:
         self.is_growing = True
         self._clean_for: object = None
         self._is_frozen = self._is_asked_for = self._is_over = False
+        self._witness = [object()]
         real.on_collection.append(self._collecting)
 
     def freeze(self) -> None:
-        self._is_frozen = True
-        _freeze()
+        if self._is_in_charge():
+            self._is_frozen = True
+            _freeze()
+            self._witness = [object()]
 
     def thaw(self) -> None:
-        if self._is_frozen:
-            self._is_frozen = False
+        was_frozen, self._is_frozen = self._is_frozen, False
+        if was_frozen and self._is_in_charge():
             _unfreeze()
+
+    def _is_in_charge(self) -> bool:
+        """Until the project freezes objects itself. All that was there then stays frozen, as it does bare."""
+        was_frozen, self._is_frozen = self._is_frozen, False
+        # The collector's view leaves out what is frozen. Asking for it comes back to `thaw`.
+        if self._witness and not any(one is self._witness for one in _referrers(self._witness[0])):
+            self._witness = []
+        self._is_frozen = was_frozen
+        return bool(self._witness)
 
     def hand_back(self) -> None:
         self._is_over, self._clean_for = True, None
