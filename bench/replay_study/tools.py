@@ -92,7 +92,9 @@ class Click(Tool):
     name = "click"
 
     def __init__(self, replay: Replay) -> None:
-        super().__init__(replay, replay.commits[0], _digest(replay.checkout.click.read_bytes() + OBSERVER.encode()))
+        super().__init__(
+            replay, replay.commits[0], _digest(replay.checkout.click.read_bytes() + OBSERVER.encode())
+        )
         if any(map(self.lacks, self.commits)) and not self._has_store_of_last_row():
             self.rows.clear()
             self.file.unlink(missing_ok=True)

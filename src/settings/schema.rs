@@ -57,7 +57,7 @@ settings! {
     output: OutputStyle = OutputStyle::Brief,
     /// Answer checks from receipts
     reuse: bool = true,
-    /// Record what each check reads (Linux)
+    /// Record what each check reads
     observer: bool = true,
     /// Rerun only the stale tests of a suite
     split: bool = true,

@@ -2,7 +2,7 @@
 //!
 //! Each record is appended to `log` in one write: a process id, a thread, a verb and its fields. The length of
 //! `heard` says how much of the log has been handled, which is what a probe waits for. A probe that loses a
-//! record deletes `heard`.
+//! record deletes `heard`, and so does Click at a record that makes no sense.
 
 use std::{
     fs::{self, File},

@@ -54,6 +54,12 @@ const recent = new Set();
 function giveUp() {
   isOpen = false;
   try {
+    // A process that has become another user can only write to what it has open.
+    real.writeString.call(binding, log, "lost\0\n", null, "utf8", undefined, {});
+  } catch {
+    // The other way remains.
+  }
+  try {
     real.unlink.call(binding, HEARD);
   } catch {
     // It is gone already.
@@ -244,7 +250,8 @@ function safely(note) {
 }
 
 /**
- * Has `note` see the arguments of each call first. It may change them, and may return a function that gets the result.
+ * Has `note` see the arguments of each call first. It may change them, and may return a function that gets the
+ * result, or nothing after an error.
  * @param {any} owner
  * @param {string} name
  * @param {(args: any[], self: any) => unknown} note
@@ -254,9 +261,14 @@ function before(owner, name, note) {
   owner[name] = new Proxy(owner[name], {
     apply(call, self, args) {
       const after = safely(() => note(args, self));
-      const result = apply(call, self, args);
-      if (typeof after === "function") safely(() => after(result));
-      return result;
+      if (typeof after !== "function") return apply(call, self, args);
+      /** @type {unknown} */
+      let result;
+      try {
+        return (result = apply(call, self, args));
+      } finally {
+        safely(() => after(result));
+      }
     },
   });
 }

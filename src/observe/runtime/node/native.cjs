@@ -16,7 +16,7 @@ const FOR_CONFIGURATION = "externalize-deps";
 /** @type {WeakMap<object, any>} What each native object was made with. */
 const optionsOf = new WeakMap();
 
-/** @typedef {(args: any[], self: any) => unknown} Note */
+/** @typedef {(args: any[], self: any) => any} Note */
 
 /** @type {Note} */
 const pure = () => {};

@@ -20,7 +20,7 @@ function nameOf(pair) {
 
 /**
  * Gives the options the variables that Click names, and returns the start's token.
- * @param {{ file: string, args: string[], cwd?: string, envPairs?: string[] }} options
+ * @param {{ file: string, args: string[], cwd?: string, envPairs?: string[], uid?: number }} options
  * @param {string} way
  */
 function announce(options, way) {
@@ -33,7 +33,9 @@ function announce(options, way) {
   const reply = /** @type {string} */ (textOf(replyTo(token))).split("\0");
   const added = reply.flatMap((name, at) => (at % 2 === 0 && name ? [`${name}=${reply[at + 1]}`] : []));
   const isKept = (/** @type {string} */ pair) => !added.some((own) => nameOf(own) === nameOf(pair));
-  if (added.length > 0) options.envPairs = [...pairs.filter(isKept), ...added];
+  // Another user could not read the probe, which would end the process.
+  if (typeof options.uid === "number") tell("gap", "it started a program as another user");
+  else if (added.length > 0) options.envPairs = [...pairs.filter(isKept), ...added];
   return token;
 }
 

@@ -31,7 +31,8 @@ def _load() -> None:
 
 
 # Only CPython raises every audit event. Where `stat` is not its own, the probe is there already.
-if sys.implementation.name == "cpython" and hasattr(sys, "addaudithook") and type(os.stat) is type(len):
+_BUILT_IN: type = type(len)
+if sys.implementation.name == "cpython" and hasattr(sys, "addaudithook") and type(os.stat) is _BUILT_IN:
     try:  # noqa: SIM105
         _load()
     except Exception:

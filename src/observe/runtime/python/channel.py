@@ -94,10 +94,12 @@ class Channel:
 
     def give_up(self) -> None:
         self.is_open = False
-        try:  # noqa: SIM105
-            _remove(_HEARD)
-        except OSError:
-            pass
+        # A process that has become another user can only write to what it has open.
+        for say_so in (lambda: _write(self._own_descriptor(), b"lost\0\n"), lambda: _remove(_HEARD)):
+            try:  # noqa: SIM105
+                say_so()
+            except OSError:
+                pass
 
     def wait(self) -> bool:
         """Returns whether Click has handled all that was told."""

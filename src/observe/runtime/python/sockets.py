@@ -2,7 +2,7 @@
 
 from . import files, stand_ins
 from .channel import CODEC, IS_WINDOWS, act, channel, status_of, tell
-from .stand_ins import replace_method, safely
+from .stand_ins import before, replace, replace_method, safely
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,6 +55,10 @@ def _then_port(real: "Function") -> "Function":
     return bind
 
 
+def _contact(descriptor: int, address: "Any") -> None:
+    tell("connect", f"{descriptor}", _text(address[0]), f"{int(address[1]) & 0xFFFF}")
+
+
 def _connect(socket: "Any", address: "Any") -> None:
     descriptor = socket.fileno()
     if address is None or descriptor < 0:
@@ -62,7 +66,7 @@ def _connect(socket: "Any", address: "Any") -> None:
     if not IS_WINDOWS:
         _connections[descriptor] = status_of(descriptor).st_ino
     if _is_internet(socket):
-        tell("connect", f"{descriptor}", _text(address[0]), f"{int(address[1]) & 0xFFFF}")
+        _contact(descriptor, address)
     elif (name := _name_of(socket, address)) is not None:
         tell("connect-name", f"{descriptor}", name)
     elif (path := files.absolute(address)) is not None:
@@ -91,13 +95,22 @@ def _patch(module: "Any") -> None:
         replace_method(module.socket, "bind", _then_port)
 
 
+def _patch_overlapped(module: "Any") -> None:
+    """On Windows, asyncio connects through these, which raise no audit event."""
+    replace(module, "WSAConnect", before(_contact))
+    replace(module, "ConnectPipe", before(files.absolute))
+    for name in vars(module.Overlapped).keys() & {"ConnectEx", "WSASendTo"}:
+        replace_method(module.Overlapped, name, before(lambda _, socket, *rest: _contact(socket, rest[-1])))
+
+
 HANDLERS: "dict[str, Function]" = {
     "socket.bind": _bind,
-    **dict.fromkeys(("socket.connect", "socket.sendto", "socket.sendmsg"), _connect),
-    **dict.fromkeys(("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"), _look_up),
+    **{f"socket.{call}": _connect for call in ("connect", "sendto", "sendmsg")},
+    **{f"socket.{call}": _look_up for call in ("getaddrinfo", "gethostbyname", "gethostbyaddr")},
 }
 
 
 def install() -> None:
     stand_ins.on_import("_socket", _patch)
+    stand_ins.on_import("_overlapped", _patch_overlapped)
     channel.before_switch = _tell_closed

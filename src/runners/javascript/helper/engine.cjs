@@ -27,6 +27,14 @@ function mark(...fields) {
   return send(fields.join("\n"));
 }
 
+/**
+ * A path as Vite spells it, and as the helpers' patterns do.
+ * @param {string} file
+ */
+function withSlashes(file) {
+  return file.replaceAll(path.sep, "/");
+}
+
 function isObserved() {
   return mark("hello");
 }
@@ -97,4 +105,4 @@ function takeOrders(preload) {
   return { scratch: take("CLICK_JS_SCRATCH") ?? "", followsFunctions: Boolean(take("CLICK_JS_FUNCTIONS")) };
 }
 
-module.exports = { LOADING, REDONE, START, aside, ask, hideFlag, isObserved, mark, take, takeOrders };
+module.exports = { LOADING, REDONE, START, aside, ask, hideFlag, isObserved, mark, take, takeOrders, withSlashes };

@@ -3,6 +3,8 @@
 
 const { fileURLToPath } = require("node:url");
 
+const { withSlashes } = require("./engine.cjs");
+
 class Entries {
   /** @type {import("node:inspector").Session | undefined} */
   #session;
@@ -47,7 +49,8 @@ class Entries {
     const ends = new Map();
     this.#session?.post("Profiler.takePreciseCoverage", (error, taken) => {
       for (const { url, functions } of error ? [] : taken.result) {
-        const script = url.startsWith("file:///") && !url.includes("%2F") ? fileURLToPath(url) : url;
+        const file = url.startsWith("file:///") && !url.includes("%2F") ? fileURLToPath(url) : url;
+        const script = isWanted(file) ? file : withSlashes(file);
         if (!isWanted(script)) continue;
         const entered = functions.filter(({ ranges }) => ranges[0].count > 0).map(({ ranges }) => ranges[0].endOffset);
         ends.set(script, [...(ends.get(script) ?? []), ...entered]);

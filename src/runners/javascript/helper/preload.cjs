@@ -3,7 +3,7 @@
 
 const fs = require("node:fs");
 
-const { isObserved, takeOrders } = require("./engine.cjs");
+const { isObserved, takeOrders, withSlashes } = require("./engine.cjs");
 
 /** The runner's script, as far as it can be told. */
 function script() {
@@ -24,7 +24,7 @@ function helperFor(started) {
 }
 
 const started = process.env.CLICK_JS_SCRATCH && require("node:worker_threads").isMainThread ? script() : "";
-const helper = started && helperFor(started);
+const helper = started && helperFor(withSlashes(started));
 if (helper) {
   const orders = takeOrders(__filename);
   // c8 and nyc measure from outside the runner, and would miss a file that did not run.

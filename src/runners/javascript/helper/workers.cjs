@@ -5,7 +5,7 @@ const childProcess = require("node:child_process");
 const { syncBuiltinESMExports } = require("node:module");
 const threads = require("node:worker_threads");
 
-const { hideFlag, take } = require("./engine.cjs");
+const { hideFlag, take, withSlashes } = require("./engine.cjs");
 
 /**
  * Has each process or thread that starts on such a script load `helper` first. Call it before the runner
@@ -21,7 +21,7 @@ function enterWorkers(entry, helper, brief) {
    * @param {boolean} isThread
    */
   function withHelper(script, options, isThread) {
-    const told = entry.test(String(script)) && typeof options?.env !== "symbol" && brief(isThread);
+    const told = entry.test(withSlashes(String(script))) && typeof options?.env !== "symbol" && brief(isThread);
     if (!told) return options;
     return {
       ...options,

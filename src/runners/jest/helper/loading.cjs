@@ -13,7 +13,7 @@ function onLoad(changes) {
   const changed = new WeakSet();
   loader._load = function (/** @type {string} */ request, /** @type {any[]} */ ...rest) {
     const exports = load.call(this, request, ...rest);
-    const name = /(?:^|\/)(jest-[a-z]+)(?:\/build\/index\.js)?$/.exec(request)?.[1];
+    const name = /(?:^|[\\/])(jest-[a-z]+)(?:[\\/]build[\\/]index\.js)?$/.exec(request)?.[1];
     if (name && Object.hasOwn(changes, name) && exports?.default && !changed.has(exports)) {
       changed.add(exports);
       changes[name](exports);

@@ -134,7 +134,7 @@ class Run {
     const configs = [whole, ...[...this.#projects.keys()].map(({ config }) => config)];
     const hasOrder =
       whole.runInBand ||
-      !whole.testSequencer.includes("/@jest/test-sequencer/") ||
+      !/[\\/]@jest[\\/]test-sequencer[\\/]/.test(whole.testSequencer) ||
       configs.some((it) => it.globalSetup);
     const isPart = whole.testPathPattern || whole.testPathPatterns?.patterns?.length || whole.nonFlagArgs?.length;
     const picks = whole.onlyChanged || whole.changedSince || whole.shard || whole.testNamePattern || whole.filter;

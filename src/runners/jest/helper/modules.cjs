@@ -32,7 +32,7 @@ function withoutSourceMap(code) {
 
 /** @param {string} file */
 function isInstalled(file) {
-  return file.includes("/node_modules/");
+  return /[\\/]node_modules[\\/]/.test(file);
 }
 
 class Modules {

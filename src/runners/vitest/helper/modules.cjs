@@ -63,7 +63,7 @@ class Modules {
       project._fetcher(url, undefined, server, false));
     if (fetched.externalize) return undefined;
     const { moduleGraph } = server;
-    const id = url.startsWith("/@fs/") ? url.slice("/@fs".length) : project.vite.config.root + url;
+    const id = url.startsWith("/@fs/") ? url.replace(/^\/@fs(\/(?=[A-Za-z]:))?/, "") : project.vite.config.root + url;
     const node = (await moduleGraph.getModuleByUrl(url, mode === "ssr")) ?? moduleGraph.getModuleById(id);
     const { file, transformResult } = node ?? {};
     const { code } = project.vitenode ? fetched : transformResult;
@@ -79,7 +79,7 @@ class Modules {
   evaluated(project, mode, id) {
     const { root } = project.vite.config;
     const isOutside = isFile(id.replace(/\?.*/s, ""));
-    const url = id.startsWith(`${root}/`) ? id.slice(root.length) : isOutside ? `/@fs${id}` : id;
+    const url = id.startsWith(`${root}/`) ? id.slice(root.length) : isOutside ? id.replace(/^\/?/, "/@fs/") : id;
     return this.compile(url, variantOf(project, mode));
   }
 
