@@ -8,6 +8,7 @@
 //! from a duplicate of an inherited descriptor. `docs/reuse.md` has the rules.
 
 pub mod bytecode;
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only seccomp tells of some calls"))]
 mod calls;
 mod findings;
 mod inputs;

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::{System, Task};
 use crate::observe::inputs::{
-    found::{Found, Revealed, as_path, key_of, split_root},
+    found::{Found, Revealed, as_path, key_of, split_root, true_name},
     trace::Trace,
 };
 
@@ -78,7 +78,7 @@ impl Trace {
                             link => link.map(|(_, target)| target),
                         }
                     } else {
-                        match self.look(&at) {
+                        match self.look_by_true_name(&mut at, parent) {
                             Found::Symlink(target) if follow || !is_last => {
                                 self.see(&at, &Found::Symlink(target.clone()), Revealed::Read, false);
                                 Some(target)
@@ -124,6 +124,17 @@ impl Trace {
         }
         let found = last.unwrap_or_else(|| self.look(&at));
         Target::Path(at, found)
+    }
+
+    /// Gives all spellings of one file one key. Its folder's has this length.
+    fn look_by_true_name(&self, at: &mut Vec<u8>, folder: usize) -> Found {
+        let found = self.look(at);
+        let may_have_another = !cfg!(target_os = "linux")
+            && matches!(found, Found::File(_) | Found::Directory(_))
+            && !self.touched.contains_key(at);
+        let Some(name) = may_have_another.then(|| true_name(at)).flatten() else { return found };
+        at.splice(folder + 1.., name);
+        self.look(at)
     }
 }
 

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fs, path::Path};
 use bstr::ByteSlice;
 
 use crate::{
-    model::{EntryKind, bytes_of, is_absence},
+    model::{EntryKind, bytes_of, is_absence, spelling::folded},
     workspace::{Stamp, kind_of},
 };
 
@@ -29,6 +29,15 @@ pub fn key_of(path: &Path) -> Cow<'_, [u8]> {
 /// The same for a path as a program has spelt it.
 pub fn normal_key(text: &[u8]) -> Cow<'_, [u8]> {
     key_of(as_path(text))
+}
+
+/// The last name of a file or folder as the disk has it, if that is another. macOS and Windows also
+/// find it in another case or Unicode form, and Windows by a short name such as `RUNNER~1`.
+pub fn true_name(key: &[u8]) -> Option<Vec<u8>> {
+    let (given, real) = (as_path(key).file_name()?.to_str()?, fs::canonicalize(as_path(key)).ok()?);
+    let name = real.file_name()?.to_str()?;
+    let is_same = || folded(name) == folded(given) || (cfg!(windows) && given.contains('~'));
+    (name != given && is_same()).then(|| name.into())
 }
 
 /// Of an absolute key, its drive if it has one, and the rest.
@@ -62,8 +71,8 @@ impl Found {
             Err(_) => return Self::Hidden,
         };
         match kind_of(metadata.file_type()) {
-            EntryKind::File => Self::File(Stamp::of(&metadata)),
-            EntryKind::Directory => Self::Directory(Stamp::of(&metadata)),
+            EntryKind::File => Self::File(Stamp::with_change_time(as_path(path), &metadata)),
+            EntryKind::Directory => Self::Directory(Stamp::with_change_time(as_path(path), &metadata)),
             EntryKind::Special => Self::Special { is_pipe: is_pipe(&metadata) },
             EntryKind::Symlink => fs::read_link(as_path(path))
                 .map_or(Self::Absent, |target| Self::Symlink(target.into_os_string().into_encoded_bytes())),

@@ -111,7 +111,12 @@ impl Trace {
             touch.time_wanted && !stored.is_installed() && !self.executed.contains(bytes_of(path).as_bytes());
         let is_likely = touch.revealed == Revealed::Stat
             || (stored.anchor == Anchor::Workspace && (is_backdated || is_wanted));
-        self.timed_inodes.contains(&stamp.inode) || (is_likely && !self.context.zones.is_timeless(stored))
+        self.is_timed(stamp) || (is_likely && !self.context.zones.is_timeless(stored))
+    }
+
+    /// On FAT a stamp has no id, so any file may be the one.
+    fn is_timed(&self, stamp: &Stamp) -> bool {
+        self.timed_inodes.contains(&stamp.inode) || (stamp.inode == 0 && !self.timed_inodes.is_empty())
     }
 
     /// A folder's time, if the run may have gone by it. That takes a file's time to compare it with.
@@ -126,8 +131,7 @@ impl Trace {
             let mut written = self.touched.iter().filter(|(_, touch)| touch.write.is_some());
             written.any(|(inner, _)| as_path(inner).parent() == Some(one.path))
         };
-        ((is_likely || self.timed_inodes.contains(&before.inode)) && !is_written_into())
-            .then_some(before.modified)
+        ((is_likely || self.is_timed(&before)) && !is_written_into()).then_some(before.modified)
     }
 }
 

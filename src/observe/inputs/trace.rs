@@ -226,6 +226,7 @@ impl Trace {
         })
     }
 
+    #[cfg(target_os = "linux")]
     pub fn disturb(&mut self, what: String, recurs: bool) {
         self.note_disturbance(Disturbance { what, recurs, wants_every_test: false });
     }

@@ -14,7 +14,7 @@ use super::{
 use crate::support::{
     Repo,
     host::{Conversation, Host, hook, shell, tool},
-    repo::CLICK,
+    repo::{Answer, CLICK},
     toolbox,
 };
 
@@ -53,20 +53,74 @@ fn full_pytest_runs_is_reused_fails_and_is_shared() {
     repo.ask_with(&["--output", "brief"], PYTEST).reused().exits(0);
 }
 
+#[track_caller]
+fn assert_tests(answer: Answer, ran: u32, reused: u32) -> Answer {
+    assert_eq!(answer.entry["tests"], json!({"ran": ran, "reused": reused, "skipped": 0}), "{answer:#?}");
+    answer
+}
+
 #[test]
 #[ignore = "runs with tests/run --full"]
-fn full_npm_test_runs_is_reused_and_fails() {
-    let test = "require('node:test')('one', () => require('node:assert').equal(require('./one.js'), 1));\n";
+fn full_an_edit_reruns_one_python_test() {
+    let cases = "import unittest\n\nimport shop\n\n\nclass Shop(unittest.TestCase):\n    \
+                 def test_price(self):\n        assert shop.price() == 1\n\n    \
+                 def test_tax(self):\n        assert shop.tax() == 2\n";
+    for (argv, tests) in [(PYTEST, SHOP[1].1), (&["python", "-m", "unittest"], cases)] {
+        let repo = project(&[SHOP[0], ("test_shop.py", tests)]);
+        assert_tests(repo.ask(argv).exits(0), 2, 0);
+        repo.write("README.md", "words\n");
+        repo.ask(argv).reused().exits(0);
+        repo.write("shop.py", SHOP[0].1.replace('2', "1 + 1"));
+        assert_tests(repo.ask(argv).exits(0), 1, 1).naming("shop.py (function tax)");
+        repo.write("shop.py", SHOP[0].1.replace('2', "3"));
+        repo.ask(argv).exits(1);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_is_an_input_in_any_spelling_and_by_its_time() {
+    let tests = "import os\n\n\ndef test_text():\n    assert open(r'DATA\\WORD.TXT').read() == 'good'\n\n\n\
+                 def test_absence():\n    assert not os.path.exists('Stop')\n\n\n\
+                 def test_time():\n    open('old').close()\n    assert os.stat('old').st_mtime < 2e9\n";
+    let repo = project(&[("test_it.py", tests), ("data/word.txt", "good"), ("old", "")]);
+    assert_tests(repo.ask(PYTEST).exits(0), 3, 0);
+    repo.write("README.md", "words\n");
+    repo.ask(PYTEST).reused().exits(0);
+    for (change, undoing) in [
+        ("printf evil > data/word.txt", "printf good > data/word.txt"),
+        ("touch STOP", "rm STOP"),
+        ("touch -d 2040-01-01 old", "touch old"),
+    ] {
+        repo.sh(change);
+        assert!(repo.ask(PYTEST).exits(1).done.stdout.contains("1 failed, 2 passed"), "{change}");
+        repo.sh(undoing);
+        repo.ask(PYTEST).exits(0);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_npm_test_is_reused_reruns_one_file_and_fails() {
+    let test = |name: &str| {
+        format!("require('node:test')('it', () => require('node:assert').ok(require('./lib/{name}.js')));\n")
+    };
     let repo = project(&[
         ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
         (".npmrc", "update-notifier=false\n"),
-        ("one.js", "module.exports = 1;\n"),
-        ("one.test.js", test),
+        ("lib/one.js", "module.exports = 1;\n"),
+        ("lib/two.js", "module.exports = 2;\n"),
+        ("one.test.js", &test("one")),
+        ("two.test.js", &test("two")),
     ]);
-    repo.ask(&["npm", "test"]).ran("no-receipt").exits(0);
-    repo.ask(&["npm", "test"]).reused().exits(0);
-    repo.write("one.js", "module.exports = 2;\n");
-    repo.ask(&["npm", "test"]).exits(1);
+    let ask = || repo.ask(&["npm", "test"]);
+    assert_tests(ask().ran("no-receipt").exits(0), 2, 0);
+    repo.write("README.md", "words\n");
+    ask().reused().exits(0);
+    repo.write("lib/one.js", "module.exports = 3;\n");
+    assert_tests(ask().exits(0), 1, 1).naming("lib/one.js");
+    repo.write("lib/one.js", "module.exports = 0;\n");
+    ask().exits(1);
 }
 
 /// The check leaves a process that holds `../lock` open, which keeps Windows from deleting it.
