@@ -1,8 +1,6 @@
 //! The PowerShell lines that can be read without a parser for it: plain commands, joined by `;`,
 //! `&&` or `|`, whose words PowerShell hands on as they stand.
 
-use crate::command::listed;
-
 /// In lower case. No plain argument makes one of these write or run anything.
 const READS: &str = "cat dir findstr get-childitem get-content get-location ls measure-object out-null \
                      out-string pwd select select-object select-string sls test-path";
@@ -21,7 +19,7 @@ pub struct PlainCommand {
 
 impl PlainCommand {
     pub fn only_reads(&self) -> bool {
-        listed(READS, &self.words[0].to_ascii_lowercase())
+        READS.split_ascii_whitespace().any(|name| name.eq_ignore_ascii_case(&self.words[0]))
     }
 }
 
