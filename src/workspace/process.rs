@@ -21,6 +21,12 @@ impl Process {
         let parent = |child: &Self| Self::read(child.parent).filter(|it| it.started <= child.started);
         std::iter::successors(Self::read(id), parent).take(MOST)
     }
+
+    /// The nearest ancestor that is no shell. For a hook, that is the agent's host.
+    pub fn starter() -> Option<Self> {
+        const SHELLS: [&str; 6] = ["sh", "bash", "dash", "zsh", "pwsh", "powershell"];
+        Self::lineage(std::process::id()).skip(1).find(|it| !SHELLS.contains(&it.program.as_str()))
+    }
 }
 
 /// The group of a process, or of this one for 0. It is 0 if its leader lies outside the process

@@ -7,9 +7,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::{model::hook::Host, settings::hosts};
+use crate::{model::hook::Host, settings::hosts, workspace::Process};
 
 pub fn may_withhold(host: Host, cwd: &Path, file: &Path, by_shell: bool) -> bool {
+    let Some(arguments) = Process::starter().and_then(|host| host.arguments()) else { return true };
     let folders = hosts::settings_folders(host, cwd);
     match host {
         Host::Claude => {
@@ -17,11 +18,40 @@ pub fn may_withhold(host: Host, cwd: &Path, file: &Path, by_shell: bool) -> bool
             let is_elsewhere = |start| !dunce::canonicalize(start).is_ok_and(|start| file.starts_with(start));
             let names = ["settings.json", "settings.local.json", "managed-settings.json"];
             let files = folders.iter().flat_map(|folder| names.map(|name| folder.join(name)));
+            let mut settings = files
+                .map(|path| read(&path).unwrap_or_default())
+                .map(Some)
+                .chain(values_of(&arguments, "--settings").map(|value| given_settings(value, cwd)));
+            let mut disallowed =
+                values_of(&arguments, "--disallowedTools").chain(values_of(&arguments, "--disallowed-tools"));
             hosts::claude_project().is_some_and(is_elsewhere)
-                || files.filter_map(|path| read(&path)).any(|text| claude_withholds(&text, file, by_shell))
+                || disallowed.any(|rules| rules.contains("Read") || (by_shell && rules.contains("Bash")))
+                || settings.any(|text| text.is_none_or(|text| claude_withholds(&text, file, by_shell)))
         }
-        Host::Codex => folders.iter().any(|folder| codex_withholds(folder)),
+        Host::Codex => {
+            // As in `-c permissions.NAME.filesystem=...`.
+            let hides_files = |it: &String| it.contains("permissions") && it.contains('=');
+            arguments.iter().any(hides_files) || folders.iter().any(|folder| codex_withholds(folder))
+        }
     }
+}
+
+/// What follows each use of a flag, up to the next flag.
+fn values_of<'a>(arguments: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
+    let uses = arguments.chunk_by(|_, next| !next.starts_with('-'));
+    uses.filter_map(move |words| Some((words[0].strip_prefix(flag)?, &words[1..])))
+        .flat_map(|(attached, rest)| {
+            attached.strip_prefix('=').into_iter().chain(rest.iter().map(String::as_str))
+        })
+        .filter(|value| !value.is_empty())
+}
+
+/// `--settings` takes JSON or the path of a file. `None` if that cannot be read.
+fn given_settings(value: &str, cwd: &Path) -> Option<String> {
+    if value.trim_start().starts_with('{') {
+        return Some(value.to_owned());
+    }
+    read(&hosts::claude_project().unwrap_or_else(|| cwd.to_owned()).join(value))
 }
 
 fn claude_withholds(settings: &str, file: &Path, by_shell: bool) -> bool {

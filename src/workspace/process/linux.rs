@@ -26,6 +26,11 @@ impl Process {
         all.filter_map(|process| Self::read(process.pid.cast_unsigned()))
     }
 
+    pub fn arguments(&self) -> Option<Vec<String>> {
+        let bytes = std::fs::read(format!("/proc/{}/cmdline", self.id)).ok()?;
+        Some(String::from_utf8_lossy(&bytes).split('\0').map(str::to_owned).collect())
+    }
+
     /// The value with which it was started.
     pub fn variable(&self, name: &str) -> Option<OsString> {
         procfs::process::Process::new(self.id.cast_signed())

@@ -39,8 +39,21 @@ impl Process {
         ids.into_iter().filter(|&id| id != 0).filter_map(Self::read)
     }
 
+    /// The variables follow them.
+    pub fn arguments(&self) -> Option<Vec<String>> {
+        Some(self.start_texts()?.to_str_lossy().split('\0').map(str::to_owned).collect())
+    }
+
     /// The value with which it was started. The system's own programs do not tell.
     pub fn variable(&self, name: &str) -> Option<OsString> {
+        let texts = self.start_texts()?;
+        let value =
+            texts.rsplit_str("\0").find_map(|text| text.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
+        value.map(os_string_of)
+    }
+
+    /// The program, the arguments and the variables, each ended by a NUL.
+    fn start_texts(&self) -> Option<Vec<u8>> {
         /// The system's limit for arguments and variables together.
         const MOST_BYTES: usize = 1 << 20;
         let mut request = [libc::CTL_KERN, libc::KERN_PROCARGS2, self.id.cast_signed()];
@@ -49,10 +62,7 @@ impl Process {
         let status = unsafe {
             libc::sysctl(request.as_mut_ptr(), 3, bytes.as_mut_ptr().cast(), &raw mut length, null_mut(), 0)
         };
-        // The count of arguments comes first, then the program, the arguments and the variables.
-        let texts = bytes.get(size_of::<i32>()..length).filter(|_| status == 0)?;
-        let value =
-            texts.rsplit_str("\0").find_map(|text| text.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
-        value.map(os_string_of)
+        // The count of arguments comes first.
+        bytes.get(size_of::<i32>()..length).filter(|_| status == 0).map(<[u8]>::to_vec)
     }
 }

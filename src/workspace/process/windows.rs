@@ -22,6 +22,11 @@ impl Process {
         let program = file.trim_end_matches(".exe").to_owned();
         Some(Self { id, parent: entry.th32ParentProcessID, program, started: start_of(id)? })
     }
+
+    /// A snapshot does not hold them.
+    pub fn arguments(&self) -> Option<Vec<String>> {
+        None
+    }
 }
 
 fn entry_of(id: u32) -> Option<PROCESSENTRY32W> {

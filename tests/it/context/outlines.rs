@@ -96,6 +96,35 @@ fn no_outline_shows_a_file_that_the_host_might_withhold() {
 }
 
 #[test]
+fn no_outline_shows_a_file_that_the_command_line_of_the_host_might_withhold() {
+    let repo = repo();
+    let denial = r#"{"permissions": {"deny": ["Read(./big.py)"]}}"#;
+    repo.write("denial.json", denial);
+    repo.write("../bin/host", "#!/bin/sh\nclick hook \"$1\" < ../payload\nexit\n");
+    let cases: [(&[&str], bool); 10] = [
+        (&["claude", "--model", "Read"], true),
+        (&["claude", "--disallowedTools", "WebFetch", "--settings", "{}"], true),
+        (&["claude", "--disallowedTools", "WebFetch", "Read(./big.py)"], false),
+        (&["claude", "--disallowed-tools=Edit,Bash(cat:*)"], false),
+        (&["claude", "--settings", denial], false),
+        (&["claude", "--settings=denial.json"], false),
+        (&["claude", "--settings", "missing.json"], false),
+        (&["codex", "-c", "model=small"], true),
+        (&["codex", "-c", r#"permissions.mine.filesystem={"big.py"="deny"}"#], false),
+        (&["codex", "exec", "Explain the permissions"], true),
+    ];
+    for (session, (arguments, is_outlined)) in cases.into_iter().enumerate() {
+        let payload = json!({
+            "hook_event_name": "PreToolUse", "session_id": session.to_string(), "cwd": repo.root,
+            "tool_name": "Bash", "tool_use_id": "call_1", "tool_input": {"command": "cat big.py"},
+        });
+        repo.write("../payload", payload.to_string());
+        let reply = repo.run(&[&["host"], arguments].concat()).ok().stdout;
+        assert_eq!(reply.contains("def step_1("), is_outlined, "{arguments:?}: {reply}");
+    }
+}
+
+#[test]
 fn no_outline_shows_a_file_outside_the_folder_that_claude_code_started_in() {
     let mut repo = repo();
     repo.write("inner/big.py", large_module());
