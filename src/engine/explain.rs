@@ -37,6 +37,7 @@ pub struct Explained {
     pub notes: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Forecast {
     pub files: Vec<BString>,
     /// Where a runner tells of single tests, their ids.
@@ -47,6 +48,11 @@ pub struct Forecast {
 }
 
 impl Forecast {
+    /// A JavaScript runner's unit is the file, which holds many of what its user calls tests.
+    pub fn counts_files(&self) -> bool {
+        self.tests.is_empty() || self.tests == self.files
+    }
+
     pub(super) fn new(files: Vec<BString>, cause: Cause, reuse: Option<&Evidence>) -> Self {
         Self {
             files,
@@ -113,7 +119,10 @@ fn explain(session: &Session, subject: &Subject, view: &View) -> Explained {
             groups = forecast(session, subject, view.snapshot.tree, &judgement.processes, &judgement.cause);
         }
         notes.extend(groups.as_ref().map(|_| {
-            format!("the runner would start ({}). It also runs any new test, and any that a computed value reaches", judgement.cause)
+            format!(
+                "the runner would start ({}), find any new tests, and make the final choice",
+                judgement.cause
+            )
         }));
     }
     if judgement.cause.reason == Reason::NoReceipt && groups.is_none() && subject.may_select(session) {

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::text::{BAD, GOOD, Inert, command_line, count, paint, strings};
 use crate::{
     engine::{Audit, Audited, Claim, Explained, Forecast},
-    model::{Outcome, Time, text::some_of},
+    model::{Detail, Outcome, Time, text::some_of},
 };
 
 const STALE: Style = AnsiColor::Yellow.on_default();
@@ -17,14 +17,17 @@ const NAMED_FILES: usize = 8;
 
 /// What has one cause stands together above it, and what would run comes last.
 pub fn write_why(out: &mut impl Write, Explained { check, groups, notes }: &Explained) -> io::Result<()> {
-    let mut groups: Vec<_> = groups.iter().collect();
+    let mut groups = by_changed_name(groups);
     groups.sort_by_key(|group| (group.reuse.is_none(), group.cause.to_string()));
     for alike in groups.chunk_by(|a, b| a.cause == b.cause) {
-        for Forecast { files, tests, reuse, .. } in alike {
+        for group @ Forecast { files, tests, reuse, .. } in alike {
             let subject = Inert(match (tests.len(), files.len()) {
                 (0, 0) => check.to_string(),
                 (0, _) => strings(files).join(" "),
                 (tests, 0) => count(tests, "test"),
+                (_, number) if group.counts_files() => {
+                    format!("{}: {}", count(number, "file"), some_of(files, NAMED_FILES))
+                }
                 (tests, _) => format!("{} in {}", count(tests, "test"), some_of(files, NAMED_FILES)),
             });
             match reuse {
@@ -43,6 +46,35 @@ pub fn write_why(out: &mut impl Write, Explained { check, groups, notes }: &Expl
     notes.iter().try_for_each(|note| writeln!(out, "note: {}", Inert(note)))
 }
 
+/// Joins the groups that would run for one changed name, since each test may reach it in a way of its own.
+fn by_changed_name(groups: &[Forecast]) -> Vec<Forecast> {
+    let mut joined: Vec<Forecast> = Vec::new();
+    for group in groups {
+        let mut cause = group.cause.clone();
+        let earlier = match &mut cause.detail {
+            Detail::Definition { path, name, through } if group.reuse.is_none() => {
+                *through = None;
+                joined.iter_mut().find(|it| match &it.cause.detail {
+                    Detail::Definition { path: its_path, name: its_name, .. } => {
+                        it.reuse.is_none() && its_path == path && its_name == name
+                    }
+                    _ => false,
+                })
+            }
+            _ => None,
+        };
+        let Some(earlier) = earlier else {
+            joined.push(group.clone());
+            continue;
+        };
+        let more: Vec<_> = group.files.iter().filter(|file| !earlier.files.contains(file)).cloned().collect();
+        earlier.files.extend(more);
+        earlier.tests.extend_from_slice(&group.tests);
+        earlier.cause = cause;
+    }
+    joined
+}
+
 pub fn write_status(out: &mut impl Write, Explained { check, groups, .. }: &Explained) -> io::Result<()> {
     let stale: Vec<_> = groups.iter().filter(|group| group.reuse.is_none()).collect();
     let reused = || groups.iter().filter_map(|group| group.reuse);
@@ -53,7 +85,7 @@ pub fn write_status(out: &mut impl Write, Explained { check, groups, .. }: &Expl
             let size = |group: &Forecast| group.tests.len().max(group.files.len());
             let all = count(
                 groups.iter().map(size).sum::<usize>(),
-                if first.tests.is_empty() { "file" } else { "test" },
+                if first.counts_files() { "file" } else { "test" },
             );
             (
                 paint(STALE, "stale"),

@@ -184,6 +184,7 @@ fn full_why_audit_shards_and_the_policy() {
                 .map(|it| it["files"].clone())
         };
         assert_eq!(files("input-changed"), Some(serde_json::json!(["b.test.js"])), "{why}");
+        assert!(click(&["why"]).stdout.contains("run   1 file: b.test.js\n"));
         click(&["audit"]);
         assert_eq!(project.repo.log()[0]["tests"]["ran"], 3);
 
