@@ -5,7 +5,7 @@
 //! which hooks and the user's terminal write. An approval names the copy there that the user was
 //! shown.
 //!
-//! This is a guard rail and no sandbox: see `docs/guarded.md` for what it cannot see.
+//! This is a guard rail and no sandbox: see `docs/limits.md` for what it cannot see.
 
 mod boundary;
 mod caller;

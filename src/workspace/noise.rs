@@ -1,5 +1,5 @@
 //! Variables that differ between callers, and count only for a run that can have used them.
-//! `docs/reuse.md` repeats the lists. A `*` stands for any start or end.
+//! `docs/reference.md` repeats the lists. A `*` stands for any start or end.
 
 use std::{collections::BTreeSet, env, fs, path::Path};
 

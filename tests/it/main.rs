@@ -19,6 +19,8 @@ mod hosts;
 #[cfg(target_os = "linux")]
 mod javascript;
 #[cfg(target_os = "linux")]
+mod manual;
+#[cfg(target_os = "linux")]
 mod names;
 #[cfg(target_os = "linux")]
 mod observers;

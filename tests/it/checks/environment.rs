@@ -73,9 +73,9 @@ fn noise_that_leads_an_installed_tool_to_a_file_counts() {
 
 #[test]
 fn the_manual_lists_all_the_noise() {
-    let manual = include_str!("../../../docs/reuse.md");
+    let manual = include_str!("../../../docs/reference.md");
     for name in [NOISE, SANDBOX_NOISE, HOST_MARKS, CALLERS].concat() {
-        assert!(manual.contains(&format!("`{name}`")), "docs/reuse.md lacks {name}");
+        assert!(manual.contains(&format!("`{name}`")), "docs/reference.md lacks {name}");
     }
 }
 

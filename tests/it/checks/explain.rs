@@ -4,6 +4,7 @@ use click::model::Reason;
 use serde_json::Value;
 
 use super::{CHECK, with_script};
+use crate::support::{Repo, toolbox};
 
 #[test]
 fn why_and_status_tell_without_running() {
@@ -29,10 +30,26 @@ fn why_and_status_tell_without_running() {
 }
 
 #[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn why_names_a_changed_constant_once_however_tests_reach_it() {
+    let tests = "import shop\ndef test_low(): assert shop.low()\ndef test_high(): assert shop.high()\n";
+    let shop = "LIMIT = 1\ndef low(): return LIMIT\ndef high(): return LIMIT + 1\n";
+    let mut repo = Repo::new(&[("shop.py", shop), ("test_shop.py", tests)]);
+    repo.prepend_path(toolbox::python313());
+    repo.ask(&["pytest", "-q"]).exits(0);
+    repo.write("shop.py", shop.replace("= 1", "= 20"));
+    let printed = repo.click(&["why", "--", "pytest", "-q"]).ok().stdout;
+    assert!(
+        printed.starts_with("run   2 tests in test_shop.py\n      input-changed: LIMIT in shop.py\n"),
+        "{printed}"
+    );
+}
+
+#[test]
 fn the_manual_lists_every_reason() {
-    let manual = include_str!("../../../docs/reuse.md");
+    let manual = include_str!("../../../docs/reference.md");
     for reason in Reason::ALL {
-        assert!(manual.contains(&format!("| `{reason}` |")), "docs/reuse.md lacks {reason}");
+        assert!(manual.contains(&format!("| `{reason}` |")), "docs/reference.md lacks {reason}");
     }
 }
 

@@ -12,7 +12,6 @@ mod policy;
 mod process;
 mod property;
 mod python;
-mod readme;
 mod results;
 mod signals;
 mod surroundings;
