@@ -131,6 +131,12 @@ impl Repo {
         let mut command = Command::new(argv[0]);
         command.args(&argv[1..]).current_dir(&self.root).stdin(Stdio::null());
         command.env_clear().envs(&self.env);
+        // As a shell does. Rust would start some programs with `posix_spawn`, which has them ignore two signals.
+        #[cfg(unix)]
+        // SAFETY: the closure does nothing.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, || Ok(()))
+        };
         command
     }
 

@@ -63,13 +63,20 @@ pub fn start<S: Sink>(mut job: Job, sink: S) -> io::Result<Running<S>> {
     let (process, forwarding) = signals::forward_to(|| {
         Ok(match observer {
             Some(observer) => observer.spawn(command).map(|run| (run.pid(), Process::Observed(run)))?,
-            None => { command }.spawn().map(|child| match watch {
+            None => spawn_by_fork(command).map(|child| match watch {
                 Some(watch) => (child.id(), Process::Watched(child, watch)),
                 None => (child.id(), Process::Plain(child)),
             })?,
         })
     })?;
     Ok(Running { process, pump, forwarding, job, merged, started })
+}
+
+/// Without a closure to run, Rust takes glibc's `posix_spawn`, whose child ignores the signals 32 and 33.
+fn spawn_by_fork(mut command: Command) -> io::Result<Child> {
+    // SAFETY: the closure does nothing.
+    unsafe { command.pre_exec(|| Ok(())) };
+    command.spawn()
 }
 
 impl<S: Sink> Running<S> {
