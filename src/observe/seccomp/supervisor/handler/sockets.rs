@@ -25,14 +25,15 @@ impl Syscall<'_> {
 
     pub(super) fn bind(&mut self) -> io::Result<()> {
         let Call { task, args, .. } = *self.call;
+        // Looking up a name or the interfaces binds a netlink socket, which is no server.
+        let Some(address) = self.address(args[1], args[2])? else { return Ok(()) };
         self.own_socket();
-        match self.address(args[1], args[2])? {
-            Some(Address::Internet(address)) => {
+        match address {
+            Address::Internet(address) => {
                 self.own.sockets.bind(&mut self.handler.tasks.network, task, args[0] as i32, address);
             }
-            Some(Address::Named(name)) => self.handler.tasks.network.bind_name(name),
-            Some(Address::File(path)) => self.handler.bind_file(&path),
-            None => {}
+            Address::Named(name) => self.handler.tasks.network.bind_name(name),
+            Address::File(path) => self.handler.bind_file(&path),
         }
         Ok(())
     }
