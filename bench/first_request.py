@@ -5,7 +5,10 @@
 
 Each CHECKOUT is a throwaway clone in which COMMAND works, with `.venv/bin` put first on the PATH. Its
 `.click` is deleted. A round takes about four bare runs' time. It needs Linux, and exits with 1 if an
-exit status differs from bare.
+exit status differs from bare, or under a JavaScript runner a count or a total of coverage.
+
+With --edit, COMMAND gets no further flags, so that it can be any script. One test file is then edited,
+and not all.
 """
 
 import statistics
@@ -21,6 +24,7 @@ from harness import Checkout, Done, arguments, duration, megabytes, parse_with_c
 import runners
 
 FIRST, WHOLE, HELD, STALE = "a first request", "a whole reuse", "every test held", "every test stale"
+EDITED = "one test file edited"
 FIRST_WALL, STALE_PROCESSOR, WHOLE_WALL, OWN_BYTES = 1.15, 1.20, 0.02, 200e6
 #: Below this a reuse is as quick as `git status`, and its share of a short suite means nothing.
 LONG_SUITE_MS = 20_000
@@ -39,24 +43,38 @@ class Project:
         self._checkout, self._command, self._runner = checkout, command, runner
         self.samples: dict[str, list[Sample]] = defaultdict(list)
 
+    def measure_as_typed(self, is_bare_first: bool, test_file: Path) -> None:
+        """The runner's own caches must be warm."""
+        self._checkout.forget()
+        bare = self._pair(FIRST, is_bare_first)
+        self.samples[WHOLE].append(Sample(bare, *self._ask()))
+        path = self._checkout.root / test_file
+        path.write_bytes(path.read_bytes() + b"\n// Edited.\n")
+        self.samples[EDITED].append(Sample(bare, *self._ask()))
+        self._checkout.git("checkout", "-qf")
+
     def measure_round(self, is_bare_first: bool) -> None:
         self._checkout.forget()
+        self._compile()
         bare = self._pair(FIRST, is_bare_first)
         for _ in range(3):
             self.samples[WHOLE].append(Sample(bare, *self._ask()))
         # No receipt has this spelling, so the runner starts, collects, and is handed every result.
         self.samples[HELD].append(Sample(bare, *self._ask(*self._runner.respelling)))
         edited = self._edit_every_test()
+        self._compile()
         self._pair(STALE, not is_bare_first)
         self._checkout.git("checkout", "-qf")
         self._checkout.drop_bytecode(edited)
+
+    def _compile(self) -> None:
+        """Neither side pays for that."""
+        self._checkout.run(*self._command, *self._runner.no_tests, code=None)
 
     def _pair(self, case: str, is_bare_first: bool) -> Done:
         def bare() -> Done:
             return self._checkout.run(*self._command, code=None)
 
-        # Neither side pays for compiling.
-        self._checkout.run(*self._command, *self._runner.no_tests, code=None)
         if is_bare_first:
             done, asked = bare(), self._ask()
         else:
@@ -66,7 +84,8 @@ class Project:
 
     def _ask(self, *flags: str) -> tuple[Done, str, dict[str, int] | None]:
         checkout = self._checkout
-        done = checkout.run(checkout.click, "run", "--", *self._command, *flags, code=None, watch_memory=True)
+        argv = (checkout.click, "run", "--output", "full", "--", *self._command, *flags)
+        done = checkout.run(*argv, code=None, watch_memory=True)
         request = checkout.newest()
         return done, request["decision"], request.get("tests")
 
@@ -114,6 +133,7 @@ def row(name: str, case: str, samples: list[Sample]) -> list[str]:
 def main() -> None:
     parser = arguments(__doc__, rounds=3)
     parser.add_argument("checkouts", type=Path, nargs="+")
+    parser.add_argument("--edit", type=Path, metavar="FILE", help="a JavaScript test file in the checkout")
     runners.add_option(parser)
     args = parse_with_command(parser)
     runner = runners.chosen(parser, args.runner, args.command)
@@ -123,13 +143,21 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as home, Checkout(args.click, root, Path(home)) as checkout:
             project = Project(checkout, args.command, runner)
             for number in range(args.rounds):
-                project.measure_round(is_bare_first=number % 2 == 0)
+                if args.edit:
+                    project.measure_as_typed(number % 2 == 0, args.edit)
+                else:
+                    project.measure_round(is_bare_first=number % 2 == 0)
         for case, samples in project.samples.items():
             if samples[0].bare.code not in runner.ordinary_statuses:
                 sys.exit(f"the command does not work in {root}:\n{samples[0].bare.stderr[-2000:]}")
             rows.append(row(checkout.root.name, case, samples))
-            if any(sample.click.code != sample.bare.code for sample in samples):
-                wrong.append(f"{root}, {case}: Click's exit status is not the bare one")
+            # Another reporter prints other lines.
+            shown = slice(1 if case == HELD else None)
+            for sample in samples:
+                expected, found = (runners.totals(done)[shown] for done in (sample.bare, sample.click))
+                if found != expected:
+                    wrong.append(f"{root}, {case}: Click gives {found}, and bare {expected}")
+        print(f"{root}: {'; '.join(runners.totals(project.samples[FIRST][0].bare))}", file=sys.stderr)
     header = ["Project", "Request", "Tests", "Bare", "Click", "Wall", "Processor", "Bare's peak"]
     header += ["Largest process", "Click's own", "Target", "Result"]
     table("Click against bare, with nothing to reuse and with everything", header, rows)

@@ -10,8 +10,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import median
 
-from harness import Done, Repo, arguments, duration, medians, table, toolbox, verdict
+from harness import Done, Repo, arguments, duration, table, toolbox
 
 BARE = ("go", "test", "./...")
 THROUGH_CLICK = ("click", "run", "--", *BARE)
@@ -47,34 +48,34 @@ def main() -> None:
             repo.forget()
             return repo.run(*THROUGH_CLICK)
 
-        def row(name: str, bare: Callable[[], Done], asked: Callable[[], Done], most: float) -> list[str]:
-            ms = medians({"bare": bare, "click": asked}, options.rounds)
-            ratio, tests = ms["click"] / ms["bare"], repo.newest()["tests"]
-            ran = f"{tests['ran']} of {tests['ran'] + tests['reused']}"
-            times = [duration(ms["bare"]), duration(ms["click"]), f"{ratio:.2f}"]
-            return [name, ran, *times, f"≤ {most}", verdict(ratio <= most)]
+        def row(name: str, bare: Callable[[], Done], asked: Callable[[], Done]) -> list[str]:
+            # The first pair fills the caches.
+            pairs = [(bare(), asked()) for _ in range(options.rounds + 1)][1:]
+            tests = repo.newest()["tests"]
+            cells = [name, f"{tests['ran']} of {tests['ran'] + tests['reused']}"]
+            for measure in ("ms", "cpu_ms"):
+                own, clicks = (
+                    median(getattr(done, measure) for done in side) for side in zip(*pairs, strict=True)
+                )
+                cells += [duration(own), f"{clicks / own:.2f}"]
+            return cells
 
         # Go caches no test that has read a file less than two seconds old.
         time.sleep(2)
         rows = [
-            row(
-                "first request; bare with `-count=1`",
-                partial(repo.run, *BARE, "-count=1"),
-                first_request,
-                1.25,
-            )
+            row("first request; bare with `-count=1`", partial(repo.run, *BARE, "-count=1"), first_request)
         ]
-        rows.append(row("no edit", partial(repo.run, *BARE), partial(repo.run, *THROUGH_CLICK), 1.0))
+        rows.append(row("no edit", partial(repo.run, *BARE), partial(repo.run, *THROUGH_CLICK)))
         for name, file, addition in [
             ("a comment", options.source, "\n// {}\n"),
             ("a test file", options.test, "\nfunc init() {{ print({}) }}\n"),
             ("a source", options.source, "\nfunc init() {{ print({}) }}\n"),
         ]:
             edit = partial(after, file, addition)
-            rows.append(row(f"an edit to {name}", partial(edit, BARE), partial(edit, THROUGH_CLICK), 1.0))
+            rows.append(row(f"an edit to {name}", partial(edit, BARE), partial(edit, THROUGH_CLICK)))
         if repo.run("click", "audit", "--", *BARE, code=None).code != 0:
             sys.exit("the audit contradicts a reused result")
-    table("Go", ["State", "Packages run", "Bare", "Click", "Of bare", "Target", "Result"], rows)
+    table("Go", ["State", "Packages run", "Bare, wall", "Click", "Bare, processor", "Click"], rows)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 """Mutates real projects, and holds Click's verdict on each test, and its times, against the bare runner's.
 
     mutation.py [--projects NAME ...]                                       Python projects, which it installs
-    mutation.py --checkout CLONE --sources PATH ... -- COMMAND ...          a Vitest or Jest project
+    mutation.py --checkout CLONE --sources PATH ... -- COMMAND ...          a JavaScript project
 
 CLONE is a throwaway clone in which COMMAND works. Its `.click` is deleted.
 

@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Replays a project's history, and holds Click's outcome of each test, and its time, against bare.
 
-    replay.py CHECKOUT --results FOLDER [--sources PATH ...] [--testmon FOLDER] -- COMMAND ...
+    replay.py CHECKOUT --results FOLDER [--sources PATH ...] [OPTION ...] -- COMMAND ...
     replay.py --tabulate FOLDER ...
 
-CHECKOUT is a throwaway clone in which COMMAND works, with `.venv/bin` put first on the PATH. Its HEAD
+CHECKOUT is a throwaway clone in which COMMAND works, with its tools put first on the PATH. Its HEAD
 moves and its `.click` is deleted. COMMAND gets one more flag, which lists the outcomes. The commits are
 the last on the first-parent line that touch the sources, and the one before them is the cold request.
 A figure is a tool's total time over the bare total, all overhead included.
@@ -23,7 +23,7 @@ from pathlib import Path
 
 from harness import Checkout, arguments, parse_with_command, positive
 from replay_study import report, steps
-from replay_study.tools import Bare, Click, Replay, Row, Testmon, Tool
+from replay_study.tools import Bare, Click, OnlyChanged, Replay, Row, Testmon, Tool
 
 import runners
 
@@ -51,6 +51,8 @@ def run(args: Namespace, runner: runners.Runner) -> Row:
         replay = Replay(checkout, args.command, runner, commits_of(checkout, args), results, started)
         bare = Bare(replay)
         others: list[Tool] = [] if args.no_click else [Click(replay)]
+        if args.only_changed:
+            others.append(OnlyChanged(replay))
         if args.testmon:
             others.append(Testmon(replay, args.testmon, args.testmon_commits or args.commits))
         project = {"name": checkout.root.name, "command": args.command, "steps": []}
@@ -71,6 +73,7 @@ def main() -> None:
     parser.add_argument("--last", metavar="COMMIT", help="default: HEAD, as it was at the first run")
     parser.add_argument("--testmon", type=Path, help="a folder from `pip install --target`, to run it too")
     parser.add_argument("--testmon-commits", type=positive, help="stop it after so many commits")
+    parser.add_argument("--only-changed", action="store_true", help="run Vitest's or Jest's own choice too")
     parser.add_argument("--no-click", action="store_true", help="only gather the others' results")
     parser.add_argument("--tabulate", type=Path, nargs="+", metavar="FOLDER", help="only print the tables")
     runners.add_option(parser)
@@ -82,6 +85,8 @@ def main() -> None:
         runner = runners.chosen(parser, args.runner, args.command)
         if args.testmon and runner is not runners.PYTEST:
             parser.error("testmon works only with pytest")
+        if args.only_changed and not runner.only_changed:
+            parser.error("--only-changed works only with Vitest and Jest")
         projects = [run(args, runner)]
     else:
         parser.error("give a checkout and --results, or --tabulate")

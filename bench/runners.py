@@ -5,7 +5,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from harness import Done
@@ -14,6 +14,7 @@ from python_source import edit_every_test
 #: The outcome of each test by its id, and of the run as a whole under `STATUS` and `COUNTS`.
 Outcomes = dict[str, str]
 STATUS, COUNTS = "(exit status)", "(counts)"
+KILLED = 137
 FAILURES = {"FAILED", "SUBFAILED", "FAIL", "ERROR", "UNEXPECTED SUCCESS"}
 
 
@@ -35,12 +36,28 @@ class Runner:
     test_files: tuple[str, ...] = ("*.py",)
     #: Gives such a file with a harmless edit in the body of each test.
     edit_tests: Callable[[bytes], bytes] = edit_every_test
+    #: Flags with which it picks the tests for the uncommitted changes by itself.
+    only_changed: tuple[str, ...] = ()
 
     def outcomes(self, done: Done) -> Outcomes:
         found: dict[str, list[str]] = defaultdict(list)
-        for test, outcome in self.parse(re.sub(r"\x1b\[[0-9;]*m", "", f"{done.stdout}\n{done.stderr}")):
+        for test, outcome in self.parse(_plain(done)):
             found[test].append(outcome)
         return {test: ", ".join(sorted(each)) for test, each in found.items()} | {STATUS: str(done.code)}
+
+
+def _plain(done: Done) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", f"{done.stdout}\n{done.stderr}")
+
+
+def totals(done: Done) -> list[str]:
+    """The status, and the lines of a JavaScript runner's usual report with its counts and coverage."""
+    counts = r"(?:Test Files|Tests|Type Errors)  .*|(?:Test Suites|Tests|Snapshots): .*"
+    counts += r"|\d+ (?:passing|pending|failing)|[\u2139#] (?:tests|pass|fail|skipped) \d+"
+    coverage = r"All files .*|(?:Statements|Branches|Functions|Lines) +: .*"
+    # pnpm puts a package's folder and script in front of each line.
+    found = re.findall(rf"^(?:\S+ \S+:)? *({counts}|{coverage})", _plain(done), re.MULTILINE)
+    return [f"exit {done.code}", *sorted(" ".join(line.split()) for line in found)]
 
 
 def _parse_pytest(text: str) -> Iterator[tuple[str, str]]:
@@ -84,17 +101,35 @@ def _parse_json_report(text: str) -> Iterator[tuple[str, str]]:
             yield COUNTS, f"{report[f'num{key}Tests']} {word}"
 
 
+def _parse_mocha(text: str) -> Iterator[tuple[str, str]]:
+    for found in list(re.finditer(r'^\{\n  "stats":', text, re.MULTILINE))[-1:]:
+        report = json.JSONDecoder().raw_decode(text, found.start())[0]
+        for key, outcome in (("passes", "passed"), ("failures", "failed"), ("pending", "skipped")):
+            yield from ((f"{test.get('file')}::{test['fullTitle']}", outcome.upper()) for test in report[key])
+            yield COUNTS, f"{len(report[key])} {outcome}"
+
+
+def _parse_tap(text: str) -> Iterator[tuple[str, str]]:
+    for failed, name, excuse in re.findall(
+        r"^ *(not )?ok \d+ - (.*?)( # SKIP| # TODO|$)", text, re.MULTILINE
+    ):
+        yield name, "SKIPPED" if excuse else "FAILED" if failed else "PASSED"
+    for word, count in re.findall(r"^# (pass|fail|skipp)(?:ed)? (\d+)", text, re.MULTILINE):
+        yield COUNTS, f"{count} {word}ed"
+
+
 def _edit_every_script_test(source: bytes) -> bytes:
     return source + b"\nvoid 0;\n"
 
 
-def _for_scripts(word: str, listing: tuple[str, ...], respelling: tuple[str, ...]) -> Runner:
+def _for_scripts(
+    word: str, listing: str, parse: Callable[[str], Iterator[tuple[str, str]]], respelling: str
+) -> Runner:
     files = ("*.test.*[jt]s", "*.test.[jt]sx", "*.spec.*[jt]s", "*.spec.[jt]sx")
+    files += tuple(f":(glob)**/{folder}/*.[jt]s" for folder in ("test", "tests", "__tests__"))
     # Loading every file would take as long as running it.
-    no_tests = ("no_file_has_this_name", "--passWithNoTests")
-    return Runner(
-        (word,), listing, _parse_json_report, respelling, (0, 1), no_tests, files, _edit_every_script_test
-    )
+    no_tests = ("no_file_has_this_name",)
+    return Runner((word,), (listing,), parse, (respelling,), (0, 1), no_tests, files, _edit_every_script_test)
 
 
 PYTEST = Runner(("pytest", "py.test"), ("-rpfEsxX",), _parse_pytest, ("--tb=line",))
@@ -103,8 +138,23 @@ RUNNERS = {
     "pytest": PYTEST,
     "unittest": UNITTEST,
     "django": Runner(("manage.py", "django", "django-admin"), ("-v", "2"), _parse_unittest, ("-v", "0")),
-    "vitest": _for_scripts("vitest", ("--reporter=json",), ("--reporter=dot",)),
-    "jest": _for_scripts("jest", ("--json",), ("--verbose=false",)),
+    "vitest": replace(
+        _for_scripts("vitest", "--reporter=json", _parse_json_report, "--reporter=dot"),
+        only_changed=("--changed",),
+    ),
+    "jest": replace(
+        _for_scripts("jest", "--json", _parse_json_report, "--verbose=false"),
+        # It keeps what it has compiled.
+        no_tests=("-t", "no_test_has_this_name"),
+        only_changed=("--onlyChanged",),
+    ),
+    # Its status is the number of failures.
+    "mocha": replace(
+        _for_scripts("mocha", "--reporter=json", _parse_mocha, "--no-diff"),
+        no_tests=("--version",),
+        ordinary_statuses=tuple(status for status in range(256) if status != KILLED),
+    ),
+    "node": _for_scripts("--test", "--test-reporter=tap", _parse_tap, "--test-reporter=spec"),
 }
 
 #: Without the second flag it selects nothing where a project's own options have `-m` or `-k`.

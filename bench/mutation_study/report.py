@@ -95,7 +95,7 @@ def print_tables(rows: list[Row]) -> None:
     ]
     header = ["Project", "Tool", "Mutants", "Failing bare", "Of those, stopped at a bound", "Stale passes"]
     header += ["Other differences", "Failing once undone", "Crashes", "Target", "Result"]
-    table("Each test's verdict against bare pytest", header, lines)
+    table("Each test's verdict against the bare runner", header, lines)
 
     bodies = [row for row in rows if row["kind"] == "body"]
     parts = [*_parts(bodies, "project", projects), ("all", bodies)]

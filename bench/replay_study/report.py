@@ -8,7 +8,7 @@ from harness import duration, table, verdict
 
 from .tools import Row
 
-TOOLS = {"click": "Click", "testmon": "pytest-testmon"}
+TOOLS = {"click": "Click", "testmon": "pytest-testmon", "changed": "the runner's own choice"}
 MEAN_WALL, MEAN_PROCESSOR, WORST_WALL = 0.45, 0.60, 0.90
 
 
@@ -30,7 +30,7 @@ def _ratio(steps: Sequence[Row], tool: str, measure: str = "ms") -> float:
 
 
 def _timed(steps: Sequence[Row], tool: str) -> list[Row]:
-    """The warm steps, less those whose time says nothing: the suite could not start, or testmon broke."""
+    """The warm steps, less those whose time says nothing: the suite could not start, or a peer broke."""
     warm = [step for step in steps[1:] if tool in step and not step["is_broken"]]
     return [step for step in warm if tool == "click" or not step[tool]["crashed"]]
 
@@ -48,7 +48,7 @@ def totals(steps: Sequence[Row]) -> dict[str, Row]:
                 "bare_ms": sum(step["bare"]["ms"] for step in timed),
                 "wall": _ratio(timed, tool),
                 "processor": _ratio(timed, tool, "cpu_ms"),
-                "cold_wall": _ratio(steps[:1], tool),
+                "cold_wall": _ratio(steps[:1], tool if tool in steps[0] else "bare"),
                 "tests": dict(tests),
                 "wrong": sum(bool(row["differences"]) for row in taken),
                 "crashes": sum(row["crashed"] for row in taken),

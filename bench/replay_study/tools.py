@@ -1,4 +1,4 @@
-"""The bare command, Click and pytest-testmon, each with the results that it has so far."""
+"""The bare command, Click and their peers, each with the results that it has so far."""
 
 import gzip
 import hashlib
@@ -111,6 +111,29 @@ class Click(Tool):
         done = checkout.run(checkout.click, "run", "--output", "full", "--", *self.argv, code=None)
         request = checkout.newest()
         return done, {"request": request["id"], "tests": request.get("tests"), "causes": causes(request)}
+
+
+class OnlyChanged(Tool):
+    """The runner's own choice of tests, for a commit that is made to look uncommitted."""
+
+    name = "changed"
+
+    def __init__(self, replay: Replay) -> None:
+        super().__init__(replay, replay.commits[0])
+        self._before = dict(zip(replay.commits[1:], replay.commits, strict=False))
+        self.commits = replay.commits[1:]
+
+    def differing(self, commit: str, bare: Outcomes) -> set[str]:
+        return differing_failures(bare, self.outcomes(commit))
+
+    def _run(self) -> tuple[Done, Row]:
+        checkout = self.replay.checkout
+        commit = checkout.git("rev-parse", "HEAD")
+        checkout.git("reset", "-q", "--soft", self._before[commit])
+        try:
+            return checkout.run(*self.argv, *self.replay.runner.only_changed, code=None), {}
+        finally:
+            checkout.git("reset", "-q", "--soft", commit)
 
 
 class Testmon(Tool):
