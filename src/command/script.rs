@@ -1,5 +1,7 @@
 //! What a `package.json` script really runs.
 
+use regex::Regex;
+
 use super::{
     context::{Command, INTERACTS, Stop, WRITES},
     lexer::{Flags, listed, strings},
@@ -23,6 +25,11 @@ pub fn is_named_like_check(script: &str) -> bool {
     listed("test lint typecheck type-check check-types check build", stem)
 }
 
+/// pnpm takes `/^test:/` for all the scripts whose names match.
+fn pattern_of(manager: &Command, name: &str) -> Option<Regex> {
+    Regex::new(name.strip_prefix('/')?.strip_suffix('/').filter(|_| manager.program() == "pnpm")?).ok()
+}
+
 impl<T: Tools> Resolver<T> {
     /// Only scripts named like checks are intercepted, but those may call any other.
     fn accept_name(&self, manager: &Command, name: &str) -> Result<(), Stop> {
@@ -44,12 +51,22 @@ impl<T: Tools> Resolver<T> {
             self.accept_name(manager, call.name)?;
         }
         let mut steps = Vec::new();
-        for package in select(&manager.folder, &call.packages).iter().filter(|it| it.has(call.name)) {
-            self.with_hooks(manager, package, call, &mut steps)?;
+        let pattern = pattern_of(manager, call.name);
+        for package in &select(&manager.folder, &call.packages) {
+            let is_meant =
+                |name: &&String| pattern.as_ref().map_or(*name == call.name, |it| it.is_match(name));
+            for name in package.script_names().filter(is_meant).filter(|name| package.has(name)) {
+                self.with_hooks(
+                    manager,
+                    package,
+                    &Call { name, packages: Packages::Nearest, ..*call },
+                    &mut steps,
+                )?;
+            }
         }
         let mut steps = steps.into_iter();
         let mut found = steps.next().ok_or(Stop::Unknown)?;
-        if steps.len() > 0 || call.packages != Packages::Nearest {
+        if steps.len() > 0 || call.packages != Packages::Nearest || pattern.is_some() {
             found.route = None;
             found.parts.extend(steps.flat_map(|step| step.parts));
         }
@@ -143,6 +160,16 @@ impl<T: Tools> Resolver<T> {
             "run-s" | "run-p" | "npm-run-all" => {
                 for task in operands() {
                     steps.extend(self.scripts_matching(command, task)?);
+                }
+            }
+            // Its flags are many, and may take a value each.
+            "nyc" => {
+                let args = command.args();
+                if let Some(at) =
+                    args.iter().position(|word| self.is_node_package(word.trim_start_matches('_')))
+                {
+                    let words = [&[args[at].trim_start_matches('_').to_owned()], &args[at + 1..]].concat();
+                    steps.push(self.resolve(&command.child(&words))?);
                 }
             }
             "concurrently" | "sh" | "bash" => {

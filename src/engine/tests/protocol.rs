@@ -172,6 +172,9 @@ pub struct Reach {
     pub ran: Vec<(u32, Vec<u32>)>,
     pub sources: Vec<PathBuf>,
     pub concerns: Vec<Concern>,
+    /// Although the list is unordered, those in front of the tests that ran have had their turn.
+    #[serde(default)]
+    pub keeps_order: bool,
 }
 
 /// Names the held tests on one side of a position that depend on any of these.

@@ -56,6 +56,7 @@ pub fn reach(
             selection.demand(position, &cause);
         }
     }
+    let is_unordered = is_unordered && !asked.keeps_order;
     reach_through_files(selection, asked, question, is_unordered);
     reach_unseen(selection, asked, question, present, is_unordered);
     selection.settle();

@@ -99,6 +99,16 @@ fn a_module_that_is_used_other_than_by_name_reaches_all_exports() {
 }
 
 #[test]
+fn a_stack_is_read_in_many_ways() {
+    let reads = |body| spells(&format!("function f(e) {{ {body} }}"), "f()", "(lines)");
+    for body in ["e.stack", "e['stack']", "p.catch(({ stack }) => 1)", "expect(e).toHaveProperty('stack', a)"]
+    {
+        assert!(reads(body), "{body}");
+    }
+    assert!(!reads("const stack = [this.stack]"));
+}
+
+#[test]
 fn what_cannot_be_taken_apart_counts_whole() {
     changes("function f() { eval('a') } // one", "function f() { eval('a') } // two", &["*"]);
     changes("<template>1</template><", "<template>2</template><", &["*"]);

@@ -224,6 +224,9 @@ impl<'t> Members<'t> {
             | "shorthand_property_identifier_pattern"
             | "undefined"
             | "import" => {
+                if (kind, text) == ("shorthand_property_identifier_pattern", "stack") {
+                    into.spell(LINES);
+                }
                 self.is_opaque |= text == "eval" || text.contains('\\');
                 // The same word means another thing once the module declares it.
                 if self.top_level.contains(text) {
@@ -246,7 +249,11 @@ impl<'t> Members<'t> {
                 "prepareStackTrace" => into.spell(LINES),
                 _ => {}
             },
-            "string" => self.is_opaque |= text.get(1..text.len() - 1) == Some("use asm"),
+            "string" => match text.get(1..text.len() - 1) {
+                Some("use asm") => self.is_opaque = true,
+                Some("stack") => into.spell(LINES),
+                _ => {}
+            },
             _ => {}
         }
     }

@@ -13,9 +13,10 @@ use crate::{
 };
 
 /// Each is unpacked where it lies among the sources, so that one can require another's files.
-static HELPERS: [(&str, Dir); 4] = [
+static HELPERS: [(&str, Dir); 5] = [
     ("javascript", include_dir!("$CARGO_MANIFEST_DIR/src/runners/javascript/helper")),
     ("jest", include_dir!("$CARGO_MANIFEST_DIR/src/runners/jest/helper")),
+    ("mocha", include_dir!("$CARGO_MANIFEST_DIR/src/runners/mocha/helper")),
     ("node_test", include_dir!("$CARGO_MANIFEST_DIR/src/runners/node_test/helper")),
     ("vitest", include_dir!("$CARGO_MANIFEST_DIR/src/runners/vitest/helper")),
 ];

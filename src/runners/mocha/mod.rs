@@ -3,13 +3,13 @@
 use crate::{
     command::{Command, INFORMS, INTERACTS, Names},
     runners::{
-        Purpose, javascript,
+        javascript,
         profile::{Profile, joined, last_line},
         tool::{Adapted, Tool},
     },
 };
 
-pub const TOOL: Tool = Tool { routine: ROUTINE, ..Tool::check(Names::node("mocha"), mocha) };
+pub const TOOL: Tool = Tool { routine: ROUTINE, ..javascript::runner_tool(Names::node("mocha"), mocha) };
 
 const ROUTINE: &[&str] = &[r"✔ .*", r"\d+ passing \(\w+\)"];
 
@@ -22,7 +22,9 @@ fn mocha(command: &Command) -> Adapted {
     javascript::refuse_debugger(command)?;
     Ok(Profile {
         summary: |tail| joined(["passing", "pending", "failing"].map(|word| count_of(tail, word))),
-        ..javascript::profile("mocha", Purpose::Test)
+        // Any file may leave something for a later one, so no share of them can run alone.
+        has_single_tests: false,
+        ..javascript::runner("mocha", command)
     })
 }
 

@@ -25,13 +25,18 @@ fn node_test(command: &Command) -> Adapted {
     javascript::refuse_debugger(command)?;
     let by_last_run =
         command.flag("--test-rerun-failures").map(|flag| format!("{flag} picks tests by the last run"));
+    let runner = javascript::runner("node --test", command);
+    // The tests would meet the helper's variables, since no process for a file takes them away.
+    let shares_process =
+        command.values("--test-isolation --experimental-test-isolation").any(|it| it == "none");
     Ok(Profile {
+        load_anywhere: runner.load_anywhere.filter(|_| !shares_process),
         always_runs: by_last_run
             .or_else(|| unseeded(command.flag("--test-randomize"), command.flag("--test-random-seed"))),
         summary: |tail| joined(["pass", "fail"].map(|word| count_of(tail, word))),
         // No process sees the whole suite, which sharing it out would take.
         has_single_tests: false,
-        ..javascript::runner("node --test", command)
+        ..runner
     })
 }
 

@@ -152,6 +152,20 @@ fn a_script_is_judged_by_what_it_runs() {
 }
 
 #[test]
+fn a_script_is_followed_through_nyc_and_pnpms_patterns() {
+    let folder = package(json!({
+        "test": "pnpm run \"/^unit:.*/\"", "unit:a": "jest", "test:all": "pnpm run /^unit:|^live/",
+        "live": "mocha -w", "test:nyc": "nyc -r text _mocha -w", "test:npm": "npm run /^live/",
+    }));
+    assert_outcomes(
+        folder.path(),
+        "pnpm test: pnpm test
+         npm test:npm: npm run test:npm
+         untouched: pnpm test:all | npm run test:nyc",
+    );
+}
+
+#[test]
 fn scripts_are_found_in_other_folders_and_workspaces() {
     let root = tempfile::tempdir().unwrap();
     let root = root.path();

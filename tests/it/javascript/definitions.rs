@@ -2,9 +2,9 @@
 
 use super::{JEST, Project, VITEST, having_run};
 
-const TRANSFORMER: &str = "const ts = require('typescript');
+pub const TRANSFORMER: &str = "const ts = require('typescript');
 exports.process = (text, file) => ({
-  code: ts.transpile(text, { module: 'commonjs', target: 'es2022', esModuleInterop: true, inlineSourceMap: true }, file),
+  code: ts.transpile(text, { module: 'commonjs', target: 'es2022', esModuleInterop: true, experimentalDecorators: true, inlineSourceMap: true }, file),
 });";
 const ALL: &[&str] = &["a.test.ts", "b.test.ts"];
 const LIBRARY: &str = "export const LIMIT = 1;

@@ -1,8 +1,10 @@
 //! Single test files under Vitest, Jest, Mocha and `node --test`, each answer held against the bare command's.
 
 mod definitions;
+mod everyday;
+mod mocha;
+mod node_test;
 mod options;
-mod others;
 mod scripts;
 mod state;
 
@@ -101,6 +103,8 @@ fn gist(done: &Done) -> (i32, Vec<String>) {
     let text = anstream::adapter::strip_str(&format!("{}{}", done.stdout, done.stderr)).to_string();
     let lines =
         text.lines().map(str::trim).filter(|line| starts.split(',').any(|start| line.starts_with(start)));
+    let of_mocha = regex::Regex::new(r"(?m)^  \d+ (passing|pending|failing|\) .*)").unwrap();
+    let lines = lines.chain(of_mocha.find_iter(&text).map(|found| found.as_str()));
     let mut lines: Vec<_> = lines.map(str::to_owned).collect();
     lines.sort();
     lines.dedup();

@@ -93,6 +93,15 @@ fn full_a_test_that_is_picked_by_name_runs_without_its_neighbours() {
 
 #[test]
 #[ignore = "runs with tests/run --full"]
+fn full_vitests_pardon_of_an_empty_suite_lasts_for_one_run() {
+    let project =
+        Project::new(VITEST, &[("a.test.js", "describe('empty', () => {});"), ("b.test.js", PASSES)]);
+    project.ask(&format!("{VITEST} --passWithNoTests")).exits(0);
+    project.answers_as_bare().exits(1);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
 fn full_bail_ends_the_run_and_keeps_what_passed() {
     for line in [VITEST, JEST].map(|line| format!("{line} --bail=1")) {
         let project = Project::new(&line, PAIR);

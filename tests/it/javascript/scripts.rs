@@ -46,6 +46,22 @@ fn a_chain_runs_as_it_is_written() {
 
 #[test]
 #[ignore = "runs with tests/run --full"]
+fn full_what_a_script_builds_first_is_held_against_the_present() {
+    for line in [VITEST, JEST] {
+        let built = "test('built', () => expect(require('./out/a.cjs').f()).toBe(1));";
+        let mut project = Project::new(
+            &format!("mkdir -p out && cp a.cjs out && {line}"),
+            &[PAIR[0], ("a.test.js", built), ("b.test.js", PASSES)],
+        );
+        project.line = "npm test".into();
+        project.runs(BOTH);
+        project.edit("b.test.js", "passes", "still passes").runs(&["b.test.js"]);
+        project.edit("a.cjs", "1", "2").runs_as_bare(&["a.test.js"]).exits(1);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
 fn full_each_package_of_a_workspace_has_its_own_runner() {
     for line in ["pnpm -r test", "npm test --workspaces", "yarn workspaces run test"] {
         let mut project = Project::new(

@@ -39,8 +39,11 @@ fn full_files_that_share_a_worker_all_run() {
 #[test]
 #[ignore = "runs with tests/run --full"]
 fn full_a_patch_that_jest_leaves_on_a_built_in_module_reaches_the_files_that_held() {
-    let project = in_order(JEST, PASSES, "test('b', () => expect(require('os').flag).toBeUndefined());", &[]);
-    project.edit("a.test.js", "{}", "{ require('os').flag = 1; }").runs_as_bare(BOTH).exits(1);
+    for holder in ["require('os')", "require('fs').promises", "require('events').prototype", "performance"] {
+        let project =
+            in_order(JEST, PASSES, &format!("test('b', () => expect({holder}.flag).toBeUndefined());"), &[]);
+        project.edit("a.test.js", "{}", &format!("{{ {holder}.flag = 1; }}")).runs_as_bare(BOTH).exits(1);
+    }
 }
 
 #[test]
@@ -87,6 +90,20 @@ fn full_files_that_talk_to_the_server_of_a_global_setup_all_run() {
         project.ask(line).exits(0);
         project.edit("b.test.js", "'it'", "'other'").runs_as_bare(BOTH).exits(0);
     }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_that_talks_to_its_own_server_holds() {
+    let setup = "module.exports = () => { require('os').networkInterfaces(); };";
+    let talks = "test('a', async () => {
+        const server = require('net').createServer((socket) => socket.end('1')).listen(0, '127.0.0.1');
+        await require('events').once(server, 'listening');
+        await require('stream/consumers').text(require('net').connect(server.address().port, '127.0.0.1'));
+        server.close();
+    });";
+    let project = in_order(JEST, talks, PASSES, &[("setup.cjs", setup)]);
+    project.edit("b.test.js", "passes", "still passes").runs(&["b.test.js"]);
 }
 
 #[test]

@@ -20,6 +20,7 @@ function helperFor(started) {
   if (process.env.NODE_TEST_CONTEXT === "child-v8") return "node_test";
   if (started.endsWith("/vitest/vitest.mjs")) return "vitest";
   if (/\/jest(-cli)?\/bin\/jest(\.js)?$/.test(started)) return "jest";
+  if (/\/mocha\/(bin\/_?mocha|lib\/cli\/cli)(\.js)?$/.test(started)) return "mocha";
   return undefined;
 }
 
@@ -27,7 +28,7 @@ const started = process.env.CLICK_JS_SCRATCH && require("node:worker_threads").i
 const helper = started && helperFor(withSlashes(started));
 if (helper) {
   const orders = takeOrders(__filename);
-  // c8 and nyc measure from outside the runner, and would miss a file that did not run.
-  const isMeasured = process.env.NODE_V8_COVERAGE || process.env.NYC_CONFIG;
+  // c8 and nyc measure from outside the runner, and would miss a file that did not run. Mocha's helper counts for nyc.
+  const isMeasured = process.env.NODE_V8_COVERAGE || (process.env.NYC_CONFIG && helper !== "mocha");
   if (!isMeasured && isObserved()) require(`../../${helper}/helper/main.cjs`).install(orders, started);
 }

@@ -29,6 +29,7 @@ const { Units, factOf, membersOf, moduleNamedBy } = require("./units.cjs");
  * @property {string} [message] What went wrong.
  * @property {string} [never] Why it may not be reused.
  * @property {number} [segment] Without it, nothing is known of its inputs.
+ * @property {number[]} [moreSegments] Those that it shares with other files.
  * @property {import("./units.cjs").Use[]} [uses]
  * @property {string[]} [files] More that it depends on.
  *
@@ -61,11 +62,12 @@ function portable(value) {
  * @param {string[]} filters The words that the runner has taken for file names.
  */
 function meaningfulArguments(switches, valued, filters) {
-  const normal = (/** @type {string} */ flag) => flag.replace(/^--no-|=.*|\..*/gs, "").replaceAll("-", "");
-  const [alone, withValue] = [switches, valued].map((list) => new Set(list.toLowerCase().split(/\s+/).map(normal)));
+  const normal = (/** @type {string} */ flag) =>
+    (flag.startsWith("--") ? flag.toLowerCase() : flag).replace(/^--no-|=.*|\..*/gs, "").replaceAll("-", "");
+  const [alone, withValue] = [switches, valued].map((list) => new Set(list.split(/\s+/).map(normal)));
   let keepsNext = false;
   const kept = process.argv.slice(2).filter((word) => {
-    const name = normal(word.toLowerCase());
+    const name = normal(word);
     const isKept = word.startsWith("-")
       ? word !== "--" && !alone.has(name) && !withValue.has(name)
       : keepsNext && !filters.includes(word);
@@ -73,6 +75,11 @@ function meaningfulArguments(switches, valued, filters) {
     return isKept;
   });
   return [...process.execArgv, ...kept];
+}
+
+/** @param {Result} [result] */
+function segmentsOf(result) {
+  return result?.segment === undefined ? [] : [result.segment, ...(result.moreSegments ?? [])];
 }
 
 /** @type {((status: number) => void) | undefined} */
@@ -206,13 +213,35 @@ class Suite {
     }
   }
 
-  /** @param {Set<number>} positions Those that have just run. */
-  #reached(positions) {
+  /**
+   * For a runner that takes its files in order: those after this one run too if it has written what they read.
+   * @param {number} position
+   */
+  reachAfter(position) {
+    this.#reached(new Set([position]), { keeps_order: true });
+  }
+
+  /**
+   * Has a file run although it holds.
+   * @param {number} position
+   * @param {string} why
+   */
+  demand(position, why) {
+    this.#reached(new Set(), { concerns: [{ position, later: true, tests: [position], why }] });
+    this.held.delete(position);
+  }
+
+  /**
+   * @param {Set<number>} positions Those that have just run.
+   * @param {object} [more] Of the question's fields.
+   */
+  #reached(positions, more) {
     /** @type {number[]} */
     let tests = this.#spoiled ? [...this.held.keys()] : [];
     try {
-      const ran = [...positions].map((position) => [position, [this.results.get(position)?.segment ?? []].flat()]);
-      if (this.held.size > tests.length) tests = ask(this.#orders, "reach", { ran, sources: [], concerns: [] }).tests;
+      const ran = [...positions].map((position) => [position, segmentsOf(this.results.get(position))]);
+      const fields = { ran, sources: [], concerns: [], ...more };
+      if (this.held.size > tests.length) tests = ask(this.#orders, "reach", fields).tests;
     } catch {
       tests = [...this.held.keys()];
     }
@@ -247,7 +276,7 @@ class Suite {
     const units = [{ ...tables.unitOf([], [], [...common.files]), segments: [LOADING], variables: VARIABLES }];
     const tests = [...this.results].map(([position, result]) => {
       const { always, facts } = this.tests[position];
-      const segments = result.segment === undefined ? [] : [result.segment];
+      const segments = segmentsOf(result);
       units.push({ ...tables.unitOf(result.uses ?? [], facts, result.files ?? []), segments, variables: [] });
       const unseen = segments.length > 0 ? undefined : "what it loaded was not seen";
       const barred = always ?? unseen ?? (result.hasPassed ? (result.never ?? this.#spoiled ?? never) : undefined);

@@ -26,7 +26,7 @@ const ALL_EXPORTS = "(exports)";
 const LINES = "(lines)";
 const FACT = /^(the functions of )?(.*), compiled for (\S+)$/s;
 
-/** @param {string} text */
+/** @param {string | NodeJS.ArrayBufferView} text */
 function hash(text) {
   return createHash("sha256").update(text).digest("base64");
 }
@@ -159,7 +159,7 @@ class Units {
       if (ends) for (const end of ends) reach(at, parts[at].functionAt(end));
       else for (const span of parts[at].description.spans) reach(at, span[2]);
     });
-    for (let next; (next = waiting.pop());) {
+    for (let next; (next = waiting.pop()); ) {
       for (const name of parts[next[0]].spells.get(next[1]) ?? []) reach(next[0], name);
     }
     return { own, everywhere };

@@ -159,12 +159,13 @@ class File {
    * @param {() => any} load
    */
   require(from, name, load) {
-    if (typeof name === "string" && Module.isBuiltin(name)) this.#leftovers.watch(name);
+    const isBuiltin = typeof name === "string" && Module.isBuiltin(name);
+    if (isBuiltin) this.#leftovers.watch(name);
     const known = this.#modules.size;
     const exports = load();
     if (this.#modules.size > known) this.#exports.add(exports);
-    // What a library takes from a module of the project's is not looked into.
-    if (this.#exports.has(exports) && isInstalled(from ?? "")) this.isLoadedByLibrary = true;
+    // What a library takes from a module of the project's is not looked into, nor what is taken from a built-in one.
+    if (this.#exports.has(exports) && (isBuiltin || isInstalled(from ?? ""))) this.isLoadedByLibrary = true;
     return exports;
   }
 

@@ -33,7 +33,7 @@ const VALUED = `-w --maxWorkers --reporters --outputFile --shard --testPathPatte
   --ignoreProjects --changedSince --coverageReporters --coverageDirectory --coverageThreshold`;
 /** Of the global configuration, these only select, schedule or display. */
 const OF_THE_RUN = `bail changedFilesWithAncestor changedSince coverageDirectory coverageReporters coverageThreshold
-  findRelatedTests forceExit json lastCommit maxWorkers nonFlagArgs onlyChanged outputFile passWithNoTests projects
+  findRelatedTests json lastCommit maxWorkers nonFlagArgs onlyChanged outputFile passWithNoTests projects
   reporters runInBand runTestsByPath seed shard testPathPattern testPathPatterns useStderr verbose watchman`.split(
   /\s+/,
 );
@@ -50,7 +50,6 @@ function factsOf(whole, { config, moduleMap }, project) {
     id: null,
     cache: null,
     verbose: null,
-    forceExit: null,
     coverageDirectory: null,
     coverageReporters: null,
   };

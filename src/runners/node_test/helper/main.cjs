@@ -3,6 +3,7 @@
 "use strict";
 
 const fs = require("node:fs");
+const Module = require("node:module");
 const path = require("node:path");
 
 const { mark } = require("../../javascript/helper/engine.cjs");
@@ -18,7 +19,7 @@ const LONGEST = 8 << 20;
  * @param {Buffer} bytes
  */
 function writeAll(descriptor, bytes) {
-  for (let done = 0; done < bytes.length;) {
+  for (let done = 0; done < bytes.length; ) {
     try {
       done += fs.writeSync(descriptor, bytes, done);
     } catch (error) {
@@ -35,7 +36,7 @@ function countTests(report) {
   const v8 = require("node:v8");
   const header = v8.serialize(null).subarray(0, 2);
   let count = 0;
-  for (let at = 0; (at = report.indexOf(header, at)) >= 0 && at + 6 <= report.length;) {
+  for (let at = 0; (at = report.indexOf(header, at)) >= 0 && at + 6 <= report.length; ) {
     const end = at + 6 + report.readUInt32BE(at + 2);
     try {
       const { type, data } = v8.deserialize(report.subarray(at + 6, end));
@@ -69,6 +70,31 @@ function listenTo(stream) {
 }
 
 /**
+ * Node.js fails an ES module that still waits at its top level, but only after the `exit` event.
+ * @returns {() => boolean} Whether the test file does.
+ */
+function watchLoading() {
+  /** @type {Promise<unknown> | undefined} */
+  let loading;
+  Reflect.set(
+    Module,
+    "runMain",
+    new Proxy(Module.runMain, {
+      apply(run, self, args) {
+        const stop = require("node:v8").promiseHooks.onInit((promise) => {
+          loading = promise;
+          stop();
+        });
+        Reflect.apply(run, self, args);
+        if (!loading) stop();
+        if (process.mainModule?.loaded) loading = undefined;
+      },
+    }),
+  );
+  return () => require("node:util").inspect(loading, { depth: 0 }).includes("<pending>");
+}
+
+/**
  * @param {import("../../javascript/helper/engine.cjs").Orders} orders
  * @param {string} file
  */
@@ -96,13 +122,13 @@ function install(orders, file) {
   }
 
   const [stdout, stderr] = [process.stdout, process.stderr].map(listenTo);
-  const uptime = process.uptime;
+  const [uptime, isLoading] = [process.uptime, watchLoading()];
   // This comes after the listeners for `exit`, which can still fail the file.
   suite.recordAtExit(() => {
     const [report, errors] = [Buffer.concat(stdout), Buffer.concat(stderr)];
     const size = countTests(report);
     suite.results.set(0, {
-      hasPassed: !Number(process.exitCode ?? 0) && !report.includes("test:fail"),
+      hasPassed: !Number(process.exitCode ?? 0) && !report.includes("test:fail") && !isLoading(),
       milliseconds: uptime() * 1000,
       size,
       report: { stdout: report.toString("latin1"), stderr: errors.toString("latin1"), size },

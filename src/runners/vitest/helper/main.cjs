@@ -20,7 +20,7 @@ const SWITCHES = `--run --watch --silent --color --passWithNoTests --hideSkipped
   --clearScreen --changed --coverage`;
 const VALUED = "--reporter --outputFile --maxWorkers --minWorkers --bail --project --dir --exclude --shard";
 /** Of what a worker is told, these change no file's result. */
-const SCHEDULING = ["maxWorkers", "minWorkers", "fileParallelism", "bail", "passWithNoTests", "mergeReportsLabel"];
+const SCHEDULING = ["maxWorkers", "minWorkers", "fileParallelism", "bail", "mergeReportsLabel"];
 
 /**
  * Why a file does not get a worker of its own that Click can follow.
@@ -255,7 +255,8 @@ class Run {
       if (module?.text.length !== length) return undefined;
       const isOwn = module?.file === id && !id.includes("/node_modules/") && !loadedByRunner.includes(id);
       const isExact = !this.#orders.followsFunctions || isShown || !isOwn;
-      if (module) uses.push({ module, isExact, ends });
+      // What code takes from a built-in module is not looked into, and a mock can stand for one.
+      if (module) uses.push({ module, isExact, ends, isHandedOut: id.includes("/__mocks__/") });
     }
     return uses.some((use) => use.module.file === testFile) ? uses : undefined;
   }

@@ -1,0 +1,63 @@
+//! `node --test`.
+
+use super::{BOTH, PAIR, Project, having_run};
+
+fn project(line: &str) -> Project {
+    let project = Project::new(line, &PAIR[..2]);
+    for (name, value) in [("a", 1), ("b", 2)] {
+        let test = format!(
+            "const {{ it }} = require('node:test');
+            it('{name}', () => require('assert').equal(require('./{name}.cjs').f(), {value}));\n"
+        );
+        project.repo.write(format!("{name}.test.js"), test);
+    }
+    project
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn nodes_own_runner_reruns_only_what_changed() {
+    let project = project("node --test");
+    assert_eq!(project.runs(BOTH).entry["tests"]["ran"], 2);
+    project.edit("b.cjs", "2", "3").runs_as_bare(&["b.test.js"]).exits(1);
+    project.edit("b.cjs", "3", "2");
+    having_run(project.ask("npm test -- a.test.js"), &[]).exits(0);
+
+    project.edit("a.test.js", "it('a'", "process.on('exit', () => { process.exitCode = 1; });\nit('a'");
+    project.runs_as_bare(&["a.test.js"]).exits(1);
+    project.edit("b.cjs", "2", "1 + 1").runs_as_bare(BOTH).exits(1);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_module_that_waits_for_ever_has_failed() {
+    let project = project("node --test");
+    project.repo.write("ends.test.mjs", "import { it } from 'node:test';\nawait it('ends', () => {});");
+    project.repo.write("waits.test.mjs", "await new Promise(() => {});");
+    project.answers_as_bare().exits(1);
+    project.edit("b.cjs", "2", "1 + 1").runs_as_bare(&["b.test.js", "waits.test.mjs"]).exits(1);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_sees_what_an_earlier_one_has_just_written() {
+    let project = project("node --test --test-concurrency=1");
+    project.repo.write("a.test.js", "require('fs').writeFileSync('out', '1');");
+    project
+        .repo
+        .write("b.test.js", "require('assert').equal(require('fs').readFileSync('out', 'utf8'), '1');");
+    project.runs(BOTH);
+    project.edit("a.test.js", "'1'", "'2'").runs_as_bare(BOTH).exits(1);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_files_that_share_a_process_see_nothing_of_the_helper() {
+    let project = project("node --test --test-isolation=none");
+    project.edit(
+        "a.test.js",
+        "it('a'",
+        "require('assert').equal(process.env.NODE_OPTIONS, undefined);\nit('a'",
+    );
+    project.answers_as_bare().exits(0);
+}
