@@ -126,3 +126,9 @@ fn what_an_earlier_test_kept_or_left_counts() {
 fn what_a_test_leaves_in_a_library_or_a_cache_counts() {
     hold(include_str!("cases/leaving.txt"));
 }
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_what_no_code_of_a_test_names_counts() {
+    hold(include_str!("cases/unnamed.txt"));
+}

@@ -81,9 +81,10 @@ def names_in(nodes: "Iterable[ast.AST]") -> set[str]:
 def interrupting(source: bytes, tree: ast.Module, functions: "list[Function]") -> set[str]:
     """The names of finalisers and signal handlers, and of whatever in this source they name in turn.
 
-    The interpreter can run these inside the recorder's own callbacks, where it reports no call.
+    The interpreter can run these inside the recorder's own callbacks, where it reports no call. It also
+    keeps the answers of `__subclasshook__`.
     """
-    found = {"__del__"}
+    found = {"__del__", "__subclasshook__"}
     if b"weakref" in source or b"signal" in source:
         for call in walk([tree]):
             if isinstance(call, ast.Call) and REGISTRARS & names_in([call.func]):

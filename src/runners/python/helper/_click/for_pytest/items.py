@@ -121,7 +121,8 @@ class Items:
             namespaces = map(objects.module_variables, manager.get_plugins() - absent)
             files = {*map(_file, own), *(variables.get("__file__") for variables in namespaces if variables)}
             modules = {file for file in files if type(file) is str and places.is_project(file)}
-            self._hooks[item.path] = (f"{[(_file(function), _name(function)) for function in own]}", modules)
+            live = [(_file(function), _name(function)) for function in own]
+            self._hooks[item.path] = (f"{live} {_preparing_hooks(manager)}", modules)
         return places.portable(self._hooks[item.path][0]), self._hooks[item.path][1]
 
     def _tell_lookup(self, rest: str) -> "str | None":
@@ -133,6 +134,15 @@ class Items:
         takes_id = "nodeid" in manager.getfixturedefs.__code__.co_varnames
         found = manager.getfixturedefs(fixture, item.nodeid if takes_id else item)
         return f"{list(map(_describe, found or ()))}"
+
+
+def _preparing_hooks(manager: "Any") -> "list[tuple[str, str]]":
+    """Those that have run count by their code. This tells of one that is new."""
+    found = []
+    for name in plugins.PREPARING_HOOKS:
+        files = map(_file, map(plugins.function_of, getattr(manager.hook, name).get_hookimpls()))
+        found += [(name, file) for file in files if file]
+    return sorted(found)
 
 
 def parameters(item: "Any") -> "dict[str, object]":

@@ -13,6 +13,10 @@ LIVE_HOOKS = ("pytest_runtest_protocol", "pytest_runtest_setup", "pytest_runtest
               "pytest_runtest_teardown", "pytest_runtest_makereport", "pytest_fixture_setup",
               "pytest_fixture_post_finalizer", "pytest_assertrepr_compare", "pytest_assertion_pass",
               "pytest_exception_interact")  # fmt: skip
+# These are called before any test, and can set up anything.
+PREPARING_HOOKS = ("pytest_addoption", "pytest_cmdline_main", "pytest_configure", "pytest_sessionstart",
+                   "pytest_collection", "pytest_itemcollected",
+                   "pytest_collection_modifyitems", "pytest_collection_finish")  # fmt: skip
 _LOG_HOOKS = ("pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_runtest_logfinish")
 _FINAL_HOOKS = ("pytest_sessionfinish", "pytest_terminal_summary", "pytest_runtestloop")
 # What they print or decide at the end comes from the reports alone, or a driver sees to it.

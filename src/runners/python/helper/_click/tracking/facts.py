@@ -3,7 +3,7 @@
 import sys
 
 from . import bytecode, objects, places, real
-from .import_graph import RESOLUTION
+from .import_graph import PRESENCE, RESOLUTION
 from .members import Members
 from .positions import lines_text
 from .units import Code, Ledger, Module, Unit
@@ -23,7 +23,6 @@ WRITER = "the changing of state by "
 SOCIAL = "the need for company of "
 LAZY = "the late import of "
 _FIXTURE = "the fixture "
-PRESENCE = "the presence of the module "
 VALUE = "the value of "
 SUBCLASSES = "the subclasses of "
 LINES = "the lines of "

@@ -1,7 +1,8 @@
 """What a unit depends on for having entered a function, beyond that function's own text."""
 
 from . import bytecode, monitoring, objects, positions, real, sites
-from .facts import PRESENCE, VALUE, expression_name
+from .facts import VALUE, expression_name
+from .import_graph import PRESENCE
 from .members import Members
 from .protocols import SPECIAL_METHODS, is_method
 from .readings import LOCALE_VARIABLES, NATIVE_READERS
@@ -16,7 +17,18 @@ __builtins__ = real.BUILTINS
 
 # Beyond this many, the holders of a function share it as a decorator's wrapper, and each is called by name.
 _FEW_HOLDERS = 3
-_RUNNERS_NAMES = ("setUpModule", "tearDownModule")
+# The runner looks these up in modules and classes.
+_RUNNERS_NAMES = (
+    *("setUpModule", "tearDownModule"),
+    *(
+        f"{step}{level}"
+        for step in ("setup", "teardown")
+        for level in ("_module", "_class", "_function", "_method")
+    ),
+    # Before pytest 8, it looks for these too.
+    "teardown",
+    "setup",
+)
 # The body of a class or a module sets these for itself.
 _SET_BY_BODIES = sites.ASIDES | {"__firstlineno__", "__static_attributes__"}
 
@@ -40,6 +52,10 @@ class Implications:
             for name in (key, f"{key}@{path}", "*", f"*{path}") if member.opaque and key != "*" else ():
                 self._opaque.setdefault(name, set()).update(member.opaque)
         self._globals = {member for whole in members.wholes.values() for member in whole.edges}
+        classes = members.classes.values()
+        self._in_cores = {edge for one in classes for edge in one.core.edges}
+        self._named_attributes = {it for one in classes for it in one.attributes.values()} - self._in_cores
+        self._common = ledger.common
         self._tests: dict[str, Unit] = {}
         self.line_words: dict[Code, frozenset[str]] = {}
         ledger.common.mentions |= frozenset(_RUNNERS_NAMES)
@@ -80,6 +96,8 @@ class Implications:
         placed = [
             f"{self._keys[one]}@{one.module.path}" for one in holders if one in self._keys and one.module
         ]
+        # Whoever called a method, were it a library, gets an override once a subclass has one.
+        placed += [self._keys[one] for one in holders if one in self._named_attributes]
         own = {word.partition("#")[0] for word in code.name.split(".")}
         if code.is_function and code.module.has_scope and monitoring.IS_THERE:
             globals_ = bytecode.only_globals(code.raw).difference(code.spelled()) & mentions
@@ -110,10 +128,12 @@ class Implications:
         for raw in library_code:
             if not (data.isdisjoint(raw.co_names) or read.issuperset(data.intersection(raw.co_names))):
                 read.update(names[0] for _, kind, names in bytecode.uses_of_names(raw) if kind == "attribute")
-        in_cores = {edge for one in self._members.classes.values() for edge in one.core.edges}
         for member, key in self._keys.items():
-            if key in read and member.module and member not in in_cores and self._is_own_data(member):
+            if key in read and member.module and member not in self._in_cores and self._is_own_data(member):
                 member.module.facts[VALUE + member.label] = None
+                if member in self._named_attributes:
+                    # A subclass may come to have its own.
+                    self._common.mention(key)
 
     def _is_own_data(self, member: Member) -> bool:
         """Under a second name, it was most likely imported."""

@@ -5,7 +5,7 @@ without being mentioned, such as its bases and special methods. Its other attrib
 """
 
 from . import objects, real
-from .protocols import used_unmentioned
+from .protocols import checked_names, used_unmentioned
 from .real import address
 from .settling import settle
 from .units import Ledger, Module
@@ -69,8 +69,9 @@ class Members:
             for name, member in list(self.scopes[module].items()):
                 self._describe(module, name, member)
             self._add_module_parts(module)
+        checked = checked_names(self._ledger)
         for one in self.classes.values():
-            self._add_class_parts(one)
+            self._add_class_parts(one, checked)
 
     def close(self) -> None:
         settle(self._unsettled)
@@ -191,7 +192,7 @@ class Members:
             fallback = self.group(f"the fallback of {module.label}", module, [scope["__getattr__"]])
             scope[f"{ANY_USE}@__getattr__"] = fallback
 
-    def _add_class_parts(self, one: Class) -> None:
+    def _add_class_parts(self, one: Class, checked: "set[str]") -> None:
         cls, module, variables = one.cls, one.core.module, objects.class_variables(one.cls)
         assert module is not None
         self._add_aside(module, DOC, one.name, [variables.get(DOC)], [cls])
@@ -204,9 +205,8 @@ class Members:
         foreign = [
             base for base in objects.ancestry(cls) + objects.ancestry(type(cls)) if self._is_foreign(base)
         ]
-        one.core.edges += [
-            one.attributes[name] for name in used_unmentioned(variables, foreign) if name in one.attributes
-        ]
+        used = used_unmentioned(variables, foreign, checked)
+        one.core.edges += [one.attributes[name] for name in used if name in one.attributes]
         one.whole.own = " ".join(one.attributes)
         one.whole.edges += [one.core, *one.attributes.values()]
 

@@ -15,6 +15,7 @@ SEPARATOR = os.sep
 ROOT = real.working_folder().rstrip(SEPARATOR) + SEPARATOR
 HELPER = __name__.partition(".")[0]
 RUNNERS = frozenset((HELPER, "_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov"))
+PATCHERS = ("unittest.mock", "_pytest.monkeypatch")
 _TEMP = os.environ.get("TMPDIR") or (real.IS_WINDOWS and os.environ.get("TEMP")) or "/tmp"
 TEMPORARY: "tuple[str, ...]" = ("/tmp/", "/var/tmp/", "/dev/shm/", _TEMP.rstrip(SEPARATOR) + SEPARATOR)
 # On macOS these are links into another folder.
@@ -89,6 +90,15 @@ def _module(variables: "dict[str, Any]") -> "tuple[object, str, bool]":
         is_agent = package == HELPER or (file.startswith(_STANDARD) and f"-packages{SEPARATOR}" not in file)
         known = _modules[name] = (path, package, bool(package) and is_agent)
     return known
+
+
+def is_patching(frame: "Any") -> bool:
+    """Whether this frame serves a patch that the runner applies for a test, as for a decorator."""
+    while frame is not None:
+        if frame.f_globals.get("__name__") in PATCHERS:
+            return True
+        frame = frame.f_back if _module(frame.f_globals)[2] else None
+    return False
 
 
 def actor(frame: "Any") -> "str | None":

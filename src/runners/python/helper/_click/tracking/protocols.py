@@ -1,6 +1,7 @@
 """Which attributes of a class the interpreter or a library can use without the project's mentioning them."""
 
 from . import objects, real
+from .units import Ledger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ _NATIVE_PROTOCOLS = frozenset(
 # `super().__init__()`, therefore says nothing of those of other classes.
 SPECIAL_METHODS = frozenset(
     f"__{name}__"
-    for name in """init new post_init init_subclass call enter exit aenter aexit repr str eq hash setattr delattr
-    getattribute getitem setitem delitem contains iter next len get set""".split()  # noqa: SIM905
+    for name in """init new post_init init_subclass call enter exit aenter aexit repr str eq hash setattr
+    delattr getattribute getitem setitem delitem contains iter next len get set""".split()  # noqa: SIM905
 )
 # These call nothing on a subclass but special methods, and those that they define themselves.
 _PLAIN_BASES = ("builtins", "typing", "typing_extensions", "abc", "collections", "_collections_abc")
@@ -34,6 +35,7 @@ _CALLABLE = (
     "builtins.staticmethod",
     "functools._lru_cache_wrapper",
 )
+_subclasses_of = vars(type)["__subclasses__"]
 
 
 def is_method(value: object) -> bool:
@@ -41,7 +43,19 @@ def is_method(value: object) -> bool:
     return shape.name in _CALLABLE or shape.name.endswith(("property", "FixtureFunctionDefinition"))
 
 
-def used_unmentioned(variables: "dict[str, Any]", foreign: "list[Any]") -> "list[str]":
+def checked_names(ledger: Ledger) -> "set[str]":
+    """The names by which `isinstance` tells a class's kind. It looks once, and keeps the answer."""
+    hooks = [code for code in ledger.code.values() if code.raw.co_name == "__subclasshook__"]
+    found = {name for code in hooks for name in code.mentions}
+    for package in ("typing", "typing_extensions"):
+        base = (objects.module_variables(real.modules.get(package)) or {}).get("Protocol")
+        for variables in map(objects.class_variables, _subclasses_of(base) if objects.is_class(base) else ()):
+            if variables.get("_is_runtime_protocol"):
+                found.update(variables.get("__protocol_attrs__", ()))
+    return found
+
+
+def used_unmentioned(variables: "dict[str, Any]", foreign: "list[Any]", checked: "set[str]") -> "list[str]":
     """`foreign` are the installed classes among the ancestors of the class and of its metaclass."""
     inherited = [objects.class_variables(base) for base in foreign]
     names = [objects.class_name(base) for base in foreign]
@@ -54,7 +68,7 @@ def used_unmentioned(variables: "dict[str, Any]", foreign: "list[Any]") -> "list
             return True
         if is_test_case:
             return not is_method(value) and not name.startswith("test")
-        if is_open or name in _NATIVE_PROTOCOLS:
+        if is_open or name in _NATIVE_PROTOCOLS or name in checked:
             return True
         # A slot shows in `__slots__`.
         return name.islower() and not is_method(value) and type(value) is not objects.Slot

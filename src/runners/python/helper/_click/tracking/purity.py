@@ -32,9 +32,8 @@ _PURE = tuple(
 )
 _IMPURE_BUILTINS = ("open", "__import__")
 _IMPURE_CLASSES = ("threading.Thread", "threading.Timer", "subprocess.Popen")
-_LOGGER_SETTINGS = frozenset(
-    ("setLevel", "addHandler", "removeHandler", "addFilter", "propagate", "handlers")
-)
+_LOGGER_SETTERS = ("setLevel", "addHandler", "removeHandler", "addFilter", "removeFilter", "setFormatter")
+_LOGGER_SETTINGS = frozenset((*_LOGGER_SETTERS, "propagate", "handlers"))
 _CONTAINERS = ("sequence", "set", "mapping")
 _STANDARD = getattr(sys, "stdlib_module_names", ())
 
@@ -73,7 +72,9 @@ class Purity:
                     by_names[dotted] = OUTWARD if names[0] in gone else self._use(names, variables)
                 found.append((offset, by_names[dotted]))
             elif kind in ("attribute", "STORE_ATTR") and names[0] in _LOGGER_SETTINGS:
-                found.append((offset, OUTWARD if "logging" in variables else PURE))
+                found.append(
+                    (offset, OUTWARD if "logging" in variables or names[0] in _LOGGER_SETTERS else PURE)
+                )
             elif kind == "IMPORT_NAME" and code.raw.co_flags & 1 and self._is_library(names[0]):
                 found.append((offset, OUTWARD))
         found = sorted((one for one in found if one[1]), key=lambda one: one[1])
@@ -135,7 +136,10 @@ class Purity:
             return PURE if _is_pure(objects.shape_of(value.__self__).name) else OUTWARD
         if is_borrowed and shape.kind == "instance":
             return PURE if _is_pure(shape.name) else OUTWARD
-        return PURE if self._is_pure_class(shape.cls) else OUTWARD if is_borrowed else HELD
+        if self._is_pure_class(shape.cls):
+            # What is done to it does not show in its value.
+            return HELD if shape.is_opaque else PURE
+        return OUTWARD if is_borrowed else HELD
 
     def _is_pure_class(self, cls: object) -> bool:
         if address(cls) not in self._classes:

@@ -43,7 +43,7 @@ class Recorder:
         # Returns whether the code's later entries matter too.
         self.on_entry_in_import: Callable[[Code, Any], bool] = lambda code, frame: False
         self.on_filled: Callable[[Unit, list[object]], None] = lambda kept, arguments: None
-        self.on_filled_lazily = self.on_filled
+        self.on_filled_lazily: Callable[[Unit, list[object]], None] = self.on_filled
         # What installed libraries' own caches may hold of the project's work, with the test that began it.
         self.in_libraries: dict[Unit, int] = {}
         # The cached functions that were given a number which equals one of another type, as 1.0 equals 1.

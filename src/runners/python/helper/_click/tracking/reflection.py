@@ -34,7 +34,7 @@ _WATCHED = sites.CALLS | sites.ATTRIBUTES
 _KNOWN_TABLE_READERS = frozenset(
     """dataclasses typing typing_extensions enum annotationlib functools copy copyreg _collections_abc abc
     types importlib contextlib collections warnings _py_warnings traceback logging argparse pickle linecache
-    doctest _colorize""".split()  # noqa: SIM905
+    doctest _colorize _pytest""".split()  # noqa: SIM905
 )
 _SIGNATURE_READERS = (
     "get_annotations",
@@ -54,6 +54,8 @@ _RUNNERS_MODULES = (
 )
 _WRAPPERS = ("builtins.method", "builtins.classmethod", "builtins.staticmethod", "builtins.super")
 _SHOWS_WARNING = "_formatwarnmsg_impl"
+# From Python 3.14 on, it calls the descriptor itself for a class.
+_READS_ANNOTATIONS = "_get_dunder_annotations"
 _GET = "__getattribute__"
 _SLOT_WRAPPERS = ("builtins.wrapper_descriptor", "builtins.method-wrapper")
 _SPECIAL_KINDS = ("class", "module", "function", "cache")
@@ -73,6 +75,11 @@ def _reads_known_tables(variables: "dict[str, Any]", raw: "CodeType") -> bool:
     # `update_wrapper` copies the whole table.
     is_known = package in _KNOWN_TABLE_READERS and raw.co_name != "update_wrapper"
     return is_known or (package == "inspect" and raw.co_name in _SIGNATURE_READERS)
+
+
+def _asides_spelled_in(raw: "CodeType") -> "list[str]":
+    """A class's table has these too, for code that asks it for them."""
+    return [one for one in raw.co_consts if type(one) is str and one in (DOC, ANNOTATIONS)]
 
 
 def _keeps_answers(raw: "CodeType", variables: "dict[str, Any]") -> bool:
@@ -178,7 +185,10 @@ class Reflection:
         module = variables.get("__name__")
         module = module if type(module) is str else ""
         package = module.partition(".")[0]
-        if package in places.RUNNERS or module in _RUNNERS_MODULES or package.startswith("_frozen_importlib"):
+        is_runners = (
+            package in places.RUNNERS and module not in places.PATCHERS
+        ) or module in _RUNNERS_MODULES
+        if is_runners or package.startswith("_frozen_importlib"):
             return
         is_standard = package in sys.stdlib_module_names
         if not is_standard:
@@ -223,6 +233,9 @@ class Reflection:
                     return None if address(type(first)) in dull else by_name(raw, offset, first)
                 handler = handlers.get(address(function))
                 if handler is None:
+                    if raw.co_name == _READS_ANNOTATIONS:
+                        self._reach(all_watched[address(raw)], first, ANNOTATIONS, real.frame_at(1))
+                        return None
                     if type(function) is type and objects.class_name(function) in _GETTERS:
                         return self._getter(first)
                     if objects.shape_of(function).name not in _SLOT_WRAPPERS or function.__name__ != _GET:
@@ -297,7 +310,8 @@ class Reflection:
                 self._ledger.current.is_blind = True
 
     def _acts_for_test(self, frame: "Any") -> bool:
-        return self._ledger.current is not self._ledger.common and places.actor(frame) is not None
+        is_in_unit = self._ledger.current is not self._ledger.common
+        return is_in_unit and (places.actor(frame) is not None or places.is_patching(frame))
 
     def _is_projects(self, value: "Any") -> bool:
         if type(value) is objects.Function:
@@ -339,6 +353,9 @@ class Reflection:
             return
         if not watched.is_project and not self._acts_for_test(frame):
             return
+        if name == "__dict__":
+            for kind in _asides_spelled_in(watched.raw):
+                self._reach_aside(value, kind)
         if name in sites.TABLES and _reads_known_tables(frame.f_globals, watched.raw):
             return
         if is_about_places and frame.f_globals.get("__name__") == "typing":

@@ -93,7 +93,8 @@ def _signals(signal: "Variables") -> "dict[str, object]":
 def _streams(system: "Variables") -> "dict[str, object]":
     kinds = {name: objects.shape_of(system.get(name)).name for name in ("stdin", "stdout", "stderr")}
     usual = ("_io.TextIOWrapper", *(f"{runner}." for runner in places.RUNNERS))
-    return {name: kind for name, kind in kinds.items() if not kind.startswith(usual)}
+    closed = {name: "closed" for name, kind in kinds.items() if kind == usual[0] and system[name].closed}
+    return {**{name: kind for name, kind in kinds.items() if not kind.startswith(usual)}, **closed}
 
 
 def _types(mimetypes: "Variables") -> "dict[str, object]":

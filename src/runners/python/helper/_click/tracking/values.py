@@ -27,9 +27,13 @@ _VALUE_TYPES = ("builtins.tuple", "builtins.frozenset", "builtins.method", "buil
 _NAMING = ("operator.attrgetter", "operator.methodcaller")
 # The collector's view of these leaves out what they were made from.
 _SHOWN_NATIVES = (
-    *("_struct.Struct", "itertools.count", "datetime.timezone"),
+    *("_struct.Struct", "itertools.count", "datetime.timezone", "decimal.Context"),
     *(f"builtins.{kind}_descriptor" for kind in ("getset", "member", "method", "wrapper")),
 )
+# Each evaluates an expression when it is first asked, and keeps the answer.
+_LAZY_TYPES = tuple(f"typing.{name}" for name in ("TypeAliasType", "TypeVar", "ParamSpec", "TypeVarTuple"))
+_CONTAINER_SETTINGS = {"collections.defaultdict": "default_factory", "collections.deque": "maxlen"}
+_SMALLEST_HASH = 1 << 32
 _RUNNERS_VALUES = ("_pytest.python_api.", "_pytest.approx.", "_pytest.raises.", "_pytest.recwarn.")
 _NONE: "frozenset[Module]" = frozenset()
 _name_of: "Any" = real.built_in("_operator").itemgetter(0)
@@ -208,7 +212,7 @@ class Describer:
         if shape.kind == "class":
             return objects.class_name(value), [] if self._is_librarys(value) else _class_content(value)
         if shape.kind in ("stream", "sealed"):
-            return shape.kind, _sealed_content(value, shape) if shape.kind == "sealed" else []
+            return shape.kind, self._sealed_content(value, shape) if shape.kind == "sealed" else []
         if shape.kind == "function":
             return self._open_function(member, value, shape)
         name = self._library_name(value, shape)
@@ -223,6 +227,10 @@ class Describer:
         elif shape.name in _NAMING:
             self.named_in_values.update(names_in(repr(value).replace(" ", "")))
             parts.append((None, repr(value) if shape.name == _NAMING[0] else None))
+        elif shape.name in _LAZY_TYPES:
+            parts = [(name, _evaluated(one) if objects.is_function(one) else one) for name, one in parts]
+        else:
+            parts += [(None, one) for one in _made_with(value, shape)]
         held = _named_content(parts, shape.is_installed)
         if not self._is_librarys(shape.cls):
             held.append(shape.cls)
@@ -257,6 +265,21 @@ class Describer:
         used = [value.__globals__.get(name) for name in names]
         self.named_in_values.update(names)
         return f"{title} {bytecode.text_of(raw)}", held + used
+
+    def _sealed_content(self, value: "Any", shape: objects.Shape) -> "list[Any]":
+        if issubclass(shape.cls, _WEAK):
+            return [_WEAK.__call__(value)]
+        if shape.cls is objects.CodeKind:
+            return [bytecode.text_of(value)]
+        variables = objects.own_variables(value, shape) or {}
+        if shape.name.startswith(_RUNNERS_VALUES):
+            return [shape.name, *_named_content(objects.named(variables), True)]
+        if "logging.Handler" in map(objects.class_name, objects.ancestry(shape.cls)):
+            is_own = not self._is_librarys(shape.cls)
+            names = variables.keys() - {"stream", "lock"} if is_own else ("level", "formatter", "filters")
+            return [shape.cls, *_named_content([(name, variables.get(name)) for name in names], False)]
+        # A runner's wrapper of a fixture has its function.
+        return [shape.name, variables.get("__wrapped__"), variables.get("obj")]
 
     def _text_in_set(self, member: Member, value: object, depth: int) -> str:
         if objects.is_atom(value):
@@ -306,7 +329,7 @@ def _is_made_up(module: object) -> bool:
 def _named_content(parts: "objects.Parts", is_installed: bool) -> "list[Any]":
     held: list[Any] = []
     for name, inner in sorted(filter(_name_of, parts), key=_name_of):
-        if not _is_incidental(name or "", is_installed):
+        if not _is_incidental(name or "", inner, is_installed):
             held += (name, inner)
     return held
 
@@ -317,16 +340,18 @@ def _class_content(cls: object) -> "list[Any]":
     return [*objects.ancestry(cls)[1:], type(cls), *asides, *_named_content(objects.named(variables), False)]
 
 
-def _sealed_content(value: "Any", shape: objects.Shape) -> "list[Any]":
-    if issubclass(shape.cls, _WEAK):
-        return [_WEAK.__call__(value)]
-    if shape.cls is objects.CodeKind:
-        return [bytecode.text_of(value)]
-    variables = objects.own_variables(value, shape) or {}
-    if shape.name.startswith(_RUNNERS_VALUES):
-        return [shape.name, *_named_content(objects.named(variables), True)]
-    # A runner's wrapper of a fixture has its function.
-    return [shape.name, variables.get("__wrapped__"), variables.get("obj")]
+def _made_with(value: "Any", shape: objects.Shape) -> "list[Any]":
+    """What a native holder was given besides its contents."""
+    if shape.kind == "context":
+        return [*real.referents(value)]
+    name = _CONTAINER_SETTINGS.get(objects.class_name(shape.base))
+    return [objects.class_variables(shape.base)[name].__get__(value)] if name else []
+
+
+def _evaluated(function: "Any") -> "tuple[object, ...]":
+    """Stands for what a function without arguments will return."""
+    raw = objects.code_of(function)
+    return (bytecode.text_of(raw), *map(function.__globals__.get, raw.co_names))
 
 
 def _shown(value: "Any", shape: objects.Shape) -> str:
@@ -340,9 +365,14 @@ def is_submodule(variables: "dict[str, Any]", name: "str | None", value: object)
     return type(package) is str and type(own) is str and own == f"{package}.{name}"
 
 
-def _is_incidental(name: str, is_installed: bool) -> bool:
+def _is_incidental(name: str, value: "Any", is_installed: bool) -> bool:
     """Stored hashes follow the seed, and a library's caches follow whatever else was collected."""
-    return name.strip("_") in ("hash", "hashcode", "hash_value") or (is_installed and "cache" in name)
+    is_private = name[:1] == "_"
+    if name.strip("_") in ("hash", "hashcode", "hash_value"):
+        return value is None or (type(value) is int and (is_private or abs(value) >= _SMALLEST_HASH))
+    if not is_installed or "cache" not in name or name == "cache_parameters":
+        return False
+    return is_private or not (objects.is_atom(value) or objects.shape_of(value).kind in ("path", "moment"))
 
 
 def _buffer(value: "Any") -> "list[Any]":
