@@ -1,4 +1,4 @@
-//! Commands that only choose which tools the rest of the shell finds.
+//! Commands that only choose which tools the rest of the shell finds, or ask which packages there are.
 
 use super::Execution;
 
@@ -9,7 +9,11 @@ pub(super) fn is_one(run: Execution) -> bool {
         ("deactivate", [])
         | ("conda" | "mamba" | "micromamba", ["activate" | "deactivate", ..])
         | ("nvm" | "fnm", ["use"] | ["use", _])
-        | ("pyenv", ["shell" | "activate" | "deactivate", ..]) => true,
+        | ("pyenv", ["shell" | "activate" | "deactivate", ..])
+        | ("npm" | "pnpm", ["ls" | "list" | "why", ..]) => true,
+        ("pip" | "pip3", [query, ..])
+        | ("uv", ["pip", query, ..])
+        | ("python" | "python3", ["-m", "pip", query, ..]) => matches!(*query, "list" | "show" | "freeze"),
         _ => false,
     }
 }

@@ -71,9 +71,17 @@ impl Reader<'_> {
                 }
             }
             "cp" | "mv" | "ln" | "install" => self.transfer(run),
+            "rsync" | "tar" | "unzip" => self.unpack(run),
             _ => return false,
         }
         true
+    }
+
+    /// The files are not known beforehand, and outside the workspace no comparison would see them.
+    fn unpack(&mut self, run: Execution) {
+        self.opaque(run);
+        let folder = filled_by(run).and_then(|folder| run.locate(folder)).map(|it| paths::resolve(&it));
+        self.effects.extend(folder.filter(|folder| !folder.starts_with(self.root)).map(Effect::Folder));
     }
 
     fn remove(&mut self, run: Execution, word: &str) {
@@ -157,6 +165,28 @@ impl Reader<'_> {
                 }
                 None => self.effects.push(Effect::Write(resolve(&destination))),
             }
+        }
+    }
+}
+
+/// The folder into which `rsync`, `tar` or `unzip` writes.
+fn filled_by<'a>(run: Execution<'a>) -> Option<&'a str> {
+    let options = |valued| Arguments::read(run.args, valued);
+    match run.name() {
+        "rsync" => {
+            let options = options("-e -f --rsh --filter --exclude --include --exclude-from --files-from");
+            let [_, .., target] = options.operands[..] else { return None };
+            (!options.has("-n --dry-run")).then_some(target)
+        }
+        "tar" => {
+            let options = options("-f --file -C --directory");
+            let is_old_style = |first: &String| !first.starts_with('-') && first.contains('x');
+            let extracts = options.has("-x --extract") || run.args.first().is_some_and(is_old_style);
+            extracts.then(|| options.values("-C --directory").pop().unwrap_or("."))
+        }
+        _ => {
+            let options = options("-d -P");
+            (!options.has("-l -p -t -v -Z")).then(|| options.values("-d").pop().unwrap_or("."))
         }
     }
 }

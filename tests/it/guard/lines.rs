@@ -84,10 +84,16 @@ fn activating_an_environment_needs_no_contract() {
         "cd src && . ../.venv/bin/activate; pytest; deactivate",
         "conda activate work && pytest",
         "nvm use 22 && make test",
+        "pip list | grep pytest; python -m pip show pytest; uv pip freeze; npm ls --depth=0",
     ];
     allows(&agent, &lines);
-    let others =
-        ["source stray.sh", ". tools/bin/activate", "conda install x", ". .venv/bin/activate && ./stray.sh"];
+    let others = [
+        "source stray.sh",
+        ". tools/bin/activate",
+        "conda install x",
+        "pip install x",
+        ". .venv/bin/activate && ./stray.sh",
+    ];
     denies(&agent, "No contract is approved", &others);
 }
 
@@ -130,6 +136,25 @@ fn git_discards_nothing_and_stays_in_the_workspace() {
         "git stash && git stash pop",
         "git worktree add $TMPDIR/w",
         "git push -u origin topic",
+    ];
+    allows(&agent, &harmless);
+}
+
+#[test]
+fn nothing_is_unpacked_outside_the_workspace() {
+    let agent = Agent::approved(Host::Claude);
+    let leaving = [
+        "rsync -a src/ ../out/ --exclude x",
+        "tar xf a.tar -C ..",
+        "cd .. && tar -xzf a.tgz",
+        "unzip a.zip -d ../x",
+    ];
+    denies(&agent, "outside the workspace", &leaving);
+    let harmless = [
+        "rsync -a ../lib/ src/lib/",
+        "tar -czf src/x.tgz -C .. lib",
+        "tar xf a.tar -C $TMPDIR/a",
+        "cd .. && unzip -l a.zip",
     ];
     allows(&agent, &harmless);
 }
