@@ -127,6 +127,12 @@ impl Zones {
     }
 }
 
+/// A runner's temp folders are ignored, although tests work in those two levels down.
+pub fn is_lent_to_tests(folder: &Path) -> bool {
+    let mut names = folder.ancestors().skip(2).filter_map(Path::file_name);
+    names.any(|name| name.as_encoded_bytes().starts_with(b"pytest-of-"))
+}
+
 fn compile(patterns: &[String]) -> Result<GlobSet, globset::Error> {
     let mut set = GlobSet::builder();
     for pattern in patterns {

@@ -36,6 +36,8 @@ pub struct Segment {
     pub is_apart: bool,
     pub starts_programs: bool,
     pub gap: Option<String>,
+    /// The run's own folders that it came to after another segment may have written there unseen.
+    pub doubted_folders: BTreeSet<Vec<u8>>,
     /// The segments that started a process which was still running in this one.
     pub inherits: BTreeSet<u32>,
 }
@@ -74,6 +76,8 @@ pub struct Segments {
     pub scratch: Vec<(u32, Vec<u8>)>,
     /// Something other than a test that runs apart has listened on a socket.
     pub has_common_server: bool,
+    /// How many gaps the runners have had so far.
+    pub gaps: u32,
     runners: FxHashSet<u32>,
     /// What has been written since a segment last ended.
     unsettled: FxHashSet<(SegmentId, Vec<u8>)>,
@@ -88,6 +92,11 @@ impl Segments {
 
     pub fn is_runner(&self, process: u32) -> bool {
         self.runners.contains(&process)
+    }
+
+    pub fn note_gap(&mut self, why: &str) {
+        self.gaps += u32::from(self.current.iter().any(|id| self.is_runner(id.runner)));
+        self.note(|segment| _ = segment.gap.get_or_insert_with(|| why.into()));
     }
 
     /// Notes a gap for all tests of every runner.

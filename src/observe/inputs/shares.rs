@@ -198,6 +198,11 @@ fn share_rest(shares: &mut Shares, trace: &Trace, id: SegmentId, segment: &Segme
     share.dependencies.extend(
         segment.gap.iter().map(|gap| Dependency::Obstacle(Reason::ObservationIncomplete.because(gap))),
     );
+    if segment.doubted_folders.iter().any(|folder| !trace.segments.is_scratch(id.runner, folder)) {
+        let cause =
+            Reason::ObservationIncomplete.because("it shares a folder with a test that was not wholly seen");
+        share.dependencies.push(Dependency::Obstacle(cause));
+    }
     let uses_runs_server = segment.addresses.iter().any(|address| !contacts.services.contains(address));
     if segment.is_apart && uses_runs_server && (trace.segments.has_common_server || !segment.listens) {
         let cause = Reason::SharedState.because("it talks to a server that other test files can reach");

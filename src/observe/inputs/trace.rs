@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     model::{Anchor, Digest, Entry, Filter, Pin, StdinUse, StoredPath, bytes_of},
-    observe::{Disturbance, Setup, Zone, Zones},
+    observe::{Disturbance, Setup, Zone, Zones, zones::is_lent_to_tests},
     workspace::{Content, Stamp, path_folders, read_entries},
 };
 
@@ -44,6 +44,11 @@ impl Context {
 
     pub fn is_scratch(&self, folder: &Path) -> bool {
         self.zone(folder).1.keeps_no_output()
+    }
+
+    /// Whether one test could leave something for another in this folder of the run's own.
+    pub fn may_hold_results(&self, folder: &Path) -> bool {
+        !self.is_scratch(folder) || is_lent_to_tests(folder)
     }
 
     pub fn pin(&self, pins: &mut Vec<Pin>, content: &Content, by: &StoredPath) {
@@ -213,7 +218,7 @@ impl Trace {
 
     pub fn note_gap(&mut self, why: impl Into<String>) {
         let why = why.into();
-        self.segments.note(|segment| _ = segment.gap.get_or_insert_with(|| why.clone()));
+        self.segments.note_gap(&why);
         self.gap.get_or_insert(why);
     }
 

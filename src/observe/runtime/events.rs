@@ -7,6 +7,7 @@ use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 
 use super::{
+    folders::Folders,
     lateness::Lateness,
     log::number,
     native,
@@ -28,6 +29,7 @@ use crate::{
 pub struct Memory {
     pub lateness: Lateness,
     ports: Ports,
+    folders: Folders,
     /// For each native module, how it can reach a file.
     libraries: FxHashMap<Vec<u8>, Option<String>>,
     /// Whether each file spells a statement that opens another database.
@@ -36,8 +38,8 @@ pub struct Memory {
 
 impl Memory {
     pub fn new() -> Self {
-        let (ports, libraries, statements) = <_>::default();
-        Self { lateness: Lateness::new(), ports, libraries, statements }
+        let (ports, folders, libraries, statements) = <_>::default();
+        Self { lateness: Lateness::new(), ports, folders, libraries, statements }
     }
 }
 
@@ -71,7 +73,10 @@ impl Event<'_> {
             }
             (b"list", [path]) => {
                 let place = self.look_at(path, true);
-                place.iter().for_each(|place| self.memory.lateness.check_listing(self.handler.trace, place));
+                if let Some(place) = &place {
+                    self.memory.lateness.check_listing(self.handler.trace, place);
+                    self.memory.folders.note_visit(self.handler.trace, &[&place.0[..], b"/"].concat());
+                }
                 self.handler.open_folder(place);
             }
             (b"open", [path, how, permissions]) => self.open(path, how, number(permissions)?),
@@ -97,12 +102,14 @@ impl Event<'_> {
         match (verb, fields) {
             (b"make", [path, permissions]) => {
                 let place = self.write_at(path, false);
-                self.handler.create(place, number(permissions)?);
+                self.handler.create(place.clone(), number(permissions)?);
+                place.iter().for_each(|(path, _)| self.memory.folders.note_making(self.handler.trace, path));
             }
             // One call makes several, or chooses the name, so the disk cannot say what was there before.
             (b"made" | b"made-random", [path]) => {
                 if let Some((path, _)) = self.write_at(path, false) {
                     self.handler.create_unseen(&path, verb == b"made-random");
+                    self.memory.folders.note_making(self.handler.trace, &path);
                 }
             }
             (b"remove" | b"alter" | b"retime", [path]) => {
@@ -135,7 +142,9 @@ impl Event<'_> {
             self.handler.trace.note_gap(format!("Click cannot follow the path {}", path.as_bstr()));
             return None;
         }
-        self.handler.place(path, follow)
+        self.handler
+            .place(path, follow)
+            .inspect(|(path, _)| self.memory.folders.note_visit(self.handler.trace, path))
     }
 
     fn look_at(&mut self, path: &[u8], follow: bool) -> Option<Place> {

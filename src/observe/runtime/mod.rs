@@ -9,6 +9,7 @@
 //! from an inherited descriptor.
 
 mod events;
+mod folders;
 mod invocation;
 mod lateness;
 mod log;

@@ -225,7 +225,7 @@ impl Supervisor {
             // These come between all tests, and one test's library is not to count for those before it.
             let is_common = |id: &SegmentId| matches!(id.number, 0 | LOADING) && text != b"runner";
             segments.current.retain(|id| !is_common(id));
-            segments.note(|segment| _ = segment.gap.get_or_insert_with(|| why.clone()));
+            segments.note_gap(&why);
         }
     }
 

@@ -35,6 +35,22 @@ def test_rests(): pass
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
+fn what_an_unseen_child_leaves_in_a_shared_temp_folder_reaches_the_next_test() {
+    let tests = "import pytest, subprocess
+@pytest.fixture(scope='module')
+def shared(tmp_path_factory): return tmp_path_factory.mktemp('shared')
+def test_copies(shared): subprocess.run(['cp', 'source', shared], check=True)
+def test_reads(shared): assert (shared / 'source').read_text() == '1'
+def test_has_its_own(tmp_path): (tmp_path / 'own').write_text('')
+";
+    let repo = project(&[("test_it.py", tests), ("source", "1")]);
+    repo.ask(PYTEST).exits(0);
+    repo.write("source", "2");
+    counts(repo.ask(PYTEST).exits(1), 2, 1);
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
 fn without_fork_a_discarded_attempt_starts_the_command_again() {
     let tests = "import calc\ndef test_a(): calc.STATE.append(1)\ndef test_b(): pass\ndef test_c(): assert calc.f()\n";
     let mut repo = project(&[("test_it.py", tests), ("calc.py", "STATE = []\ndef f(): return 1\n")]);

@@ -2,6 +2,7 @@
 "use strict";
 
 const Module = require("node:module");
+const { sep } = require("node:path");
 
 const { fileOf } = require("./inspector.cjs");
 
@@ -10,7 +11,7 @@ const AS_IT_IS = "click:";
 
 /** @param {string} file */
 function isInstalled(file) {
-  return file.includes("/node_modules/");
+  return /[\\/]node_modules[\\/]/.test(file);
 }
 
 /**
@@ -49,7 +50,7 @@ class Imports {
    * @param {import("../../javascript/helper/builtins.cjs").Builtins} builtins
    */
   constructor(mocha, builtins) {
-    this.#mocha = `${mocha}/`;
+    this.#mocha = mocha + sep;
     this.#builtins = builtins;
     const loader = /** @type {any} */ (Module);
     loader._load = new Proxy(loader._load, {

@@ -39,7 +39,7 @@ function followRestart(scratch) {
     apply(spawn, self, args) {
       const [program, words, options] = args;
       const isRestart = program === process.execPath && Object.keys(options ?? {}).join() === "stdio";
-      if (hasBegun || !isRestart || !words.some((/** @type {string} */ word) => /\/lib\/cli\/cli\.js$/.test(word))) {
+      if (hasBegun || !isRestart || !words.some((/** @type {string} */ word) => /lib[\\/]cli[\\/]cli\.js$/.test(word))) {
         return Reflect.apply(spawn, self, args);
       }
       const env = { ...process.env, CLICK_JS_SCRATCH: scratch };
@@ -93,7 +93,7 @@ function followRunner(Runner, loaded) {
  * @param {string} script
  */
 function install(orders, script) {
-  const folder = script.slice(0, script.lastIndexOf("/mocha/") + "/mocha".length);
+  const folder = script.slice(0, script.lastIndexOf(path.normalize("/mocha/")) + "/mocha".length);
   const main = ["mocha.cjs", "mocha.js"].map((name) => path.join(folder, "lib", name)).find(fs.existsSync);
   // Only these hooks show what an ES module imports.
   if (!main || !Module.registerHooks || !process.features.inspector) return;
