@@ -205,7 +205,7 @@ class Members:
         foreign = [
             base for base in objects.ancestry(cls) + objects.ancestry(type(cls)) if self._is_foreign(base)
         ]
-        used = used_unmentioned(variables, foreign, checked)
+        used = used_unmentioned(cls, foreign, checked)
         one.core.edges += [one.attributes[name] for name in used if name in one.attributes]
         one.whole.own = " ".join(one.attributes)
         one.whole.edges += [one.core, *one.attributes.values()]

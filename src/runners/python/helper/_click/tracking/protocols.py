@@ -55,11 +55,14 @@ def checked_names(ledger: Ledger) -> "set[str]":
     return found
 
 
-def used_unmentioned(variables: "dict[str, Any]", foreign: "list[Any]", checked: "set[str]") -> "list[str]":
+def used_unmentioned(cls: object, foreign: "list[Any]", checked: "set[str]") -> "list[str]":
     """`foreign` are the installed classes among the ancestors of the class and of its metaclass."""
+    variables = objects.class_variables(cls)
     inherited = [objects.class_variables(base) for base in foreign]
     names = [objects.class_name(base) for base in foreign]
     is_open = any(name.partition(".")[0] not in _PLAIN_BASES for name in names)
+    # What it answers raises no error, by which a library's look for an absent name would show.
+    is_open |= objects.class_attribute(cls, "__getattr__") is not None
     # The runner finds the tests anew each time, and calls no other method that it does not define.
     is_test_case = "unittest.case.TestCase" in names
 
