@@ -48,3 +48,17 @@ fn what_modules_hold_is_finalised_as_the_interpreter_ends() {
         assert!(like_bare(&repo, argv).done.stdout.ends_with("finalised\n"));
     }
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_test_that_closes_the_output_ends_the_run_as_it_does_bare() {
+    for (argv, statement) in [(PYTEST, "os.sys.stdout.close()"), (UNITTEST, "os.close(1); print(); return 1")]
+    {
+        let repo = ending_with(argv, statement);
+        let (answer, bare) = (repo.ask_with(&["--output", "full"], argv), repo.run(argv));
+        let last_line = |text: &str| shape(text).lines().last().map(str::to_owned);
+        assert_eq!(last_line(&answer.done.stdout), last_line(&bare.stdout));
+        assert_ne!(bare.code, 0);
+        answer.exits(bare.code);
+    }
+}

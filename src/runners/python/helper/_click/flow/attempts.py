@@ -119,8 +119,12 @@ def _attempt(
             wanted = _run(plan, driver, team, journal)
         finally:
             team.dismiss()
-        if wanted:
-            driver.end_scopes()
+        try:
+            if wanted:
+                driver.end_scopes()
+        except Exception:
+            # A test has broken the runner, as by closing its capture file, which every later test meets.
+            wanted = list(were_held)
         driver.end_attempt()
     if wanted:
         _undo(plan)
@@ -149,6 +153,8 @@ def _run(plan: "Plan", driver: "Driver", team: beside.Team, journal: int) -> "li
             break
         if isinstance(result.error, Misplaced):
             result.error = None
+            return list(plan.held)
+        if plan.held and driver.output.is_diverted():
             return list(plan.held)
         if first_held < position and not _is_believed(plan, position, result):
             return [*range(position), *plan.reach()]

@@ -104,6 +104,16 @@ class Output:
         for number, file in self._files.items():
             system.write_all(number, system.read_from(file))
 
+    def is_diverted(self) -> bool:
+        """Whether a test has closed or replaced a descriptor whose output is being withheld."""
+        try:
+            pairs = [
+                (system.status_of(number), system.status_of(file)) for number, file in self._files.items()
+            ]
+        except OSError:
+            return True
+        return any(this.st_ino != that.st_ino for this, that in pairs)
+
     def withheld(self) -> "Output":
         return self
 
