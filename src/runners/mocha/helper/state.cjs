@@ -221,6 +221,9 @@ class State {
     const own = (/** @type {unknown} */ value, /** @type {string} */ name) => {
       if (!isObject(value) || this.#world.owners.has(value) || types.isProxy(value)) return false;
       if (this.#world.nameOf(value) !== undefined) return false;
+      // Modules that have nothing to do with each other can export objects with the same methods mixed in.
+      const isBorrowed = name && !isInstalled(module) && isClosure(value);
+      if (isBorrowed && this.#world.closures.of([value])[0].file !== module) return false;
       this.#world.owners.set(value, [module, `${module} ${name}`]);
       return owned.push(value) > 0;
     };
