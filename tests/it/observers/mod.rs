@@ -42,7 +42,8 @@ fn observe(repo: &Repo, argv: &[&str]) -> Option<Observation> {
 fn assert_covered(repo: &mut Repo, argv: &[&str], reset: &str) -> usize {
     let [kernel, runtime] = ["on", "runtime"].map(|observer| {
         repo.set("CLICK_OBSERVER", observer);
-        repo.sh(reset);
+        // A helper that has earlier results does some things in another order.
+        repo.sh(&format!("rm -rf .click; {reset}"));
         observe(repo, argv).expect("the run was observed")
     });
     let is_runtimes = |it: &Observation| it.conditions.contains(&Condition::RuntimeObserver);
