@@ -123,6 +123,25 @@ fn full_npm_test_is_reused_reruns_one_file_and_fails() {
     ask().exits(1);
 }
 
+/// This release of Jest has no native code, so Linux's copy serves.
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_an_edit_reruns_one_jest_file() {
+    let test = |name: &str| format!("test('it', () => expect(require('../lib/{name}.js')).toBeTruthy());\n");
+    let repo = project(&[
+        ("package.json", r#"{"jest": {"testTimeout": 600000}}"#),
+        ("lib/one.js", "module.exports = 1;\n"),
+        ("lib/two.js", "module.exports = 2;\n"),
+        ("test/one.test.js", &test("one")),
+        ("test/two.test.js", &test("two")),
+    ]);
+    repo.run(&["cp", "-R", toolbox::node_modules("older").to_str().unwrap(), "."]).ok();
+    let ask = || repo.ask(&["node", r"node_modules\jest\bin\jest.js"]);
+    assert_tests(ask().exits(0), 2, 0);
+    repo.write("lib/one.js", "module.exports = 0;\n");
+    assert_tests(ask().exits(1), 1, 1).naming("lib/one.js");
+}
+
 /// The check leaves a process that holds `../lock` open, which keeps Windows from deleting it.
 #[test]
 #[ignore = "runs with tests/run --full"]

@@ -21,6 +21,9 @@ pub fn project(files: &[(&str, &str)]) -> Repo {
     let programs = ["", "Library/bin", "stand-ins"].map(|it| windows_path(toolbox::windows().join(it)));
     repo.set("WINEPATH", format!("{};{}", windows_path(repo.scratch.join("bin")), programs.join(";")));
     repo.set("WINEPREFIX", toolbox::wine().join("prefix"));
+    for name in ["WINETEMP", "WINETMP"] {
+        repo.set(name, windows_path(repo.scratch.join("tmp")));
+    }
     repo.set("WINEDEBUG", "-all");
     repo.set("WINEDLLOVERRIDES", "mshtml,winemenubuilder.exe=");
     repo.set("CLICK_HOME", windows_path(repo.scratch.join("home/click")));
