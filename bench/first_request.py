@@ -84,8 +84,8 @@ class Project:
 
     def _ask(self, *flags: str) -> tuple[Done, str, dict[str, int] | None]:
         checkout = self._checkout
-        argv = (checkout.click, "run", "--output", "full", "--", *self._command, *flags)
-        done = checkout.run(*argv, code=None, watch_memory=True)
+        words = ("run", "--output", "full", "--", *self._command, *flags)
+        done = checkout.run(checkout.click, *words, code=None, watch_memory=True)
         request = checkout.newest()
         return done, request["decision"], request.get("tests")
 

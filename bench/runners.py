@@ -125,8 +125,8 @@ def _edit_every_script_test(source: bytes) -> bytes:
 def _for_scripts(
     word: str, listing: str, parse: Callable[[str], Iterator[tuple[str, str]]], respelling: str
 ) -> Runner:
-    files = ("*.test.*[jt]s", "*.test.[jt]sx", "*.spec.*[jt]s", "*.spec.[jt]sx")
-    files += tuple(f":(glob)**/{folder}/*.[jt]s" for folder in ("test", "tests", "__tests__"))
+    in_folders = (f":(glob)**/{folder}/*.[jt]s" for folder in ("test", "tests", "__tests__"))
+    files = ("*.test.*[jt]s", "*.test.[jt]sx", "*.spec.*[jt]s", "*.spec.[jt]sx", *in_folders)
     # Loading every file would take as long as running it.
     no_tests = ("no_file_has_this_name",)
     return Runner((word,), (listing,), parse, (respelling,), (0, 1), no_tests, files, _edit_every_script_test)

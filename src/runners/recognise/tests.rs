@@ -154,7 +154,7 @@ fn a_script_is_judged_by_what_it_runs() {
 #[test]
 fn a_script_is_followed_through_nyc_and_pnpms_patterns() {
     let folder = package(json!({
-        "test": "pnpm run \"/^unit:.*/\"", "unit:a": "jest", "test:all": "pnpm run /^unit:|^live/",
+        "test": "pnpm run \"/^unit:.*/\"", "unit:a": "jest", "test:all": "pnpm run '/^unit:|^live/'",
         "live": "mocha -w", "test:nyc": "nyc -r text _mocha -w", "test:npm": "npm run /^live/",
     }));
     assert_outcomes(

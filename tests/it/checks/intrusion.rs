@@ -107,7 +107,7 @@ fn full_eslint_and_v8_coverage_meet_no_helper() {
     let config = "export default [{rules: {'no-restricted-globals': ['error', 'require']}}];\n";
     let files = [ALWAYS_SPLIT, ("a.test.js", test), ("b.test.js", test), ("eslint.config.mjs", config)];
     let mut repo = with_node(Repo::new(&files), "jest");
-    assert_eq!(repo.ask(&["npm", "test"]).exits(0).entry["split"], true);
+    assert_eq!(repo.ask(&["npm", "test"]).exits(0).entry["tests"]["ran"], 2);
     repo.run(&["eslint", "."]).ok();
     repo.set("NODE_V8_COVERAGE", repo.scratch.join("v8"));
     repo.ask(&["jest"]).exits(0);
