@@ -103,11 +103,12 @@ class Changes:
         """To be called before the first test, and not while the collector is paused: that is one of them."""
         self._settings.changes(self._settings.words())
 
-    def start(self) -> None:
+    def start(self, left_before: "Callable[[], set[str]]") -> None:
         """Takes the first look, unless it has been taken. A request that runs no test is spared it."""
         if not self.is_started:
             self.is_started = True
             self.state.add_modules(list(self._ledger.modules.values()))
+            self.state.expect_changes(left_before())
             self._note_opaque()
             self._note_counted_caches()
             self._started = real.processor_time()

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 __builtins__ = real.BUILTINS
 
 _MOST_OBJECTS, _MOST_PARTS, _MOST_VIEWS = 64, 400, 64
-# For a lazy attribute of objects that nothing is known to hold.
-_MOST_FILLINGS = 64
+# For a lazy attribute of objects that nothing is known to hold: the looks that each test gets, the most that
+# it can have out of a reserve, and the whole run's reserve.
+_FREE_FILLINGS, _MOST_FILLINGS, _RESERVE = 64, 1024, 16_000
 _STREAMS = ("stdin", "stdout", "stderr")
 _subclasses_of = vars(type)["__subclasses__"]
 _get = dict.get
@@ -193,6 +194,7 @@ class Sights:
         self._views: dict[Sight, tuple[Unit, list[list[Any]], list[Any]]] = {}
         self._presumed: set[Unit] = set()
         self._fillings: dict[Unit, int] = {}
+        self._reserve = _RESERVE
         # By its address, each object that was filled without a look.
         self._unlooked: dict[int, tuple[Test, Unit]] = {}
         self._fillers: dict[Shared, dict[Unit, list[Test]]] = {}
@@ -217,7 +219,10 @@ class Sights:
         """The same for a method that fills its object. A test can make millions of these, and keep none."""
         count = self._fillings[kept] = self._fillings.get(kept, 0) + 1
         test, holder = self._ledger.test, arguments[0]
-        if test is None or count <= _MOST_FILLINGS or self._state.node_of(holder) is not None:
+        if test is None or count <= _FREE_FILLINGS or self._state.node_of(holder) is not None:
+            self.note(kept, arguments)
+        elif count <= _MOST_FILLINGS and self._reserve:
+            self._reserve -= 1
             self.note(kept, arguments)
         else:
             self._unlooked[address(holder)] = (test, kept)

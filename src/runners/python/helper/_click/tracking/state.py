@@ -7,7 +7,7 @@ holds it, or a fixture.
 
 from . import django, objects, places, real, tables
 from .lazy import LazyAttributes
-from .nodes import PACES, RESTLESS, Batch, Node, difference, first_pace, is_lazy
+from .nodes import PACES, QUIET, RESTLESS, Batch, Node, difference, first_pace, is_lazy
 from .real import address
 from .units import Code, Ledger, Module, Unit, is_named_like_cache
 from .values import is_submodule
@@ -26,6 +26,8 @@ _MOST_NODES = 300_000
 _BATCH = (8, 64, 64)
 # Finding the keys of a changed object is dear, so those of many are found together.
 _MOST_APART = 8
+# How many objects are looked at often because a record has them changing: under one key, and in all.
+_MOST_EXPECTED = (24, 160)
 # These change only by filling caches of their own.
 _SELF_KEEPING = ("typing.", "re.", "pygments.token.", *django.SELF_KEEPING)
 _WEAK_TABLE = "weakref.WeakKeyDictionary"
@@ -73,6 +75,21 @@ class State:
                 for one in module.namespaces
             ]
         )
+        self._settle()
+
+    def expect_changes(self, keys: "set[str]") -> None:
+        """A change that is found late is put down to many tests, and each of those reaches others."""
+        spaces = [node for node in self._nodes.values() if node.module is not None] if keys else []
+        expected: dict[Node, None] = {}
+        for value in (value for node in spaces for name, value in node.parts if name in keys):
+            found = [*filter(None, [self.node_of(value)])]
+            for node in found:
+                held = (self.node_of(part) for _, part in node.parts[: _MOST_EXPECTED[0] * 2])
+                found += [it for it in held if it is not None and it not in found]
+                del found[_MOST_EXPECTED[0] :]
+            expected.update(dict.fromkeys(it for it in found if first_pace(it) == QUIET and it.title is None))
+        for node in list(expected)[: _MOST_EXPECTED[1]]:
+            self._place(node, RESTLESS)
         self._settle()
 
     def drop_module(self, module: Module) -> None:

@@ -235,7 +235,7 @@ class Tracker:
     def enter_shared(self, key: str, label: str) -> None:
         with self._guard:
             ledger = self._ledger
-            self._changes.start()
+            self._changes.start(self._left_before)
             self._recorder.flush()
             if key not in ledger.shared:
                 ledger.shared[key] = Shared(key, label)
@@ -277,7 +277,7 @@ class Tracker:
             with self._guard:
                 self._changes.read_settings()
         with self._guard if self._changes.is_started else Bulk(self._ledger, self._heap):
-            self._changes.start()
+            self._changes.start(self._left_before)
             test = self._ledger.test = Test(position, label)
             test.never, test.is_new, test.is_changed = _UNFINISHED, is_new, is_changed
             self._look_around(test)
