@@ -106,6 +106,27 @@ fn full_what_a_file_starts_to_leave_reaches_one_that_held() {
 
 #[test]
 #[ignore = "runs with tests/run --full"]
+fn full_a_file_that_is_too_quick_to_watch_still_reaches_one_that_held() {
+    let head = "const m = require('./m.cjs');";
+    let large = "exports.flag = 1;\nexports.rows = Array.from({ length: 40000 }, (_, n) => ({ n }));";
+    let project = project(MOCHA, &[("m.cjs", large)]);
+    for number in 0..60 {
+        project.repo.write(format!("quick{number}.test.js"), file(head, ""));
+    }
+    // Its time pays for a look at the next one.
+    let slow = "await new Promise((done) => setTimeout(done, 5000));";
+    project.repo.write("x.test.js", file(head, slow));
+    project.repo.write("y.test.js", file(head, "assert(m.flag);"));
+    project.ask(MOCHA).exits(0);
+    project.edit("a.test.js", "'one'", "'other'");
+    let second = project.ask(MOCHA);
+    let ran = super::files_that(&second, "ran");
+    assert!(ran.contains(&"x.test.js") && !ran.contains(&"y.test.js"), "{ran:?}");
+    project.edit("x.test.js", "await", "m.flag = 0; await").ask(MOCHA).exits(1);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
 fn full_what_a_file_does_as_it_loads_reaches_the_others() {
     for (action, assumption) in [
         ("require('./b.cjs').f = () => 3;", "f() === 2"),

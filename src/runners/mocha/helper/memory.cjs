@@ -214,8 +214,9 @@ class Memory {
     return path.isAbsolute(name) ? path.relative(this.#folder, name) : name;
   }
 
-  /** To be called when the file's tests have run. */
+  /** To be called when the file's tests have run. Without `begin`, they may have changed anything. */
   end() {
+    if (!this.#found) this.#looks.clear();
     const found = [...(this.#found ?? [])];
     this.#found = undefined;
     this.#closures.expire();

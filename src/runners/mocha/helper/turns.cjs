@@ -9,6 +9,7 @@ const path = require("node:path");
 const { REDONE, START, mark } = require("../../javascript/helper/engine.cjs");
 const { Suite, meaningfulArguments, packed, unpacked } = require("../../javascript/helper/suite.cjs");
 const { hash } = require("../../javascript/helper/units.cjs");
+const { Allowance } = require("./allowance.cjs");
 
 /**
  * @typedef {object} File
@@ -22,6 +23,7 @@ const { hash } = require("../../javascript/helper/units.cjs");
  * @property {string} outline
  * @property {any[]} ended
  * @property {boolean} isHeld
+ * @property {boolean} isWatched
  * @property {string} [message] Of its first failure.
  */
 
@@ -30,6 +32,7 @@ const VALUED = "-R --reporter -O --reporter-option --reporter-options --ignore -
 /** What can still call a test's code, or fail, when that test is over. */
 const UNDER_WAY = /^(Timeout|ProcessWrap|ConnectWrap|FSReq\w*|GetAddrInfoReqWrap)$/;
 const SERVER = "TCPServerWrap";
+const TOO_QUICK = "running it takes less time than watching its memory";
 
 const { getActiveResourcesInfo, uptime } = process;
 const isBusy = () => getActiveResourcesInfo().some((kind) => UNDER_WAY.test(kind));
@@ -55,6 +58,7 @@ class Turns {
   #never;
   #hasFailure = false;
   #isChosen = false;
+  #allowance = new Allowance();
   #suite;
   #loading;
 
@@ -147,23 +151,26 @@ class Turns {
     const { segment, real, surroundings } = /** @type {import("./main.cjs").Loaded} */ (files.get(file));
     const described = tests.map((test) => [test.fullTitle(), test.isPending(), test.timeout(), test.retries()]);
     const outline = hash(JSON.stringify([surroundings, described]));
-    memory.begin(real);
+    const isWatched = !this.#allowance.isSpent;
+    if (isWatched) this.#allowance.charge(() => memory.begin(real));
     coverage?.begin();
     this.#servers = countServers();
-    const isHeld = this.#holds(position, outline);
-    this.#turn = { position, began: uptime(), outline, ended: [], isHeld };
+    const isHeld = this.#holds(position, outline, isWatched);
+    this.#turn = { position, began: uptime(), outline, ended: [], isHeld, isWatched };
     if (!isHeld) mark("work", segment);
   }
 
   /**
    * @param {number} position
    * @param {string} outline
+   * @param {boolean} isWatched
    */
-  #holds(position, outline) {
+  #holds(position, outline, isWatched) {
     if (!this.#suite.held.has(position)) return false;
     const { memory, coverage } = this.#loading;
     const [then, { tests }] = [unpacked(this.#suite.held.get(position)), this.#files[position]];
     const obstacle = () => {
+      if (!isWatched) return TOO_QUICK;
       if (then.outline !== outline) return "it has loaded other tests, or with other variables";
       if (isBusy()) return "an earlier file has left something under way";
       const difference = memory.difference(then.digests);
@@ -172,6 +179,7 @@ class Turns {
     };
     const why = obstacle();
     if (why) return (this.#suite.demand(position, why), false);
+    this.#allowance.earn(then.milliseconds);
     for (const at of then.skipped) tests[at].pending = true;
     this.#suite.handed(position, tests.length);
     return true;
@@ -186,10 +194,12 @@ class Turns {
     mark("work", REDONE);
     const { memory, coverage, files } = this.#loading;
     const { file, tests } = this.#files[turn.position];
-    const { unseen, changed, digests, files: modules, segments } = memory.end();
+    const { unseen, changed, digests, files: modules, segments } = this.#allowance.charge(() => memory.end());
+    this.#allowance.earn(milliseconds);
     const counts = coverage?.end();
     const ended = new Set(turn.ended.map((test) => test.retriedTest?.() ?? test));
     const never = [
+      !turn.isWatched && TOO_QUICK,
       unseen && `Click cannot look into ${unseen}`,
       changed && `it leaves ${changed} changed`,
       (isBusy() || countServers() !== this.#servers) && "it leaves a timer, a program or a server running",
@@ -204,7 +214,7 @@ class Turns {
       milliseconds: milliseconds + (before?.milliseconds ?? 0),
       size: tests.length,
       message: turn.message ?? before?.message,
-      report: packed({ outline: turn.outline, digests, skipped, counts }),
+      report: packed({ outline: turn.outline, digests, skipped, counts, milliseconds }),
       never: never || undefined,
       segment: files.get(file)?.segment,
       moreSegments: segments,
