@@ -1,12 +1,16 @@
 //! Addresses and sockets, as the kernel shows them.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, VecDeque},
     fs,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
 };
 
 use bstr::ByteSlice;
+use rustix::{
+    net::{getsockname, sockopt},
+    process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open},
+};
 
 use crate::{
     observe::calls::{
@@ -55,11 +59,17 @@ pub struct Sockets {
     own: BTreeSet<u64>,
     /// Those of its sockets that have `SO_REUSEADDR`.
     reusing: BTreeSet<u64>,
+    /// The descriptors of the last few of its own, the newest first.
+    recent: VecDeque<(Task, i32)>,
 }
 
 impl Sockets {
     pub fn own(&mut self, task: Task, descriptor: i32) {
-        self.own.extend(socket_inode(task, descriptor));
+        const RECENT: usize = 4;
+        if socket_inode(task, descriptor).is_some_and(|inode| self.own.insert(inode)) {
+            self.recent.truncate(RECENT - 1);
+            self.recent.push_front((task, descriptor));
+        }
     }
 
     pub fn reuse_address(&mut self, task: Task, descriptor: i32) {
@@ -75,12 +85,41 @@ impl Sockets {
         network.bind(Binding { address, is_datagram, reuses_address, was_free }, is_own);
     }
 
-    pub fn holder(&self, task: Task, port: u16) -> Holder {
-        match holders(task, port) {
+    pub fn holder(&self, task: Task, descriptor: i32, address: SocketAddr) -> Holder {
+        // The kernel takes milliseconds to list its sockets, and a suite may start a server for each test.
+        let network_of = |task: Task| fs::read_link(format!("/proc/{}/ns/net", task.0)).ok();
+        let is_its_server = |&(owner, listener): &(Task, i32)| {
+            self.alone_accepts(owner, listener, address) == Some(true)
+                && network_of(owner) == network_of(task)
+        };
+        if !task.is_datagram_socket(descriptor) && self.recent.iter().any(is_its_server) {
+            return Holder::Run;
+        }
+        match holders(task, address.port()) {
             holders if holders.is_empty() => Holder::Nobody,
             holders if holders.is_subset(&self.own) => Holder::Run,
             _ => Holder::Other,
         }
+    }
+
+    /// Whether this descriptor is the run's own listener, and every connection to the address goes to it.
+    fn alone_accepts(&self, owner: Task, descriptor: i32, address: SocketAddr) -> Option<bool> {
+        let process = Pid::from_raw(owner.status()?.process.0.try_into().ok()?)?;
+        let process = pidfd_open(process, PidfdFlags::empty()).ok()?;
+        let socket = pidfd_getfd(process, descriptor, PidfdGetfdFlags::empty()).ok()?;
+        let bound = SocketAddr::try_from(getsockname(&socket).ok()?).ok()?;
+        let covers = match bound.ip() {
+            ip if !ip.is_unspecified() => ip == address.ip(),
+            IpAddr::V4(_) => address.is_ipv4(),
+            IpAddr::V6(_) => address.is_ipv6() || !sockopt::ipv6_v6only(&socket).ok()?,
+        };
+        Some(
+            covers
+                && bound.port() == address.port()
+                && self.own.contains(&rustix::fs::fstat(&socket).ok()?.st_ino)
+                && sockopt::socket_acceptconn(&socket).ok()?
+                && !sockopt::socket_reuseport(&socket).ok()?,
+        )
     }
 }
 

@@ -52,6 +52,21 @@ fn a_port_that_was_taken_or_freed_counts() {
     repo.ask(&argv).exits(1);
 }
 
+#[test]
+fn the_runs_own_server_hides_no_other_on_the_same_port() {
+    let mut repo = with_script("", &[]);
+    repo.prepend_path(toolbox::python());
+    let outside = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = outside.local_addr().unwrap().port();
+    for own in ["create_server(('127.0.0.2', port))", "socket(type=SOCK_DGRAM); own.bind(('', port))"] {
+        let script = format!(
+            "from socket import *; port = {port}; own = {own}; create_connection(('127.0.0.1', port))"
+        );
+        repo.ask(&["python", "-c", &script]).exits(0);
+        repo.ask(&["python", "-c", &script]).ran("external-service").exits(0);
+    }
+}
+
 const NO_NETWORK: &str = "#include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>

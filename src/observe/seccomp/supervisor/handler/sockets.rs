@@ -54,7 +54,7 @@ impl Syscall<'_> {
         let (task, socket) = (self.call.task, self.call.args[0] as i32);
         match self.address(address, length)? {
             Some(Address::Internet(address)) => {
-                self.handler.contact(socket, address, || self.own.sockets.holder(task, address.port()));
+                self.handler.contact(socket, address, || self.own.sockets.holder(task, socket, address));
             }
             Some(Address::Named(name)) => self.handler.contact_name(Some(socket), name),
             Some(Address::File(path)) => self.handler.contact_file(socket, &path),
