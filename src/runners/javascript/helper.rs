@@ -77,7 +77,9 @@ fn through_path(launch: &mut Launch, helpers: &dyn Helpers, _: &Project) -> io::
 /// Gives the folder of the part that all runners share, unless it has nothing to do or is loaded already.
 fn unpack(launch: &mut Launch, helpers: &dyn Helpers) -> io::Result<Option<std::path::PathBuf>> {
     let orders = helpers.orders();
-    if !orders.follows_tests || launch.env.iter().any(|(name, _)| name == SCRATCH) {
+    // V8 would count the helper's files too.
+    let is_measured = variable(launch, "NODE_V8_COVERAGE").is_some_and(|folder| !folder.is_empty());
+    if !orders.follows_tests || is_measured || launch.env.iter().any(|(name, _)| name == SCRATCH) {
         return Ok(None);
     }
     // Without it Node.js would read one from the shared folder above.

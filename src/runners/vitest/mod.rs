@@ -16,6 +16,10 @@ pub const TOOL: Tool = Tool { routine: ROUTINE, ..javascript::runner_tool(Names:
 #[rustfmt::skip]
 const ROUTINE: &[&str] = &[
     r"RUN +v\d\S* .*", r"✓ \S+ \(\d+ tests?\)( \d+ms)?", r"(Test Files|Tests|Start at|Duration)  +\d.*",
+    // Its advice on speed comes and goes with the machine's load.
+    r"(Environment|Import|Transform)  .*% of tracked time.*", r"Isolate  \d+ workers spawned .*",
+    r"(at least )?~\S+ faster with isolate: false .*", r"learn more: \S+/improving-performance#\S+",
+    r"(create it once per worker with|persist transforms across runs with|on CI this only helps when) .*",
 ];
 
 /// The flags whose value could pass for a subcommand.
