@@ -17,11 +17,11 @@ use crate::{
 const TRIFLE_MS: i64 = 5_000;
 /// Earlier gains make up for losses of this many bare runs at most, so that they cannot hide them for ever.
 const MOST_CREDIT: i64 = 10;
-/// Losses in a row before a first pause, and before a later one.
-const PATIENCE: [u32; 2] = [4, 2];
 const FIRST_PAUSE: u32 = 8;
 const LONGEST_PAUSE: u32 = 64;
 const MOST_SUBJECTS: usize = 200;
+/// Once the changes of so many files have lost time and none has gained any, another file promises nothing.
+const MANY_SUBJECTS: usize = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Payoff {
@@ -30,6 +30,8 @@ pub struct Payoff {
     losses_in_a_row: u32,
     /// The files and variables whose changes have lost time.
     losers: BTreeSet<String>,
+    /// Whether reusing single tests has ever gained time.
+    has_paid: bool,
     /// How many more runs go unrecorded, of how many.
     paused_for: u32,
     last_pause: u32,
@@ -83,9 +85,12 @@ impl Payoff {
     pub fn tries_again(&self, cause: &Cause) -> bool {
         // Where every edit is of another file and loses all the same, the pauses must still grow.
         let has_served = self.last_pause - self.paused_for >= self.last_pause / FIRST_PAUSE;
-        let has_moved_on = cause.reason == Reason::ExecutableChanged
-            || cause.detail.subjects().iter().any(|subject| !self.losers.contains(subject));
-        has_served && has_moved_on
+        let is_new = cause.detail.subjects().iter().any(|subject| !self.losers.contains(subject));
+        has_served && (cause.reason == Reason::ExecutableChanged || (is_new && !self.always_loses()))
+    }
+
+    fn always_loses(&self) -> bool {
+        !self.has_paid && self.losers.len() >= MANY_SUBJECTS
     }
 
     pub fn note_paused_run(&mut self) {
@@ -109,15 +114,19 @@ impl Payoff {
             return;
         }
         self.add(saved_ms, estimate.bare_ms);
+        self.has_paid |= saved_ms > 0;
         // The observer stays on in a pause, so only the helper's part of a loss can be spared.
         let is_helpers_doing = saved_ms < 0 && estimate.helper_ms >= saved_ms.unsigned_abs() / 2;
         self.losses_in_a_row = if is_helpers_doing { self.losses_in_a_row + 1 } else { 0 };
         let bare_ms = signed(estimate.bare_ms);
+        let patience = match self.has_paused() {
+            false => 4,
+            true if self.always_loses() => 1,
+            true => 2,
+        };
         if self.balance_ms > bare_ms {
             (self.last_pause, self.losers) = <_>::default();
-        } else if self.losses_in_a_row >= PATIENCE[usize::from(self.last_pause > 0)]
-            && self.balance_ms < -bare_ms.max(TRIFLE_MS)
-        {
+        } else if self.losses_in_a_row >= patience && self.balance_ms < -bare_ms.max(TRIFLE_MS) {
             self.last_pause = (self.last_pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
             (self.paused_for, self.balance_ms, self.losses_in_a_row) = (self.last_pause, 0, 0);
         }
@@ -134,7 +143,7 @@ pub fn signed(millis: u64) -> i64 {
 }
 
 /// Changes with the fields of a [`Payoff`].
-const LAYOUT: &[u8] = b"2";
+const LAYOUT: &[u8] = b"3";
 
 fn cache_name(check: &Check) -> String {
     format!("payoff-{}", check.id())
@@ -176,6 +185,14 @@ mod tests {
         let edits =
             [("core.py", LOSS); 7].into_iter().chain([("leaf.py", LOSS)]).chain([("leaf.py", 15_000); 4]);
         assert_eq!(history(edits, 11_000), "rrrrr--rrrrr");
+    }
+
+    #[test]
+    fn another_file_ends_no_pause_where_every_file_has_lost() {
+        let edits = (0..32).map(|number| (&*format!("{number}.py").leak(), LOSS));
+        assert_eq!(history(edits, 11_000), format!("rrrrr{}rrr{}", "-".repeat(8), "-".repeat(16)));
+        let edits = (0..32).map(|number| (&*format!("{number}.py").leak(), -BARE_MS.cast_signed() - 1));
+        assert_eq!(history(edits, 20_000), format!("rrrrr{}rr{}r", "-".repeat(8), "-".repeat(16)));
     }
 
     #[test]
