@@ -71,7 +71,7 @@ fn full_each_write_of_a_run_fails_and_the_command_keeps_its_output_and_status() 
     faulty_run(Fault::FullDisk);
 }
 
-/// Worker threads store the groups' output. One has passed before and fails now.
+/// The runner's questions are answered on another thread. One test has passed before and fails now.
 fn faulty_suite(fault: Fault) {
     let test = "import unittest\nclass It(unittest.TestCase):\n    def test(self):\n        with open('data/input.txt') as file:\n            self.assertIn(file.read().strip(), WORDS)\n";
     let mut repo = Repo::new(&[

@@ -135,7 +135,8 @@ fn change_to_store(thread: pid_t) -> Option<(&'static str, String)> {
         libc::SYS_unlinkat => ("remove", below()?),
         _ => return None,
     };
-    path.contains("/.click").then_some((call, path))
+    // Not the helper's `.click-run-*`, with its hundreds of writes.
+    path.split('/').any(|part| part == ".click").then_some((call, path))
 }
 
 fn registers(thread: pid_t) -> Option<Registers> {
