@@ -88,3 +88,14 @@ fn full_single_tests_are_reused_behind_tox() {
     repo.write("b.py", "def one():\n    return 2\n");
     repo.ask(&["tox"]).exits(1);
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn what_hypothesis_reads_for_its_constants_counts_for_its_own_tests() {
+    let test =
+        "from hypothesis import given, strategies\n@given(strategies.text())\ndef test_it(text): pass\n";
+    let repo = add_modules(project_with_plugins(&[("test_0.py", test), ("test_1.py", test)]));
+    counts(repo.ask(&["pytest", "-q"]).exits(0), 8, 0);
+    rewrite(&repo, "b");
+    counts(repo.ask(&["pytest", "-q"]).exits(0), 4, 4);
+}

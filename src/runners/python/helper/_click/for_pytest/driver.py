@@ -12,7 +12,7 @@ from ..flow.scopes import Scopes
 from ..tracking import places, real
 from ..tracking.readings import WORKER_VARIABLE, worker_variable
 from ..tracking.real import address
-from . import items, options, plugins, reports
+from . import constants, items, options, plugins, reports
 from .fixtures import Fixtures
 
 TYPE_CHECKING = False
@@ -51,6 +51,7 @@ class Driver:
         for name in (reports.START, reports.REPORT, reports.FINISH, reports.WARNING):
             getattr(hooks, name)._hookexec = self._log
         options.follow_readers(process, config)
+        constants.follow(process, config)
 
     def _loop(self, name: str, hooks: "list[Any]", given: "Any", first: bool) -> object:
         """A loop of someone else's comes before pytest's, and then every test runs as it does bare."""

@@ -97,6 +97,9 @@ class Tracker:
             ):
                 unit.facts[fact] = text
 
+    def depend_on_every_source(self) -> None:
+        self._ledger.current.is_blind = True
+
     def leave_behind(self, what: str, text: "str | None") -> None:
         """The present test has changed something that any later one may see; to what, if that is known."""
         test = self._ledger.test
