@@ -23,7 +23,7 @@ _UNFOLLOWED = frozenset(
      "mimetypes.encodings_map", "mimetypes.common_types", "os.environ", "pdb.set_trace",
      "linecache.getlines", "doctest.master", "time.tzname", "time.timezone", "time.daylight", "time.altzone",
      "django.core.mail.outbox", "django.test.utils._TestState.saved_data",
-     "django.contrib.sites.models.SITE_CACHE",
+     "django.contrib.sites.models.SITE_CACHE", "hypothesis.core.running_under_pytest",
      "django.db.backends.base.base.BaseDatabaseWrapper.ensure_connection")
 )  # fmt: skip
 
