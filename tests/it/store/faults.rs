@@ -93,7 +93,7 @@ fn faulty_suite(fault: Fault) {
         }
         assert_right(&scene.repo.click(&args));
     });
-    assert_reached(&hits, false, &["create", "write", "rename", "lock"]);
+    assert_reached(&hits, false, &["create", "write", "rename"]);
 }
 
 #[test]

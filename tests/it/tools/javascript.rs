@@ -68,7 +68,13 @@ fn full_a_coverage_report_is_a_product() {
     let test = "test('adds', () => expect(require('./add')(1, 2)).toBe(3));\n";
     let repo =
         node_project("main", &[("add.js", "module.exports = (a, b) => a + b;\n"), ("add.test.js", test)]);
-    check(&repo, "jest --coverage").is_reused("1 passed").rebuilds("coverage/lcov.info").ask().reused();
+    let jest = check(&repo, "jest --coverage");
+    jest.is_reused("1 passed");
+    let report = repo.read("coverage/lcov.info");
+    repo.sh("rm coverage/lcov.info");
+    // Jest starts again, and writes it from the result that holds.
+    jest.ask().exits(0);
+    assert_eq!(repo.read("coverage/lcov.info"), report);
 }
 
 #[test]
