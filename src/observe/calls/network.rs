@@ -12,6 +12,8 @@ use crate::{model::Condition, observe::inputs::conclude::Contacts};
 pub enum Holder {
     Nobody,
     Run,
+    /// The run's own server takes this connection. Others may have the port at another address, or for datagrams.
+    RunHere,
     Other,
 }
 
@@ -31,6 +33,8 @@ pub struct Network {
     pub(super) is_used: bool,
     /// Local ports at which one of its own sockets was seen to answer.
     answering: BTreeSet<u16>,
+    /// Those of them that nobody else held.
+    unshared: BTreeSet<u16>,
     names: BTreeSet<String>,
     /// Local addresses at which nothing answered yet: the run may be waiting for its own server.
     unanswered: BTreeSet<SocketAddr>,
@@ -69,10 +73,14 @@ impl Network {
         self.is_used = true;
         if !is_local(address.ip()) {
             self.services.insert(address.to_string());
-        } else if !self.answering.contains(&address.port()) {
+        } else if !self.unshared.contains(&address.port()) {
             match holder() {
                 Holder::Nobody => self.unanswered.insert(address),
-                Holder::Run => self.answering.insert(address.port()),
+                Holder::Run => {
+                    self.unshared.insert(address.port());
+                    self.answering.insert(address.port())
+                }
+                Holder::RunHere => self.answering.insert(address.port()),
                 Holder::Other => self.services.insert(address.to_string()),
             };
         }

@@ -93,7 +93,7 @@ impl Sockets {
                 && network_of(owner) == network_of(task)
         };
         if !task.is_datagram_socket(descriptor) && self.recent.iter().any(is_its_server) {
-            return Holder::Run;
+            return Holder::RunHere;
         }
         match holders(task, address.port()) {
             holders if holders.is_empty() => Holder::Nobody,

@@ -58,7 +58,11 @@ fn the_runs_own_server_hides_no_other_on_the_same_port() {
     repo.prepend_path(toolbox::python());
     let outside = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = outside.local_addr().unwrap().port();
-    for own in ["create_server(('127.0.0.2', port))", "socket(type=SOCK_DGRAM); own.bind(('', port))"] {
+    for own in [
+        "create_server(('127.0.0.2', port))",
+        "create_server(('127.0.0.2', port)); create_connection(('127.0.0.2', port))",
+        "socket(type=SOCK_DGRAM); own.bind(('', port))",
+    ] {
         let script = format!(
             "from socket import *; port = {port}; own = {own}; create_connection(('127.0.0.1', port))"
         );
