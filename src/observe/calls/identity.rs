@@ -23,6 +23,8 @@ pub struct Identity {
     pub compares_times: bool,
     /// It runs an interpreter that Click has a helper for.
     pub takes_helper: bool,
+    /// That interpreter lists folders to find the modules that it starts with.
+    pub lists_at_start: bool,
     read_at: Instant,
 }
 
@@ -48,7 +50,8 @@ impl Tasks {
             process,
             actor,
             compares_times,
-            takes_helper: program.starts_with(b"py"),
+            takes_helper: program.starts_with(b"py") || program.starts_with(b"node"),
+            lists_at_start: program.starts_with(b"py"),
             read_at: Instant::now(),
         };
         self.identities.insert(task, identity.clone());

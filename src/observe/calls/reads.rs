@@ -254,8 +254,9 @@ impl Handler<'_> {
         let is_for_runner =
             resolver.is_some() && self.trace.segments.current.first().is_some_and(|id| id.number == 0);
         let identity = self.identity();
-        let is_plain_python =
-            excuse.is_none() && identity.takes_helper && !self.tasks.with_helper.contains(&identity.process);
+        let is_plain_python = excuse.is_none()
+            && identity.lists_at_start
+            && !self.tasks.with_helper.contains(&identity.process);
         // make stats each folder that it searches, and what it finds there is in the listing.
         if let Some(touch) = self.trace.touched.get_mut(&folder).filter(|_| identity.compares_times) {
             touch.time_wanted = false;
