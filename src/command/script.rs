@@ -162,14 +162,18 @@ impl<T: Tools> Resolver<T> {
                     steps.extend(self.scripts_matching(command, task)?);
                 }
             }
-            // Its flags are many, and may take a value each.
-            "nyc" => {
+            // Their flags are many, and may take a value each.
+            "nyc" | "c8" => {
                 let args = command.args();
-                if let Some(at) =
-                    args.iter().position(|word| self.is_node_package(word.trim_start_matches('_')))
-                {
+                let starts = |word: &String| {
+                    listed("node npm pnpm yarn", word) || self.is_node_package(word.trim_start_matches('_'))
+                };
+                if let Some(at) = args.iter().position(starts) {
                     let words = [&[args[at].trim_start_matches('_').to_owned()], &args[at + 1..]].concat();
-                    steps.push(self.resolve(&command.child(&words))?);
+                    match self.resolve(&command.child(&words)) {
+                        Err(Stop::Unknown) => {}
+                        known => steps.push(known?),
+                    }
                 }
             }
             "concurrently" | "sh" | "bash" => {

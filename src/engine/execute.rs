@@ -17,7 +17,7 @@ use super::{
     session::Session,
     streams::Streams,
     subject::Subject,
-    tests::{Claim, Conversation, Wishes},
+    tests::{Claim, Conversation, Tally, Wishes},
     view::{Judgement, View},
 };
 use crate::{
@@ -244,7 +244,7 @@ fn attempt(
                 entry.receipt = Some(recorded.id);
                 summary = recorded.summary;
                 entry.flaky |= recorded.is_conclusive && judgement.verdicts.contains(&!exit.passed());
-                tally = Some(recorded.tally).filter(|tally| !tally.is_empty());
+                tally = Some(recorded.tally);
             }
             Err(error) => session.warn(format_args!("not recorded: {error:#}")),
         }
@@ -254,7 +254,8 @@ fn attempt(
     let saved_ms = signed(estimate.bare_ms) - signed(entry.duration_ms);
     let mut request =
         Request { duration_ms: entry.duration_ms, saved_ms, ..request_of(subject, view, exit, Vec::new()) };
-    let Some(tally) = tally else {
+    tally.iter().flat_map(Tally::line).for_each(|line| session.console.say(line));
+    let Some(tally) = tally.filter(|tally| !tally.is_empty()) else {
         request.groups.push(entry);
         return Attempt {
             request,
@@ -267,7 +268,6 @@ fn attempt(
             summary,
         };
     };
-    tally.line().iter().for_each(|line| session.console.say(line));
     request.groups = tally.groups(entry.receipt);
     request.tests = Some(tally.counts);
     request.split = tally.counts.reused + tally.counts.skipped > 0;

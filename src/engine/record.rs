@@ -19,7 +19,7 @@ use crate::{
         Suite,
     },
     reuse::Stdin,
-    runners::{Purpose, RunnerReport},
+    runners::{self, Purpose, RunnerReport},
     store::{Reach, Record},
     workspace::{
         Snapshot, noise_in_use,
@@ -131,7 +131,7 @@ pub fn record(
         results: None,
         suite: None,
     };
-    if !tally.is_empty() {
+    if !tally.is_empty() || processes.iter().any(|process| runners::is_step(process.check.program())) {
         let publish = |process: &Process| publish(session, &writer, process, &receipt, &secrets);
         receipt.suite = Some(Suite {
             processes: processes.iter().map(publish).collect::<Result<_, _>>()?,
@@ -164,8 +164,8 @@ fn add_dotenv_files(
 /// command to read it unless it is a terminal.
 fn stdin_use(subject: &Subject, ended: &Ended, is_complete: bool) -> StdinUse {
     let seen = ended.findings.as_ref().and_then(|findings| findings.stdin);
-    let is_known = subject.adapter.purpose() == Purpose::Analysis
-        || subject.adapter.name() != crate::runners::generic().name();
+    let is_known =
+        subject.adapter.purpose() == Purpose::Analysis || subject.adapter.name() != runners::generic().name();
     let assumed = match is_complete && seen.is_some() {
         true => StdinUse::Untouched,
         false if is_known || std::io::IsTerminal::is_terminal(&std::io::stdin()) => StdinUse::Duplicated,

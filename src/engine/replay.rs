@@ -39,7 +39,7 @@ pub fn reuse(
         payoff.note_reuse(session.net_saving(&request), receipt.bare_ms);
         tests = tests_in_summary(&receipt.summary).filter(|_| payoff.has_paused());
     });
-    if let Some(suite) = &receipt.suite {
+    if let Some(suite) = receipt.tests() {
         tests = Some(suite.tests);
         request.groups[0].files.clone_from(&suite.files);
     }

@@ -103,8 +103,7 @@ impl<'a> View<'a> {
             }
         };
         let trusted = evidence.iter().filter(|evidence| self.session.trusted.contains(&evidence.signer));
-        let with_suite =
-            trusted.clone().filter_map(|it| Some((it.receipt.started, it.receipt.suite.as_ref()?)));
+        let with_suite = trusted.clone().filter_map(|it| Some((it.receipt.started, it.receipt.tests()?)));
         let processes =
             with_suite.max_by_key(|(started, _)| *started).map(|(_, suite)| suite.processes.clone());
         let is_all_observed = trusted.clone().all(|evidence| evidence.gap().is_none());

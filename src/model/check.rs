@@ -22,6 +22,11 @@ impl Check {
     /// No argument can hold a NUL, so this cannot be confused with one that a user typed.
     pub const ROOT: &[u8] = b"\0";
 
+    /// The first word. Of a runner's process, that is the runner's name.
+    pub fn program(&self) -> &str {
+        self.argv.first().and_then(|name| name.to_str().ok()).unwrap_or_default()
+    }
+
     /// The arguments as they are in a workspace at `root`.
     pub fn argv_at(&self, root: &[u8]) -> Vec<BString> {
         let located = |argument: &BString| argument.replace(Self::ROOT, root).into();

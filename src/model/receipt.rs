@@ -50,6 +50,11 @@ pub struct Receipt {
 impl Receipt {
     /// The part of `sandbox` that says that calls on sockets were refused before any observer saw them.
     pub const NETWORK_BLOCK: &str = "a network block";
+
+    /// Its suite, unless all its runners were compilers and linters.
+    pub fn tests(&self) -> Option<&Suite> {
+        self.suite.as_ref().filter(|suite| !suite.files.is_empty())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

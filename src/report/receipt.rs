@@ -111,7 +111,8 @@ pub fn facts(
     let commit = receipt.head.as_ref().map(|head| format!(", on commit {head:.10}")).unwrap_or_default();
     let suite = receipt.suite.as_ref();
     let tests = observed.as_ref().ok().and_then(Observed::outcomes);
-    let tests = tests.or(suite.map(|suite| text::tests_in_files(suite.tests as usize, suite.files.len())));
+    let tests =
+        tests.or(receipt.tests().map(|suite| text::tests_in_files(suite.tests as usize, suite.files.len())));
     let processes = suite.iter().flat_map(|suite| &suite.processes).map(ObjectId::short);
     let mut facts = vec![
         (if receipt.results.is_some() { "Runner" } else { "Command" }, command_line(&receipt.check)),

@@ -77,11 +77,14 @@ pub struct SourceReader {
     /// What it runs, on which the descriptions depend.
     pub script: &'static str,
     pub describe: Describe,
+    /// The name of the files by which the runner finds and compiles modules. Where the runner itself reads
+    /// one, only its outline counts.
+    pub manifest: Option<&'static str>,
 }
 
 impl SourceReader {
     /// For a runner whose helper names no sources.
-    pub const NONE: Self = Self { script: "", describe: |_, _| Ok(Vec::new()) };
+    pub const NONE: Self = Self { script: "", describe: |_, _| Ok(Vec::new()), manifest: None };
 }
 
 /// Gives one line for each source, which `lang::definitions` reads.

@@ -46,7 +46,7 @@ mod vitest;
 
 pub use adapter::{Adapter, Helpers, Launch, Orders, Project, Purpose, RunnerReport, SourceReader};
 pub use recognise::{Recognition, generic, is_known_program, recognise, spellings, untouched};
-pub use registry::{run_helper, source_reader, spelled_variables};
+pub use registry::{is_step, run_helper, source_reader, spelled_variables};
 pub use result_caches::ResultCaches;
 pub use routine::is_routine;
 pub use shims::version_files;

@@ -40,6 +40,10 @@ pub fn named(usual: &str) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| tool.names.usual == usual)
 }
 
+pub fn is_step(runner: &str) -> bool {
+    named(runner).is_some_and(|tool| tool.is_step)
+}
+
 pub fn source_reader(runner: &str) -> Option<&'static super::SourceReader> {
     named(runner)?.source_reader
 }

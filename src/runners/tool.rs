@@ -27,6 +27,8 @@ pub struct Tool {
     /// The whole lines of a report that says no more than that it passed, as regular expressions,
     /// without colours and the white space at their ends.
     pub routine: &'static [&'static str],
+    /// It has no tests. Its helper tells of its whole run as one result, which is not counted as a test's.
+    pub is_step: bool,
     /// For a runner whose helper tells of single tests.
     pub source_reader: Option<&'static SourceReader>,
     /// If its helper does not see which variables are read: those that a file spells. `*` is all.
@@ -65,6 +67,7 @@ impl Tool {
             names,
             role,
             routine: &[],
+            is_step: false,
             spelled_variables: None,
             source_reader: None,
             result_cache: None,

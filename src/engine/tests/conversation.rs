@@ -65,7 +65,8 @@ impl<'a> Conversation<'a> {
         let id = question.runner();
         if let Message::Recall(recall) = &message {
             let runner = Runner::new(self.session, self.subject, recall, &question.folder()?, self.tree)?;
-            let is_serial = runners::source_reader(&recall.runner).is_some() && !recall.has_workers;
+            let is_serial = runners::is_step(&recall.runner)
+                || (runners::source_reader(&recall.runner).is_some() && !recall.has_workers);
             self.told.timeline.begin(id, is_serial, asked, question.observer_delay());
             let facts = runner.recalled_facts(recall);
             if let Some(unfinished) = self.runners.insert(id, runner) {

@@ -38,7 +38,11 @@ pub fn forecast(
     let mut groups = IndexMap::<(bool, Arc<Cause>), Alike>::new();
     for &process in processes {
         let receipt = session.store.get::<Signed<Receipt>>(process).ok()?.body;
-        let (key, results) = (Key::of(&receipt)?, results_of(session, &receipt).ok()?);
+        let key = Key::of(&receipt)?;
+        if runners::is_step(key.runner()) {
+            continue;
+        }
+        let results = results_of(session, &receipt).ok()?;
         let list = results.tests.into_iter().map(|test| Wanted { id: test.id, file: test.file });
         let tests = Tests { files: results.files, list: list.collect() };
         let program = session.workspace.places().locate(&receipt.executable.path)?;

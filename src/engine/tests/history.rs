@@ -35,7 +35,7 @@ impl Key {
     }
 
     pub fn runner(&self) -> &str {
-        self.whole.argv.first().and_then(|name| name.to_str().ok()).unwrap_or_default()
+        self.whole.program()
     }
 
     pub fn check(&self, is_part: bool) -> Check {

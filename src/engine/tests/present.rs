@@ -160,6 +160,9 @@ impl<'a> Present<'a> {
             Dependency::Service(_) | Dependency::Mention(_) | Dependency::MentionOfAll(_) => None,
             Dependency::Outline { file, outline, warnings } => {
                 return self.source_change(file, |now| match now.outline() != *outline {
+                    true if self.sources.is_manifest(&file.path) => {
+                        Change::Broken(changed(file.path.clone()))
+                    }
                     true => remarked(&file.path, "it changed outside function bodies"),
                     false if now.warns_beyond(warnings) => {
                         remarked(&file.path, "compiling it gives a new warning")

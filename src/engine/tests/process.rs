@@ -80,13 +80,19 @@ impl Process {
                 let cause = Reason::SharedState.because("it shares a file with another, and one writes it");
                 result.unit = tables.barred(result.unit, cause);
             }
+            if record.lacks_children && fresh.start_programs.contains(&test.unit) {
+                result.unit = tables.barred(result.unit, Reason::AlwaysRun.because("it starts a program"));
+            }
             if let Some(why) = &test.never {
                 result.unit = tables.barred(result.unit, Reason::AlwaysRun.because(why));
             }
             tests.push((test.position, result, test.report.clone()));
         }
         tests.sort_by_key(|(position, ..)| *position);
-        let tally = Tally::of(chosen, record, &tests);
+        let mut tally = Tally::of(chosen, record, &tests);
+        if runners::is_step(runner.key.runner()) {
+            tally = tally.of_step(runner.key.runner());
+        }
         let (tests, reports) = in_places(tests);
 
         let (dependencies, units) = tables.finish();

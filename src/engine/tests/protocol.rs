@@ -228,6 +228,9 @@ pub struct Record {
     /// By position, how many of the runner's own tests it stands for, if not one.
     #[serde(default)]
     pub sizes: Vec<(u32, u32)>,
+    /// The reports lack what a test's own programs print or measure, so one that starts any is not reused.
+    #[serde(default)]
+    pub lacks_children: bool,
     /// What an open list lacked. These take the positions after it.
     #[serde(default)]
     pub found: Vec<Found>,

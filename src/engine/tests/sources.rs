@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, anyhow};
+use bstr::ByteSlice;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -60,6 +61,12 @@ impl<'a> Sources<'a> {
             path: path.clone(),
             state: State::File { content, mode: stamp.access(), modified: None },
         })
+    }
+
+    /// See [`SourceReader::manifest`].
+    pub fn is_manifest(&self, path: &StoredPath) -> bool {
+        let name = path.workspace_path().and_then(|below| below.rsplit_str("/").next());
+        self.reader.manifest.is_some_and(|manifest| name == Some(manifest.as_bytes())) && !path.is_installed()
     }
 
     /// What has been described before, in this request or another.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bstr::BString;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -31,6 +31,8 @@ pub struct Tally {
     pub open: Option<String>,
     /// What to say of the files that narrowing has passed over, if it has.
     pub narrowed: Option<String>,
+    /// The tools without tests whose runs were reused.
+    steps: IndexSet<String>,
 }
 
 #[derive(Clone)]
@@ -132,6 +134,12 @@ impl Tally {
         tally
     }
 
+    /// The same for a tool whose one result is no test's.
+    pub(super) fn of_step(self, tool: &str) -> Self {
+        let steps = (self.counts.reused > 0).then(|| tool.to_owned()).into_iter().collect();
+        Self { counts: <_>::default(), files: <_>::default(), steps, ..self }
+    }
+
     fn add(&mut self, name: &BString, file: File) {
         match self.files.get_mut(name) {
             Some(known) => known.absorb(file),
@@ -148,6 +156,7 @@ impl Tally {
         self.claims.extend(other.claims);
         self.open = self.open.take().or(other.open);
         self.narrowed = self.narrowed.take().or(other.narrowed);
+        self.steps.extend(other.steps);
         other.files.into_iter().for_each(|(name, file)| self.add(&name, file));
     }
 
@@ -191,6 +200,7 @@ impl Tally {
         let run = || self.files.values().filter(|file| file.decision == GroupDecision::Ran);
         let cause = run().rev().max_by_key(|file| file.weight()).map(|file| &*file.cause);
         if reused + skipped == 0
+            && self.steps.is_empty()
             && cause.is_none_or(|cause| matches!(cause.reason, Reason::NoReceipt | Reason::Forced))
         {
             return None;
@@ -198,9 +208,11 @@ impl Tally {
         let noun = self.open.as_deref().unwrap_or("test");
         let files =
             if self.open.is_none() { format!(" in {}", count(run().count(), "file")) } else { "".into() };
+        let spared = (reused > 0).then(|| count(reused, noun)).into_iter().chain(self.steps.iter().cloned());
+        let spared: Vec<_> = spared.collect();
         let parts = [
             cause.map(|cause| format!("ran {}{files} ({cause})", count(ran, noun))),
-            (reused > 0).then(|| format!("reused {}", count(reused, noun))),
+            (!spared.is_empty()).then(|| format!("reused {}", spared.join(", "))),
             self.narrowed
                 .clone()
                 .or((skipped > 0).then(|| format!("left {} to other shards", count(skipped, noun)))),

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     lang::definitions::Definitions,
     model::{Dependency, Detail, Digest, Input, Observation, Places, Reason, State, Unit},
-    observe::Shares,
+    observe::{LOADING, Shares},
     workspace::{Variables, noise_in_use},
 };
 
@@ -39,6 +39,7 @@ pub struct Fresh {
     pub write_files: BTreeSet<u32>,
     /// Those that came to a file which another left, and those others.
     pub tied: BTreeSet<u32>,
+    pub start_programs: BTreeSet<u32>,
 }
 
 /// The dependencies that each entry of the record's tables stands for.
@@ -70,11 +71,14 @@ impl Witnessed<'_> {
             let own = owners.get(&number).filter(|_| !needs.is_empty());
             tied.extend(own.into_iter().flatten().chain(&needs).map(|unit| unit - first));
             needs.extend(share.starts_programs.then_some(every_variable));
-            let dependencies = tables.numbers(share.dependencies.iter().cloned());
+            let is_runners = matches!(number, 0 | LOADING);
+            let counted =
+                |it: &Dependency| is_runners.then(|| self.outlined(it)).flatten().unwrap_or(it.clone());
+            let dependencies = tables.numbers(share.dependencies.iter().map(counted));
             segments.insert(number, (tables.push(Unit { dependencies, needs }), share));
         }
 
-        let (mut leave_files, mut write_files) = (BTreeSet::new(), BTreeSet::new());
+        let [mut leave_files, mut write_files, mut start_programs] = <[BTreeSet<u32>; 3]>::default();
         for (number, told) in (0..).zip(&record.units) {
             let mut unit = Unit::default();
             for (indexes, table) in [
@@ -102,6 +106,7 @@ impl Witnessed<'_> {
                 unit.needs.push(segment);
                 leave_files.extend(share.leaves_files.then_some(number));
                 write_files.extend(share.writes_files.then_some(number));
+                start_programs.extend(share.starts_programs.then_some(number));
             }
             tables.units[(first + number) as usize] = unit;
         }
@@ -114,7 +119,16 @@ impl Witnessed<'_> {
             entry(&record.units, test.unit)?;
             tables.units[(first + test.unit) as usize].needs.push(first);
         }
-        Ok(Fresh { first, leave_files, write_files, tied })
+        Ok(Fresh { first, leave_files, write_files, tied, start_programs })
+    }
+
+    /// What a runner itself takes from a manifest.
+    fn outlined(&self, dependency: &Dependency) -> Option<Dependency> {
+        let Dependency::Path(file) = dependency else { return None };
+        self.sources.is_manifest(&file.path).then_some(())?;
+        self.sources.describe([file].into_iter());
+        let outline = self.sources.recall(file)??.outline();
+        Some(Dependency::Outline { file: file.clone(), outline, warnings: Vec::new() })
     }
 
     fn add_spelled_variables(&self, tables: &mut Tables, first: u32, every_variable: u32) {

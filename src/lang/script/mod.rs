@@ -13,6 +13,7 @@
 //! Vite, Babel, TypeScript and swc give them; any other form is an effect.
 
 mod forms;
+mod manifest;
 mod statements;
 mod tokens;
 
@@ -33,12 +34,15 @@ const LARGEST: usize = 512 << 10;
 pub const VERSION: &str = concat!(
     include_str!("mod.rs"),
     include_str!("forms.rs"),
+    include_str!("manifest.rs"),
     include_str!("statements.rs"),
     include_str!("tokens.rs")
 );
 
 #[derive(Default, Serialize)]
 struct Description {
+    /// Of a manifest, what [`manifest::gist`] keeps. Of any other text, all.
+    outline: String,
     definitions: BTreeMap<String, String>,
     spells: BTreeMap<String, BTreeSet<String>>,
     /// Where each function starts and ends, in UTF-16 units as V8 counts.
@@ -57,10 +61,12 @@ pub fn describe(bytes: &[u8]) -> String {
     let whole = || Description {
         definitions: [(EFFECTS.into(), hash(bytes))].into(),
         spells: [(EFFECTS.into(), [ALL_EXPORTS.into()].into())].into(),
-        spans: Vec::new(),
+        ..Description::default()
     };
     let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= LARGEST);
-    serde_json::to_string(&text.and_then(parts).unwrap_or_else(whole)).unwrap_or_default()
+    let outline = hash(manifest::gist(bytes).as_deref().unwrap_or(bytes));
+    let description = Description { outline, ..text.and_then(parts).unwrap_or_else(whole) };
+    serde_json::to_string(&description).unwrap_or_default()
 }
 
 fn hash(bytes: &[u8]) -> String {

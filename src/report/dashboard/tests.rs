@@ -10,6 +10,7 @@ use super::{
 use crate::{
     model::{Exposure, ObjectId, Receipt, Results, Signed, TestResult, Time, human_duration},
     report::text::{count, local},
+    runners,
     store::Store,
     workspace::secrets::Secrets,
 };
@@ -45,7 +46,8 @@ pub struct Process {
 pub fn processes(store: &Store, id: ObjectId, is_wanted: fn(&Receipt) -> bool) -> Vec<Process> {
     let read = |id| store.get::<Signed<Receipt>>(id).ok().map(|signed| signed.body);
     let process = |id, is_own: bool| {
-        let receipt = read(id).filter(|receipt| is_own || is_wanted(receipt))?;
+        let receipt = read(id)
+            .filter(|receipt| is_own || (is_wanted(receipt) && !runners::is_step(receipt.check.program())))?;
         let may_show = receipt.exposure != Exposure::Receipt || store.was_searched(id);
         Some(Process { id, results: store.get(receipt.results.filter(|_| may_show)?).ok()?, receipt })
     };

@@ -1,15 +1,15 @@
 //! ESLint.
 
 use crate::{
-    command::{Command, INFORMS, INTERACTS, Names, READS_INPUT, WRITES},
+    command::{Command, INFORMS, INTERACTS, READS_INPUT, WRITES},
     runners::{
-        Purpose, javascript,
+        javascript,
         profile::{Profile, last_line},
         tool::{Adapted, Tool},
     },
 };
 
-pub const TOOL: Tool = Tool::check(Names::node("eslint"), eslint);
+pub const TOOL: Tool = javascript::step_tool("eslint", eslint);
 
 fn eslint(command: &Command) -> Adapted {
     command.refuse("--fix --suppress-all --suppress-rule --prune-suppressions", WRITES)?;
@@ -21,6 +21,6 @@ fn eslint(command: &Command) -> Adapted {
         summary: |tail| {
             Some(last_line(tail, |line| line.starts_with('✖'))?.trim_start_matches("✖ ").to_owned())
         },
-        ..javascript::profile("eslint", Purpose::Analysis)
+        ..javascript::step("eslint", command)
     })
 }

@@ -41,10 +41,13 @@ pub fn rules() -> Rules {
     }
 }
 
-static READER: SourceReader = SourceReader {
+const READER: SourceReader = SourceReader {
     script: script::VERSION,
     describe: |_, texts| Ok(texts.par_iter().map(|text| script::describe(text)).collect()),
+    manifest: Some("package.json"),
 };
+/// For a runner whose start-up shares its memory with the tests, so that any field can reach them.
+pub static READER_WITHOUT_MANIFEST: SourceReader = SourceReader { manifest: None, ..READER };
 
 /// The entry of a test runner that has a helper.
 pub const fn runner_tool(names: Names, adapt: fn(&Command) -> Adapted) -> Tool {
@@ -55,7 +58,22 @@ pub const fn runner_tool(names: Names, adapt: fn(&Command) -> Adapted) -> Tool {
     }
 }
 
-/// What such a runner's profile starts from.
+/// The entry of a compiler or a linter, which is reused by itself where a script starts it.
+pub const fn step_tool(name: &'static str, adapt: fn(&Command) -> Adapted) -> Tool {
+    Tool {
+        is_step: true,
+        spelled_variables: Some(variables::spelled_in),
+        ..Tool::check(Names::node(name), adapt)
+    }
+}
+
+/// What its profile starts from.
+pub fn step(name: &str, command: &Command) -> Profile {
+    let load_anywhere = command.in_script.then(|| helper::way_in(command));
+    Profile { load_anywhere, ..profile(name, Purpose::Analysis) }
+}
+
+/// What a runner's profile starts from.
 pub fn runner(name: &str, command: &Command) -> Profile {
     Profile {
         load_anywhere: Some(helper::way_in(command)),

@@ -8,7 +8,8 @@ use std::{
 
 use crate::runners::SourceReader;
 
-pub static READER: SourceReader = SourceReader { script: include_str!("helper/fingerprint.py"), describe };
+pub static READER: SourceReader =
+    SourceReader { script: include_str!("helper/fingerprint.py"), describe, manifest: None };
 
 fn describe(interpreter: &Path, sources: &[&[u8]]) -> io::Result<Vec<String>> {
     let mut command = Command::new(interpreter);

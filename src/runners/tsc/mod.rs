@@ -1,15 +1,15 @@
 //! The TypeScript compiler.
 
 use crate::{
-    command::{Command, INFORMS, INTERACTS, Names, WRITES, arguments},
+    command::{Command, INFORMS, INTERACTS, WRITES, arguments},
     runners::{
-        Purpose, javascript,
+        javascript,
         profile::{Profile, counted},
         tool::{Adapted, Tool},
     },
 };
 
-pub const TOOL: Tool = Tool::check(Names::node("tsc"), tsc);
+pub const TOOL: Tool = javascript::step_tool("tsc", tsc);
 
 fn tsc(command: &Command) -> Adapted {
     // The compiler ignores the case of its flags, and takes one dash for two.
@@ -29,6 +29,6 @@ fn tsc(command: &Command) -> Adapted {
     }
     Ok(Profile {
         summary: |tail| counted(tail.lines().filter(|line| line.contains("error TS")).count(), "error"),
-        ..javascript::profile("tsc", Purpose::Analysis)
+        ..javascript::step("tsc", command)
     })
 }

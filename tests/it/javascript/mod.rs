@@ -2,11 +2,13 @@
 
 mod definitions;
 mod everyday;
+mod manifest;
 mod mocha;
 mod node_test;
 mod options;
 mod scripts;
 mod state;
+mod steps;
 
 use crate::support::{Answer, Done, Repo, toolbox};
 

@@ -3,7 +3,11 @@
 use super::{BOTH, PAIR, Project, having_run};
 
 fn project(line: &str) -> Project {
-    let project = Project::new(line, &PAIR[..2]);
+    with("main", line)
+}
+
+fn with(packages: &str, line: &str) -> Project {
+    let project = Project::with(packages, line, &PAIR[..2]);
     for (name, value) in [("a", 1), ("b", 2)] {
         let test = format!(
             "const {{ it }} = require('node:test');
@@ -60,4 +64,19 @@ fn full_files_that_share_a_process_see_nothing_of_the_helper() {
         "require('assert').equal(process.env.NODE_OPTIONS, undefined);\nit('a'",
     );
     project.answers_as_bare().exits(0);
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_c8_gets_the_coverage_of_the_files_that_hold() {
+    let mut project = with("plugins", "node --test");
+    project.edit("package.json", "node --test", "c8 --check-coverage --functions 75 --lines 0 node --test");
+    project.line = "npm test".into();
+    project.edit("a.cjs", "1;", "1;\nexports.unused = () => 0;");
+    project.repo.write("c.cjs", "exports.f = () => 3;\nexports.f();");
+    project.repo.write("c.test.js", "require('child_process').execFileSync(process.execPath, ['c.cjs']);");
+    project.runs_as_bare(&["a.test.js", "b.test.js", "c.test.js"]).exits(0);
+    project.edit("b.cjs", "2", "1 + 1").runs_as_bare(&["b.test.js", "c.test.js"]).exits(0);
+    project.edit("b.cjs", "1;", "1;\nexports.unused = () => 0;");
+    project.runs_as_bare(&["b.test.js", "c.test.js"]).exits(1);
 }

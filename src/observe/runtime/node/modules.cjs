@@ -15,6 +15,9 @@ const PACKAGE = /[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/@]+[\\/]?$/;
 /** Before Node.js 22 or so, no probe sees where `import` looks. */
 const seesImports = bindingOf("natives")["internal/modules/esm/resolve"].includes(".internalModuleStat(");
 
+/** @type {unknown} The folder whose `package.json` Node.js reads as it starts, and never again. */
+let startScope;
+
 /** @param {string} folder */
 function* upFrom(folder) {
   for (let at = folder, last = ""; at !== last; last = at, at = dirname(at)) yield at;
@@ -28,7 +31,7 @@ function tellOfScope(folder) {
   let nearest;
   for (const at of upFrom(folder)) {
     if (basename(at) === "node_modules") break;
-    lookOnce("read", join(at, "package.json"));
+    if (at !== startScope) lookOnce("read", join(at, "package.json"));
     nearest ??= kindOf(join(at, "package.json")) && at;
     if (nearest && !INSTALLED.test(at)) break;
   }
@@ -182,7 +185,7 @@ function install() {
     else tellOfResolution({ ...search, from: folders?.[0] ?? workingFolder(), modules: folders ?? [] });
   });
   if (process.argv[1] && isAbsolute(process.argv[1])) tellOfScope(dirname(process.argv[1]));
-  else tellOfScope(workingFolder());
+  startScope = tellOfScope(workingFolder());
 }
 
 module.exports = { install, tellOfFiles, tellOfResolution, tellOfScope, tellOfScript, tellOfSearch, upFrom };

@@ -37,6 +37,7 @@ const { Units, factOf, membersOf, moduleNamedBy } = require("./units.cjs");
  * @property {Iterable<string>} sources The files that the runner has compiled for the tests.
  * @property {Iterable<string>} files Those that count whole.
  * @property {string[]} scratch Where the runner keeps files of its own.
+ * @property {boolean} [lacksChildren] A report would lack what the programs that a file starts add to it.
  */
 
 /** Node.js and the libraries that print go by these, though no code of the project's names them. */
@@ -299,6 +300,7 @@ class Suite {
       units,
       tests,
       handed: [...this.#handed.keys()],
+      lacks_children: Boolean(common.lacksChildren),
       sizes: [...this.#handed, ...[...this.results].map(([position, { size }]) => [position, size])],
     });
   }

@@ -2,31 +2,16 @@
 // its parent on stdout, so a file that holds only has to write the same again.
 "use strict";
 
-const fs = require("node:fs");
 const Module = require("node:module");
 const path = require("node:path");
 
 const { mark } = require("../../javascript/helper/engine.cjs");
+const { listen, printAgain, whyNotKept } = require("../../javascript/helper/printed.cjs");
 const { Suite } = require("../../javascript/helper/suite.cjs");
+const { restoreCoverage, takeCoverage } = require("./coverage.cjs");
 
 /** Only the parent goes by these. */
 const OF_THE_PARENT = /^--test-(concurrency|reporter|reporter-destination|shard)=/;
-/** A longer report is not worth keeping. */
-const LONGEST = 8 << 20;
-
-/**
- * @param {number} descriptor
- * @param {Buffer} bytes
- */
-function writeAll(descriptor, bytes) {
-  for (let done = 0; done < bytes.length; ) {
-    try {
-      done += fs.writeSync(descriptor, bytes, done);
-    } catch (error) {
-      if (/** @type {NodeJS.ErrnoException} */ (error).code !== "EAGAIN") throw error;
-    }
-  }
-}
 
 /**
  * How many tests the messages in a report tell of. Each has a header of V8's, its length, and its value.
@@ -48,25 +33,6 @@ function countTests(report) {
     }
   }
   return count;
-}
-
-/**
- * @param {NodeJS.WriteStream} stream
- * @returns {Buffer[]} All that is written to it from now on.
- */
-function listenTo(stream) {
-  /** @type {Buffer[]} */
-  const chunks = [];
-  stream.write = new Proxy(stream.write, {
-    apply(write, self, args) {
-      const result = Reflect.apply(write, self, args);
-      chunks.push(
-        typeof args[1] === "string" ? Buffer.from(args[0], /** @type {any} */ (args[1])) : Buffer.from(args[0]),
-      );
-      return result;
-    },
-  });
-  return chunks;
 }
 
 /**
@@ -102,37 +68,38 @@ function install(orders, file) {
   const id = path.relative(process.cwd(), file);
   // The report names its file by the whole path, inside messages that have a length.
   const suite = new Suite({ ...orders, followsFunctions: false }, [{ id, file, facts: [["its path", file]] }]);
+  const measured = process.env.NODE_V8_COVERAGE;
+  const flags = process.execArgv.filter((flag) => !OF_THE_PARENT.test(flag));
   mark("runner");
   try {
-    suite.recall("node --test", [id, ...process.execArgv.filter((flag) => !OF_THE_PARENT.test(flag))]);
+    suite.recall("node --test", [id, ...flags, ...(measured ? ["(coverage)"] : [])]);
     // It is the place in the parent's queue.
     const environment = { ...process.env, NODE_TEST_WORKER_ID: undefined };
     suite.choose({ environment });
   } catch {
     return;
   }
-  const common = { sources: [], files: [], scratch: [] };
+  const common = { sources: [], files: [], scratch: measured ? [measured] : [], lacksChildren: Boolean(measured) };
   const held = suite.held.get(0);
   if (held) {
     suite.handed(0, held.size);
     suite.recordAtExit(() => [common]);
-    writeAll(1, Buffer.from(held.stdout, "latin1"));
-    writeAll(2, Buffer.from(held.stderr, "latin1"));
+    if (measured) restoreCoverage(measured, held.coverage);
+    printAgain(held);
     process.exit(0);
   }
 
-  const [stdout, stderr] = [process.stdout, process.stderr].map(listenTo);
-  const [uptime, isLoading] = [process.uptime, watchLoading()];
+  const [printed, uptime, isLoading] = [listen(), process.uptime, watchLoading()];
   // This comes after the listeners for `exit`, which can still fail the file.
   suite.recordAtExit(() => {
-    const [report, errors] = [Buffer.concat(stdout), Buffer.concat(stderr)];
-    const size = countTests(report);
+    const report = printed();
+    const size = countTests(Buffer.from(report.stdout, "latin1"));
     suite.results.set(0, {
-      hasPassed: !Number(process.exitCode ?? 0) && !report.includes("test:fail") && !isLoading(),
+      hasPassed: !Number(process.exitCode ?? 0) && !report.stdout.includes("test:fail") && !isLoading(),
       milliseconds: uptime() * 1000,
       size,
-      report: { stdout: report.toString("latin1"), stderr: errors.toString("latin1"), size },
-      never: report.length + errors.length > LONGEST ? "its report is too long" : undefined,
+      report: { ...report, size, coverage: measured && takeCoverage(measured) },
+      never: whyNotKept(report),
       segment: 1,
     });
     return [common];

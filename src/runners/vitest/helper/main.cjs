@@ -50,6 +50,8 @@ function configurationOf(vitest, project) {
     ...told,
     sequence: { ...sequence, seed: shuffle ? seed : undefined },
     more: [environment, execArgv, vitest.config.env, project.getProvidedContext()],
+    // Plugins work these out from the dependencies in `package.json`, which do not count by themselves.
+    inlined: [project.config.server?.deps, project.vite.config.ssr?.noExternal, project.vite.config.ssr?.external],
     files: [vitest.vite, project.vite].map(({ config }) => config.configFileDependencies?.toSorted()),
   };
   // Coverage names files by their whole paths.

@@ -101,6 +101,7 @@ class Modules {
           if (isCompiled && isFile(node.file)) (name === OWN_ENVIRONMENT ? own : sources).add(node.file);
         }
       }
+      for (const file of project.vite.config.configFileDependencies ?? []) own.add(file);
       for (const id of project.runner?.moduleCache?.keys() ?? []) if (isFile(id)) own.add(id);
     }
     return { sources, own };
