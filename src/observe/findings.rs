@@ -53,6 +53,7 @@ pub struct Share {
     pub dependencies: Vec<Dependency>,
     /// The segments that left a file which it came to, or a process that was still running.
     pub needs: BTreeSet<u32>,
+    pub writes_caches: bool,
     pub starts_programs: bool,
     /// It left a file that is no longer as it left it.
     pub leaves_files: bool,

@@ -78,7 +78,7 @@ pub struct SourceReader {
     pub script: &'static str,
     pub describe: Describe,
     /// The name of the files by which the runner finds and compiles modules. Where the runner itself reads
-    /// one, only its outline counts.
+    /// one, only its outline may count.
     pub manifest: Option<&'static str>,
 }
 

@@ -57,8 +57,9 @@ pub const CALLERS: &[&str] = &[
     "CLICOLOR*", "COLORFGBG", "COLORTERM", "COLUMNS", "EDITOR", "FORCE_COLOR", "GH_PAGER", "GIT_PAGER", "LANG",
     "LANGUAGE", "LC_*", "LESS*", "LINES", "LS_COLORS", "NO_COLOR", "PAGER", "PS1", "PY_COLORS", "SHELL", "TERM",
     "TERM_PROGRAM*", "VISUAL", "VTE_VERSION",
-    "COLOR", "INIT_CWD", "MAKEFLAGS", "MAKELEVEL", "MAKE_TERM*", "MFLAGS", "NODE", "PATH", "PIP_*",
-    "PNPM_SCRIPT_SRC_DIR", "POETRY_*", "PYTEST_ADDOPTS", "TOX_*", "UV", "UV_*", "VIRTUAL_ENV*", "_OLD_VIRTUAL_*", "npm_*",
+    "BERRY_BIN_FOLDER", "COLOR", "INIT_CWD", "MAKEFLAGS", "MAKELEVEL", "MAKE_TERM*", "MFLAGS", "NODE", "PATH", "PIP_*",
+    "PNPM_SCRIPT_SRC_DIR", "POETRY_*", "PROJECT_CWD", "PYTEST_ADDOPTS", "TOX_*", "UV", "UV_*", "VIRTUAL_ENV*",
+    "_OLD_VIRTUAL_*", "npm_*",
 ];
 
 /// A larger file is a toolchain's program or data.

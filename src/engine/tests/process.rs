@@ -40,6 +40,7 @@ impl Process {
     pub(super) fn of(runner: &Runner, record: &Record, question: &Question) -> anyhow::Result<Self> {
         let chosen = runner.chosen.as_ref().context("no tests were chosen")?;
         let variables = &chosen.present.collected.as_ref().context("the runner has not collected")?.variables;
+        let is_step = runners::is_step(runner.key.runner());
         let mut tables = Tables::default();
         let mut tests = handed(chosen, record, &mut tables)?;
         let carried = tables.dependency_count();
@@ -83,6 +84,10 @@ impl Process {
             if record.lacks_children && fresh.start_programs.contains(&test.unit) {
                 result.unit = tables.barred(result.unit, Reason::AlwaysRun.because("it starts a program"));
             }
+            // The script's next command may take it from there.
+            if is_step && fresh.write_caches.contains(&test.unit) {
+                result.unit = tables.barred(result.unit, Reason::AlwaysRun.because("it writes into a cache"));
+            }
             if let Some(why) = &test.never {
                 result.unit = tables.barred(result.unit, Reason::AlwaysRun.because(why));
             }
@@ -90,7 +95,7 @@ impl Process {
         }
         tests.sort_by_key(|(position, ..)| *position);
         let mut tally = Tally::of(chosen, record, &tests);
-        if runners::is_step(runner.key.runner()) {
+        if is_step {
             tally = tally.of_step(runner.key.runner());
         }
         let (tests, reports) = in_places(tests);

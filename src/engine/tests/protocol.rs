@@ -228,6 +228,9 @@ pub struct Record {
     /// By position, how many of the runner's own tests it stands for, if not one.
     #[serde(default)]
     pub sizes: Vec<(u32, u32)>,
+    /// Nothing that runs as the runner starts, but for its configuration, is the project's own.
+    #[serde(default)]
+    pub has_plain_start: bool,
     /// The reports lack what a test's own programs print or measure, so one that starts any is not reused.
     #[serde(default)]
     pub lacks_children: bool,

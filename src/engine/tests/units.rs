@@ -40,6 +40,7 @@ pub struct Fresh {
     /// Those that came to a file which another left, and those others.
     pub tied: BTreeSet<u32>,
     pub start_programs: BTreeSet<u32>,
+    pub write_caches: BTreeSet<u32>,
 }
 
 /// The dependencies that each entry of the record's tables stands for.
@@ -62,6 +63,9 @@ impl Witnessed<'_> {
         for (number, unit) in (first..).zip(&record.units) {
             unit.segments.iter().for_each(|&segment| owners.entry(segment).or_default().push(number));
         }
+        // A file that is written at the start can carry any field of a manifest to a test.
+        let writes = |number| self.shares.segments.get(number).is_some_and(|share| share.writes_files);
+        let has_plain_start = record.has_plain_start && ![0, LOADING].iter().any(writes);
         let (mut segments, mut tied) = (FxHashMap::default(), BTreeSet::new());
         for (&number, share) in
             self.shares.segments.iter().filter(|(at, _)| **at == 0 || owners.contains_key(at))
@@ -71,14 +75,15 @@ impl Witnessed<'_> {
             let own = owners.get(&number).filter(|_| !needs.is_empty());
             tied.extend(own.into_iter().flatten().chain(&needs).map(|unit| unit - first));
             needs.extend(share.starts_programs.then_some(every_variable));
-            let is_runners = matches!(number, 0 | LOADING);
+            let is_runners = has_plain_start && matches!(number, 0 | LOADING);
             let counted =
                 |it: &Dependency| is_runners.then(|| self.outlined(it)).flatten().unwrap_or(it.clone());
             let dependencies = tables.numbers(share.dependencies.iter().map(counted));
             segments.insert(number, (tables.push(Unit { dependencies, needs }), share));
         }
 
-        let [mut leave_files, mut write_files, mut start_programs] = <[BTreeSet<u32>; 3]>::default();
+        let [mut leave_files, mut write_files, mut start_programs, mut write_caches] =
+            <[BTreeSet<u32>; 4]>::default();
         for (number, told) in (0..).zip(&record.units) {
             let mut unit = Unit::default();
             for (indexes, table) in [
@@ -106,6 +111,7 @@ impl Witnessed<'_> {
                 unit.needs.push(segment);
                 leave_files.extend(share.leaves_files.then_some(number));
                 write_files.extend(share.writes_files.then_some(number));
+                write_caches.extend(share.writes_caches.then_some(number));
                 start_programs.extend(share.starts_programs.then_some(number));
             }
             tables.units[(first + number) as usize] = unit;
@@ -119,7 +125,7 @@ impl Witnessed<'_> {
             entry(&record.units, test.unit)?;
             tables.units[(first + test.unit) as usize].needs.push(first);
         }
-        Ok(Fresh { first, leave_files, write_files, tied, start_programs })
+        Ok(Fresh { first, leave_files, write_files, tied, start_programs, write_caches })
     }
 
     /// What a runner itself takes from a manifest.

@@ -137,6 +137,10 @@ fn share_writes(shares: &mut Shares, one: &Judged, users: &[(u32, &Use)]) {
     /// Past this many writers of one path, each simply runs before every later test.
     const MOST_LINKED: usize = 16;
     let writers: Vec<_> = users.iter().filter(|(_, used)| used.left_changed()).collect();
+    if one.zone == Zone::Cache {
+        let rewriters = users.iter().filter(|(_, used)| used.write.is_some());
+        rewriters.for_each(|(writer, _)| shares.of(*writer).writes_caches = true);
+    }
     if writers.is_empty() || one.zone.keeps_no_output() {
         return;
     }

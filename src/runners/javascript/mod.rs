@@ -41,13 +41,11 @@ pub fn rules() -> Rules {
     }
 }
 
-const READER: SourceReader = SourceReader {
+static READER: SourceReader = SourceReader {
     script: script::VERSION,
     describe: |_, texts| Ok(texts.par_iter().map(|text| script::describe(text)).collect()),
     manifest: Some("package.json"),
 };
-/// For a runner whose start-up shares its memory with the tests, so that any field can reach them.
-pub static READER_WITHOUT_MANIFEST: SourceReader = SourceReader { manifest: None, ..READER };
 
 /// The entry of a test runner that has a helper.
 pub const fn runner_tool(names: Names, adapt: fn(&Command) -> Adapted) -> Tool {

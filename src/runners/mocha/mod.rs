@@ -9,11 +9,7 @@ use crate::{
     },
 };
 
-pub const TOOL: Tool = Tool {
-    routine: ROUTINE,
-    source_reader: Some(&javascript::READER_WITHOUT_MANIFEST),
-    ..javascript::runner_tool(Names::node("mocha"), mocha)
-};
+pub const TOOL: Tool = Tool { routine: ROUTINE, ..javascript::runner_tool(Names::node("mocha"), mocha) };
 
 const ROUTINE: &[&str] = &[r"✔ .*", r"\d+ passing \(\w+\)"];
 

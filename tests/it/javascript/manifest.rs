@@ -6,7 +6,7 @@ const MOCHA: &str = "mocha --ui tdd a.test.js b.test.js";
 const NODE: &str = "node --test";
 
 fn project(line: &str, a: &str, b: &str) -> Project {
-    let start = if line == NODE { "const { test } = require('node:test');\n" } else { "" };
+    let start = if line.ends_with(NODE) { "const { test } = require('node:test');\n" } else { "" };
     let packages = if line == MOCHA { "plugins" } else { "main" };
     let project =
         Project::with(packages, line, &[("one.cjs", "exports.n = 1;"), ("two.cjs", "exports.n = 2;")]);
@@ -51,7 +51,24 @@ fn full_a_version_counts_by_whichever_way_it_reaches_a_test() {
     let defines = format!("module.exports = {{ define: {{ VERSION: JSON.stringify({version}) }} }};");
     let globals = format!("module.exports = {{ globals: {{ VERSION: {version} }} }};");
     let sets = format!("module.exports = () => {{ process.env.VERSION = {version}; }};");
+    let fixture = asserts("require('node:fs').readFileSync('out', 'utf8') === '1.0.0'");
+    let writes = format!(
+        "require('fs').writeFileSync('out', {version});
+        module.exports = {{ plugins: [{{ name: 'tidies', buildEnd: () => require('fs').rmSync('out', {{ force: true }}) }}] }};"
+    );
+    let environment = format!(
+        "const version = {version};
+        module.exports = class extends require('jest-environment-node').TestEnvironment {{
+            async setup() {{ this.global.VERSION = version; }}
+        }};"
+    );
+    let preload = format!("globalThis.VERSION = {version};");
+    let preloaded = |line| format!("env NODE_OPTIONS=--require=./early.cjs {line}");
     for (line, test, (file, text)) in [
+        (VITEST, &fixture, ("vitest.config.cjs", &*writes)),
+        (&format!("{JEST} --env=./own.cjs"), &global, ("own.cjs", &*environment)),
+        (&preloaded(VITEST), &global, ("early.cjs", &*preload)),
+        (&preloaded(NODE), &global, ("early.cjs", &*preload)),
         (VITEST, &required, ("notes.md", "")),
         (&format!("{VITEST} --pool=threads"), &required, ("notes.md", "")),
         (VITEST, &imported, ("notes.md", "")),

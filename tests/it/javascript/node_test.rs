@@ -76,7 +76,14 @@ fn full_c8_gets_the_coverage_of_the_files_that_hold() {
     project.repo.write("c.cjs", "exports.f = () => 3;\nexports.f();");
     project.repo.write("c.test.js", "require('child_process').execFileSync(process.execPath, ['c.cjs']);");
     project.runs_as_bare(&["a.test.js", "b.test.js", "c.test.js"]).exits(0);
-    project.edit("b.cjs", "2", "1 + 1").runs_as_bare(&["b.test.js", "c.test.js"]).exits(0);
+    project.edit("b.cjs", "2", "4 / 2").runs_as_bare(&["b.test.js", "c.test.js"]).exits(0);
+    let thread = "const thread = new (require('worker_threads').Worker)('./c.cjs');
+        thread.on('message', () => thread.unref());";
+    project.repo.write("c.test.js", thread);
+    let stays = "require('worker_threads').parentPort?.postMessage(setInterval(Date, 1000) && 1);";
+    project.edit("c.cjs", "exports.f();", &format!("exports.f();\n{stays}"));
+    project.runs_as_bare(&["c.test.js"]).exits(0);
+    project.edit("b.cjs", "4 / 2", "1 + 1").runs_as_bare(&["b.test.js", "c.test.js"]).exits(0);
     project.edit("b.cjs", "1;", "1;\nexports.unused = () => 0;");
     project.runs_as_bare(&["b.test.js", "c.test.js"]).exits(1);
 }

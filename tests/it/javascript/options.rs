@@ -139,3 +139,14 @@ fn a_new_mock_anywhere_reruns_jest() {
     project.repo.write("far/away/__mocks__/picocolors.js", "exports.isMock = true;\n");
     project.ask(JEST).exits(1);
 }
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_an_error_that_typecheck_finds_in_a_source_costs_no_other_file() {
+    let project = Project::new(&format!("{VITEST} --typecheck"), PAIR);
+    project.repo.write("tsconfig.json", r#"{"compilerOptions": {"types": [], "lib": ["es5"]}}"#);
+    project.repo.write("c.test-d.ts", "declare const test: any;\ntest('types', () => {});\n");
+    project.repo.write("wrong.ts", "export const n: number = '';\n");
+    project.runs_as_bare(&["a.test.js", "b.test.js", "c.test-d.ts"]).exits(1);
+    project.edit("wrong.ts", "''", "1").runs_as_bare(&["c.test-d.ts"]).exits(0);
+}

@@ -96,3 +96,13 @@ fn full_tests_see_nothing_of_the_helper() {
         having_run(project.ask("npm test"), BOTH).exits(0);
     }
 }
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_the_folder_that_yarn_makes_for_each_script_costs_no_file() {
+    let mut project = Project::new(VITEST, PAIR);
+    project.repo.set("BERRY_BIN_FOLDER", "/tmp/xfs-1");
+    project.runs(BOTH);
+    project.repo.set("BERRY_BIN_FOLDER", "/tmp/xfs-2");
+    project.runs(&[]);
+}

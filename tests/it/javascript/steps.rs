@@ -75,3 +75,14 @@ fn full_a_linter_goes_by_variables_flags_and_pipes() {
     project.repo.write("text", "debugger;");
     project.ask("npm test").exits(1);
 }
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_compiler_that_writes_into_a_cache_always_runs() {
+    let project =
+        project("tsc --outDir node_modules/.cache/o && grep -q 1 node_modules/.cache/o/one.js", &[TYPED]);
+    project.ask("npm test").exits(0);
+    project.ask("npm run test").exits(0);
+    project.edit("src/one.ts", "1", "2").ask("npm test").exits(1);
+    project.edit("src/one.ts", "2", "1").ask("npm t").exits(0);
+}

@@ -8,6 +8,7 @@ const path = require("node:path");
  * @typedef {object} Orders
  * @property {string} scratch A folder for this runner's own files, which are no inputs.
  * @property {boolean} followsFunctions
+ * @property {boolean} hasPreload Node.js was told to load some module in front of the runner.
  */
 
 /** The segment of a runner's start-up, which counts for every test. */
@@ -102,7 +103,13 @@ function takeOrders(preload) {
     if (!env.NODE_OPTIONS && !added.endsWith(" ")) delete env.NODE_OPTIONS;
   }
   if (env.PATH) env.PATH = env.PATH.replace(`${path.join(path.dirname(preload), "bin")}:`, "");
-  return { scratch: take("CLICK_JS_SCRATCH") ?? "", followsFunctions: Boolean(take("CLICK_JS_FUNCTIONS")) };
+  return {
+    scratch: take("CLICK_JS_SCRATCH") ?? "",
+    followsFunctions: Boolean(take("CLICK_JS_FUNCTIONS")),
+    hasPreload: /(^|[\s"])(-r|--require|--import|--(experimental[-_])?loader)\b/.test(
+      [env.NODE_OPTIONS, ...process.execArgv].join(" "),
+    ),
+  };
 }
 
 module.exports = { LOADING, REDONE, START, aside, ask, hideFlag, isObserved, mark, take, takeOrders, withSlashes };

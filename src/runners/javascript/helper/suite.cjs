@@ -37,6 +37,7 @@ const { Units, factOf, membersOf, moduleNamedBy } = require("./units.cjs");
  * @property {Iterable<string>} sources The files that the runner has compiled for the tests.
  * @property {Iterable<string>} files Those that count whole.
  * @property {string[]} scratch Where the runner keeps files of its own.
+ * @property {boolean} [hasPlainStart] The runner itself has run no code of the project's but its configuration.
  * @property {boolean} [lacksChildren] A report would lack what the programs that a file starts add to it.
  */
 
@@ -300,6 +301,7 @@ class Suite {
       units,
       tests,
       handed: [...this.#handed.keys()],
+      has_plain_start: Boolean(common.hasPlainStart) && !this.#orders.hasPreload,
       lacks_children: Boolean(common.lacksChildren),
       sizes: [...this.#handed, ...[...this.results].map(([position, { size }]) => [position, size])],
     });

@@ -26,6 +26,7 @@ const { Modules } = require("./modules.cjs");
  */
 
 const WORKER = /\/jest-worker\/build\/(workers\/)?(process|thread)Child\.js$/;
+const CONFIGURATION = /(\.config|\.babelrc|jest-preset)\.\w+$/;
 const WENT_ON = "a file went on after its tests";
 const SWITCHES = `-i --runInBand -b --bail -o --onlyChanged --verbose --json --colors --passWithNoTests --forceExit
   --runTestsByPath --findRelatedTests --watchman --watch --watchAll --cache --useStderr --coverage --collectCoverage`;
@@ -240,7 +241,10 @@ class Run {
     const sources = [...this.#modules.sources, ...this.#tests.map((test) => test.path)];
     const scratch = [...this.#projects.keys()].map(({ config }) => config.cacheDirectory);
     const never = this.#never ?? (status && !this.#whole.forceExit ? WENT_ON : undefined);
-    return [{ sources, files: this.#shared, scratch }, never];
+    const configs = [this.#whole, ...[...this.#projects.keys()].map(({ config }) => config)];
+    const hasPlainStart =
+      !configs.some((it) => it.globalSetup) && [...this.#shared].every((file) => CONFIGURATION.test(file));
+    return [{ sources, files: this.#shared, scratch, hasPlainStart }, never];
   }
 }
 

@@ -1,6 +1,7 @@
 // The coverage of one file's process, which V8 leaves in a folder for c8 to add up.
 "use strict";
 
+const { subscribe } = require("node:diagnostics_channel");
 const fs = require("node:fs");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
@@ -15,6 +16,17 @@ const OWN = `coverage-${process.pid}-`;
 /** @param {string} folder */
 function ownFiles(folder) {
   return fs.readdirSync(folder).filter((name) => name.startsWith(OWN));
+}
+
+/**
+ * A thread that is still there at the end leaves its coverage after the helper's last word.
+ * @returns {() => boolean} Whether one that has been started since is still there.
+ */
+function watchThreads() {
+  /** @type {import("node:worker_threads").Worker[]} */
+  const threads = [];
+  subscribe("worker_threads", (/** @type {any} */ { worker }) => threads.push(worker));
+  return () => threads.some((thread) => thread.threadId !== -1);
 }
 
 /**
@@ -44,4 +56,4 @@ function restoreCoverage(folder, taken) {
   }
 }
 
-module.exports = { restoreCoverage, takeCoverage };
+module.exports = { restoreCoverage, takeCoverage, watchThreads };

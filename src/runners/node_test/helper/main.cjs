@@ -8,7 +8,7 @@ const path = require("node:path");
 const { mark } = require("../../javascript/helper/engine.cjs");
 const { listen, printAgain, whyNotKept } = require("../../javascript/helper/printed.cjs");
 const { Suite } = require("../../javascript/helper/suite.cjs");
-const { restoreCoverage, takeCoverage } = require("./coverage.cjs");
+const { restoreCoverage, takeCoverage, watchThreads } = require("./coverage.cjs");
 
 /** Only the parent goes by these. */
 const OF_THE_PARENT = /^--test-(concurrency|reporter|reporter-destination|shard)=/;
@@ -79,7 +79,8 @@ function install(orders, file) {
   } catch {
     return;
   }
-  const common = { sources: [], files: [], scratch: measured ? [measured] : [], lacksChildren: Boolean(measured) };
+  const scratch = measured ? [measured] : [];
+  const common = { sources: [], files: [], scratch, hasPlainStart: true, lacksChildren: Boolean(measured) };
   const held = suite.held.get(0);
   if (held) {
     suite.handed(0, held.size);
@@ -90,6 +91,8 @@ function install(orders, file) {
   }
 
   const [printed, uptime, isLoading] = [listen(), process.uptime, watchLoading()];
+  // A preloaded module can have started one before the helper.
+  const hasThread = measured && (orders.hasPreload ? () => true : watchThreads());
   // This comes after the listeners for `exit`, which can still fail the file.
   suite.recordAtExit(() => {
     const report = printed();
@@ -99,7 +102,7 @@ function install(orders, file) {
       milliseconds: uptime() * 1000,
       size,
       report: { ...report, size, coverage: measured && takeCoverage(measured) },
-      never: whyNotKept(report),
+      never: hasThread && hasThread() ? "a thread may outlast it, and add to its coverage" : whyNotKept(report),
       segment: 1,
     });
     return [common];

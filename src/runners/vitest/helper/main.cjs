@@ -19,6 +19,8 @@ const WORKER = /\/(vitest\/dist\/workers\/(forks|threads)|tinypool\/dist\/entry\
 const SWITCHES = `--run --watch --silent --color --passWithNoTests --hideSkippedTests --fileParallelism --cache
   --clearScreen --changed --coverage`;
 const VALUED = "--reporter --outputFile --maxWorkers --minWorkers --bail --project --dir --exclude --shard";
+/** What `typecheck`, which always runs, calls an error outside the test files. */
+const TYPE_ERROR = "Unhandled Source Error";
 /** Of what a worker is told, these change no file's result. */
 const SCHEDULING = ["maxWorkers", "minWorkers", "fileParallelism", "bail", "mergeReportsLabel"];
 
@@ -57,6 +59,11 @@ function configurationOf(vitest, project) {
   // Coverage names files by their whole paths.
   const place = vitest.coverageProvider ? process.cwd() : "";
   return [`the configuration of ${project.name || "Vitest"}`, portable(value) + place];
+}
+
+/** @param {any} config */
+function hasGlobalSetup(config) {
+  return [config.globalSetup ?? []].flat().length > 0;
 }
 
 /** @param {any} task */
@@ -153,7 +160,7 @@ class Run {
       ),
     );
     const hasOrder = [config, ...configs].some(
-      (own) => own.fileParallelism === false || own.sequence.groupOrder || [own.globalSetup ?? []].flat().length > 0,
+      (own) => own.fileParallelism === false || own.sequence.groupOrder || hasGlobalSetup(own),
     );
     const isPlain = config.sequence.sequencer?.name === "BaseSequencer" && tests.every((test) => !test.always);
     const isWhole =
@@ -179,9 +186,11 @@ class Run {
     const reports = new Reports(vitest);
     const [sources, own, scratch] = [new Set(), new Set(), scratchOf(vitest)];
     suite.recordAtExit(() => {
-      const hasErrors = vitest.state.getUnhandledErrors().length > 0 || vitest.state.leakSet?.size > 0;
+      const mayBeOfTest = (/** @type {any} */ error) => error?.type !== TYPE_ERROR;
+      const hasErrors = vitest.state.getUnhandledErrors().some(mayBeOfTest) || vitest.state.leakSet?.size > 0;
       const never = hasErrors || reports.hasGaps ? "the run had an error outside its tests" : undefined;
-      return [{ sources, files: own, scratch }, never];
+      const hasPlainStart = ![vitest, ...vitest.projects].some(({ config }) => hasGlobalSetup(config));
+      return [{ sources, files: own, scratch, hasPlainStart }, never];
     });
     try {
       await suite.run(async (positions) => {

@@ -3,6 +3,7 @@
 
 const { writeFileSync } = require("node:fs");
 const path = require("node:path");
+const { deserialize } = require("node:v8");
 const vm = require("node:vm");
 const { MessagePort, isMainThread } = require("node:worker_threads");
 
@@ -93,6 +94,9 @@ function follow({ segment, folder, followsFunctions }) {
     },
   });
 
+  // The first releases of Vitest 4 serialise a message by themselves.
+  const opened = (/** @type {unknown} */ message) =>
+    Buffer.isBuffer(message) && message.includes("__vitest_worker_response__") ? deserialize(message) : message;
   // Vitest ends a worker as soon as it has sent one of these.
   const isLast = (/** @type {any} */ message) =>
     message?.__vitest_worker_response__
@@ -103,7 +107,7 @@ function follow({ segment, folder, followsFunctions }) {
   const reportFirst = {
     apply(send, self, args) {
       try {
-        if (isLast(args[0])) report();
+        if (isLast(opened(args[0]))) report();
       } catch {
         // A file without a trace is not reused.
       }
