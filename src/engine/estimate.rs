@@ -11,6 +11,8 @@ const WITHIN_TESTS: f64 = 0.5;
 const BEFORE_TESTS: f64 = 2.2;
 /// Neither is taken to be more than this share of the recorded time that it is part of.
 const MOST_UNSEEN: f64 = 0.5;
+/// Where starting a worker for each file takes longer than its tests, less than one test runs at a time.
+const LEAST_WIDTH: f64 = 0.2;
 const MARGIN: f64 = 0.1;
 
 /// The runners of one command, as their helpers' questions show them.
@@ -126,7 +128,8 @@ impl Timeline {
                 (most(|it| it.ran), team.len() as f64)
             } else {
                 let phase = (window - most(|it| it.waited)).max(0.0);
-                seen_width = (sum(|it| it.spared) == 0.0).then(|| (sum(|it| it.ran) / phase).max(1.0));
+                seen_width =
+                    (sum(|it| it.spared) == 0.0).then(|| (sum(|it| it.ran) / phase).max(LEAST_WIDTH));
                 (phase, seen_width.unwrap_or(width))
             };
             outside -= window;
@@ -181,6 +184,17 @@ mod tests {
         assert_eq!(bare_seconds(6, true, &[[1, 3, 2, 8], [4, 6, 2, 8]]), 22.0, "by one runner after another");
         assert_eq!(bare_seconds(3, false, &[[1, 3, 2, 18]]), 6.0, "by a runner's own four workers");
         assert_eq!(bare_seconds(3, false, &[[1, 3, 2, 4]]), 3.0, "beside the one that ran, for nothing");
+    }
+
+    #[test]
+    fn starting_workers_counts_towards_what_a_file_takes() {
+        let (mut timeline, start) = (Timeline::default(), Instant::now());
+        let end = start + Duration::from_secs(4);
+        timeline.begin(0, false, start, Duration::ZERO);
+        timeline.tests_took(0, 1_000_000, 0, end, Duration::ZERO);
+        timeline.answered(0, end, end);
+        let run = Measured { wall_ms: 4_000, processor_ms: 0, observer_delay: Duration::ZERO };
+        assert_eq!(timeline.estimate(&run, 2.0).width, Some(0.25));
     }
 
     #[test]
