@@ -52,9 +52,9 @@ def run(args: Namespace, runner: runners.Runner) -> Row:
         bare = Bare(replay)
         others: list[Tool] = [] if args.no_click else [Click(replay)]
         if args.only_changed:
-            others.append(OnlyChanged(replay))
+            others.append(OnlyChanged(replay, args.peer_commits or args.commits))
         if args.testmon:
-            others.append(Testmon(replay, args.testmon, args.testmon_commits or args.commits))
+            others.append(Testmon(replay, args.testmon, args.peer_commits or args.commits))
         project = {"name": checkout.root.name, "command": args.command, "steps": []}
         for number in range(len(replay.commits)):
             project["steps"].append(steps.take(replay, number, bare, others))
@@ -72,8 +72,8 @@ def main() -> None:
     parser.add_argument("--commits", type=positive, default=30)
     parser.add_argument("--last", metavar="COMMIT", help="default: HEAD, as it was at the first run")
     parser.add_argument("--testmon", type=Path, help="a folder from `pip install --target`, to run it too")
-    parser.add_argument("--testmon-commits", type=positive, help="stop it after so many commits")
     parser.add_argument("--only-changed", action="store_true", help="run Vitest's or Jest's own choice too")
+    parser.add_argument("--peer-commits", type=positive, help="stop those two after so many commits")
     parser.add_argument("--no-click", action="store_true", help="only gather the others' results")
     parser.add_argument("--tabulate", type=Path, nargs="+", metavar="FOLDER", help="only print the tables")
     runners.add_option(parser)

@@ -118,10 +118,10 @@ class OnlyChanged(Tool):
 
     name = "changed"
 
-    def __init__(self, replay: Replay) -> None:
+    def __init__(self, replay: Replay, commits: int) -> None:
         super().__init__(replay, replay.commits[0])
         self._before = dict(zip(replay.commits[1:], replay.commits, strict=False))
-        self.commits = replay.commits[1:]
+        self.commits = replay.commits[1 : commits + 1]
 
     def differing(self, commit: str, bare: Outcomes) -> set[str]:
         return differing_failures(bare, self.outcomes(commit))
