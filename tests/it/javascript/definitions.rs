@@ -15,7 +15,7 @@ export class Base { name() { return 'base'; } }
 
 fn project(packages: &str, line: &str, b_test: &str) -> Project {
     let config = r#"{"transform": {"\\.ts$": "<rootDir>/transformer.cjs"}}"#;
-    let project = Project::with(
+    let project = with_typescript(
         packages,
         line,
         &[
@@ -27,11 +27,16 @@ fn project(packages: &str, line: &str, b_test: &str) -> Project {
             ("b.test.ts", b_test),
         ],
     );
+    project.runs(ALL);
+    project
+}
+
+fn with_typescript(packages: &str, line: &str, files: &[(&str, &str)]) -> Project {
+    let project = Project::with(packages, line, files);
     if packages == "older" {
         let typescript = crate::support::toolbox::node_modules("main").join("typescript");
         std::os::unix::fs::symlink(typescript, project.repo.root.join("node_modules/typescript")).unwrap();
     }
-    project.runs(ALL);
     project
 }
 
@@ -62,6 +67,28 @@ fn under_vitest() {
 fn full_under_jest_and_older_versions() {
     for (packages, line) in [("main", JEST), ("older", JEST), ("older", VITEST)] {
         selects_by_function(packages, line);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_each_file_of_a_jest_process_tells_of_the_functions_that_it_enters() {
+    let names: Vec<_> = (10..40).map(|number| format!("{number}.test.js")).collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    for packages in ["main", "older"] {
+        let library = "export function even() { return 1; }\nexport function odd() { return 1; }\n";
+        let config = r#"{"transform": {"library\\.ts$": "<rootDir>/transformer.cjs"}}"#;
+        let files = [("jest.config.json", config), ("transformer.cjs", TRANSFORMER), ("library.ts", library)];
+        let project = with_typescript(packages, &format!("{JEST} --runInBand"), &files);
+        for (name, function) in names.iter().zip(["even", "odd"].into_iter().cycle()) {
+            project.repo.write(
+                name,
+                format!("test('it', () => expect(require('./library.ts').{function}()).toBe(1));"),
+            );
+        }
+        project.runs(&names);
+        let even: Vec<_> = names.iter().copied().step_by(2).collect();
+        project.edit("library.ts", "return 1", "return 2").runs_as_bare(&even).exits(1);
     }
 }
 

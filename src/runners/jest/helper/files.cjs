@@ -46,30 +46,35 @@ function store(folder, name, code) {
   return known;
 }
 
-// V8 walks its whole heap each time that it starts to record, which can take longer than a file's tests. So a
-// process records only within this allowance. A file that goes without counts as having entered every function.
-const FREE_SECONDS = 0.3;
-const SHARE = 0.015;
+// V8 walks its whole heap when it starts to record, so all of a process's files share one recording.
+const entries = new Entries();
+// Taking from it gets dearer with each script in memory, so it ends when that has cost more than this. A file
+// that goes without counts as having entered every function.
+const FREE_SECONDS = 1;
+const SHARE = 0.1;
 let spent = 0;
+let hasGivenUp = false;
 
 function processorSeconds() {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1e6;
 }
 
-/**
- * @template T
- * @param {() => T} work
- */
-function charge(work) {
+function giveUp() {
+  hasGivenUp = true;
+  entries.stop();
+}
+
+/** @param {Set<string>} scripts */
+function takeEntries(scripts) {
   const before = processorSeconds();
-  const result = work();
+  const ends = entries.take((script) => scripts.has(script));
   spent += processorSeconds() - before;
-  return result;
+  if (spent > FREE_SECONDS + SHARE * before) giveUp();
+  return ends;
 }
 
 class File {
-  #entries = new Entries();
   /** @type {Map<string, { file: string, mode: string, code: string, key: string, text: string }>} */
   #modules = new Map();
   /** @type {Set<string>} What Jest has read for the sandbox. */
@@ -82,6 +87,8 @@ class File {
   #plan;
   #segment;
   #leftovers;
+  /** V8 tells of a function once, and shares it among scripts with the same text. This makes them differ. */
+  #suffix;
 
   /**
    * @param {Plan} plan
@@ -91,6 +98,7 @@ class File {
     this.#plan = plan;
     this.#segment = segment;
     this.#leftovers = new Leftovers();
+    this.#suffix = plan.followsFunctions && !hasGivenUp ? `\n// ${segment}` : "";
   }
 
   /**
@@ -118,7 +126,10 @@ class File {
       const transform = transformer[method].bind(transformer);
       transformer[method] = (/** @type {string} */ file, /** @type {any} */ options, /** @type {string} */ source) => {
         if (isInstalled(file) || this.#isCompiling) return transform(file, options, source);
-        const note = (/** @type {any} */ result) => (this.#note(config, file, modeOf(options), result.code), result);
+        const note = (/** @type {any} */ result) => {
+          this.#note(config, file, modeOf(options), result.code);
+          return { ...result, code: result.code + this.#suffix };
+        };
         this.#isCompiling = true;
         try {
           const result = aside(REDONE, () => transform(file, options, source));
@@ -132,8 +143,9 @@ class File {
       };
     }
     if (this.#plan.followsFunctions) {
-      this.#entries.watchTexts(vm.runInContext("Function.prototype", environment.getVmContext()));
-      if (spent < FREE_SECONDS + SHARE * processorSeconds()) charge(() => this.#entries.start());
+      entries.texts.clear();
+      entries.watchTexts(vm.runInContext("Function.prototype", environment.getVmContext()));
+      if (!hasGivenUp) entries.start();
     }
     mark("work", this.#segment);
   }
@@ -161,6 +173,8 @@ class File {
   require(from, name, load) {
     const isBuiltin = typeof name === "string" && Module.isBuiltin(name);
     if (isBuiltin) this.#leftovers.watch(name);
+    // With this a test can end the recording, and V8 would go on to tell of only some functions.
+    if (isBuiltin && name.includes("inspector")) giveUp();
     const known = this.#modules.size;
     const exports = load();
     if (this.#modules.size > known) this.#exports.add(exports);
@@ -172,13 +186,12 @@ class File {
   /** @param {number} offset Where Jest 29 starts a module's text in its script. */
   end(offset) {
     mark("work", LOADING);
-    const scripts = new Set([...this.#modules.values()].map(({ file }) => file));
-    const ends = charge(() => this.#entries.take((script) => scripts.has(script)));
-    charge(() => this.#entries.stop());
-    const texts = [...this.#entries.texts];
+    const ends = takeEntries(new Set([...this.#modules.values()].map(({ file }) => file)));
+    const texts = [...entries.texts];
     const modules = [...this.#modules.values()].map(({ file, mode, code, key, text }) => {
       const own = ends.get(file)?.map((end) => end - (mode[2] === "1" ? 0 : offset));
-      const isSeen = own?.some((end) => end >= code.length && end <= code.length + "\n}});".length);
+      const length = code.length + this.#suffix.length;
+      const isSeen = own?.some((end) => end >= length && end <= length + "\n}});".length);
       const isShown = texts.some((shown) => text.includes(shown));
       return { file, mode, key, isExact: isShown, isHandedOut: this.isLoadedByLibrary, ends: isSeen ? own : undefined };
     });
