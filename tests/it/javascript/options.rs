@@ -149,4 +149,6 @@ fn full_an_error_that_typecheck_finds_in_a_source_costs_no_other_file() {
     project.repo.write("wrong.ts", "export const n: number = '';\n");
     project.runs_as_bare(&["a.test.js", "b.test.js", "c.test-d.ts"]).exits(1);
     project.edit("wrong.ts", "''", "1").runs_as_bare(&["c.test-d.ts"]).exits(0);
+    project.edit("tsconfig.json", "[]", r#"["missing"]"#).answers_as_bare().exits(1);
+    project.edit("b.cjs", "2", "1 + 1").runs_as_bare(&["b.test.js", "c.test-d.ts"]).exits(1);
 }

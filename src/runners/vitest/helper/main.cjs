@@ -19,8 +19,8 @@ const WORKER = /\/(vitest\/dist\/workers\/(forks|threads)|tinypool\/dist\/entry\
 const SWITCHES = `--run --watch --silent --color --passWithNoTests --hideSkippedTests --fileParallelism --cache
   --clearScreen --changed --coverage`;
 const VALUED = "--reporter --outputFile --maxWorkers --minWorkers --bail --project --dir --exclude --shard";
-/** What `typecheck`, which always runs, calls an error outside the test files. */
-const TYPE_ERROR = "Unhandled Source Error";
+/** What `typecheck`, which always runs, calls an error in a source, and one in no file. */
+const TYPE_ERRORS = ["Unhandled Source Error", "Typecheck Error"];
 /** Of what a worker is told, these change no file's result. */
 const SCHEDULING = ["maxWorkers", "minWorkers", "fileParallelism", "bail", "mergeReportsLabel"];
 
@@ -186,7 +186,7 @@ class Run {
     const reports = new Reports(vitest);
     const [sources, own, scratch] = [new Set(), new Set(), scratchOf(vitest)];
     suite.recordAtExit(() => {
-      const mayBeOfTest = (/** @type {any} */ error) => error?.type !== TYPE_ERROR;
+      const mayBeOfTest = (/** @type {any} */ error) => !TYPE_ERRORS.includes(error?.type);
       const hasErrors = vitest.state.getUnhandledErrors().some(mayBeOfTest) || vitest.state.leakSet?.size > 0;
       const never = hasErrors || reports.hasGaps ? "the run had an error outside its tests" : undefined;
       const hasPlainStart = ![vitest, ...vitest.projects].some(({ config }) => hasGlobalSetup(config));
