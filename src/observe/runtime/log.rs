@@ -1,4 +1,4 @@
-//! The files through which probes speak. Sandboxes refuse sockets, and Node.js can make no named pipe.
+//! The files through which probes speak. Sandboxes refuse sockets, and Windows has no named pipe in a folder.
 //!
 //! Each record is appended to `log` in one write: a process id, a thread, a verb and its fields. The length of
 //! `heard` says how much of the log has been handled, which is what a probe waits for. A probe that loses a

@@ -8,6 +8,7 @@
 //! and native code that can open files. It does not see the system's own libraries and their files, or reads
 //! from an inherited descriptor.
 
+mod bell;
 mod events;
 mod folders;
 mod invocation;
@@ -36,7 +37,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use self::{log::Log, supervisor::Supervisor};
+use self::{bell::Bell, log::Log, supervisor::Supervisor};
 use super::{Findings, Question, Setup};
 
 /// How long a helper process, such as a bundler's service, may take to follow its parent out.
@@ -48,6 +49,7 @@ pub struct Watch {
     /// `None` says that the command has ended.
     questions: (mpsc::Sender<Option<Question>>, mpsc::Receiver<Option<Question>>),
     is_over: Arc<AtomicBool>,
+    bell: Arc<Bell>,
     reader: Option<JoinHandle<()>>,
 }
 
@@ -65,11 +67,14 @@ impl Watch {
         probes::unpack(&folder)?;
         let (supervisor, is_over) = (Arc::new(Mutex::new(supervisor)), Arc::<AtomicBool>::default());
         let questions = mpsc::channel();
-        let (own_supervisor, asked, own_is_over) = (supervisor.clone(), questions.0.clone(), is_over.clone());
-        let reader =
-            thread::Builder::new().spawn(move || read(log, &own_supervisor, &asked, &own_is_over))?;
+        let bell = Arc::new(Bell::hang(&folder));
+        let reader = thread::Builder::new().spawn({
+            let (supervisor, asked) = (supervisor.clone(), questions.0.clone());
+            let (is_over, bell) = (is_over.clone(), bell.clone());
+            move || read(log, &bell, &supervisor, &asked, &is_over)
+        })?;
         command.envs(variables);
-        Ok(Some(Self { supervisor, questions, is_over, reader: Some(reader) }))
+        Ok(Some(Self { supervisor, questions, is_over, bell, reader: Some(reader) }))
     }
 
     /// Has the helpers' questions answered until `wait` has seen the command end.
@@ -102,10 +107,8 @@ impl Watch {
 
     fn stop(&mut self) -> bool {
         self.is_over.store(true, SeqCst);
-        self.reader.take().is_some_and(|reader| {
-            reader.thread().unpark();
-            reader.join().is_ok()
-        })
+        self.bell.ring();
+        self.reader.take().is_some_and(|reader| reader.join().is_ok())
     }
 }
 
@@ -115,26 +118,21 @@ impl Drop for Watch {
     }
 }
 
-/// Nothing that every sandbox allows can wake this thread, so it looks often while the run is busy.
 fn read(
     mut log: Log,
+    bell: &Bell,
     supervisor: &Arc<Mutex<Supervisor>>,
     asked: &mpsc::Sender<Option<Question>>,
     is_over: &AtomicBool,
 ) {
-    const SHORTEST: Duration = Duration::from_micros(40);
-    const LONGEST: Duration = Duration::from_millis(2);
     let mut busy_at = Instant::now();
     loop {
         let is_last = is_over.load(SeqCst);
-        let Some(asks) = supervisor.lock().catch_up(&mut log, is_last) else {
-            if is_last {
-                return;
-            }
-            thread::park_timeout((busy_at.elapsed() / 8).clamp(SHORTEST, LONGEST));
-            continue;
-        };
-        for ask in asks {
+        let asks = supervisor.lock().catch_up(&mut log, is_last);
+        if asks.is_some() {
+            busy_at = Instant::now();
+        }
+        for ask in asks.into_iter().flatten() {
             let _ = asked.send(Some(Question {
                 runner: ask.runner,
                 file: ask.file,
@@ -146,6 +144,6 @@ fn read(
         if is_last {
             return;
         }
-        busy_at = Instant::now();
+        bell.sleep(busy_at.elapsed());
     }
 }

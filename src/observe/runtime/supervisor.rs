@@ -33,8 +33,8 @@ use crate::{
 };
 
 /// What a probe spends on a record, and on waiting for Click, as measured on Linux.
-const TELLING: Duration = Duration::from_micros(11);
-const WAITING: Duration = Duration::from_micros(200);
+const TELLING: Duration = Duration::from_micros(8);
+const WAITING: Duration = Duration::from_micros(90);
 
 pub struct Supervisor {
     trace: Trace,

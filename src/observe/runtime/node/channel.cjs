@@ -23,7 +23,7 @@ function bindingOf(name) {
 
 const IS_WINDOWS = process.platform === "win32";
 const FOLDER = path.dirname(__dirname);
-const HEARD = path.join(FOLDER, "heard");
+const [HEARD, BELL] = [path.join(FOLDER, "heard"), path.join(FOLDER, "bell")];
 /** Nothing in Click's own folders is an input. */
 const OWN = ".click-run-";
 const PATIENCE_MILLISECONDS = 120_000;
@@ -33,6 +33,7 @@ const SIZE = 8;
 // These are taken before a test can mock them, and before the probe stands in for them.
 const binding = bindingOf("fs");
 const real = { ...binding };
+const { O_APPEND, O_NONBLOCK, O_RDWR, O_WRONLY } = fs.constants;
 const { cwd, pid } = process;
 const { apply } = Reflect;
 const { byteLength, from: bytesOf } = Buffer;
@@ -42,13 +43,13 @@ const neverChanged = new Int32Array(new SharedArrayBuffer(4));
 
 // Older versions report the errors of these calls in another way.
 if (!real.writeFileUtf8) throw new Error("this Node.js is too old");
-const log = fs.openSync(path.join(FOLDER, "log"), fs.constants.O_WRONLY | fs.constants.O_APPEND);
+const log = fs.openSync(path.join(FOLDER, "log"), O_WRONLY | O_APPEND);
 let isOpen = true;
 let tokens = Date.now();
 /** Click is to look at the disk and the processes just as the present test ends. */
 let mustSettle = false;
 let toldFolder = "";
-/** What has been told since the last marker, and need not be told again. */
+/** What has been told since the last marker or change, and need not be told again. */
 const recent = new Set();
 
 function giveUp() {
@@ -93,11 +94,24 @@ function poll(isDone, milliseconds) {
   return false;
 }
 
+/** A ring that fails costs only time. */
+function ring() {
+  try {
+    // As a reader too, so that a ring raises no signal once Click has gone.
+    const bell = real.open.call(binding, BELL, O_RDWR | O_NONBLOCK, 0);
+    real.writeString.call(binding, bell, "!", null, "utf8", undefined, {});
+    real.close.call(binding, bell);
+  } catch {
+    // There is no bell, or no descriptor left for it.
+  }
+}
+
 /** Returns whether Click has handled all that was told. */
 function wait() {
   tell("wait");
   try {
     const told = real.fstat.call(binding, log, false, undefined, true)[SIZE];
+    ring();
     const isHeard = () => real.stat.call(binding, HEARD, false, undefined, true)[SIZE] >= told;
     if (isOpen && poll(isHeard, PATIENCE_MILLISECONDS)) return true;
   } catch {
@@ -113,6 +127,7 @@ function wait() {
  */
 function act(...fields) {
   mustSettle = true;
+  recent.clear();
   tell(...fields);
   return wait();
 }
@@ -150,15 +165,22 @@ function look(verb, given, ...more) {
 }
 
 /**
+ * Whether this is the first time since the last marker or change.
+ * @param {string} key
+ */
+function isNew(key) {
+  return recent.size !== recent.add(key).size;
+}
+
+/**
  * For what Node.js or a resolver looks at again and again.
  * @param {string} verb
  * @param {string} whole
  */
 function lookOnce(verb, whole) {
-  const isNew = !recent.has(verb + whole);
-  recent.add(verb + whole);
-  if (isNew) look(verb, whole);
-  return isNew;
+  const isFirst = isNew(verb + whole);
+  if (isFirst) look(verb, whole);
+  return isFirst;
 }
 
 /**
@@ -191,6 +213,14 @@ function kindOf(whole, call = "stat") {
  */
 function textOf(whole) {
   return kindOf(whole) === "file" ? real.readFileUtf8.call(binding, path.toNamespacedPath(whole), 0) : undefined;
+}
+
+/**
+ * @param {string} whole Something is there.
+ * @returns {string}
+ */
+function targetOf(whole) {
+  return real.realpath.call(binding, path.toNamespacedPath(whole), "utf8");
 }
 
 /**
@@ -282,6 +312,7 @@ module.exports = {
   bindingOf,
   change,
   giveUp,
+  isNew,
   kindOf,
   look,
   lookOnce,
@@ -290,6 +321,7 @@ module.exports = {
   newToken,
   replyTo,
   safely,
+  targetOf,
   tell,
   textOf,
   wait,

@@ -4,12 +4,14 @@
 const Module = require("node:module");
 const path = require("node:path");
 
-const { before, bindingOf, kindOf, lookOnce, namesIn, tell, textOf, workingFolder } = require("./channel.cjs");
+const { before, bindingOf, isNew, kindOf, lookOnce, namesIn, targetOf, tell, textOf, workingFolder } =
+  require("./channel.cjs");
 
 const { basename, dirname, isAbsolute, join, resolve } = path;
 const { parse } = JSON;
 const SCRIPT = /\.([cm]?[jt]s|node)$/;
 const ENDINGS = [".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".json", ".node"];
+const RELATIVE = /^\.\.?([\\/]|$)/;
 const INSTALLED = /[\\/]node_modules[\\/]/;
 const PACKAGE = /[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/@]+[\\/]?$/;
 /** Before Node.js 22 or so, no probe sees where `import` looks. */
@@ -23,19 +25,34 @@ function* upFrom(folder) {
   for (let at = folder, last = ""; at !== last; last = at, at = dirname(at)) yield at;
 }
 
+/** @param {string} folder */
+function hasPackage(folder) {
+  return Boolean(kindOf(join(folder, "package.json")));
+}
+
 /**
- * Each `package.json` that can speak for a file in this folder. Returns the nearest one's folder.
+ * Each `package.json` that can speak for a file in this folder. In an installed package, all up to its top.
  * @param {string} folder
  */
 function tellOfScope(folder) {
-  let nearest;
+  for (const at of upFrom(folder)) {
+    const isInstalled = INSTALLED.test(at);
+    if ((isInstalled && !isNew(`scope${at}`)) || basename(at) === "node_modules") break;
+    if (at !== startScope) lookOnce("read", join(at, "package.json"));
+    if (!isInstalled && hasPackage(at)) break;
+  }
+}
+
+/**
+ * The folder of the nearest `package.json`.
+ * @param {string} folder
+ */
+function scopeOf(folder) {
   for (const at of upFrom(folder)) {
     if (basename(at) === "node_modules") break;
-    if (at !== startScope) lookOnce("read", join(at, "package.json"));
-    nearest ??= kindOf(join(at, "package.json")) && at;
-    if (nearest && !INSTALLED.test(at)) break;
+    if (hasPackage(at)) return at;
   }
-  return nearest;
+  return undefined;
 }
 
 /**
@@ -68,6 +85,14 @@ function tellOfPackage(folder, isThorough) {
   }
 }
 
+/**
+ * A folder in `node_modules`, which may be a link to a package of the project's own.
+ * @param {string} folder
+ */
+function tellOfDependency(folder) {
+  tellOfPackage(folder, kindOf(folder, "lstat") !== "folder" && !INSTALLED.test(targetOf(folder)));
+}
+
 /** @param {string} folder */
 function listBelow(folder) {
   if (!lookOnce("list", folder) || kindOf(folder, "lstat") !== "folder") return;
@@ -81,9 +106,10 @@ function listBelow(folder) {
  * @param {string[]} endings
  */
 function tellOfFiles(base, endings) {
+  lookOnce("kind", base);
+  if (endings.length === 0) return;
   const stem = base.replace(/\.[cm]?jsx?$/, "");
   const stems = new Set([base, stem, ...(kindOf(base) === "folder" ? [join(base, "index")] : [])]);
-  lookOnce("kind", base);
   for (const one of stems) for (const ending of endings) lookOnce("kind", one + ending);
 }
 
@@ -102,21 +128,25 @@ function tellOfResolution({ from, request, found, endings = ENDINGS, modules = [
   // An installed package's files come and go together.
   const isSettled = Boolean(found && INSTALLED.test(found));
   const tellOf = (/** @type {string} */ base) => {
-    tellOfFiles(base, isSettled && INSTALLED.test(base) ? [] : endings);
-    if (kindOf(base) === "folder") tellOfPackage(base, !found);
+    const isAmongInstalled = isSettled && INSTALLED.test(base);
+    if (isAmongInstalled && !isNew(`search${base}`)) return;
+    tellOfFiles(base, isAmongInstalled ? [] : endings);
+    const isFound = isAmongInstalled && (found === base || found === `${base}.js`);
+    if (!isFound && kindOf(base) === "folder") tellOfPackage(base, !found);
   };
   others.forEach(tellOf);
-  if (/^\.\.?([\\/]|$)/.test(request) || isAbsolute(request)) {
+  if (RELATIVE.test(request) || isAbsolute(request)) {
     tellOf(resolve(from, request));
   } else {
-    const own = tellOfScope(from);
-    if (own && request.startsWith("#")) tellOfPackage(own, !found);
+    tellOfScope(from);
+    const own = request.startsWith("#") && scopeOf(from);
+    if (own) tellOfPackage(own, !found);
     const name = request.split("/", request.startsWith("@") ? 2 : 1).join("/");
     for (const folder of modules.flatMap((it) => (isAbsolute(it) ? it : [...upFrom(from)].map((at) => join(at, it))))) {
       lookOnce("kind", folder);
-      if (!kindOf(folder)) continue;
-      for (const base of new Set([name, request])) tellOf(join(folder, base));
-      if (found?.startsWith(join(folder, name) + path.sep)) break;
+      const isTold = isSettled && folder.endsWith("node_modules") && !isNew(`search${folder}\0${request}`);
+      if (!isTold && kindOf(folder)) for (const base of new Set([name, request])) tellOf(join(folder, base));
+      if (found?.startsWith(folder) && found.startsWith(join(folder, name) + path.sep)) break;
     }
   }
   if (found && isAbsolute(found)) {
@@ -131,8 +161,9 @@ function tellOfResolution({ from, request, found, endings = ENDINGS, modules = [
  */
 function tellOfSearch(whole) {
   if (!whole) return;
-  tell("kind", whole);
-  if (PACKAGE.test(whole) && kindOf(whole)) tellOfPackage(whole, kindOf(whole, "lstat") !== "folder");
+  if (!INSTALLED.test(whole)) return tell("kind", whole);
+  lookOnce("kind", whole);
+  if (PACKAGE.test(whole) && kindOf(whole)) tellOfDependency(whole);
 }
 
 /**
@@ -168,24 +199,24 @@ function tellOfImports(file) {
  */
 function tellOfImport(from, request) {
   const name = request.split("/", request.startsWith("@") ? 2 : 1).join("/");
-  const own = request.startsWith("#") && tellOfScope(from);
+  const own = request.startsWith("#") && scopeOf(from);
   if (own) return tellOfPackage(own, true);
   for (const at of upFrom(from)) {
     const folder = join(at, "node_modules", name);
     if (basename(at) !== "node_modules" && !lookOnce("exists", folder)) return;
-    if (kindOf(folder)) return tellOfPackage(folder, kindOf(folder, "lstat") !== "folder");
+    if (kindOf(folder)) return tellOfDependency(folder);
   }
 }
 
 function install() {
   before(Module, "_findPath", ([request, folders]) => (/** @type {string | false} */ result) => {
-    const isRelative = /^\.\.?([\\/]|$)/.test(request);
     const search = { request, found: result || undefined, endings: Object.keys(Reflect.get(Module, "_extensions")) };
-    if (isRelative) for (const from of folders ?? []) tellOfResolution({ ...search, from: resolve(from) });
+    if (RELATIVE.test(request)) for (const from of folders ?? []) tellOfResolution({ ...search, from: resolve(from) });
     else tellOfResolution({ ...search, from: folders?.[0] ?? workingFolder(), modules: folders ?? [] });
   });
   if (process.argv[1] && isAbsolute(process.argv[1])) tellOfScope(dirname(process.argv[1]));
-  startScope = tellOfScope(workingFolder());
+  tellOfScope(workingFolder());
+  startScope = scopeOf(workingFolder());
 }
 
 module.exports = { install, tellOfFiles, tellOfResolution, tellOfScope, tellOfScript, tellOfSearch, upFrom };

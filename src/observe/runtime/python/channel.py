@@ -22,7 +22,7 @@ IS_WINDOWS = os.name == "nt"
 FOLDER = os.path.dirname(os.path.dirname(__file__))
 # Nothing in Click's own folders is an input.
 OWN = ".click-run-"
-_LOG, _HEARD = os.path.join(FOLDER, "log"), os.path.join(FOLDER, "heard")
+_LOG, _HEARD, _BELL = (os.path.join(FOLDER, name) for name in ("log", "heard", "bell"))
 # Out of the way of the numbers that the run's own files get.
 _FIRST_DESCRIPTOR = 180
 _PATIENCE_SECONDS = 120
@@ -36,9 +36,48 @@ _sleep, _now, _thread_id = built_in("time").sleep, built_in("time").time_ns, _th
 CODEC = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
 
 
+def _open_log() -> int:
+    if not IS_WINDOWS:
+        return _move_aside(_open(_LOG, os.O_WRONLY | os.O_APPEND))
+    # The C library only seeks to the end before it writes, which another process can get between.
+    append_data, read_attributes, share_all, open_existing = 4, 0x80, 7, 3
+    calls, library = map(built_in, ("_winapi", "msvcrt"))
+    handle = calls.CreateFile(_LOG, append_data | read_attributes, share_all, 0, open_existing, 0, 0)
+    return int(library.open_osfhandle(handle, vars(os)["O_NOINHERIT"]))
+
+
+def _open_bell() -> int:
+    """As a reader too, so that a ring raises no signal once Click has gone."""
+    return _move_aside(_open(_BELL, os.O_RDWR | os.O_NONBLOCK))
+
+
+class _OwnFile:
+    """The run may close any descriptor, and open a file of its own under that number."""
+
+    def __init__(self, open_anew: "Callable[[], int]") -> None:
+        self._open_anew = open_anew
+        self._renew()
+
+    def _renew(self) -> None:
+        self._number = self._open_anew()
+        status = status_of(self._number)
+        self._inode, self._device = status.st_ino, status.st_dev
+
+    def descriptor(self) -> int:
+        try:
+            status = status_of(self._number)
+            if status.st_ino == self._inode and status.st_dev == self._device:
+                return self._number
+        except OSError:
+            pass
+        self._renew()
+        return self._number
+
+
 class Channel:
     def __init__(self) -> None:
-        self._descriptor, self._identity = self._open_log()
+        self._log = _OwnFile(_open_log)
+        self._bell = _OwnFile(_open_bell) if exists(_BELL) else None
         self._first_thread = _thread_id()
         self._tokens = iter(range(_now(), 1 << 62))
         self._folder = ""
@@ -46,27 +85,6 @@ class Channel:
         # Click is to look at the disk and the processes just as the present test ends.
         self._must_settle = False
         self.before_switch: Callable[[], None] = lambda: None
-
-    def _open_log(self) -> "tuple[int, int]":
-        if IS_WINDOWS:
-            # The C library only seeks to the end before it writes, which another process can get between.
-            append_data, read_attributes, share_all, open_existing = 4, 0x80, 7, 3
-            calls, library = map(built_in, ("_winapi", "msvcrt"))
-            handle = calls.CreateFile(_LOG, append_data | read_attributes, share_all, 0, open_existing, 0, 0)
-            descriptor = library.open_osfhandle(handle, vars(os)["O_NOINHERIT"])
-        else:
-            descriptor = _move_aside(_open(_LOG, os.O_WRONLY | os.O_APPEND))
-        return descriptor, status_of(descriptor).st_ino
-
-    def _own_descriptor(self) -> int:
-        """The run may close any descriptor, and open a file of its own under that number."""
-        try:
-            if status_of(self._descriptor).st_ino == self._identity:
-                return self._descriptor
-        except OSError:
-            pass
-        self._descriptor, self._identity = self._open_log()
-        return self._descriptor
 
     def forked(self) -> None:
         self._first_thread, self._folder = _thread_id(), ""
@@ -84,7 +102,7 @@ class Channel:
             return
         try:
             is_wanted = self.is_open and record.count(0) == len(fields) + 2
-            if is_wanted and _write(self._own_descriptor(), record) != len(record):
+            if is_wanted and _write(self._log.descriptor(), record) != len(record):
                 self.give_up()
         except OSError as error:
             if error.errno is None:
@@ -95,7 +113,7 @@ class Channel:
     def give_up(self) -> None:
         self.is_open = False
         # A process that has become another user can only write to what it has open.
-        for say_so in (lambda: _write(self._own_descriptor(), b"lost\0\n"), lambda: _remove(_HEARD)):
+        for say_so in (lambda: _write(self._log.descriptor(), b"lost\0\n"), lambda: _remove(_HEARD)):
             try:  # noqa: SIM105
                 say_so()
             except OSError:
@@ -105,7 +123,8 @@ class Channel:
         """Returns whether Click has handled all that was told."""
         self.tell("wait")
         try:
-            told = status_of(self._descriptor).st_size
+            told = status_of(self._log.descriptor()).st_size
+            self._ring()
             for pause in _pauses(_PATIENCE_SECONDS) if self.is_open else ():
                 if stat(_HEARD).st_size >= told:
                     return True
@@ -115,6 +134,14 @@ class Channel:
                 raise
         self.give_up()
         return False
+
+    def _ring(self) -> None:
+        try:
+            if self._bell:
+                _write(self._bell.descriptor(), b"!")
+        except BlockingIOError:
+            # It is full of rings.
+            pass
 
     def act(self, *fields: str) -> bool:
         """Tells of something that must not happen before Click has looked."""

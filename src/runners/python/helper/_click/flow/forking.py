@@ -21,16 +21,16 @@ _sleep = real.built_in("time").sleep
 _SECONDS_TO_DIE = 0.5
 
 
-def _observers_log() -> "tuple[int, int] | None":
-    """Every process appends to it, under the runtime observer."""
+def _identity_of(path: str) -> "tuple[int, int] | None":
     try:
-        status = os.stat(f"{FOLDER}/probe/log")
+        status = os.stat(path)
     except OSError:
         return None
     return status.st_dev, status.st_ino
 
 
-_SHARED = _observers_log()
+# Every process writes to these, under the runtime observer.
+_SHARED = [_identity_of(f"{FOLDER}/probe/{name}") for name in ("log", "bell")]
 
 
 def check() -> None:
@@ -62,7 +62,7 @@ def _descriptors() -> "dict[int, os.stat_result]":
         except OSError:
             # It was the listing's own.
             pass
-    return {number: status for number, status in found.items() if (status.st_dev, status.st_ino) != _SHARED}
+    return {number: it for number, it in found.items() if (it.st_dev, it.st_ino) not in _SHARED}
 
 
 class Copy:
