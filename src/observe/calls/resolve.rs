@@ -39,14 +39,22 @@ impl Trace {
         if let Some(known) = self.resolved.get(folder) {
             return self.walk(caller, known.clone(), name, follow);
         }
-        match self.walk(caller, Vec::new(), &path[..=folder.len()], true) {
+        let (start, from) = self.known_start(folder);
+        match self.walk(caller, start.clone(), &path[from..=folder.len()], true) {
             // What lies behind `/proc` and `/dev/fd` differs between processes.
             Target::Path(real, Found::Directory(_)) if !is_pseudo(folder) && !real.ends_with(b"/") => {
                 self.resolved.insert(folder.to_vec(), real.clone());
                 self.walk(caller, real, name, follow)
             }
-            _ => self.walk(caller, Vec::new(), path, follow),
+            _ => self.walk(caller, start, &path[from..], follow),
         }
+    }
+
+    /// Where the nearest known folder above this one leads, and the position of the next name.
+    fn known_start(&self, folder: &[u8]) -> (Vec<u8>, usize) {
+        let mut ends =
+            folder.rfind_iter("/").filter(|&end| folder.get(end + 1).is_some_and(|it| *it != b'/'));
+        ends.find_map(|end| Some((self.resolved.get(&folder[..end])?.clone(), end + 1))).unwrap_or_default()
     }
 
     /// Goes from the real folder `at`, which for a root lacks the slash, along `path`.

@@ -33,6 +33,58 @@ fn nodes_calls_are_covered() {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
+fn packages_are_covered_behind_their_links_and_after_a_link_has_moved() {
+    let script = "const fs = require('fs');
+const find = (name) => { try { return require.resolve(name); } catch {} };
+require('dep');
+find('own/unbuilt');
+for (const version of ['one', 'two']) {
+  fs.mkdirSync('build/node_modules', { recursive: true });
+  fs.rmSync('build/node_modules/moved', { force: true });
+  fs.symlinkSync(`../../${version}`, 'build/node_modules/moved');
+  fs.readFileSync('build/node_modules/moved/data.txt');
+  fs.readFileSync(`build/node_modules/moved/below-${version}/data.txt`);
+  find(`./build/node_modules/moved/absent`);
+}
+import('own/unbuilt').catch(() => import('dep/lib/b.js'));";
+    let mut repo = project(&[
+        ("main.cjs", script),
+        ("package.json", "{}"),
+        ("own/package.json", r#"{"exports": {"./unbuilt": "./dist/unbuilt.js"}}"#),
+        ("node_modules/.pnpm/dep/node_modules/dep/package.json", r#"{"main": "lib/a"}"#),
+        (
+            "node_modules/.pnpm/dep/node_modules/dep/lib/a.js",
+            "require('./b'); require('./inner'); require('peer');",
+        ),
+        ("node_modules/.pnpm/dep/node_modules/dep/lib/b.js", "require('peer');"),
+        ("node_modules/.pnpm/dep/node_modules/dep/lib/inner/package.json", r#"{"main": "c.js"}"#),
+        ("node_modules/.pnpm/dep/node_modules/dep/lib/inner/c.js", "require('peer'); require('../b');"),
+        ("node_modules/.pnpm/node_modules/peer/index.js", ""),
+    ]);
+    repo.sh("ln -s .pnpm/dep/node_modules/dep ../own node_modules
+        for it in one two; do mkdir -p $it/below-$it; touch $it/data.txt $it/below-$it/data.txt; done");
+    assert!(assert_covered(&mut repo, &["node", "main.cjs"], "rm -rf build") > 15);
+    let inputs = observe(&repo, &["node", "main.cjs"]).unwrap().inputs;
+    for file in ["one/below-one/data.txt", "two/data.txt", "two/below-two/data.txt", "own/dist/unbuilt.js"] {
+        assert!(inputs.iter().any(|input| input.path.to_string() == file), "{file}");
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_file_that_takes_the_number_of_a_probes_descriptor_stays_as_the_run_wrote_it() {
+    let script = "import os
+own = os.open('written.txt', os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+for number in range(own + 1, 300): os.dup2(own, number)
+os.makedirs('build/a')
+open('read.txt').close()";
+    let mut repo = project(&[("take.py", script), ("read.txt", "")]);
+    assert_covered(&mut repo, &["python", "take.py"], "rm -rf build written.txt");
+    assert_eq!(std::fs::read(repo.root.join("written.txt")).unwrap(), b"");
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
 fn a_process_and_its_children_find_their_variables_as_they_are_bare() {
     // A project that spells the variable does not get the runners' helper, which stays in sight of a mere script.
     let python = "import os, subprocess, sys
