@@ -23,7 +23,7 @@ from pathlib import Path
 
 from harness import Checkout, arguments, parse_with_command, positive
 from replay_study import report, steps
-from replay_study.tools import Bare, Click, OnlyChanged, Replay, Row, Testmon, Tool
+from replay_study.tools import Bare, Click, OnlyChanged, Replay, Row, RuntimeClick, Testmon, Tool
 
 import runners
 
@@ -51,6 +51,8 @@ def run(args: Namespace, runner: runners.Runner) -> Row:
         replay = Replay(checkout, args.command, runner, commits_of(checkout, args), results, started)
         bare = Bare(replay)
         others: list[Tool] = [] if args.no_click else [Click(replay)]
+        if args.both_observers:
+            others.append(RuntimeClick(replay))
         if args.only_changed:
             others.append(OnlyChanged(replay, args.peer_commits or args.commits))
         if args.testmon:
@@ -71,6 +73,7 @@ def main() -> None:
     parser.add_argument("--sources", nargs="+", default=[], metavar="PATH", help="default: all files")
     parser.add_argument("--commits", type=positive, default=30)
     parser.add_argument("--last", metavar="COMMIT", help="default: HEAD, as it was at the first run")
+    parser.add_argument("--both-observers", action="store_true", help="run the runtime observer too")
     parser.add_argument("--testmon", type=Path, help="a folder from `pip install --target`, to run it too")
     parser.add_argument("--only-changed", action="store_true", help="run Vitest's or Jest's own choice too")
     parser.add_argument("--peer-commits", type=positive, help="stop those two after so many commits")

@@ -8,8 +8,9 @@ from harness import duration, table, verdict
 
 from .tools import Row
 
-TOOLS = {"click": "Click", "testmon": "pytest-testmon", "changed": "the runner's own choice"}
-MEAN_WALL, MEAN_PROCESSOR, WORST_WALL = 0.45, 0.60, 0.90
+CLICKS = {"click": "Click", "runtime": "Click's runtime observer"}
+TOOLS = CLICKS | {"testmon": "pytest-testmon", "changed": "the runner's own choice"}
+MEAN_WALL, MEAN_PROCESSOR, WORST_WALL, OVER_SECCOMP = 0.45, 0.60, 0.90, 0.10
 
 
 def line(step: Row) -> str:
@@ -32,7 +33,7 @@ def _ratio(steps: Sequence[Row], tool: str, measure: str = "ms") -> float:
 def _timed(steps: Sequence[Row], tool: str) -> list[Row]:
     """The warm steps, less those whose time says nothing: the suite could not start, or a peer broke."""
     warm = [step for step in steps[1:] if tool in step and not step["is_broken"]]
-    return [step for step in warm if tool == "click" or not step[tool]["crashed"]]
+    return [step for step in warm if tool in CLICKS or not step[tool]["crashed"]]
 
 
 def totals(steps: Sequence[Row]) -> dict[str, Row]:
@@ -61,7 +62,7 @@ def totals(steps: Sequence[Row]) -> dict[str, Row]:
 
 def wrong_verdicts(projects: Sequence[Row]) -> int:
     steps = [step for project in projects for step in project["steps"]]
-    return sum(bool(step["click"]["differences"]) for step in steps if "click" in step)
+    return sum(any(step[tool]["differences"] for tool in CLICKS if tool in step) for step in steps)
 
 
 def _totals_table(projects: Sequence[Row]) -> None:
@@ -101,6 +102,11 @@ def _targets_table(projects: Sequence[Row]) -> None:
         click, peer = (mean(total[measure] for total in peers) for measure in ("click_wall", "wall"))
         name = "Mean wall time, on the commits that testmon took"
         rows.append([name, f"{click:.2f}", f"under its {peer:.2f}", verdict(click < peer)])
+    for project in projects:
+        if CLICKS.keys() <= project["totals"].keys():
+            more = project["totals"]["runtime"]["wall"] - project["totals"]["click"]["wall"]
+            name = f"The runtime observer's wall time over seccomp's, on {project['name']}"
+            rows.append([name, f"{more:+.2f}", f"at most {OVER_SECCOMP:.2f}", verdict(more <= OVER_SECCOMP)])
     table("Click's targets", ["", "Measured", "Target", "Result"], rows)
 
 

@@ -3,7 +3,8 @@
 import gzip
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -111,6 +112,40 @@ class Click(Tool):
         done = checkout.run(checkout.click, "run", "--output", "full", "--", *self.argv, code=None)
         request = checkout.newest()
         return done, {"request": request["id"], "tests": request.get("tests"), "causes": causes(request)}
+
+
+class RuntimeClick(Click):
+    """Click under the runtime observer, with a store and a home of its own."""
+
+    name = "runtime"
+
+    def __init__(self, replay: Replay) -> None:
+        self.replay = replay
+        with self._in_clicks_place():
+            super().__init__(replay)
+
+    def _run(self) -> tuple[Done, Row]:
+        with self._in_clicks_place():
+            return super()._run()
+
+    @contextmanager
+    def _in_clicks_place(self) -> Iterator[None]:
+        checkout, home = self.replay.checkout, self.replay.results / "runtime-home"
+        usual = checkout.env
+        checkout.env = usual | {"CLICK_OBSERVER": "runtime", "CLICK_HOME": str(home)}
+        self._swap_stores()
+        try:
+            yield
+        finally:
+            self._swap_stores()
+            checkout.env = usual
+
+    def _swap_stores(self) -> None:
+        root = self.replay.checkout.root
+        store, aside, between = root / ".click", root / ".git/other-store", root / ".git/moving-store"
+        for source, target in ((store, between), (aside, store), (between, aside)):
+            if source.exists():
+                source.rename(target)
 
 
 class OnlyChanged(Tool):
