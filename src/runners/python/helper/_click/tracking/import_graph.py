@@ -19,7 +19,6 @@ __builtins__ = real.BUILTINS
 
 RESOLUTION = "where Python finds "
 PRESENCE = "the presence of the module "
-_STANDARD = getattr(sys, "stdlib_module_names", ())
 
 
 class ImportGraph:
@@ -97,7 +96,7 @@ class ImportGraph:
         found = self._modules_of(name, members, importer is not None)
         if importer is not None and type(members) is tuple:
             self._note_names(current, name, members, found)
-        if importer is current and not found and name.partition(".")[0] not in _STANDARD:
+        if importer is current and not found and name.partition(".")[0] not in real.STANDARD_MODULES:
             # An import that looks unused may be there for what loading a library does.
             inner = [f"{name}.{member}" for member in members] if type(members) is tuple else []
             current.facts.update({PRESENCE + one: None for one in (name, *inner) if one in real.modules})

@@ -35,7 +35,6 @@ _CALLABLE = (
     "builtins.staticmethod",
     "functools._lru_cache_wrapper",
 )
-_subclasses_of = vars(type)["__subclasses__"]
 
 
 def is_method(value: object) -> bool:
@@ -49,7 +48,9 @@ def checked_names(ledger: Ledger) -> "set[str]":
     found = {name for code in hooks for name in code.mentions}
     for package in ("typing", "typing_extensions"):
         base = (objects.module_variables(real.modules.get(package)) or {}).get("Protocol")
-        for variables in map(objects.class_variables, _subclasses_of(base) if objects.is_class(base) else ()):
+        for variables in map(
+            objects.class_variables, real.subclasses_of(base) if objects.is_class(base) else ()
+        ):
             if variables.get("_is_runtime_protocol"):
                 found.update(variables.get("__protocol_attrs__", ()))
     return found

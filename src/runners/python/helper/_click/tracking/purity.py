@@ -1,7 +1,5 @@
 """Which uses of a library can change it, in ways that no member of the project's shows."""
 
-import sys
-
 from . import bytecode, objects, real
 from .real import address
 from .units import Code, Ledger
@@ -35,7 +33,6 @@ _IMPURE_CLASSES = ("threading.Thread", "threading.Timer", "subprocess.Popen")
 _LOGGER_SETTERS = ("setLevel", "addHandler", "removeHandler", "addFilter", "removeFilter", "setFormatter")
 _LOGGER_SETTINGS = frozenset((*_LOGGER_SETTERS, "propagate", "handlers"))
 _CONTAINERS = ("sequence", "set", "mapping")
-_STANDARD = getattr(sys, "stdlib_module_names", ())
 
 
 class Purity:
@@ -113,7 +110,7 @@ class Purity:
             if not rest or rest[0] not in inner:
                 name = f"{inner.get('__name__')}"
                 # What is set on a module is seen in `libraries.py`.
-                is_harmless = _is_pure(name) or name.partition(".")[0] in _STANDARD
+                is_harmless = _is_pure(name) or name.partition(".")[0] in real.STANDARD_MODULES
                 return OUTWARD if is_library and not is_harmless else PURE
             value, rest = inner[rest[0]], rest[1:]
             is_borrowed = is_library or address(value) in self._borrowed
@@ -148,7 +145,8 @@ class Purity:
                 objects.class_name(one) for one in lineage if not self._ledger.module_of(objects.home(one))
             ]
             self._classes[address(cls)] = "unittest.case.TestCase" in names or all(
-                _is_pure(name) or (name.partition(".")[0] in _STANDARD and name not in _IMPURE_CLASSES)
+                _is_pure(name)
+                or (name.partition(".")[0] in real.STANDARD_MODULES and name not in _IMPURE_CLASSES)
                 for name in names
             )
         return self._classes[address(cls)]

@@ -42,6 +42,8 @@ address: "Callable[[Any], int]" = object.__hash__
 clock, processor_time = built_in("time").perf_counter, built_in("time").process_time
 frame_at, frames_of_threads = sys._getframe, sys._current_frames
 working_folder, path_text = os.getcwd, os.fspath
+subclasses_of = vars(type)["__subclasses__"]
+STANDARD_MODULES = getattr(sys, "stdlib_module_names", ())
 IS_WINDOWS = os.name == "nt"
 # Its names and values are bytes, but on Windows texts.
 environment: "dict[Any, Any]" = vars(os.environ)["_data"]

@@ -21,7 +21,6 @@ _MOST_OBJECTS, _MOST_PARTS, _MOST_VIEWS = 64, 400, 64
 # it can have out of a reserve, and the whole run's reserve.
 _FREE_FILLINGS, _MOST_FILLINGS, _RESERVE = 64, 1024, 16_000
 _STREAMS = ("stdin", "stdout", "stderr")
-_subclasses_of = vars(type)["__subclasses__"]
 _get = dict.get
 
 
@@ -36,7 +35,7 @@ class Sight:
         self._mentions: set[str] = set(unit.mentions).union(*(code.mentions for code in unit.code))
         self._mentions.difference_update([name for name in self._mentions if objects.is_bookkeeping(name)])
         # Another stream has an entry of its own.
-        self._passed_over = _STREAMS if state.is_keyed_by_object(unit) else ()
+        self._passed_over = _STREAMS if state.fillings.is_keyed_by_object(unit) else ()
         self._computes_names = not self._mentions.isdisjoint(("getattr", "vars", "attrgetter"))
         self._tables: list[dict[Any, Any]] = []
         self._names: list[object] = []
@@ -73,7 +72,9 @@ class Sight:
             view += [context.get(None) for context in self._contexts]
         for node in self._with_lazy_parts:
             view += [
-                it for name, it in objects.parts(node.value, node.shape) if not self._state.is_lazy(name)
+                it
+                for name, it in objects.parts(node.value, node.shape)
+                if not self._state.fillings.lazy.is_lazy(name)
             ]
         if self._held:
             view += (*real.referents(*self._held), *real.flatten(self._mappings))
@@ -113,7 +114,7 @@ class Sight:
             # A method reads its class through `self`.
             owners = (one.get(code.name.partition(".")[0]) for one in code.module.namespaces[-1:])
             for owner in filter(objects.is_class, owners):
-                self._waiting += [owner, *_subclasses_of(owner)]
+                self._waiting += [owner, *real.subclasses_of(owner)]
         self._add(real.environment, [real.variable_key(name) for name in unit.variables if name != "*"])
 
     def _add(self, table: "dict[Any, Any]", names: "Any") -> None:
@@ -152,7 +153,7 @@ class Sight:
             if len(node.parts) > _MOST_PARTS:
                 self._large.append(value)
                 return
-            if any(self._state.is_lazy(name) for name, _ in node.parts):
+            if any(self._state.fillings.lazy.is_lazy(name) for name, _ in node.parts):
                 self._with_lazy_parts.append(node)
             else:
                 self._held += [value, objects.own_variables(value, node.shape)]
@@ -202,7 +203,7 @@ class Sights:
 
     def note(self, kept: Unit, arguments: "list[object]") -> None:
         """Called as a cached function or an import ends."""
-        newest, before = self._state.newest_entries(kept), self._newest.get(kept)
+        newest, before = self._state.fillings.newest_entries(kept), self._newest.get(kept)
         self._newest[kept] = newest
         # A function with a table of its own is entered for each hit too.
         if self._ledger.test is None or (newest and before and real.are_same(newest, before)):

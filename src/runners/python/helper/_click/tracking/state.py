@@ -5,11 +5,11 @@ A key is what code must mention to get at an object: a global, a class attribute
 holds it, or a fixture.
 """
 
-from . import django, objects, places, real, tables
-from .lazy import LazyAttributes
-from .nodes import PACES, QUIET, RESTLESS, Batch, Node, difference, first_pace, is_lazy
+from . import django, objects, places, real
+from .fillings import WEAK_TABLE, Fillings, is_blank, is_librarys_filling
+from .nodes import PACES, QUIET, RESTLESS, Batch, Node, difference, first_pace
 from .real import address
-from .units import Code, Ledger, Module, Unit, is_named_like_cache
+from .units import Code, Ledger, Module, is_named_like_cache
 from .values import is_submodule
 
 TYPE_CHECKING = False
@@ -30,7 +30,6 @@ _MOST_APART = 8
 _MOST_EXPECTED = (24, 160)
 # These change only by filling caches of their own.
 _SELF_KEEPING = ("typing.", "re.", "pygments.token.", *django.SELF_KEEPING)
-_WEAK_TABLE = "weakref.WeakKeyDictionary"
 _weakref = real.built_in("_weakref")
 
 
@@ -40,7 +39,8 @@ class State:
     ) -> None:
         self._is_as_returned = is_as_returned
         self._ledger = ledger
-        self._on_cached = on_cached
+        self.fillings = Fillings(ledger, on_cached)
+        self._caches, self._lazy = self.fillings.caches, self.fillings.lazy
         self._nodes: dict[int, Node] = {}
         # Those of libraries, which need no second look.
         self._classes_met: dict[int, object] = {}
@@ -49,12 +49,7 @@ class State:
         self._polled: set[Node] = set()
         self._new_opaque: list[Node] = []
         self._fixtures: dict[str, Node] = {}
-        self._caches: dict[Node, Code] = {}
         self._retired: list[Node] = []
-        self._lazy = LazyAttributes(self._users_of, on_cached)
-        self.is_lazy = self._lazy.is_lazy
-        self._users: dict[str, list[Code]] = {}
-        self._code_known = 0
         # The keys of the code that reads an attribute which keeps its first asker's answer.
         self.memo_keys: set[str] = set()
         # The modules in which each key is a name.
@@ -62,8 +57,6 @@ class State:
         # The keys that are attributes of classes.
         self.attribute_keys: set[str] = set()
         self.class_tables: list[dict[str, Any]] = []
-        # The table that each function keeps to itself.
-        self._tables: dict[Unit | None, list[Node]] = {}
         # Each tells whether an object with a finaliser or a weak reference has gone, since a change freed it.
         self.dropped: list[Callable[[], object]] = []
 
@@ -160,16 +153,6 @@ class State:
     def watched(self, addresses: "KeysView[int]") -> "set[int]":
         return self._nodes.keys() & addresses
 
-    def is_keyed_by_object(self, kept: Unit) -> bool:
-        return any(node.shape.name == _WEAK_TABLE for node in self._tables.get(kept, ()))
-
-    def newest_entries(self, kept: Unit) -> "list[object] | None":
-        """For a function that fills plain tables, something that changes when it adds an entry."""
-        own = [node.value for node in self._tables.get(kept, ())]
-        if not own or any(type(table) is not dict for table in own):
-            return None
-        return [part for table in own for part in next(reversed(table.items()), (None, None))]
-
     def keys_of(self, value: object) -> "tuple[str, ...]":
         node = self._nodes.get(address(value))
         return () if node is None else tuple(self._keys([node], is_pollution=False))
@@ -205,16 +188,18 @@ class State:
         names, is_growth = difference(node, parts)
         if node.title is not None:
             names = [
-                name for name in names if not _is_routine(name) and not self._is_filled(node, name, parts)
+                name
+                for name in names
+                if not _is_routine(name) and not self.fillings.is_filled(node, name, parts)
             ]
             return [(self._named_keys(node, [name], is_pollution=True), True) for name in names]
         if is_growth and not node.shape.is_installed and all(map(self._lazy.is_lazy, names)):
             readers = [keys for keys in map(self._lazy.keys_of_readers, names) if keys]
             self.memo_keys.update(*readers)
             return [(keys, True) for keys in readers]
-        if is_growth and _is_librarys_filling(node, names, parts):
+        if is_growth and is_librarys_filling(node, names, parts):
             return []
-        if names and not self._is_transparent(node, parts, names, is_growth):
+        if names and not self.fillings.is_transparent(node, parts, names, is_growth):
             return [({}, True)]
         if None in names and not all(map(self._is_as_returned, _new_containers(node, parts))):
             # Whoever is given it may change it, even before it is first seen.
@@ -222,61 +207,6 @@ class State:
         if names and node not in self._caches and not node.parents & self._caches.keys():
             return [({}, False)]
         return []
-
-    def _is_filled(self, node: Node, name: str, parts: "Parts") -> bool:
-        """Whether a global has got the constant that its one user computes on first use."""
-        before, now = dict(node.parts).get(name), dict(parts).get(name)
-        return _is_blank(before) and objects.is_atom(now) and self._lazy.is_lazy_global(name)
-
-    def _is_transparent(self, node: Node, parts: "Parts", names: "list[Any]", is_growth: bool) -> bool:
-        owner = next((one for one in (node, *node.parents) if one.shape.kind == "cache"), None)
-        if self._is_part_of_table(node):
-            return True
-        if owner is not None:
-            # A cached function without parameters makes a singleton, which its callers may change.
-            code = self._caches.get(owner)
-            is_singleton = code is not None and not code.raw.co_argcount and not code.raw.co_flags & 12
-            known = {address(value) for _, value in node.parts}
-            fresh = [value for _, value in parts if address(value) not in known]
-            return not is_singleton or all(objects.is_atom(one) or type(one) is tuple for one in fresh)
-        if not is_growth:
-            return False
-        if all(name is not None and is_lazy(node, name) for name in names):
-            return True
-        if not node.cache_name:
-            return node.cache_name is not None and all(name and name.startswith("_") for name in names)
-        # Only a function that has its table to itself can be relied on to hide it.
-        fillers = self._fillers_of(node.cache_name) if node.shape.kind == "mapping" else None
-        return fillers is not None and len(fillers) <= 1 and all(map(tables.is_memo, fillers))
-
-    def _is_part_of_table(self, node: Node) -> bool:
-        """Whether it is an object that one function uses as its table, or one of that object's own."""
-        return any(one in self._caches and one.shape.kind == "instance" for one in (node, *node.parents))
-
-    def _fillers_of(self, name: str) -> "list[Code]":
-        return [code for code in self._users_of(name) if not tables.only_clears(code, name)]
-
-    def _users_of(self, name: str) -> "list[Code]":
-        if self._code_known != len(self._ledger.code):
-            fresh = list(self._ledger.code.values())[self._code_known :]
-            self._code_known += len(fresh)
-            for code in (one for one in fresh if one.is_function):
-                for word in code.raw.co_names:
-                    self._users.setdefault(word, []).append(code)
-        return self._users.get(name, [])
-
-    def _note_table(self, node: Node, parent: Node, name: str) -> None:
-        """A function that fills a table of its own is followed like a cached one."""
-        if parent.shape.kind == "function":
-            users = [*filter(None, [self._ledger.code.get(address(objects.code_of(parent.value)))])]
-        else:
-            users = self._fillers_of(name) if parent.title is not None else []
-        is_table = objects.class_attribute(node.shape.cls, "__setitem__") is not None
-        is_table &= node.shape.kind in ("mapping", "instance")
-        if is_table and len(users) == 1 and tables.is_memo(users[0]):
-            self._caches[node] = users[0]
-            self._on_cached(users[0])
-            self._tables.setdefault(users[0].kept, []).append(node)
 
     def _keys(self, starts: "list[Node]", is_pollution: bool) -> "dict[str, str]":
         found: dict[str, str] = {}
@@ -327,7 +257,7 @@ class State:
         if node.shape.is_polled or node.shape.name in django.PARTS:
             self._polled.add(node)
         if node.shape.kind == "cache":
-            self._note_cache(node)
+            self.fillings.note_cache(node)
         return node
 
     def _place(self, node: Node, pace: int) -> None:
@@ -341,17 +271,8 @@ class State:
         node.batch.nodes.append(node)
         self._unsettled.add(node.batch)
 
-    def _note_cache(self, node: Node) -> None:
-        wrapped = (objects.own_variables(node.value, node.shape) or {}).get("__wrapped__")
-        is_function = type(wrapped) is objects.Function
-        code = self._ledger.code.get(address(objects.code_of(wrapped))) if is_function else None
-        if code is not None:
-            self._caches[node] = code
-            code.is_keyed_by_arguments = True
-            self._on_cached(code)
-
     def _parts(self, node: Node) -> "Parts":
-        if node.shape.name == _WEAK_TABLE and node in self._caches:
+        if node.shape.name == WEAK_TABLE and node in self._caches:
             # What it holds comes and goes with its keys.
             return []
         if node.shape.name == "collections.OrderedDict" and node.cache_name is None:
@@ -378,10 +299,10 @@ class State:
         for name, value in node.parts:
             if name and node.cache_name is not None and not node.shape.is_installed:
                 # The test that put the object into a cache may have filled this too.
-                self._lazy.follow(name, self._property_code(node, name))
+                self._lazy.follow(name, self.fillings.property_code(node, name))
                 if self._lazy.is_set_later(name, node.shape.name.rpartition(".")[2]):
                     self._new_opaque.append(node)
-            if node.module is not None and node.key is None and name and name[0] == "_" and _is_blank(value):
+            if node.module is not None and node.key is None and name and name[0] == "_" and is_blank(value):
                 self._lazy.is_lazy_global(name)
             elif (
                 value is None
@@ -406,18 +327,11 @@ class State:
                 child = self._add(value, within)
                 child.parents.add(node)
                 if is_cache and name is not None:
-                    self._note_table(child, node, name)
+                    self.fillings.note_table(child, node, name)
                 fresh += self._class_nodes(type(value))
                 # Beyond the bound, an object counts as changed by whoever gets at it.
                 (fresh if len(self._nodes) < _MOST_NODES else self._new_opaque).append(child)
         return fresh
-
-    def _property_code(self, node: Node, name: str) -> "Code | None":
-        member = objects.class_attribute(node.shape.cls, name)
-        shape = objects.shape_of(member)
-        held = (objects.own_variables(member, shape) or {}) if shape.name.endswith("cached_property") else {}
-        function = next(filter(objects.is_function, held.values()), None)
-        return None if function is None else self._ledger.code.get(address(objects.code_of(function)))
 
     def _is_passed_over(self, value: "Any") -> bool:
         shape = objects.shape_of(value)
@@ -514,27 +428,6 @@ def _is_routine(name: "str | None") -> bool:
 def _is_chance(value: object) -> bool:
     """The generator behind the functions of `random`, which no observer follows."""
     return value is (objects.module_variables(real.modules.get("random")) or {}).get("_inst")
-
-
-def _is_blank(value: object) -> bool:
-    return value is None or (type(value) is str and not value)
-
-
-def _is_librarys_filling(node: Node, names: "list[Any]", parts: "Parts") -> bool:
-    """A library's object has set a private attribute for the first time, or a key to an empty default.
-
-    A thread's own variables lie two levels below their `threading.local`.
-    """
-    is_default = node.shape.name == "collections.defaultdict" and all(
-        it.shape.is_installed for it in node.parents
-    )
-    if is_default or any(
-        one.shape.name == "_thread._local" for it in node.parents for one in (it, *it.parents)
-    ):
-        added = [value for _, value in parts[len(node.parts) + 1 :: 2]]
-        return node.shape.kind == "mapping" and all(type(it) in (set, list, dict) and not it for it in added)
-    is_private = all(name is not None and name[0] == "_" for name in names)
-    return is_private and node.shape.is_installed and node.shape.name.partition(".")[0] != "unittest"
 
 
 def _is_temporary(value: object) -> bool:

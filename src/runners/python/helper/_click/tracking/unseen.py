@@ -9,7 +9,6 @@ from .units import Code, Ledger, Unit
 __builtins__ = real.BUILTINS
 
 _CHANCE, _SUBCLASSES = "the state of random", "__subclasses__"
-_subclasses_of = vars(type)["__subclasses__"]
 
 
 class Unseen:
@@ -44,7 +43,7 @@ class Unseen:
         return [key for name in (before ^ self._loaded) | imported for key in self._askers[name]]
 
     def _all_subclasses(self) -> "set[int]":
-        return set(map(real.address, real.flatten(map(_subclasses_of, self._classes))))
+        return set(map(real.address, real.flatten(map(real.subclasses_of, self._classes))))
 
 
 def _modules_asked_about(code: Code) -> "list[str]":
