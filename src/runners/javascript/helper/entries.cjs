@@ -5,6 +5,11 @@ const { fileURLToPath } = require("node:url");
 
 const { withSlashes } = require("./engine.cjs");
 
+/** @param {string} url What V8 calls a script. */
+function fileOf(url) {
+  return url.startsWith("file:///") && !url.includes("%2F") ? fileURLToPath(url) : url;
+}
+
 class Entries {
   /** @type {import("node:inspector").Session | undefined} */
   #session;
@@ -49,7 +54,7 @@ class Entries {
     const ends = new Map();
     this.#session?.post("Profiler.takePreciseCoverage", (error, taken) => {
       for (const { url, functions } of error ? [] : taken.result) {
-        const file = url.startsWith("file:///") && !url.includes("%2F") ? fileURLToPath(url) : url;
+        const file = fileOf(url);
         const script = isWanted(file) ? file : withSlashes(file);
         if (!isWanted(script)) continue;
         const entered = functions.filter(({ ranges }) => ranges[0].count > 0).map(({ ranges }) => ranges[0].endOffset);
@@ -66,4 +71,4 @@ class Entries {
   }
 }
 
-module.exports = { Entries };
+module.exports = { Entries, fileOf };

@@ -4,7 +4,7 @@
 const Module = require("node:module");
 const { sep } = require("node:path");
 
-const { fileOf } = require("./inspector.cjs");
+const { fileOf } = require("../../javascript/helper/entries.cjs");
 
 /** Before a URL, it has that very module imported, whatever the project's own hooks would make of it. */
 const AS_IT_IS = "click:";

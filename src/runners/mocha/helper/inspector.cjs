@@ -2,7 +2,8 @@
 "use strict";
 
 const { Session } = require("node:inspector");
-const { fileURLToPath } = require("node:url");
+
+const { fileOf } = require("../../javascript/helper/entries.cjs");
 
 /**
  * @typedef {object} Script
@@ -25,11 +26,6 @@ const { fileURLToPath } = require("node:url");
 const SHOWN = /^\[\[(Target|Handler|TargetFunction|BoundThis|BoundArgs|PromiseState|PromiseResult|PrimitiveValue)\]\]$/;
 const LONGEST_TEXT = 1 << 20;
 const GROUP = "click";
-
-/** @param {string} url */
-function fileOf(url) {
-  return url.startsWith("file:///") && !url.includes("%2F") ? fileURLToPath(url) : url;
-}
 
 class Inspector {
   #session = new Session();
@@ -123,4 +119,4 @@ class Inspector {
   }
 }
 
-module.exports = { Inspector, fileOf };
+module.exports = { Inspector };
