@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::{
     TEST_FOLDERS,
-    board::{Board, Orders, Shard},
+    board::{Board, Orders, Run, Shard},
     child,
     command::{flag_name, names_packages, with_exec},
     engine::{ask, mark},
@@ -129,6 +129,9 @@ impl<'a> Suite<'a> {
         let started: BTreeSet<_> = runs.iter().map(|run| folder_of(&run.id)).collect();
         let asked_for = self.held.iter().zip(seen).filter_map(|(&at, is_seen)| is_seen.then_some(at));
         let handed: Vec<_> = asked_for.filter(|&at| !started.contains(&folder_of(&self.known[at]))).collect();
+        if self.has_outdated(&runs, &handed)? {
+            return mark("disturbed\nwhole\na package has written what a reused one reads");
+        }
 
         // A test binary can read any variable before its log starts.
         let mut units = vec![json!({"variables": ["*"]})];
@@ -165,6 +168,19 @@ impl<'a> Suite<'a> {
             "facts": facts, "units": units, "tests": tests, "handed": handed, "found": found,
         });
         ask::<Value>(self.folder, "record", record).map(drop)
+    }
+
+    /// What holds is decided before the packages that run have written anything.
+    fn has_outdated(&self, runs: &[Run], handed: &[usize]) -> anyhow::Result<bool> {
+        #[derive(Deserialize)]
+        struct Reached {
+            tests: Vec<usize>,
+        }
+        let segments: Vec<_> = runs.iter().map(|run| run.segment).collect();
+        // Packages have no order, so any position will do.
+        let reach = json!({"ran": [[0, segments]], "sources": [], "concerns": []});
+        Ok(!handed.is_empty()
+            && ask::<Reached>(self.folder, "reach", reach)?.tests.iter().any(|at| handed.contains(at)))
     }
 }
 

@@ -191,6 +191,28 @@ fn full_packages_that_share_a_written_file_always_run() {
 
 #[test]
 #[ignore = "runs with tests/run --full"]
+fn full_a_package_that_begins_to_write_reaches_a_reused_reader_at_once() {
+    let looks = [
+        r#"if _, missing := os.Stat("../../shared/new"); missing == nil { t.Fail() }"#,
+        r#"if names, _ := os.ReadDir("../../shared"); len(names) > 0 { t.Fail() }"#,
+    ];
+    for look in looks {
+        let (repo, line) = (module(), "go test -p 1 ./...");
+        repo.sh("mkdir ../shared");
+        add_test(&repo, "a", "", "");
+        add_test(&repo, "b", "os", look);
+        runs(&repo, line, "a b").exits(0);
+        add_test(&repo, "a", "os", r#"os.WriteFile("../../unread", nil, 0o644)"#);
+        runs(&repo, line, "a").exits(0);
+        add_test(&repo, "a", "os", r#"os.WriteFile("../../shared/new", nil, 0o644)"#);
+        let answer = ask(&repo, &[], line).exits(1);
+        assert!(answer.done.stdout.contains("FAIL\tm/b"), "{answer:#?}");
+        assert!(answer.done.stderr.contains("running it again with every test"), "{answer:#?}");
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
 fn full_a_test_starts_and_ends_as_it_does_bare() {
     let repo = module();
     let shows = r#"out, _ := exec.Command("/bin/sh", "-c", "env | grep -v ^CLICK_ | sort; ls /proc/self/fd").Output()
