@@ -48,6 +48,9 @@ pub enum Opened {
 /// No thread has this id, so no helper can take back a listing that is put down to it.
 const NOBODY: u32 = 0;
 
+/// More than the kernel follows, with the program itself and its loader.
+const MOST_INTERPRETERS: usize = 8;
+
 impl Handler<'_> {
     /// A call that reveals something of a path without opening it, which discovery may excuse.
     pub fn probe(&mut self, place: Option<Place>, revealed: Revealed) {
@@ -201,15 +204,16 @@ impl Handler<'_> {
                 self.tasks.started_as.insert(task, name.into());
             }
         }
-        while let Some((path, found)) = place.take() {
+        for _ in 0..MOST_INTERPRETERS {
+            let Some((path, found)) = place.take() else { break };
             self.trace.see(&path, &found, Revealed::Read, false);
-            if !matches!(found, Found::File(_)) || !self.trace.executed.insert(path.clone()) {
+            if !matches!(found, Found::File(_)) {
                 break;
             }
-            on_first(&path);
-            if let Some(interpreter) = interpreter_of(as_path(&path)) {
-                place = self.place(&interpreter, true);
+            if self.trace.executed.insert(path.clone()) {
+                on_first(&path);
             }
+            place = interpreter_of(as_path(&path)).and_then(|interpreter| self.place(&interpreter, true));
         }
         self.tasks.identities.remove(&task);
     }

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::{System, Task};
 use crate::observe::inputs::{
     found::{Found, Revealed, as_path, key_of, split_root, true_name},
-    trace::Trace,
+    trace::{Trace, Way},
 };
 
 /// The kernel's own limit.
@@ -34,31 +34,46 @@ impl Trace {
     pub fn resolve(&mut self, caller: Caller, path: &[u8], follow: bool) -> Target {
         let (folder, name) = path.rsplit_once_str("/").unwrap_or_default();
         if matches!(name, b"" | b"." | b"..") {
-            return self.walk(caller, Vec::new(), path, true);
+            return self.walk(caller, &mut Way::default(), path, true);
         }
-        if let Some(known) = self.resolved.get(folder) {
-            return self.walk(caller, known.clone(), name, follow);
+        if let Some(mut known) = self.known_way(folder) {
+            return self.walk(caller, &mut known, name, follow);
         }
-        let (start, from) = self.known_start(folder);
-        match self.walk(caller, start.clone(), &path[from..=folder.len()], true) {
+        let (mut start, from) = self.known_start(folder);
+        let mut way = start.clone();
+        match self.walk(caller, &mut way, &path[from..=folder.len()], true) {
             // What lies behind `/proc` and `/dev/fd` differs between processes.
             Target::Path(real, Found::Directory(_)) if !is_pseudo(folder) && !real.ends_with(b"/") => {
-                self.resolved.insert(folder.to_vec(), real.clone());
-                self.walk(caller, real, name, follow)
+                way.end = real;
+                self.resolved.insert(folder.to_vec(), way.clone());
+                self.walk(caller, &mut way, name, follow)
             }
-            _ => self.walk(caller, start, &path[from..], follow),
+            _ => self.walk(caller, &mut start, &path[from..], follow),
         }
     }
 
-    /// Where the nearest known folder above this one leads, and the position of the next name.
-    fn known_start(&self, folder: &[u8]) -> (Vec<u8>, usize) {
-        let mut ends =
-            folder.rfind_iter("/").filter(|&end| folder.get(end + 1).is_some_and(|it| *it != b'/'));
-        ends.find_map(|end| Some((self.resolved.get(&folder[..end])?.clone(), end + 1))).unwrap_or_default()
+    /// Whoever takes a way again depends on it as the first did.
+    fn known_way(&mut self, folder: &[u8]) -> Option<Way> {
+        let way = self.resolved.get(folder)?.clone();
+        way.passed.iter().for_each(|(path, revealed)| self.segments.see(path, *revealed, false));
+        Some(way)
     }
 
-    /// Goes from the real folder `at`, which for a root lacks the slash, along `path`.
-    fn walk(&mut self, caller: Caller, mut at: Vec<u8>, path: &[u8], follow: bool) -> Target {
+    /// The way to the nearest known folder above this one, and the position of the next name.
+    fn known_start(&mut self, folder: &[u8]) -> (Way, usize) {
+        let mut ends =
+            folder.rfind_iter("/").filter(|&end| folder.get(end + 1).is_some_and(|it| *it != b'/'));
+        ends.find_map(|end| Some((self.known_way(&folder[..end])?, end + 1))).unwrap_or_default()
+    }
+
+    fn pass(&mut self, way: &mut Way, path: &[u8], found: &Found, revealed: Revealed) {
+        self.see(path, found, revealed, false);
+        way.passed.push((path.to_vec(), revealed));
+    }
+
+    /// Goes on along `path` from the end of `way`, which it uses up.
+    fn walk(&mut self, caller: Caller, way: &mut Way, path: &[u8], follow: bool) -> Target {
+        let mut at = std::mem::take(&mut way.end);
         let (mut rest, mut links, mut last) = (from_root(&mut at, path).to_vec(), 0, None);
         while !rest.is_empty() {
             let end = rest.find_byte(b'/').unwrap_or(rest.len());
@@ -71,7 +86,7 @@ impl Trace {
                     // The path works only while the folder that it leaves is there.
                     if at.contains(&b'/') && !is_pseudo(&at) {
                         let found = last.take().unwrap_or_else(|| self.look(&at));
-                        self.see(&at, &found, Revealed::Kind, false);
+                        self.pass(way, &at, &found, Revealed::Kind);
                     }
                     at.truncate(at.rfind_byte(b'/').unwrap_or(at.len()));
                     last = None;
@@ -88,7 +103,7 @@ impl Trace {
                     } else {
                         match self.look_by_true_name(&mut at, parent) {
                             Found::Symlink(target) if follow || !is_last => {
-                                self.see(&at, &Found::Symlink(target.clone()), Revealed::Read, false);
+                                self.pass(way, &at, &Found::Symlink(target.clone()), Revealed::Read);
                                 Some(target)
                             }
                             found if is_last || matches!(found, Found::Directory(_)) => {

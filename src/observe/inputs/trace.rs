@@ -164,13 +164,21 @@ pub struct Listed {
     pub searched: bool,
 }
 
+#[derive(Clone, Default)]
+pub struct Way {
+    /// A folder with no symlink in its path. A root lacks its slash.
+    pub end: Vec<u8>,
+    /// The links that lead there, and the folders that `..` leaves.
+    pub passed: Vec<(Vec<u8>, Revealed)>,
+}
+
 pub struct Trace {
     pub context: Arc<Context>,
     /// By absolute path, with no symlink before the last name.
     pub touched: FxHashMap<Vec<u8>, Touch>,
     pub listed: FxHashMap<Vec<u8>, Listed>,
     /// Folders as they were asked for, and where they lead.
-    pub resolved: FxHashMap<Vec<u8>, Vec<u8>>,
+    pub resolved: FxHashMap<Vec<u8>, Way>,
     own_folders: FxHashMap<Vec<u8>, OwnFolder>,
     /// The files and folders whose times a helper saw used.
     pub timed_inodes: FxHashSet<u64>,

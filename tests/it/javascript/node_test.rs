@@ -87,3 +87,25 @@ fn full_c8_gets_the_coverage_of_the_files_that_hold() {
     project.edit("b.cjs", "1;", "1;\nexports.unused = () => 0;");
     project.runs_as_bare(&["b.test.js", "c.test.js"]).exits(1);
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn each_file_depends_on_a_way_that_another_took_first() {
+    let reads = |path: &str| format!("require('fs').readFileSync('{path}');");
+    let starts = "require('child_process').execFileSync('./tool');".to_owned();
+    for (first, second, edit) in [
+        (reads("link/data"), reads("link/data"), "ln -sfn empty link"),
+        (reads("link/data"), reads("link/below/data"), "ln -sfn empty link"),
+        (reads("empty/../full/data"), reads("empty/../full/below/data"), "rmdir empty"),
+        (starts.clone(), starts, "cp /bin/false interpreter"),
+    ] {
+        let project = project("node --test --test-concurrency=1");
+        project.repo.write("a.test.js", first);
+        project.repo.write("b.test.js", second);
+        project.repo.sh("mkdir -p empty full/below; touch full/data full/below/data; ln -s full link
+            cp /bin/true interpreter; echo \"#!$PWD/interpreter\" > tool; chmod +x tool");
+        project.runs(BOTH);
+        project.repo.sh(edit);
+        project.runs_as_bare(BOTH).exits(1);
+    }
+}
