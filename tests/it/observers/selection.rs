@@ -127,3 +127,24 @@ fn full_what_a_native_resolver_or_bundler_reads_is_an_input() {
         }
     }
 }
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_that_a_linked_packages_entry_would_prefer_is_an_input() {
+    for (main, present, built) in
+        [("build/a.js", "index.js", "build/a.js"), ("lib", "lib/index.js", "lib.js")]
+    {
+        let mut repo = project(&[
+            ("package.json", "{}"),
+            ("it.test.js", "test('it', () => expect(require('own')).toBe(1));\n"),
+            ("own/package.json", &format!(r#"{{"main": "{main}"}}"#)),
+            (&format!("own/{present}"), "module.exports = 1;\n"),
+        ]);
+        toolbox::use_node(&mut repo, "main");
+        repo.sh("mkdir inner inner/node_modules; mv it.test.js inner; ln -s ../../own inner/node_modules");
+        let argv = &["node_modules/.bin/jest"];
+        repo.ask(argv).exits(0);
+        repo.write(&format!("own/{built}"), "module.exports = 2;\n");
+        repo.ask(argv).exits(1);
+    }
+}

@@ -11,6 +11,7 @@ const { basename, dirname, isAbsolute, join, resolve } = path;
 const { parse } = JSON;
 const SCRIPT = /\.([cm]?[jt]s|node)$/;
 const ENDINGS = [".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".json", ".node"];
+const ENTRIES = ["main", "module", "browser", "jsnext:main", "jsnext"];
 const RELATIVE = /^\.\.?([\\/]|$)/;
 const INSTALLED = /[\\/]node_modules[\\/]/;
 const PACKAGE = /[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/@]+[\\/]?$/;
@@ -64,22 +65,39 @@ function textsIn(value) {
 }
 
 /**
+ * Those of a folder's `package.json`.
+ * @param {string} folder
+ */
+function fieldsOf(folder) {
+  try {
+    return parse(textOf(join(folder, "package.json")) ?? "{}") ?? {};
+  } catch {
+    return {};
+  }
+}
+
+/**
+ * The files that a package's `main` and its like can stand for. A resolver passes over one that is missing.
+ * @param {string} folder
+ * @param {string[]} endings
+ */
+function tellOfEntries(folder, endings) {
+  if (!isNew(`entries${folder}\0${endings}`)) return;
+  const fields = fieldsOf(folder);
+  for (const target of textsIn(ENTRIES.map((name) => fields[name]))) tellOfFiles(join(folder, target), endings);
+}
+
+/**
  * A package, and the files that it names, which a build may yet have to make.
  * @param {string} folder
  * @param {boolean} isThorough
  */
 function tellOfPackage(folder, isThorough) {
-  const file = join(folder, "package.json");
-  lookOnce("read", file);
+  lookOnce("read", join(folder, "package.json"));
   if (!isThorough) return;
-  let fields;
-  try {
-    fields = parse(textOf(file) ?? "{}");
-  } catch {
-    return;
-  }
-  for (const target of textsIn([fields?.main, fields?.module])) tellOfFiles(join(folder, target), ENDINGS);
-  for (const target of textsIn([fields?.exports, fields?.imports])) {
+  tellOfEntries(folder, ENDINGS);
+  const { exports, imports } = fieldsOf(folder);
+  for (const target of textsIn([exports, imports])) {
     if (!target.includes("*")) lookOnce("kind", join(folder, target));
     else listBelow(dirname(join(folder, `${target.split("*")[0]}x`)));
   }
@@ -132,7 +150,9 @@ function tellOfResolution({ from, request, found, endings = ENDINGS, modules = [
     if (isAmongInstalled && !isNew(`search${base}`)) return;
     tellOfFiles(base, isAmongInstalled ? [] : endings);
     const isFound = isAmongInstalled && (found === base || found === `${base}.js`);
-    if (!isFound && kindOf(base) === "folder") tellOfPackage(base, !found);
+    if (isFound || kindOf(base) !== "folder") return;
+    tellOfPackage(base, !found);
+    if (!isSettled) tellOfEntries(base, endings);
   };
   others.forEach(tellOf);
   if (RELATIVE.test(request) || isAbsolute(request)) {
