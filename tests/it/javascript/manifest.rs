@@ -62,11 +62,18 @@ fn full_a_version_counts_by_whichever_way_it_reaches_a_test() {
             async setup() {{ this.global.VERSION = version; }}
         }};"
     );
+    let module = format!(
+        "import {{ createRequire }} from 'node:module';
+        const [require, module] = [createRequire(import.meta.url), {{}}];
+        {environment}
+        export default module.exports;"
+    );
     let preload = format!("globalThis.VERSION = {version};");
     let preloaded = |line| format!("env NODE_OPTIONS=--require=./early.cjs {line}");
     for (line, test, (file, text)) in [
         (VITEST, &fixture, ("vitest.config.cjs", &*writes)),
         (&format!("{JEST} --env=./own.cjs"), &global, ("own.cjs", &*environment)),
+        (&format!("{JEST} --env=./own.mjs"), &global, ("own.mjs", &*module)),
         (&preloaded(VITEST), &global, ("early.cjs", &*preload)),
         (&preloaded(NODE), &global, ("early.cjs", &*preload)),
         (VITEST, &required, ("notes.md", "")),

@@ -127,3 +127,52 @@ fn full_jest_still_ends_a_worker_with_a_leaked_timer() {
     project.runs(BOTH);
     project.edit("a.test.js", "'a'", "'c'").runs(&["a.test.js"]);
 }
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_module_that_jests_environment_imports_counts_for_every_file() {
+    let environment = |load: &str| {
+        format!("class extends TestEnvironment {{ async setup() {{ this.global.VALUE = {load}.f(); }} }};")
+    };
+    let imports = "import { TestEnvironment } from 'jest-environment-node';";
+    let requires = "const { TestEnvironment } = require('jest-environment-node');";
+    let lazily = environment("(await import('./value.mjs'))");
+    for packages in ["main", "older"] {
+        for (name, text) in [
+            (
+                "own.mjs",
+                format!("{imports} import * as it from './value.mjs'; export default {}", environment("it")),
+            ),
+            ("own.cjs", format!("{requires} module.exports = {lazily}")),
+        ] {
+            let test = format!(
+                "/** @jest-environment ./{name} */
+                import {{ other }} from './value.mjs';
+                test('it', () => expect(VALUE + other()).toBe(1));"
+            );
+            let project = Project::with(
+                packages,
+                &format!("env NODE_OPTIONS=--experimental-vm-modules {JEST} -i --testMatch=**/*.test.mjs"),
+                &[
+                    (name, &text),
+                    ("value.mjs", "export function f() { return 1; }\nexport function other() { return 0; }"),
+                    ("a.test.mjs", &test),
+                    ("b.test.mjs", &test),
+                ],
+            );
+            project.runs(&["a.test.mjs", "b.test.mjs"]);
+            project.edit("a.test.mjs", "'it'", "'renamed'").runs(&["a.test.mjs"]);
+            project.edit("value.mjs", "1", "2").runs_as_bare(&["a.test.mjs", "b.test.mjs"]).exits(1);
+        }
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_an_installed_environment_that_a_file_names_costs_no_reuse() {
+    for packages in ["main", "older"] {
+        let project = Project::with(packages, JEST, super::PAIR);
+        project.edit("a.test.js", "test(", "/**\n * @jest-environment node\n */\ntest(").runs(BOTH);
+        project.edit("b.cjs", "2", "1 + 1").runs(&["b.test.js"]);
+    }
+}

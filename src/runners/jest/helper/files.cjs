@@ -14,6 +14,7 @@ const { Entries } = require("../../javascript/helper/entries.cjs");
 const { hash } = require("../../javascript/helper/units.cjs");
 const { isInstalled, modeOf, withoutSourceMap } = require("./modules.cjs");
 const { Leftovers } = require("./leftovers.cjs");
+const { mayHaveImported, ownBuilders, sharedFiles } = require("./shared.cjs");
 
 /**
  * @typedef {object} Plan
@@ -87,14 +88,17 @@ class File {
   #plan;
   #segment;
   #leftovers;
+  #builders;
   /** V8 tells of a function once, and shares it among scripts with the same text. This makes them differ. */
   #suffix;
 
   /**
    * @param {Plan} plan
    * @param {number} segment
+   * @param {() => string[]} builders
    */
-  constructor(plan, segment) {
+  constructor(plan, segment, builders) {
+    this.#builders = builders;
     this.#plan = plan;
     this.#segment = segment;
     this.#leftovers = new Leftovers();
@@ -199,16 +203,14 @@ class File {
       segment: this.#segment,
       modules,
       files: [...this.#whole],
-      // These are loaded once for all of a process's files, like a custom environment.
-      shared: Object.keys(require.cache).filter((file) => !isInstalled(file) && !file.startsWith(HELPERS)),
+      shared: sharedFiles(),
+      hasImported: aside(REDONE, () => mayHaveImported(this.#builders())),
       hasCompileError: this.hasCompileError,
       leftover: this.#leftovers.find(),
     };
     writeFileSync(path.join(this.#plan.folder, `${this.#segment}.json`), JSON.stringify(trace));
   }
 }
-
-const HELPERS = path.resolve(__dirname, "../..");
 
 /**
  * The changes to Jest's packages, for `onLoad`.
@@ -217,6 +219,8 @@ const HELPERS = path.resolve(__dirname, "../..");
 function followFiles(planOf) {
   /** @type {WeakMap<object, File>} */
   const files = new WeakMap();
+  /** @type {any} */
+  let resolving;
   return {
     "jest-runtime"(/** @type {any} */ exports) {
       const { prototype } = exports.default;
@@ -237,16 +241,20 @@ function followFiles(planOf) {
       };
       exports.default = new Proxy(exports.default, {
         construct(Runtime, args, made) {
+          // The constructor empties that cache.
+          const source = args[4].get(args[6]);
           const runtime = Reflect.construct(Runtime, args, made);
           const plan = planOf();
           const segment = plan?.segments[`${args[0].id} ${args[6]}`];
-          if (plan && segment) files.set(runtime, new File(plan, segment));
+          const builders = () => ownBuilders(args[0], source, resolving.resolveTestEnvironment);
+          if (plan && segment) files.set(runtime, new File(plan, segment, builders));
           files.get(runtime)?.begin(args);
           return runtime;
         },
       });
     },
-    "jest-resolve"(/** @type {any} */ { default: Resolver }) {
+    "jest-resolve"(/** @type {any} */ exports) {
+      const Resolver = (resolving = exports).default;
       const cached = ["findNodeModule", "findNodeModuleAsync"];
       if ("SourceTextModule" in vm) cached.push("unstable_shouldLoadAsEsm");
       for (const name of cached) {

@@ -75,6 +75,8 @@ class Run {
   #compiled = new Map();
   /** @type {Set<string>} */
   #shared = new Set();
+  /** Any module may be among those. */
+  #hasImported = false;
   /** @type {string | undefined} Why no file that ran may be reused. */
   #never = "the run was cut short";
   /** @type {Map<any, string>} */
@@ -204,6 +206,7 @@ class Run {
     for (const trace of takeTraces(this.plan.folder)) {
       const [test, result] = [this.#tests[trace.segment - 1], this.#suite.results.get(trace.segment - 1)];
       for (const file of trace.shared) this.#shared.add(file);
+      this.#hasImported ||= trace.hasImported;
       if (!result) continue;
       const { snapshotSerializers, snapshotResolver } = test.context.config;
       // Jest reads their exports by itself.
@@ -242,9 +245,13 @@ class Run {
     const scratch = [...this.#projects.keys()].map(({ config }) => config.cacheDirectory);
     const never = this.#never ?? (status && !this.#whole.forceExit ? WENT_ON : undefined);
     const configs = [this.#whole, ...[...this.#projects.keys()].map(({ config }) => config)];
+    const tests = new Set(this.#tests.map((test) => test.path));
+    const files = new Set([...this.#shared, ...sources.filter((file) => this.#hasImported && !tests.has(file))]);
     const hasPlainStart =
-      !configs.some((it) => it.globalSetup) && [...this.#shared].every((file) => CONFIGURATION.test(file));
-    return [{ sources, files: this.#shared, scratch, hasPlainStart }, never];
+      !this.#hasImported &&
+      !configs.some((it) => it.globalSetup) &&
+      [...files].every((file) => CONFIGURATION.test(file));
+    return [{ sources, files, scratch, hasPlainStart }, never];
   }
 }
 
