@@ -196,3 +196,43 @@ fn full_its_own_workers_are_reused_whole() {
     project.ask(&project.line).reused();
     project.edit("b.cjs", "2", "3").answers_as_bare().exits(1);
 }
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_that_can_come_to_native_state_always_runs() {
+    let data = "require('fs').readFileSync('data', 'utf8')";
+    for (kept, read) in [
+        (format!("require('crypto').createSecretKey({data})"), "String(m.export())"),
+        (format!("new Intl.NumberFormat('en', {{ minimumIntegerDigits: {data} }})"), "m.format(1)"),
+        (format!("new (require('vm').Script)({data})"), "String(m.runInNewContext())"),
+        (format!("(function* (text) {{ for (;;) yield text; }})({data})"), "m.next().value"),
+    ] {
+        let plain = "module.exports = [process.stdout, new Error(), new URL('a:b'), /a/, new (class extends Map {})()];";
+        let project = project(
+            MOCHA,
+            &[("m.cjs", &format!("module.exports = {kept};")), ("plain.cjs", plain), ("data", "1")],
+        );
+        let head = "const m = require('./m.cjs');";
+        project.repo.write("a.test.js", file(head, ""));
+        project.repo.write("b.test.js", file(head, &format!("assert.equal({read}, '1');")));
+        project.repo.write("c.test.js", file("require('./plain.cjs');", ""));
+        project.runs(&["a.test.js", "b.test.js", "c.test.js"]);
+        project.edit("data", "1", "2").runs_as_bare(BOTH).exits(1);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_search_that_node_remembers_counts_for_each_file() {
+    for (search, edit) in [
+        ("require.resolve('./data').endsWith('json')", "touch data.js"),
+        ("require('./lib').f() === 1", "sed -i s/a.cjs/b.cjs/ lib/package.json"),
+    ] {
+        let project = project(MOCHA, &[("data.json", "1"), ("lib/package.json", r#"{"main": "../a.cjs"}"#)]);
+        project.repo.write("c.test.js", file("", &format!("{search};")));
+        project.repo.write("d.test.js", file("", &format!("assert({search});")));
+        project.answers_as_bare().exits(0);
+        project.repo.sh(edit);
+        project.answers_as_bare().exits(1);
+    }
+}

@@ -4,6 +4,7 @@
 const Module = require("node:module");
 const { sep } = require("node:path");
 
+const { LOADING, aside } = require("../../javascript/helper/engine.cjs");
 const { fileOf } = require("../../javascript/helper/entries.cjs");
 
 /** Before a URL, it has that very module imported, whatever the project's own hooks would make of it. */
@@ -12,6 +13,16 @@ const AS_IT_IS = "click:";
 /** @param {string} file */
 function isInstalled(file) {
   return /[\\/]node_modules[\\/]/.test(file);
+}
+
+/**
+ * Node.js keeps what it learns in a search for a module, so that counts for every test file.
+ * @template T
+ * @param {string | undefined} parent
+ * @param {() => T} search
+ */
+function searchFor(parent, search) {
+  return parent && !isInstalled(parent) ? aside(LOADING, search) : search();
 }
 
 /**
@@ -66,6 +77,9 @@ class Imports {
         return exports;
       },
     });
+    loader._resolveFilename = new Proxy(loader._resolveFilename, {
+      apply: (resolve, self, args) => searchFor(args[1]?.filename, () => Reflect.apply(resolve, self, args)),
+    });
     this.comeFirst();
   }
 
@@ -75,7 +89,7 @@ class Imports {
     this.#hooks = Module.registerHooks({
       resolve: (specifier, context, next) => {
         if (specifier.startsWith(AS_IT_IS)) return { url: specifier.slice(AS_IT_IS.length), shortCircuit: true };
-        const resolved = next(specifier, context);
+        const resolved = searchFor(context.parentURL, () => next(specifier, context));
         const { url } = resolved;
         if (![...(context.conditions ?? [])].includes("import")) return resolved;
         if (Module.isBuiltin(url)) this.#builtins.watch(url.slice("node:".length), process.getBuiltinModule(url));

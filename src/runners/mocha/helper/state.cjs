@@ -10,10 +10,11 @@ const { types } = require("node:util");
 const { isObject } = require("../../javascript/helper/builtins.cjs");
 const { hash } = require("../../javascript/helper/units.cjs");
 const { isInstalled } = require("./imports.cjs");
+const { hasNativeState } = require("./native.cjs");
 
 /**
  * @typedef {object} Look
- * @property {string | undefined} digest None if there is too much to look at.
+ * @property {string | undefined} digest None if there is too much to look at, or something that cannot be.
  * @property {Set<string>} others The modules whose objects it holds.
  *
  * @typedef {object} World
@@ -85,6 +86,7 @@ class Walk {
   #weak = [];
   /** @type {Set<string>} */
   #others = new Set();
+  #isBlind = false;
   #world;
   #module;
 
@@ -126,6 +128,7 @@ class Walk {
     if (types.isArrayBufferView(value) || types.isAnyArrayBuffer(value)) {
       return void this.#tokens.push(hash(types.isArrayBufferView(value) ? value : new Uint8Array(value)));
     }
+    this.#isBlind ||= steps === Infinity && hasNativeState(value);
     if (types.isMap(value)) Map.prototype.forEach.call(value, (inner, key) => [key, inner].forEach(add));
     else if (types.isSet(value)) Set.prototype.forEach.call(value, add);
     else if (types.isDate(value)) add(Date.prototype.getTime.call(value));
@@ -189,6 +192,7 @@ class Walk {
         return name === undefined || !this.#tokens.push(name);
       });
       for (const [value, steps] of round) this.#open(value, steps);
+      if (this.#isBlind) return { digest: undefined, others: this.#others };
       this.#openHidden(round.filter(([, steps]) => steps > FROM_VARIABLES));
       if (this.#waiting.length === 0) this.#askWeak();
     }
