@@ -26,7 +26,7 @@ use std::{path::PathBuf, sync::Arc};
 
 pub use calls::Question;
 pub use findings::{Disturbance, Findings, Share, Shares};
-pub use inputs::{found::key_of, segments::LOADING};
+pub use inputs::{found::key_of, segments::LOADING, shares::Followed};
 pub use rules::{KindProbe, Resolver, Rules};
 pub use runtime::Watch;
 pub use seccomp::{ObservedRun, Observer, is_observed, probe, respond_until_hangup, send_marker};

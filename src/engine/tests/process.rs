@@ -1,8 +1,12 @@
 //! One runner's finished process: the results of the tests that ran and of those that it was handed.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Context;
+use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -18,7 +22,7 @@ use crate::{
         Cause, Check, Dependency, Environment, Executable, Observation, Outcome, Reason, Results, TestResult,
         Time,
     },
-    observe::{Question, key_of},
+    observe::{Followed, Question, key_of},
     runners,
 };
 
@@ -45,15 +49,7 @@ impl Process {
         let mut tests = handed(chosen, record, &mut tables)?;
         let carried = tables.dependency_count();
 
-        let real = |path| dunce::canonicalize(path).ok();
-        let sources: FxHashSet<_> = record
-            .sources
-            .iter()
-            .chain(&record.compiled)
-            .filter_map(real)
-            .map(|it| key_of(&it).into_owned())
-            .collect();
-        let shares = question.shares(|path| sources.contains(path));
+        let shares = question.shares(&followed(record, chosen, runner.session.workspace.root()));
         let places = runner.session.workspace.places();
         let spelled_variables = runners::spelled_variables(runner.key.runner());
         let witnessed = Witnessed {
@@ -158,6 +154,14 @@ fn result_of(chosen: &Chosen, test: &Ran, ran_at: Time, unit: u32) -> TestResult
         is_flaky: false,
         report: None,
     }
+}
+
+fn followed(record: &Record, chosen: &Chosen, root: &Path) -> Followed {
+    let key = |path: &PathBuf| Some(key_of(&dunce::canonicalize(path).ok()?).into_owned());
+    let sources: FxHashSet<_> = record.sources.iter().chain(&record.compiled).filter_map(key).collect();
+    let test_files = chosen.tests.files.iter().filter_map(|file| key(&root.join(file.to_path_lossy())));
+    let tests = test_files.filter(|file| sources.contains(file)).collect();
+    Followed { sources, tests, has_own_loader: record.has_own_loader }
 }
 
 /// Has the results name each other and their reports by their places in the record.

@@ -231,6 +231,9 @@ pub struct Record {
     /// Nothing that runs as the runner starts, but for its configuration, is the project's own.
     #[serde(default)]
     pub has_plain_start: bool,
+    /// See [`Followed::has_own_loader`](crate::observe::Followed::has_own_loader).
+    #[serde(default)]
+    pub has_own_loader: bool,
     /// The reports lack what a test's own programs print or measure, so one that starts any is not reused.
     #[serde(default)]
     pub lacks_children: bool,

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use crate::{
     model::{Condition, Dependency, StoredPath, os_string_of},
     observe::{
-        Shares,
+        Followed, Shares,
         inputs::{conclude::Contacts, found::key_of, segments::SegmentId, shares, trace::Trace},
     },
 };
@@ -70,10 +70,10 @@ impl Question {
         imported.map(|(path, _)| path.to_path_lossy().into_owned()).collect()
     }
 
-    pub fn shares(&self, is_source: impl Fn(&[u8]) -> bool) -> Shares {
+    pub fn shares(&self, followed: &Followed) -> Shares {
         let mut witness = self.witness.lock();
         let contacts = witness.contacts();
-        let mut shares = shares::shares(witness.trace(), self.runner, &contacts, is_source);
+        let mut shares = shares::shares(witness.trace(), self.runner, &contacts, followed);
         shares.of(0).dependencies.extend(witness.signature().map(Dependency::Condition));
         shares
     }

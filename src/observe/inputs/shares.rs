@@ -19,8 +19,15 @@ use crate::{
     workspace::passes,
 };
 
-/// `is_source` tells the files that the helper follows function by function.
-pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl Fn(&[u8]) -> bool) -> Shares {
+/// The files that a helper follows by itself, by their keys.
+pub struct Followed {
+    pub sources: FxHashSet<Vec<u8>>,
+    pub tests: FxHashSet<Vec<u8>>,
+    /// Code of the project's runs while the runner loads, and may read a source as text.
+    pub has_own_loader: bool,
+}
+
+pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, followed: &Followed) -> Shares {
     let mut users = FxHashMap::<&[u8], Vec<(u32, &Use)>>::default();
     for (number, segment) in trace.segments.of(runner) {
         segment.paths.iter().for_each(|(path, used)| users.entry(path).or_default().push((number, used)));
@@ -41,11 +48,11 @@ pub fn shares(trace: &Trace, runner: u32, contacts: &Contacts, is_source: impl F
     let mut shares = Shares::default();
     let mut pins = Vec::new();
     for one in &judged {
-        let (path, users) = (bytes_of(one.path).as_bytes(), &users[bytes_of(one.path).as_bytes()]);
+        let users = &users[bytes_of(one.path).as_bytes()];
         if let Role::Input(_, Some(content)) = &one.role {
             trace.context.pin(&mut pins, content, &one.stored);
         }
-        share_path(&mut shares, trace, one, users, is_source(path), has_workers);
+        share_path(&mut shares, trace, one, users, followed, has_workers);
         share_writes(&mut shares, one, users);
     }
     let reads_home =
@@ -70,9 +77,11 @@ fn share_path(
     trace: &Trace,
     one: &Judged,
     users: &[(u32, &Use)],
-    is_source: bool,
+    followed: &Followed,
     has_workers: bool,
 ) {
+    let key = bytes_of(one.path).as_bytes();
+    let is_source = followed.sources.contains(key);
     let here = |state: &State| Input { path: one.stored.clone(), state: state.clone() };
     let whole: Vec<_> = match &one.role {
         Role::None => Vec::new(),
@@ -114,11 +123,18 @@ fn share_path(
         // Start-up happens again in every run, with its reports, its logs and its looks at the test files.
         let is_redone = match number {
             0 => is_runners_own || (is_source && used.revealed < Revealed::Read),
-            LOADING => is_runners_own || (is_source && matches!(one.role, Role::Input(..))),
+            LOADING => {
+                is_runners_own || (followed.tests.contains(key) && matches!(one.role, Role::Input(..)))
+            }
             _ => false,
         };
-        // A resolver stats a file to learn that it is one.
-        let most = if number == LOADING { Revealed::Stat } else { Revealed::Kind };
+        let most = match number {
+            // The helper follows its text, but a test can name a module without running it, as a mock does.
+            LOADING if is_source && !followed.has_own_loader => Revealed::Read,
+            // A resolver stats a file to learn that it is one.
+            LOADING => Revealed::Stat,
+            _ => Revealed::Kind,
+        };
         let only_kind = used.revealed <= most && used.write.is_none();
         let dependencies = &mut shares.of(number).dependencies;
         match &one.role {

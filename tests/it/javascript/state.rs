@@ -176,3 +176,65 @@ fn full_an_installed_environment_that_a_file_names_costs_no_reuse() {
         project.edit("b.cjs", "2", "1 + 1").runs(&["b.test.js"]);
     }
 }
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn a_file_that_only_names_a_module_needs_it_to_be_there() {
+    let mocks = "jest.mock('./x.js', () => ({}));\ntest('b', () => {});";
+    let imports = "vi.mock('./x.js', () => ({}));\ntest('b', () => import(['./x', 'js'].join('.')));";
+    for (line, loads, names) in [(JEST, "require('./x.js');", mocks), (VITEST, "import './x.js';", imports)] {
+        let first = format!("{loads}\n{PASSES}");
+        let files = [("x.js", ""), ("a.test.js", &first), ("b.test.js", names), ("c.test.js", PASSES)];
+        let project = Project::new(line, &files);
+        project.runs(&["a.test.js", "b.test.js", "c.test.js"]);
+        project.repo.sh("rm c.test.js; echo 'void 0;' > x.js");
+        project.runs(&["a.test.js"]);
+        project.repo.sh("mv x.js y.js");
+        project.edit("a.test.js", "./x", "./y").answers_as_bare().exits(1);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_source_that_jests_environment_or_resolver_reads_counts_whole() {
+    let text = "require('fs').readFileSync('a.cjs', 'utf8')";
+    let environment = format!(
+        "module.exports = class extends require('jest-environment-node').TestEnvironment {{
+            constructor(...all) {{ super(...all); if ({text}.includes('edited')) throw new Error(); }}
+        }};"
+    );
+    let resolver = format!(
+        "module.exports = (name, options) =>
+            options.defaultResolver(name === './b.cjs' && {text}.includes('edited') ? './a.cjs' : name, options);"
+    );
+    for (flag, own) in [("--env", environment), ("--resolver", resolver)] {
+        let project = Project::new(&format!("{JEST} {flag}=./own.cjs"), super::PAIR);
+        project.repo.write("own.cjs", own);
+        project.runs(BOTH);
+        project.edit("b.cjs", "2", "1 + 1").runs(&["b.test.js"]);
+        project.edit("a.cjs", ";", "; // edited").answers_as_bare().exits(1);
+    }
+}
+
+#[test]
+#[ignore = "runs with tests/run --full"]
+fn full_a_transforms_inputs_count_for_an_installed_module() {
+    let transform = "let value;
+        exports.process = (text) => ({ code: text.replace('VALUE', (value ??= require('fs').readFileSync('value'))) });
+        exports.getCacheKey = () => String(Math.random());";
+    let settings = "module.exports = { transform: { 'js$': './transform.cjs' }, transformIgnorePatterns: ['/node_modules/(?!raw)', 'transform'] };";
+    let project = Project::new(
+        JEST,
+        &[
+            ("transform.cjs", transform),
+            ("jest.config.cjs", settings),
+            ("value", "1"),
+            ("a.test.js", "test('a', () => expect(require('./in/node_modules/raw')).toBe(1));"),
+            ("b.test.js", PASSES),
+            ("in/node_modules/raw/index.js", "module.exports = VALUE;"),
+        ],
+    );
+    project.runs(BOTH);
+    project.edit("b.test.js", "passes", "holds").runs(&["b.test.js"]);
+    project.edit("value", "1", "2").runs_as_bare(&["a.test.js"]).exits(1);
+}

@@ -38,6 +38,7 @@ const { Units, factOf, membersOf, moduleNamedBy } = require("./units.cjs");
  * @property {Iterable<string>} files Those that count whole.
  * @property {string[]} scratch Where the runner keeps files of its own.
  * @property {boolean} [hasPlainStart] The runner itself has run no code of the project's but its configuration.
+ * @property {boolean} [hasOwnLoader] Code of the project's finds the modules, or builds the tests' sandboxes.
  * @property {boolean} [lacksChildren] A report would lack what the programs that a file starts add to it.
  */
 
@@ -302,6 +303,7 @@ class Suite {
       tests,
       handed: [...this.#handed.keys()],
       has_plain_start: Boolean(common.hasPlainStart) && !this.#orders.hasPreload,
+      has_own_loader: Boolean(common.hasOwnLoader),
       lacks_children: Boolean(common.lacksChildren),
       sizes: [...this.#handed, ...[...this.results].map(([position, { size }]) => [position, size])],
     });

@@ -84,6 +84,7 @@ class File {
   #whole = new Set();
   /** Those of the project's modules. */
   #exports = new Set();
+  #ownModules = 0;
   #isCompiling = false;
   #plan;
   #segment;
@@ -129,7 +130,8 @@ class File {
     for (const method of ["transform", "transformAsync"]) {
       const transform = transformer[method].bind(transformer);
       transformer[method] = (/** @type {string} */ file, /** @type {any} */ options, /** @type {string} */ source) => {
-        if (isInstalled(file) || this.#isCompiling) return transform(file, options, source);
+        const isAsItIs = isInstalled(file) && !transformer.shouldTransform(file);
+        if (isAsItIs || this.#isCompiling) return transform(file, options, source);
         const note = (/** @type {any} */ result) => {
           this.#note(config, file, modeOf(options), result.code);
           return { ...result, code: result.code + this.#suffix };
@@ -162,6 +164,7 @@ class File {
    */
   #note(config, file, mode, code) {
     this.#whole.delete(file);
+    if (!isInstalled(file)) this.#ownModules += 1;
     this.#modules.set(`${mode} ${file}`, {
       file,
       mode,
@@ -179,9 +182,9 @@ class File {
     if (isBuiltin) this.#leftovers.watch(name);
     // With this a test can end the recording, and V8 would go on to tell of only some functions.
     if (isBuiltin && name.includes("inspector")) giveUp();
-    const known = this.#modules.size;
+    const known = this.#ownModules;
     const exports = load();
-    if (this.#modules.size > known) this.#exports.add(exports);
+    if (this.#ownModules > known) this.#exports.add(exports);
     // What a library takes from a module of the project's is not looked into, nor what is taken from a built-in one.
     if (this.#exports.has(exports) && (isBuiltin || isInstalled(from ?? ""))) this.isLoadedByLibrary = true;
     return exports;
@@ -196,15 +199,17 @@ class File {
       const own = ends.get(file)?.map((end) => end - (mode[2] === "1" ? 0 : offset));
       const length = code.length + this.#suffix.length;
       const isSeen = own?.some((end) => end >= length && end <= length + "\n}});".length);
-      const isShown = texts.some((shown) => text.includes(shown));
-      return { file, mode, key, isExact: isShown, isHandedOut: this.isLoadedByLibrary, ends: isSeen ? own : undefined };
+      const isExact = isInstalled(file) || texts.some((shown) => text.includes(shown));
+      return { file, mode, key, isExact, isHandedOut: this.isLoadedByLibrary, ends: isSeen ? own : undefined };
     });
+    const builders = this.#builders();
     const trace = {
       segment: this.#segment,
       modules,
       files: [...this.#whole],
       shared: sharedFiles(),
-      hasImported: aside(REDONE, () => mayHaveImported(this.#builders())),
+      hasOwnLoader: builders.length > 0,
+      hasImported: aside(REDONE, () => mayHaveImported(builders)),
       hasCompileError: this.hasCompileError,
       leftover: this.#leftovers.find(),
     };

@@ -17,7 +17,7 @@ const {
 const { enterWorkers } = require("../../javascript/helper/workers.cjs");
 const { followFiles } = require("./files.cjs");
 const { onLoad } = require("./loading.cjs");
-const { Modules } = require("./modules.cjs");
+const { Modules, isInstalled } = require("./modules.cjs");
 
 /**
  * @typedef {import("../../javascript/helper/engine.cjs").Orders} Orders
@@ -77,6 +77,7 @@ class Run {
   #shared = new Set();
   /** Any module may be among those. */
   #hasImported = false;
+  #hasOwnLoader = false;
   /** @type {string | undefined} Why no file that ran may be reused. */
   #never = "the run was cut short";
   /** @type {Map<any, string>} */
@@ -207,6 +208,7 @@ class Run {
       const [test, result] = [this.#tests[trace.segment - 1], this.#suite.results.get(trace.segment - 1)];
       for (const file of trace.shared) this.#shared.add(file);
       this.#hasImported ||= trace.hasImported;
+      this.#hasOwnLoader ||= trace.hasOwnLoader;
       if (!result) continue;
       const { snapshotSerializers, snapshotResolver } = test.context.config;
       // Jest reads their exports by itself.
@@ -241,17 +243,17 @@ class Run {
    */
   #conclude(status) {
     this.#readTraces();
-    const sources = [...this.#modules.sources, ...this.#tests.map((test) => test.path)];
+    const tests = new Set(this.#tests.map((test) => test.path));
+    const sources = [...[...this.#modules.sources].filter((file) => !isInstalled(file)), ...tests];
     const scratch = [...this.#projects.keys()].map(({ config }) => config.cacheDirectory);
     const never = this.#never ?? (status && !this.#whole.forceExit ? WENT_ON : undefined);
     const configs = [this.#whole, ...[...this.#projects.keys()].map(({ config }) => config)];
-    const tests = new Set(this.#tests.map((test) => test.path));
     const files = new Set([...this.#shared, ...sources.filter((file) => this.#hasImported && !tests.has(file))]);
     const hasPlainStart =
       !this.#hasImported &&
       !configs.some((it) => it.globalSetup) &&
       [...files].every((file) => CONFIGURATION.test(file));
-    return [{ sources, files, scratch, hasPlainStart }, never];
+    return [{ sources, files, scratch, hasPlainStart, hasOwnLoader: this.#hasOwnLoader }, never];
   }
 }
 

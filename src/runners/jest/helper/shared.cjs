@@ -15,7 +15,7 @@ function sharedFiles() {
 }
 
 /**
- * The modules of the project's own that Jest builds a file's sandbox with.
+ * The modules of the project's own with which Jest builds a file's sandbox, or finds its modules.
  * @param {any} config
  * @param {string} source The test file's.
  * @param {(options: object) => string} resolveEnvironment
@@ -25,7 +25,7 @@ function ownBuilders(config, source, resolveEnvironment) {
   const testEnvironment = /^\s*\/\*(?:(?!\*\/).)*?@jest-environment\s+([^\s*]+)/s.exec(source)?.[1];
   const options = { ...config, testEnvironment, requireResolveFunction: createRequire(config.runner).resolve };
   const environment = testEnvironment ? resolveEnvironment(options) : config.testEnvironment;
-  return [environment, config.testRunner, config.runtime].filter((file) => file && !isInstalled(file));
+  return [environment, config.testRunner, config.runtime, config.resolver].filter((file) => file && !isInstalled(file));
 }
 
 /**
