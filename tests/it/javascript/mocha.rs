@@ -229,6 +229,8 @@ fn full_a_search_that_node_remembers_counts_for_each_file() {
         ("require('./lib').f() === 1", "sed -i s/a.cjs/b.cjs/ lib/package.json"),
     ] {
         let project = project(MOCHA, &[("data.json", "1"), ("lib/package.json", r#"{"main": "../a.cjs"}"#)]);
+        project.repo.write("lib/other.js", "");
+        project.repo.write("a.test.js", file("require('./lib/other'); require('./a.cjs');", ""));
         project.repo.write("c.test.js", file("", &format!("{search};")));
         project.repo.write("d.test.js", file("", &format!("assert({search});")));
         project.answers_as_bare().exits(0);

@@ -2,7 +2,7 @@
 "use strict";
 
 const Module = require("node:module");
-const { sep } = require("node:path");
+const { dirname, isAbsolute, join, sep } = require("node:path");
 
 const { LOADING, aside } = require("../../javascript/helper/engine.cjs");
 const { fileOf } = require("../../javascript/helper/entries.cjs");
@@ -130,6 +130,16 @@ class Imports {
   #link(parent, file) {
     const isMochas = (/** @type {string} */ its) => its.startsWith(this.#mocha);
     if (!isMochas(parent) && !isMochas(file) && add(this.#edges, parent, file)) this.onImport(file);
+  }
+
+  /** Each `package.json` that Node.js may have read, once for all, as it loaded a module of the project's. */
+  manifests() {
+    const folders = new Set();
+    const files = [...this.modules.keys(), ...this.#imported].filter((it) => isAbsolute(it) && !isInstalled(it));
+    for (const file of files) {
+      for (let at = dirname(file); !folders.has(at); at = dirname(at)) folders.add(at);
+    }
+    return [...folders].map((folder) => join(folder, "package.json"));
   }
 
   /** @param {string} file */

@@ -127,6 +127,10 @@ class Memory {
     return ["_beforeAll", "_beforeEach", "_afterEach", "_afterAll"].flatMap((kind) => this.#root[kind]);
   }
 
+  manifests() {
+    return this.#imports.manifests();
+  }
+
   /** What a file can read as it loads, apart from modules. */
   surroundings() {
     const names = [...new Set([...Object.keys(this.#variables), ...Object.keys(process.env)])].sort();

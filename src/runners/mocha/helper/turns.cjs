@@ -136,7 +136,7 @@ class Turns {
     }
     this.#suite.recordAtExit((status) => {
       const never = this.#never ?? (status && !this.#hasFailure ? "a file went on after its tests" : undefined);
-      return [{ sources: [], files: [], scratch: [] }, never];
+      return [{ sources: [], files: this.#loading.memory.manifests(), scratch: [] }, never];
     });
   }
 
