@@ -144,7 +144,7 @@ fn full_a_file_that_a_linked_packages_entry_would_prefer_is_an_input() {
         repo.sh("mkdir inner inner/node_modules; mv it.test.js inner; ln -s ../../own inner/node_modules");
         let argv = &["node_modules/.bin/jest"];
         repo.ask(argv).exits(0);
-        repo.write(&format!("own/{built}"), "module.exports = 2;\n");
+        repo.write(format!("own/{built}"), "module.exports = 2;\n");
         repo.ask(argv).exits(1);
     }
 }
