@@ -31,8 +31,8 @@ const FAILING: &str =
     "printf 'import unittest\\nclass T(unittest.TestCase):\\n def test_new(self): assert 0\\n'";
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn what_a_runner_would_find_is_caught() {
+#[ignore = "runs with tests/run --full"]
+fn full_what_a_runner_would_find_is_caught() {
     let changes = [
         BREAK.to_owned(),
         "rm calc.py".into(),
@@ -75,8 +75,8 @@ fn discovery_is_excused() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn what_a_test_itself_lists_or_misses_is_not_excused() {
+#[ignore = "runs with tests/run --full"]
+fn full_what_a_test_itself_lists_or_misses_is_not_excused() {
     breaks(&calc("'NOTES.md' not in os.listdir('.')"), PYTEST, "touch NOTES.md");
     breaks(&calc("not os.path.exists('NOTES.md')"), UNITTEST, "touch NOTES.md");
     breaks(&calc("not __import__('importlib.util').util.find_spec('extra')"), PYTEST, "touch extra.py");

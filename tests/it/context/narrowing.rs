@@ -111,8 +111,8 @@ fn full_codex_with_jest() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn by_default_only_a_failure_ends_a_request_early() {
+#[ignore = "runs with tests/run --full"]
+fn full_by_default_only_a_failure_ends_a_request_early() {
     let all = ["a.test.js", "b.test.js", "c.test.js"];
     for (data, edit, ran) in [
         ("wrong", "echo >> a.js", &all[..]),

@@ -178,8 +178,8 @@ fn full_an_installed_environment_that_a_file_names_costs_no_reuse() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_file_that_only_names_a_module_needs_it_to_be_there() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_file_that_only_names_a_module_needs_it_to_be_there() {
     let mocks = "jest.mock('./x.js', () => ({}));\ntest('b', () => {});";
     let imports = "vi.mock('./x.js', () => ({}));\ntest('b', () => import(['./x', 'js'].join('.')));";
     for (line, loads, names) in [(JEST, "require('./x.js');", mocks), (VITEST, "import './x.js';", imports)] {

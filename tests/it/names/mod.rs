@@ -104,8 +104,8 @@ fn an_edit_reaches_the_tests_that_use_the_definition() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_name_that_is_reached_without_a_mention_counts() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_name_that_is_reached_without_a_mention_counts() {
     hold(include_str!("cases/reflection.txt"));
 }
 
@@ -116,14 +116,14 @@ fn what_an_import_does_counts() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn what_an_earlier_test_kept_or_left_counts() {
+#[ignore = "runs with tests/run --full"]
+fn full_what_an_earlier_test_kept_or_left_counts() {
     hold(include_str!("cases/keeping.txt"));
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn what_a_test_leaves_in_a_library_or_a_cache_counts() {
+#[ignore = "runs with tests/run --full"]
+fn full_what_a_test_leaves_in_a_library_or_a_cache_counts() {
     hold(include_str!("cases/leaving.txt"));
 }
 

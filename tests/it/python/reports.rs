@@ -59,8 +59,8 @@ fn output_that_is_the_point_is_kept_or_made_anew() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn a_failure_is_shown_as_the_options_say_and_stops_the_run() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_failure_is_shown_as_the_options_say_and_stops_the_run() {
     let repo = add_modules(project(&[]));
     like_bare(&repo, PYTEST);
     repo.write("b.py", "def one():\n    print('why')\n    return 22\n");

@@ -4,8 +4,8 @@ use super::{PYTEST, add_modules, append, counts, like_bare, project, project_wit
 use crate::support::{Repo, toolbox};
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn options_that_show_or_choose_tests_share_their_results() {
+#[ignore = "runs with tests/run --full"]
+fn full_options_that_show_or_choose_tests_share_their_results() {
     let repo = add_modules(project(&[("pytest.ini", "[pytest]\nmarkers = slow\n")]));
     counts(like_bare(&repo, PYTEST), 6, 0);
     for (line, reused) in [

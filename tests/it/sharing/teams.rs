@@ -90,8 +90,8 @@ fn no_value_of_a_variable_is_in_a_bundle() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn three_shards_and_a_remote_give_the_whole_verdict_by_reuse() {
+#[ignore = "runs with tests/run --full"]
+fn full_three_shards_and_a_remote_give_the_whole_verdict_by_reuse() {
     let test = |n| format!("import time, m{n}\n\ndef test():\n    time.sleep(0.6)\n    assert m{n}.VALUE\n");
     let files: Vec<_> = (0..6)
         .flat_map(|n| [(format!("m{n}.py"), "VALUE = 1\n".to_owned()), (format!("test_m{n}.py"), test(n))])

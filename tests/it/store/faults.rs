@@ -61,7 +61,8 @@ fn faulty_run(fault: Fault) {
 }
 
 #[test]
-fn a_run_is_killed_at_each_step() {
+#[ignore = "runs with tests/run --full"]
+fn full_a_run_is_killed_at_each_step() {
     faulty_run(Fault::Kill);
 }
 

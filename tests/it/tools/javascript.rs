@@ -30,8 +30,8 @@ fn full_vitest() {
 }
 
 #[test]
-#[ignore = "needs the tools that tests/run installs"]
-fn vitests_own_cache_answers_as_it_does_bare() {
+#[ignore = "runs with tests/run --full"]
+fn full_vitests_own_cache_answers_as_it_does_bare() {
     let config = "import {readFileSync} from 'node:fs';\n\
         export default {plugins: [{name: 'inline', transform: (code) => \
         code.replace('__VALUE__', readFileSync('value', 'utf8'))}]};\n";
