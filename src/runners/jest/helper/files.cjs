@@ -11,8 +11,9 @@ const vm = require("node:vm");
 
 const { LOADING, REDONE, aside, mark } = require("../../javascript/helper/engine.cjs");
 const { Entries } = require("../../javascript/helper/entries.cjs");
+const { isInstalled } = require("../../javascript/helper/installed.cjs");
 const { hash } = require("../../javascript/helper/units.cjs");
-const { isInstalled, modeOf, withoutSourceMap } = require("./modules.cjs");
+const { modeOf, withoutSourceMap } = require("./modules.cjs");
 const { Leftovers } = require("./leftovers.cjs");
 const { mayHaveImported, ownBuilders, sharedFiles } = require("./shared.cjs");
 

@@ -6,6 +6,7 @@ const { createRequire } = require("node:module");
 const path = require("node:path");
 
 const { LOADING, REDONE, START, mark } = require("../../javascript/helper/engine.cjs");
+const { isInstalled } = require("../../javascript/helper/installed.cjs");
 const {
   Suite,
   meaningfulArguments,
@@ -17,7 +18,7 @@ const {
 const { enterWorkers } = require("../../javascript/helper/workers.cjs");
 const { followFiles } = require("./files.cjs");
 const { onLoad } = require("./loading.cjs");
-const { Modules, isInstalled } = require("./modules.cjs");
+const { Modules } = require("./modules.cjs");
 
 /**
  * @typedef {import("../../javascript/helper/engine.cjs").Orders} Orders

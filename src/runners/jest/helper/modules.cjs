@@ -30,11 +30,6 @@ function withoutSourceMap(code) {
     : code;
 }
 
-/** @param {string} file */
-function isInstalled(file) {
-  return /[\\/]node_modules[\\/]/.test(file);
-}
-
 class Modules {
   /** @type {Map<any, Promise<any>>} */
   #transformers = new Map();
@@ -101,4 +96,4 @@ class Modules {
   }
 }
 
-module.exports = { Modules, isInstalled, modeOf, withoutSourceMap };
+module.exports = { Modules, modeOf, withoutSourceMap };

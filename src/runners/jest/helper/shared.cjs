@@ -6,7 +6,7 @@ const { createRequire } = require("node:module");
 const path = require("node:path");
 const { isModuleNamespaceObject } = require("node:util").types;
 
-const { isInstalled } = require("./modules.cjs");
+const { isInstalled } = require("../../javascript/helper/installed.cjs");
 
 const HELPERS = path.resolve(__dirname, "../..");
 

@@ -6,14 +6,10 @@ const { dirname, isAbsolute, join, sep } = require("node:path");
 
 const { LOADING, aside } = require("../../javascript/helper/engine.cjs");
 const { fileOf } = require("../../javascript/helper/entries.cjs");
+const { isInstalled } = require("../../javascript/helper/installed.cjs");
 
 /** Before a URL, it has that very module imported, whatever the project's own hooks would make of it. */
 const AS_IT_IS = "click:";
-
-/** @param {string} file */
-function isInstalled(file) {
-  return /[\\/]node_modules[\\/]/.test(file);
-}
 
 /**
  * Node.js keeps what it learns in a search for a module, so that counts for every test file.
@@ -183,4 +179,4 @@ class Imports {
   }
 }
 
-module.exports = { Imports, isInstalled };
+module.exports = { Imports };

@@ -6,9 +6,10 @@ const path = require("node:path");
 
 const { Builtins } = require("../../javascript/helper/builtins.cjs");
 const { aside } = require("../../javascript/helper/engine.cjs");
+const { isInstalled } = require("../../javascript/helper/installed.cjs");
 const { Closures } = require("./closures.cjs");
 const { NYC_ID, isCounter } = require("./coverage.cjs");
-const { Imports, isInstalled } = require("./imports.cjs");
+const { Imports } = require("./imports.cjs");
 const { Inspector } = require("./inspector.cjs");
 const { State } = require("./state.cjs");
 

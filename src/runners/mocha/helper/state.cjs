@@ -8,8 +8,8 @@ const Module = require("node:module");
 const { types } = require("node:util");
 
 const { isObject } = require("../../javascript/helper/builtins.cjs");
+const { isInstalled } = require("../../javascript/helper/installed.cjs");
 const { hash } = require("../../javascript/helper/units.cjs");
-const { isInstalled } = require("./imports.cjs");
 const { hasNativeState } = require("./native.cjs");
 
 /**
